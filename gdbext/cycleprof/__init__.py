@@ -1,0 +1,1 @@
+"""Profiles a cycle-accurate simulator's trace by source line and variable, inside GDB."""

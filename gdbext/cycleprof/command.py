@@ -1,0 +1,106 @@
+"""What all prof-* commands share: options, help, completion, errors and output."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gdb
+
+from . import _native, options
+from .errors import UserError
+from .options import Arguments, Option
+from .render.page import Page
+
+QUERY_OPTIONS = (
+    Option("json", "Print one line of JSON and nothing else."),
+    Option("limit", "Show N rows or history entries; 0 for all. The default is 10.", "N"),
+    Option("cycles", "Cover only what commits in these cycles, both included.", "FROM..TO"),
+    Option("thread", "Cover only this thread, as prof-summary numbers them.", "N"),
+)
+MISSES = Option("misses", "Keep only the loads that missed in the history.")
+
+
+def as_gdb_error(work: Callable[[], None]) -> None:
+    """Runs `work`. Only a GdbError reaches the user as one line."""
+    try:
+        work()
+    except (UserError, _native.Error, gdb.error) as error:
+        raise gdb.GdbError(" ".join(str(error).splitlines())) from None
+    except KeyboardInterrupt:
+        raise gdb.GdbError("Interrupted.") from None
+    except MemoryError:
+        raise gdb.GdbError("Out of memory. Narrow the query with -limit or -cycles.") from None
+    except UnicodeError:
+        raise gdb.GdbError("That text does not suit GDB's charset; see show charset.") from None
+
+
+class Command(gdb.Command):
+    """A subclass's docstring is its help, and the list of its options is added to that."""
+
+    name: str
+    accepted: Sequence[Option] = ()
+
+    def __init__(self) -> None:
+        lines = [inspect.cleandoc(type(self).__doc__ or ""), "", "Options:"]
+        for option in self.accepted:
+            lines += [f"  -{option.name} {option.value}".rstrip(), f"      {option.help}"]
+        self.__doc__ = "\n".join(lines)
+        super().__init__(self.name, gdb.COMMAND_DATA)
+
+    def run(self, arguments: Arguments) -> None:
+        raise NotImplementedError
+
+    def complete_operand(self, text: str, word: str) -> Any:
+        return gdb.COMPLETE_NONE
+
+    def complete_value(self, option: Option, text: str) -> Any:
+        return option.choices
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        self.dont_repeat()
+        as_gdb_error(lambda: self.run(options.parse(argument, self.accepted)))
+
+    def complete(self, text: str, word: str | None) -> Any:
+        last = text.rpartition(" ")[2]
+        found = options.complete(text, self.accepted)
+        choices: Any
+        if found is None:
+            choices = self.complete_operand(text, last)
+        else:
+            choices = self.complete_value(found, text) if isinstance(found, Option) else found
+        if isinstance(choices, int) or word is None:
+            return choices
+        # GDB's word starts after any hyphen or colon, and it wants completions of that part.
+        return [it[len(last) - len(word) :] for it in choices if it.startswith(last)]
+
+
+def query_options(arguments: Arguments) -> _native.Options:
+    values = arguments.values
+    first, last = options.cycle_window(values["cycles"]) if "cycles" in values else (None, None)
+    thread = values.get("thread")
+    return _native.Options(
+        first_cycle=first,
+        last_cycle=last,
+        thread=None if thread is None else options.whole_number(thread, "-thread", 2**32 - 1),
+        limit=limit_of(arguments),
+        misses_only="misses" in values,
+    )
+
+
+def limit_of(arguments: Arguments) -> int:
+    return options.whole_number(arguments.values.get("limit", "10"), "-limit")
+
+
+def show(answer: str, arguments: Arguments, render: Callable[[Page, Any], None]) -> None:
+    """Prints the core's answer as JSON, or as `render` lays it out."""
+
+    result = json.loads(answer)
+    if "json" in arguments.values:
+        Page.print_unwrapped(json.dumps(result, separators=(",", ":")))
+        return
+    page = Page(limit_of(arguments))
+    render(page, result)
+    page.print()

@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from typing import Any
+
+import gdb
+
+from .. import session
+from ..command import MISSES, QUERY_OPTIONS, Command, query_options, show
+from ..options import Arguments
+from ..render.line import render_line
+from ..resolve.lines import resolve_line
+
+
+class Line(Command):
+    """Show what a source line cost, why, and when.
+    Usage: prof-line [OPTION]... [LINESPEC]
+
+    LINESPEC is as for "break": foo.c:42, 42, a function, *ADDRESS. The default
+    is the selected frame's line. The report covers every inlined or instantiated
+    copy of the line, and the code inlined into it. Its history has an entry for
+    each access, and for each execution that makes none."""
+
+    name = "prof-line"
+    accepted = (MISSES, *QUERY_OPTIONS)
+
+    def run(self, arguments: Arguments) -> None:
+        trace = session.current()
+        answer = trace.line(resolve_line(arguments.operand), query_options(arguments))
+        show(answer, arguments, render_line)
+
+    def complete_operand(self, text: str, word: str) -> Any:
+        return gdb.COMPLETE_LOCATION

@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+import gdb
+
+from .. import session
+from ..command import Command
+from ..errors import UserError
+from ..options import Arguments, Option
+from ..render.numbers import count
+from ..render.page import Column, Page
+from ..resolve.layout import layout_text
+from ..resolve.variables import resolve_expression, resolve_range, resolve_type
+
+
+def _list_ranges(as_json: bool) -> None:
+    ranges = session.current().named_ranges()
+    if as_json:
+        rows = [
+            {"name": name, "address": hex(start), "size": size, "type": type_name or None}
+            for name, start, size, type_name in ranges
+        ]
+        Page.print_unwrapped(json.dumps({"ranges": rows}))
+        return
+    page = Page()
+    if ranges:
+        page.table(
+            [Column("name", left=True), Column("address"), Column("bytes"), Column("type", True)],
+            [[name, hex(start), count(size), kind or "-"] for name, start, size, kind in ranges],
+        )
+    else:
+        page.text("No range has a name. See help prof-name.")
+    page.print()
+
+
+class Name(Command):
+    """Name a range of addresses, such as a part of a pool, and give it a type.
+    Usage: prof-name [-type TYPE] NAME EXPRESSION
+           prof-name [-type TYPE] -range START,+LENGTH NAME
+           prof-name -delete NAME
+           prof-name
+
+    The range then stands in for whatever lies beneath it, for the whole run, in
+    prof-top vars, prof-line and prof-var NAME. Alone, it lists the names.
+      prof-name -type "struct node" nodes pool[1024]@4096
+      prof-name nodes *(struct node *) &pool[1024] @ 32"""
+
+    name = "prof-name"
+    accepted = (
+        Option("type", "Take the range for an array of this type.", "TYPE"),
+        Option("range", "Name these addresses.", "START,+LENGTH"),
+        Option("delete", "Forget the name."),
+        Option("json", "List the names as one line of JSON."),
+    )
+
+    def run(self, arguments: Arguments) -> None:
+        trace, values = session.current(), arguments.values
+        if not arguments.operand and set(values) <= {"json"}:
+            _list_ranges("json" in values)
+            return
+        parts = re.fullmatch(r"([A-Za-z_]\w*)(?:\s*=\s*|\s+|$)(.*)", arguments.operand)
+        if parts and "delete" in values:
+            trace.forget_range(parts[1])
+            return
+        if not parts or bool(parts[2]) == ("range" in values):
+            raise UserError("Give a name, and an expression or -range. See help prof-name.")
+        found = resolve_expression(parts[2]) if parts[2] else resolve_range(values["range"])
+        if found.addresses is None:
+            raise UserError(f"{parts[2]} has no one address in the trace. Use -range.")
+        layout = layout_text(resolve_type(values["type"])) if "type" in values else found.layout
+        trace.name_range(parts[1], found.addresses, layout)
+
+    def complete_operand(self, text: str, word: str) -> Any:
+        return gdb.COMPLETE_EXPRESSION

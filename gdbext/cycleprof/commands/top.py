@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .. import _native, options, session
+from ..command import QUERY_OPTIONS, Command, query_options, show
+from ..errors import UserError
+from ..options import Arguments, Option
+from ..render.top import render_code, render_objects
+
+SUBJECTS = ("lines", "functions", "vars", "branches", "insns")
+
+
+class Top(Command):
+    """Rank what costs most.
+    Usage: prof-top [OPTION]... [lines|functions|vars|branches|insns]
+
+    "cycles" are those that the code itself was charged; "caused" are the memory
+    and branch cycles, anywhere, that are blamed on its loads and branches.
+    Code inlined from system headers counts for your line that calls it.
+    Variables rank by the stall blamed on them, branches by the cycles caused."""
+
+    name = "prof-top"
+    accepted = (
+        Option("sort", "Rank by a JSON key or a cause, such as load_misses or memory.", "KEY"),
+        *QUERY_OPTIONS,
+    )
+
+    def run(self, arguments: Arguments) -> None:
+        word, _, rest = arguments.operand.partition(" ")
+        subject = options.expand(word, SUBJECTS, "ranking") if word else "lines"
+        after = options.parse(rest, self.accepted)
+        if after.operand:
+            raise UserError(f'prof-top ranks one thing at a time; "{after.operand}" is too much.')
+        arguments.values.update(after.values)
+        sort = arguments.values.get("sort", "")
+        if sort:
+            sort = "load_misses" if sort == "misses" else sort
+            sort = options.expand(sort, _native.sort_keys(subject), "sort key")
+        answer = session.current().top(subject, sort, query_options(arguments))
+        if subject == "vars":
+            show(answer, arguments, render_objects)
+        else:
+            show(answer, arguments, lambda page, ranking: render_code(page, ranking, subject))
+
+    def complete_operand(self, text: str, word: str) -> Any:
+        return SUBJECTS
+
+    def complete_value(self, option: Option, text: str) -> Any:
+        subject = "vars" if re.search(r"\bvars\b", text) else "lines"
+        return _native.sort_keys(subject) if option.name == "sort" else ()

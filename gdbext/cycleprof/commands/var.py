@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from typing import Any
+
+import gdb
+
+from .. import _native, options, session
+from ..command import MISSES, QUERY_OPTIONS, Command, query_options, show
+from ..errors import UserError
+from ..options import Arguments, Option
+from ..render.var import render_var
+from ..resolve.lines import resolve_line
+from ..resolve.variables import Bytes, resolve_expression, resolve_range
+
+GROUPINGS = ("field", "element", "row", "cache-line", "set", "page")
+
+
+def _resolve(arguments: Arguments) -> Bytes:
+    values = arguments.values
+    if [bool(arguments.operand), "alloc" in values, "range" in values].count(True) != 1:
+        raise UserError("Give one of an expression, -alloc LINESPEC and -range START,+LENGTH.")
+    if "alloc" in values:
+        return Bytes(objects=session.current().find_sites(resolve_line(values["alloc"])))
+    if "range" in values:
+        return resolve_range(values["range"])
+    return resolve_expression(arguments.operand)
+
+
+class Var(Command):
+    """Show how a variable was accessed: misses, stalls, fields, lines and history.
+    Usage: prof-var [OPTION]... EXPRESSION
+
+    EXPRESSION is anything that GDB can place, with or without a process:
+      data, particles[3].x, data[0][0]@16, grid::old   globals and their parts
+      use_stack::scratch       a local, over all calls of its function
+      matrix, main::matrix     the heap blocks that this pointer received
+      &matrix                  the pointer variable itself
+    prof-top vars lists the names that there are."""
+
+    name = "prof-var"
+    accepted = (
+        Option("by", f"Group by {', '.join(GROUPINGS)}.", "GROUP", GROUPINGS),
+        Option("alloc", "Cover the heap blocks that this line allocates.", "LINESPEC"),
+        Option("range", "Cover these addresses, whatever is there.", "START,+LENGTH"),
+        MISSES,
+        *QUERY_OPTIONS,
+    )
+
+    def run(self, arguments: Arguments) -> None:
+        trace = session.current()
+        by = arguments.values.get("by")
+        grouping = options.expand(by, GROUPINGS, "grouping") if by else ""
+        found = _resolve(arguments)
+        target = _native.Target(
+            found.name, found.objects, found.span, found.is_static, found.layout
+        )
+        show(trace.var(target, grouping, query_options(arguments)), arguments, render_var)
+
+    def complete_operand(self, text: str, word: str) -> Any:
+        return gdb.COMPLETE_EXPRESSION
+
+    def complete_value(self, option: Option, text: str) -> Any:
+        return gdb.COMPLETE_LOCATION if option.name == "alloc" else option.choices

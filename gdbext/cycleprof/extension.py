@@ -1,0 +1,30 @@
+"""Registers everything with GDB."""
+
+from __future__ import annotations
+
+import functools
+import os
+
+import gdb
+
+from . import session, settings
+from .command import as_gdb_error
+from .commands import line, load, name, summary, top, var
+
+
+@functools.lru_cache(maxsize=None)
+def install() -> None:
+    """Does nothing the second time."""
+    for command in (load.Load, summary.Summary, top.Top, line.Line, var.Var, name.Name):
+        command()
+    settings.install()
+    session.note_symbols()
+    gdb.events.new_objfile.connect(session.note_symbols)
+    gdb.events.clear_objfiles.connect(session.forget_symbols)
+
+
+def open_at_start() -> None:
+    """Opens the index that `cycleprof gdb` names in the environment."""
+    index = os.environ.pop("CYCLEPROF_OPEN")
+    request = session.Request(index, allocators=settings.allocators())
+    as_gdb_error(lambda: load.open_trace(request))

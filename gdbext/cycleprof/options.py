@@ -1,0 +1,111 @@
+"""Options of GDB's kind: one dash, any unique prefix, and `--` to end them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .errors import UserError
+
+_WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
+_LARGEST = 2**62
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    help: str
+    value: str = ""  # What its value is called; empty for a flag.
+    choices: Sequence[str] = ()
+
+
+@dataclass
+class Arguments:
+    values: dict[str, str] = field(default_factory=dict)
+    operand: str = ""
+
+
+def expand(word: str, choices: Sequence[str], what: str, prefix: str = "") -> str:
+    """The one of `choices` that `word` is, or starts. Hyphens and underscores are alike."""
+
+    def plain(text: str) -> str:
+        return text.replace("_", "-")
+
+    matches = [it for it in choices if plain(it) == plain(word)]
+    matches = matches or [it for it in choices if word and plain(it).startswith(plain(word))]
+    if len(matches) == 1:
+        return matches[0]
+    listed = ", ".join(prefix + it for it in matches or choices)
+    problem = "Ambiguous" if matches else "Unknown"
+    raise UserError(f'{problem} {what} "{prefix}{word}". Choose from {listed}.')
+
+
+def unquote(word: str) -> str:
+    quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", word)
+    return quoted[2] if quoted else word
+
+
+def parse(text: str, options: Sequence[Option]) -> Arguments:
+    arguments = Arguments()
+    by_name = {option.name: option for option in options}
+    rest = text.strip()
+    while True:
+        if re.match(r"--(\s|$)", rest):
+            arguments.operand = rest[2:].strip()
+            return arguments
+        found = re.match(r"-(-?[A-Za-z]\S*)\s*", rest)
+        if not found:
+            break
+        option = by_name[expand(found[1], list(by_name), "option", "-")]
+        rest = rest[found.end() :]
+        value = re.match(rf"({_WORD})\s*", rest) if option.value else None
+        if option.value and not value:
+            raise UserError(f"-{option.name} needs a value: -{option.name} {option.value}.")
+        arguments.values[option.name] = unquote(value[1]) if value else ""
+        rest = rest[value.end() :] if value else rest
+    arguments.operand = _take_trailing(rest, options, arguments.values)
+    return arguments
+
+
+def _take_trailing(operand: str, options: Sequence[Option], values: dict[str, str]) -> str:
+    """People add an option at the end of the line. Written in full, it is no subtraction."""
+    for option in options:
+        value = rf"\s+({_WORD})" if option.value else "()"
+        found = re.search(rf"\s+-{option.name}{value}$", operand)
+        if found:
+            values[option.name] = unquote(found[1])
+            return _take_trailing(operand[: found.start()], options, values)
+    return operand
+
+
+def whole_number(text: str, what: str, largest: int = _LARGEST) -> int:
+    """Takes a number as the reports print it, with commas, too."""
+    if not re.fullmatch(r"[0-9]{1,30}|[0-9]{1,3}(,[0-9]{3}){1,9}", text):
+        raise UserError(f'{what} takes a whole number, not "{text}".')
+    return min(int(text.replace(",", "")), largest)
+
+
+def cycle_window(text: str) -> tuple[int | None, int | None]:
+    first, dots, last = text.partition("..")
+    if not dots:
+        raise UserError(f'-cycles takes FROM..TO, such as 1000..2000, not "{text}".')
+    return (
+        whole_number(first, "-cycles") if first else None,
+        whole_number(last, "-cycles") if last else None,
+    )
+
+
+def complete(text: str, options: Sequence[Option]) -> list[str] | Option | None:
+    """For the last word of `text`: the options that it may become, or the option whose value it
+    is, or None if it belongs to the operand."""
+    *before, last = re.split(r"\s+", text)
+    if "--" in before:
+        return None
+    if before and before[-1].startswith("-"):
+        named = [option for option in options if option.name.startswith(before[-1][1:])]
+        if len(named) == 1 and named[0].value:
+            return named[0]
+    if last.startswith("-"):
+        return [f"-{option.name}" for option in options if option.name.startswith(last[1:])]
+    return None

@@ -1,0 +1,96 @@
+from __future__ import annotations
+
+from ..results import Blame, LineReport
+from . import listing, names, parts
+from .numbers import count, counted, percent
+from .page import Column, Page
+
+
+def _headline(page: Page, report: LineReport) -> None:
+    functions = report["functions"]
+    within = f" in {functions[0]}" if functions else ""
+    within += f" and {len(functions) - 1} more" if len(functions) > 1 else ""
+    text = listing.source_text(report)
+    page.spans(
+        (names.short_source(report), "place"), (within, ""), (text and f":  {text}", "strong")
+    )
+
+
+def _figures(page: Page, report: LineReport) -> None:
+    coverage, executions = report["coverage"], report["executions"]
+    share = f"{percent(report['cycles'], coverage['cycles'])} of {names.extent(coverage)}"
+    runs = counted(executions, "execution")
+    runs += f" in {report['copies']} copies" if report["copies"] > 1 else ""
+    runs += f", {report['cycles'] / executions:,.1f} cycles each" if executions > 1 else ""
+    cpi = "" if report["cpi"] is None else f"; CPI {report['cpi']:.2f}"
+    page.text(f"{counted(report['cycles'], 'cycle')}, {share}; {runs}{cpi}")
+    own = report["self"]
+    if own["instructions"] != report["instructions"]:
+        own_cycles = counted(own["cycles"], "cycle")
+        page.text(f"Its own instructions take {own_cycles}; the rest is code inlined into it")
+    facts = [parts.accesses(report)]
+    if report["strides"]:
+        facts.append(f"stride {parts.strides(report['strides'])} bytes")
+    if report["mispredicts"]:
+        facts.append(counted(report["mispredicts"], "mispredict"))
+    if report["flops"]:
+        facts.append(f"{count(report['flops'])} FLOP")
+    page.text("; ".join(filter(None, facts)))
+    if report["loads"] or report["stores"]:
+        page.text(parts.fills(report, report["fill_kinds"]))
+
+
+def _blames(page: Page, title: str, blames: list[Blame], are_culprits: bool) -> None:
+    if not blames:
+        return
+    shown = parts.first(page, blames, 3)
+    total = counted(sum(it["cycles"] for it in blames), "cycle")
+    page.heading(
+        title, "; ".join(filter(None, (total, parts.of_how_many(len(shown), len(blames)))))
+    )
+    rows = []
+    for it in shown:
+        what = f"loads of {it['object']}" if it["object"] else "mispredicts"
+        where = f"{names.short_source(it)} ({it['pc']})" if are_culprits else names.short_source(it)
+        rows.append(
+            [count(it["cycles"]), f"{what} at {where}" if are_culprits else f"{where}, by {what}"]
+        )
+    page.table([Column(""), Column("", True)], rows)
+
+
+def _instructions(page: Page, report: LineReport) -> None:
+    rows = report["insns"]
+    costliest = parts.first(page, sorted(rows, key=lambda it: -it["cycles"]), 8)
+    shown = sorted(costliest, key=lambda it: int(it["pc"] or "0", 16))
+    page.heading("Instructions", parts.of_how_many(len(shown), len(rows)))
+    page.table(
+        [*map(Column, ("cycles", "caused", "runs", "misses", "pc")), Column("", True)],
+        [
+            [
+                *map(count, (it["cycles"], it["caused_cycles"], it["executions"])),
+                count(it["load_misses"]) if it["loads"] else "",
+                it["pc"] or "",
+                text,
+            ]
+            for it, text in zip(shown, listing.disassembly(shown))
+        ],
+    )
+
+
+def render_line(page: Page, report: LineReport) -> None:
+    _headline(page, report)
+    if not report["insns"]:
+        page.text(
+            f"This line has code, but none of it retires in {names.extent(report['coverage'])}."
+        )
+        return
+    _figures(page, report)
+    parts.causes(page, report)
+    _blames(page, "Stalled by", report["culprits"], are_culprits=True)
+    _blames(page, "Caused stalls at", report["victims"], are_culprits=False)
+    _instructions(page, report)
+    if report["objects"]:
+        parts.objects(page, report["objects"])
+    parts.latencies(page, report)
+    parts.timeline(page, report, "runs")
+    parts.history(page, report, with_lines=False)

@@ -1,0 +1,25 @@
+"""Figures as people read them. Unknown is a dash."""
+
+from __future__ import annotations
+
+
+def count(value: float | None) -> str:
+    """A fraction is shown only where rounding would hide most of the figure."""
+    if value is None:
+        return "-"
+    return f"{value:.2f}".rstrip("0").rstrip(".") if 0 < value < 10 else f"{value:,.0f}"
+
+
+def percent(part: float, whole: float, decimals: int = 1) -> str:
+    return f"{100 * part / whole:.{decimals}f}%" if whole else "-"
+
+
+def counted(value: float | None, noun: str, plural: str = "") -> str:
+    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def size(length: int) -> str:
+    for unit, name in ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")):
+        if length >= unit and length % unit == 0:
+            return f"{length // unit:,} {name}"
+    return counted(length, "byte")

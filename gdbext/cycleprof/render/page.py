@@ -1,0 +1,124 @@
+"""Lines of text, within the terminal's width and in the characters and colours that it takes."""
+
+from __future__ import annotations
+
+import os
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import gdb
+
+from ..gdb_tools import setting
+
+_STYLES = {"strong": "1", "faint": "2", "hot": "31", "place": "32", "name": "36"}
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_UNLIMITED_WIDTH = 120
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    left: bool = False
+    style: str = ""
+    # In a narrow terminal the highest goes first. 0 stays.
+    spare: int = 0
+
+
+class Page:
+    def __init__(self, limit: int = 10) -> None:
+        width = gdb.parameter("width")
+        self.width = max(width, 40) - 1 if isinstance(width, int) and width else _UNLIMITED_WIDTH
+        self.limit = limit
+        self.unicode = gdb.host_charset().upper() == "UTF-8"
+        self._colour = (
+            bool(gdb.parameter("style enabled"))
+            and os.isatty(1)
+            and os.environ.get("TERM", "dumb") != "dumb"
+        )
+        self._lines: list[str] = []
+
+    def _clean(self, text: str) -> str:
+        """Source text and names must not steer the terminal, nor exceed its charset."""
+        text = _CONTROLS.sub(" ", text)
+        return text if self.unicode else text.encode("ascii", "replace").decode()
+
+    def _paint(self, text: str, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style else text
+
+    def _cut(self, text: str, width: int) -> str:
+        mark = "…" if self.unicode else "~"
+        return text if len(text) <= width else text[: max(width - 1, 0)] + mark
+
+    def text(self, text: str, style: str = "", indent: str = "") -> None:
+        """Wraps at the width."""
+        for line in textwrap.wrap(
+            self._clean(text),
+            self.width,
+            initial_indent=indent,
+            subsequent_indent=indent + "  ",
+            break_on_hyphens=False,
+        ):
+            self._lines.append(self._paint(line, style))
+
+    def spans(self, *parts: tuple[str, str]) -> None:
+        """One line of texts with their styles, cut at the width."""
+        line, room = "", self.width
+        for text, style in parts:
+            shown = self._cut(self._clean(text), room) if room > 0 else ""
+            line, room = line + self._paint(shown, style), room - len(shown)
+        self._lines.append(line.rstrip())
+
+    def heading(self, title: str, note: str = "") -> None:
+        self._lines.append("")
+        self.spans((title, "strong"), (f" ({note})" if note else "", "faint"))
+
+    def table(self, columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> None:
+        """Leaves out a column with nothing in it, and spare ones that do not fit."""
+        kept = [at for at in range(len(columns)) if any(row[at] for row in rows)]
+        widths = {at: max(len(columns[at].title), *(len(row[at]) for row in rows)) for at in kept}
+
+        def excess(loosest: int) -> int:
+            needed = (min(widths[at], loosest) if columns[at].left else widths[at] for at in kept)
+            return sum(width + 2 for width in needed) - self.width
+
+        while kept and excess(24) > 0 and any(columns[at].spare for at in kept):
+            kept.remove(max(kept, key=lambda at: columns[at].spare))
+        loosest = self.width
+        while loosest > 8 and excess(loosest) > 0:
+            loosest -= 1
+
+        def cell(at: int, text: str) -> str:
+            if not columns[at].left:
+                return "  " + text.rjust(widths[at])
+            width = min(widths[at], loosest)
+            return "  " + self._cut(text, width).ljust(0 if at == kept[-1] else width)
+
+        if any(columns[at].title for at in kept):
+            self.spans(("".join(cell(at, columns[at].title) for at in kept), "faint"))
+        for row in rows:
+            self.spans(*((cell(at, row[at]), columns[at].style) for at in kept))
+
+    def bar(self, share: float, width: int = 20) -> str:
+        eighths = round(max(0.0, min(share, 1.0)) * width * 8)
+        if not self.unicode:
+            return ("#" * round(eighths / 8)).ljust(width)
+        return ("█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()).ljust(width)
+
+    def sparkline(self, values: Sequence[int], width: int) -> str:
+        """At most `width` long. Only a part with nothing in it gets the lowest mark."""
+        step = -(-len(values) // width)
+        parts = [sum(values[at : at + step]) for at in range(0, len(values), step)]
+        marks = "·▁▂▃▄▅▆▇█" if self.unicode else "._-:=+*%#"
+        top = max(max(parts), 1)
+        return "".join(marks[-(-part * 8 // top)] for part in parts)
+
+    def print(self, stream: int = gdb.STDOUT) -> None:
+        gdb.write("".join(line + "\n" for line in self._lines), stream)
+
+    @staticmethod
+    def print_unwrapped(line: str) -> None:
+        """GDB would break a long line at the terminal's width."""
+        with setting("width", "unlimited"):
+            gdb.write(line + "\n")

@@ -1,0 +1,185 @@
+"""The pieces that several reports have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from ..results import (
+    AccessCost,
+    AccessCounts,
+    Cost,
+    HistoryEntry,
+    ObjectRow,
+    OverTime,
+    Strip,
+    Stride,
+)
+from . import names
+from .numbers import count, counted, percent
+from .page import Column, Page
+
+T = TypeVar("T")
+
+_CORE_CAUSES = {
+    "dependency": "dependency chains",
+    "busy_unit": "a busy unit",
+    "issue_width": "issue width",
+    "other": "other",
+}
+ACCESS_COLUMNS = (
+    Column("stall"),
+    Column("loads"),
+    Column("stores"),
+    Column("misses"),
+    Column("fills", spare=1),
+)
+
+
+def first(page: Page, items: Sequence[T], usually: int = 10) -> Sequence[T]:
+    """The part of a side list to show: it grows with a limit above the default."""
+    return items[: page.limit if page.limit > 10 else usually] if page.limit else items
+
+
+def of_how_many(shown: int, total: int, which: str = "top") -> str:
+    return f"{which} {shown} of {count(total)}" if shown < total else ""
+
+
+def access_cells(cost: AccessCost) -> list[str]:
+    figures = (cost["stall_cycles"], cost["loads"], cost["stores"], cost["load_misses"])
+    return [*map(count, figures), count(cost["line_fills"])]
+
+
+def main_cause(cost: Cost) -> str:
+    cause, cycles = max(cost["causes"].items(), key=lambda it: it[1])
+    return f"{cause} {percent(cycles, cost['cycles'], 0)}" if cycles else ""
+
+
+def causes(page: Page, cost: Cost) -> None:
+    total = sum(cost["causes"].values())
+    rows = []
+    for cause, cycles in sorted(cost["causes"].items(), key=lambda it: -it[1]):
+        if not cycles:
+            continue
+        rows.append([cause, page.bar(cycles / total), count(cycles), percent(cycles, total)])
+        parts = (
+            sorted(cost["core_causes"].items(), key=lambda it: -it[1]) if cause == "core" else []
+        )
+        rows += [["", f"  {_CORE_CAUSES[it]}", count(n), percent(n, total)] for it, n in parts if n]
+    page.heading("Causes", "modelled, apart from base")
+    page.table([Column("", True), Column("", True, "name"), Column(""), Column("")], rows)
+
+
+def accesses(cost: AccessCounts) -> str:
+    parts = []
+    if cost["loads"]:
+        missed = (
+            f"{count(cost['load_misses'])} missed ({percent(cost['load_misses'], cost['loads'])})"
+        )
+        parts.append(f"{counted(cost['loads'], 'load')}, {missed}")
+    if cost["stores"]:
+        parts.append(counted(cost["stores"], "store"))
+    if cost["atomics"]:
+        parts.append(counted(cost["atomics"], "atomic"))
+    return "; ".join(parts)
+
+
+def fills(cost: AccessCounts, kinds: dict[str, int | None]) -> str:
+    if cost["line_fills"] is None:
+        return "Line fills are unknown without the machine's result.xml"
+    listed = ", ".join(f"{count(number)} {kind}" for kind, number in kinds.items() if number)
+    return f"{counted(cost['line_fills'], 'line fill')} (modelled)" + (
+        f": {listed}" if listed else ""
+    )
+
+
+def strides(found: list[Stride]) -> str:
+    def one(stride: Stride) -> str:
+        share = f" ({stride['share']:.0%})" if stride["share"] < 0.995 else ""
+        return f"{stride['bytes']:,}{share}"
+
+    return ", ".join(map(one, found[:2]))
+
+
+def objects(page: Page, rows: Sequence[ObjectRow]) -> None:
+    shown = first(page, rows, 5)
+    page.heading("Objects", of_how_many(len(shown), len(rows)))
+    page.table(
+        [*ACCESS_COLUMNS, Column("object", True, "name"), Column("kind", True, spare=2)],
+        [[*access_cells(row), row["name"], names.object_kind(row)] for row in shown],
+    )
+
+
+def latencies(page: Page, report: OverTime) -> None:
+    total = sum(row["loads"] for row in report["latencies"])
+    if not total:
+        return
+    page.heading("Load latency", "cycles")
+    page.table(
+        [Column("", True), Column(""), Column("", True, "name"), Column(""), Column("")],
+        [
+            [
+                row["served_by"],
+                "-".join(map(str, sorted({row["shortest"], row["longest"]}))),
+                page.bar(row["loads"] / total),
+                count(row["loads"]),
+                percent(row["loads"], total),
+            ]
+            for row in report["latencies"]
+        ],
+    )
+
+
+def strip(page: Page, shown: Strip, events: str, ends: tuple[str, str]) -> None:
+    width = min(len(shown["events"]), page.width - 12)
+    rows = ((events, shown["events"], "name"), ("misses", shown["misses"], "hot"))
+    line = ""
+    for label, values, style in (*rows, ("stalls", shown["stalls"], "hot")):
+        line = page.sparkline(values, width)
+        page.spans((f"  {label:<10}", ""), (line, style))
+    gap = max(len(line) - len(ends[0]) - len(ends[1]), 1)
+    page.spans((" " * 12 + ends[0] + " " * gap + ends[1], "faint"))
+
+
+def timeline(page: Page, report: OverTime, events: str) -> None:
+    coverage = report["coverage"]
+    page.heading(f"Over {names.extent(coverage)}")
+    ends = (f"cycle {count(coverage['first_cycle'])}", count(coverage["last_cycle"]))
+    strip(page, report["timeline"], events, ends)
+
+
+def history(page: Page, report: OverTime, with_lines: bool) -> None:
+    entries, total = report["history"], report["history_count"]
+    if not entries:
+        page.heading("History", "empty")
+        return
+    note = of_how_many(len(entries), total, "first")
+    page.heading("History", f"{note}; see -limit, -misses, -cycles" if note else "")
+    has_threads = len({entry["thread"] for entry in entries}) > 1
+    page.table(
+        [
+            Column("cycle"),
+            Column("thread"),
+            Column("access", True, "name"),
+            Column("served by", True),
+            Column("latency"),
+            Column("stall"),
+            Column("caused", spare=1),
+            Column("line", True, "place", spare=2),
+            Column("", True, "hot"),
+        ],
+        [
+            [
+                count(entry["cycle"]),
+                str(entry["thread"]) if has_threads else "",
+                f"{entry['access']:<5} {entry['element']}" if "access" in entry else "",
+                (entry.get("served_by") or "-") if "access" in entry else "",
+                count(entry.get("latency")) if "access" in entry else "",
+                count(entry["stall_cycles"]),
+                count(entry["caused_cycles"]),
+                names.short_source(entry) if with_lines else "",
+                "mispredict" if entry["mispredicted"] else "fill" if entry.get("fill") else "",
+            ]
+            for entry in entries
+        ],
+    )

@@ -1,0 +1,116 @@
+from __future__ import annotations
+
+from ..results import CodeRanking, CodeRow, ObjectRanking, Ranking
+from . import listing, names, parts
+from .numbers import count, counted, percent
+from .page import Column, Page
+
+_TITLES = {"insns": "Instructions", "vars": "Variables"}
+_IN_EVERY_TABLE = ("cycles", "caused_cycles", "load_misses", "executions")
+
+
+def _title(page: Page, ranking: Ranking, subject: str, shown: int, total: str) -> None:
+    title = f"{_TITLES.get(subject, subject.capitalize())} by {ranking['sort'].replace('_', ' ')}"
+    notes = (parts.of_how_many(shown, ranking["row_count"]), total)
+    page.spans((title, "strong"), (f" ({'; '.join(filter(None, notes))})", "faint"))
+
+
+def _place(row: CodeRow, subject: str) -> str:
+    if row["thread"] is not None:
+        return f"(thread {row['thread']}, another program)"
+    if subject == "functions":
+        return row["name"] or "(no symbol)"
+    return names.short_source(row)
+
+
+def _sorted_figure(row: CodeRow, key: str, subject: str) -> str:
+    if key in _IN_EVERY_TABLE or (key == "mispredicts" and subject == "branches"):
+        return ""
+    derived = {
+        "stall_cycles": row["cycles"] - row["causes"]["base"],
+        "accesses": row["loads"] + row["stores"] + row["atomics"],
+    }
+    figure = {**row, **row["causes"], **derived}[key]
+    return count(figure) if isinstance(figure, (int, float)) else "-"
+
+
+def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
+    rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
+    total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
+    _title(page, ranking, subject, len(rows), total)
+    is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
+    texts = (
+        listing.disassembly(rows)
+        if subject == "insns"
+        else [listing.source_text(it) for it in rows]
+    )
+    columns = [
+        Column(sort.replace("_", " ")),
+        Column("cycles"),
+        Column("share"),
+        Column("caused"),
+        Column(
+            "executions" if sort == "executions" else "runs",
+            spare=0 if is_branches or sort == "executions" else 4,
+        ),
+        Column(
+            "mispredicts" if is_branches else "misses",
+            spare=0 if is_branches or sort == "load_misses" else 2,
+        ),
+        Column("main cause", True, spare=1),
+        Column("pc"),
+        Column("function" if subject == "functions" else "line", True, "place"),
+        Column("stalled by", True, "name", spare=3 if by_pc else 0),
+        Column("", True, "faint", spare=0 if subject == "insns" else 5),
+    ]
+    page.table(
+        columns,
+        [
+            [
+                _sorted_figure(row, sort, subject),
+                count(row["cycles"]),
+                percent(row["cycles"], coverage["cycles"]),
+                count(row["caused_cycles"]),
+                "" if row["executions"] is None else count(row["executions"]),
+                count(row["mispredicts"] if is_branches else row["load_misses"]),
+                "" if is_branches else parts.main_cause(row),
+                (row["pc"] or "") if by_pc else "",
+                _place(row, subject),
+                "" if is_branches else _culprit(row),
+                "" if subject == "functions" else text,
+            ]
+            for row, text in zip(rows, texts)
+        ],
+    )
+    page.text("Causes, caused cycles and culprits are modelled; the rest is measured.", "faint")
+
+
+def _culprit(row: CodeRow) -> str:
+    """Only one that matters: the cause of a twentieth of the row's cycles."""
+    blame = row["culprit"]
+    return names.culprit(blame) if blame and blame["cycles"] * 20 >= row["cycles"] else ""
+
+
+def render_objects(page: Page, ranking: ObjectRanking) -> None:
+    rows, coverage = ranking["rows"], ranking["coverage"]
+    total = f"{names.extent(coverage)} has {counted(coverage['memory_cycles'], 'memory cycle')}"
+    _title(page, ranking, "vars", len(rows), total)
+    stall, *counts = parts.ACCESS_COLUMNS
+    described = [Column("object", True, "name"), Column("kind", True), Column("bytes", spare=2)]
+    table = []
+    for row in rows:
+        blamed, *cells = parts.access_cells(row)
+        blocks = f"{count(row['blocks'])} x " if (row["blocks"] or 0) > 1 else ""
+        share = percent(row["stall_cycles"], coverage["memory_cycles"])
+        table.append(
+            [
+                blamed,
+                share,
+                *cells,
+                row["name"],
+                names.object_kind(row),
+                blocks + count(row["size"]),
+            ]
+        )
+    page.table([stall, Column("share"), *counts, *described], table)
+    page.text("Stalls and fills are modelled; the rest is measured.", "faint")

@@ -1,0 +1,31 @@
+"""Evaluates expressions in GDB, where the language that a symbol needs may not be the current one."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+
+import gdb
+
+from ..errors import UserError
+from ..gdb_tools import run_gdb, setting
+
+
+def _is_fortran_now() -> bool:
+    return "fortran" in run_gdb("show language")
+
+
+def evaluate(expression: str) -> tuple[gdb.Value, bool]:
+    """The value, and whether it is Fortran's. With no process GDB's language starts as C, so the
+    others are tried too. If all fail, the error is that of the current language."""
+    unquoted = re.sub(r"'[^']*'", "", expression)
+    if re.search(r"\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)", unquoted):
+        raise UserError(f"{expression} would change the program's state. Leave the assignment out.")
+    with setting("max-value-size", "unlimited"), setting("may-call-functions", "off"):
+        try:
+            return gdb.parse_and_eval(expression), _is_fortran_now()
+        except gdb.error:
+            for language in ("c++", "c", "fortran"):
+                with setting("language", language), contextlib.suppress(gdb.error):
+                    return gdb.parse_and_eval(expression), language == "fortran"
+            raise

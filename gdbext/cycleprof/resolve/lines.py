@@ -1,0 +1,94 @@
+"""A linespec as a line of one source file."""
+
+from __future__ import annotations
+
+import os
+import re
+
+import gdb
+
+from .. import _native, session
+from ..errors import UserError
+
+_LAST_LINE = 2**31 - 1
+
+
+def resolve_line(linespec: str) -> _native.Line:
+    """GDB names the file and the line. It moves a line that has no code to a later one without
+    saying so, and for that reason a line number that the user typed is taken as typed."""
+    if not linespec:
+        return _selected_line()
+    if linespec.startswith("*"):
+        return _line_at(int(gdb.parse_and_eval(f"(unsigned long long) ({linespec[1:]})")))
+    numbered = re.fullmatch(r"(?:(.*[^:]):\s*)?([+-]?)([0-9]+)", linespec)
+    if numbered and (numbered[2] or not numbered[1]):
+        current = _decode("")[0]
+        offset = current.line if numbered[2] else 0
+        return _line_in(current, offset + int(numbered[2] + numbered[3]))
+    if numbered:
+        return _numbered_line(linespec, numbered[1], int(numbered[3]))
+    places = _decode(linespec)
+    explicit = re.search(r"-li?n?e?\s+([0-9]+)", linespec)
+    return _only_line(linespec, places, int(explicit[1]) if explicit else None)
+
+
+def _numbered_line(linespec: str, file: str, line: int) -> _native.Line:
+    try:
+        return _only_line(linespec, _decode(linespec), line)
+    except gdb.error:
+        # GDB refuses a line past the last that has code; the core can say more, or else as much.
+        return session.current().find_line(os.fsencode(file.strip("'\"")), _checked(line), None)
+
+
+def _checked(line: int) -> int:
+    if not 1 <= line <= _LAST_LINE:
+        raise UserError(f"There is no line {line}.")
+    return line
+
+
+def _decode(linespec: str) -> list[gdb.Symtab_and_line]:
+    if not linespec:
+        if session.has_process():
+            return [gdb.selected_frame().find_sal()]
+        # This makes GDB choose a current source file if it has none yet.
+        gdb.decode_line("1")
+    rest, places = gdb.decode_line(linespec) if linespec else gdb.decode_line()
+    if rest:
+        raise UserError(f'Cannot read "{rest}" at the end of the linespec.')
+    if not places:
+        raise UserError(f"{linespec or 'That'} names no line.")
+    return list(places)
+
+
+def _only_line(linespec: str, places: list[gdb.Symtab_and_line], line: int | None) -> _native.Line:
+    if places[0].symtab is None:
+        return _line_at(places[0].pc)
+    distinct = {(it.symtab.fullname(), line or it.line): it for it in places if it.symtab}
+    if len(distinct) > 1:
+        names = [f"{file}:{number}" for file, number in sorted(distinct)]
+        raise UserError(f"{linespec} may be {' or '.join(names[:3])}. Name one of them.")
+    return _line_in(places[0], places[0].line if line is None else line)
+
+
+def _line_in(place: gdb.Symtab_and_line, line: int) -> _native.Line:
+    if place.symtab is None:
+        raise UserError("There is no current source file. Write FILE:LINE.")
+    near = session.to_file_address(place.pc) if place.pc else None
+    return session.current().find_line(os.fsencode(place.symtab.filename), _checked(line), near)
+
+
+def _line_at(pc: int) -> _native.Line:
+    address = session.to_file_address(pc)
+    if address is None:
+        raise UserError(f"{pc:#x} is not in the program that was traced.")
+    return session.current().line_at(address)
+
+
+def _selected_line() -> _native.Line:
+    if not session.has_process():
+        raise UserError("There is no frame to take the line from. Name one: prof-line FILE:LINE.")
+    frame = gdb.selected_frame()
+    place = frame.find_sal()
+    if place.symtab is None or session.to_file_address(frame.pc()) is None:
+        return _line_at(int(frame.pc()))
+    return _line_in(place, place.line)

@@ -1,0 +1,230 @@
+"""The shapes of the core's answers, as far as the extension reads them. See docs/commands.md."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+
+class Source(TypedDict):
+    file: str | None
+    line: int | None
+    function: str | None
+
+
+class AccessCounts(TypedDict):
+    loads: int
+    stores: int
+    atomics: int
+    load_misses: int
+    line_fills: int | None
+
+
+class AccessCost(AccessCounts):
+    stall_cycles: int
+
+
+class Cost(AccessCounts):
+    cycles: float
+    instructions: int
+    mispredicts: int
+    flops: int
+    causes: dict[str, float]
+    core_causes: dict[str, int]
+    caused_cycles: int
+
+
+class Coverage(TypedDict):
+    first_cycle: int
+    last_cycle: int
+    cycles: float
+    memory_cycles: int
+    whole_run: bool
+
+
+class Blame(Source):
+    pc: str
+    cause: str
+    object: str | None
+    cycles: int
+
+
+class CodeRow(Source, Cost):
+    name: str | None
+    pc: str | None
+    thread: int | None
+    executions: int | None
+    culprit: Blame | None
+
+
+class ObjectName(Source):
+    name: str
+    kind: str
+
+
+class ObjectRow(ObjectName, AccessCost):
+    size: int | None
+    blocks: int | None
+
+
+class Candidate(ObjectName):
+    id: int
+    variable: str
+    address: int
+    size: int
+    only_block: int | None
+
+
+class Ranking(TypedDict):
+    row_count: int
+    sort: str
+    coverage: Coverage
+
+
+class CodeRanking(Ranking):
+    rows: list[CodeRow]
+
+
+class ObjectRanking(Ranking):
+    rows: list[ObjectRow]
+
+
+class HistoryAccess(TypedDict, total=False):
+    access: str
+    element: str
+    latency: int | None
+    missed: bool | None
+    served_by: str | None
+    fill: str | None
+
+
+class HistoryEntry(Source, HistoryAccess):
+    cycle: int
+    pc: str
+    thread: int
+    stall_cycles: int
+    caused_cycles: int
+    mispredicted: bool
+
+
+class Strip(TypedDict):
+    part_size: int
+    events: list[int]
+    misses: list[int]
+    stalls: list[int]
+
+
+class Stride(TypedDict):
+    bytes: int
+    share: float
+
+
+class Latency(TypedDict):
+    served_by: str
+    shortest: int
+    longest: int
+    loads: int
+
+
+class OverTime(TypedDict):
+    coverage: Coverage
+    fill_kinds: dict[str, int | None]
+    latencies: list[Latency]
+    timeline: Strip
+    history: list[HistoryEntry]
+    history_count: int
+    objects: list[ObjectRow]
+
+
+class LineReport(Source, Cost, OverTime):
+    self: Cost
+    executions: int
+    cpi: float | None
+    functions: list[str]
+    copies: int
+    insns: list[CodeRow]
+    culprits: list[Blame]
+    victims: list[Blame]
+    strides: list[Stride]
+
+
+class FieldDetails(TypedDict, total=False):
+    type: str
+    bit_offset: int
+    bit_size: int
+
+
+class Group(AccessCost, FieldDetails):
+    label: str
+    offset: int | None
+    size: int | None
+
+
+class VarLine(Source, AccessCost):
+    strides: list[Stride]
+
+
+class Eviction(TypedDict):
+    object: str
+    lines: int
+
+
+class VarReport(ObjectRow, OverTime):
+    type: str | None
+    address: str | None
+    allocated_bytes: int | None
+    used_share: float | None
+    evicted_by: list[Eviction] | None
+    evicts: list[Eviction] | None
+    grouped_by: str
+    groups: list[Group]
+    group_count: int
+    heat: Strip
+    lines: list[VarLine]
+
+
+class Thread(Cost):
+    id: int
+    cpi: float | None
+
+
+class Level(TypedDict):
+    name: str
+    latency: int
+
+
+class Cache(TypedDict):
+    size: int
+    ways: int
+    line_size: int
+    perfect: bool
+
+
+class Machine(TypedDict):
+    source: str | None
+    isa: str | None
+    levels: list[Level]
+    l1d: Cache | None
+
+
+class Capability(TypedDict):
+    what: str
+    basis: str
+    note: str
+
+
+class Summary(Cost):
+    unattributed_cycles: int
+    cpi: float | None
+    format: str
+    producer: str
+    threads: list[Thread]
+    warnings: list[str]
+    coverage: Coverage
+    fill_kinds: dict[str, int | None]
+    warm_up_instructions: int
+    flushed_ops: int
+    machine: Machine
+    simulator: dict[str, int]
+    capabilities: list[Capability]
+    trace: str
+    elf: str | None

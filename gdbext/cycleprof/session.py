@@ -1,0 +1,127 @@
+"""The trace that is open in this GDB, and how its addresses relate to GDB's."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from dataclasses import dataclass, replace
+
+import gdb
+
+from . import _native
+from .errors import UserError
+from .gdb_tools import run_gdb
+from .results import Summary
+
+
+@dataclass(frozen=True)
+class Request:
+    trace: str
+    config: str | None = None
+    settings: list[str] | None = None
+    allocators: list[str] | None = None
+
+
+@dataclass
+class _State:
+    request: Request | None = None
+    session: _native.Session | None = None
+    opened_for: tuple[str, int, int] | None = None
+    # The program's file as it was when GDB read its symbols.
+    symbols_from: tuple[str, int, int] | None = None
+
+
+_state = _State()
+
+
+def _program_stamp() -> tuple[str, int, int] | None:
+    space = gdb.current_progspace()
+    path = space.filename if space else None
+    if not path or not os.path.exists(path):
+        return None
+    status = os.stat(path)
+    return path, status.st_size, status.st_mtime_ns
+
+
+def note_symbols(event: gdb.NewObjFileEvent | None = None) -> None:
+    stamp = _program_stamp()
+    if event is None or (stamp is not None and event.new_objfile.filename == stamp[0]):
+        _state.symbols_from = stamp
+
+
+def forget_symbols(event: object) -> None:
+    _state.symbols_from = None
+
+
+def warn(text: str) -> None:
+    gdb.write(f"warning: {text}\n".encode("ascii", "replace").decode(), gdb.STDERR)
+
+
+def _show_progress(line: str) -> None:
+    os.write(2, f"\r{line:<60}\r".encode())
+
+
+def load(request: Request) -> Summary:
+    """Opens a trace for GDB's program. If that fails, the trace that was open stays so."""
+    stamp = _program_stamp()
+    if stamp is None:
+        raise UserError("No program is loaded. Use `file ELF` first, or `cycleprof gdb ELF TRACE`.")
+    if _state.symbols_from not in (None, stamp):
+        raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
+    session = _native.Session(
+        trace=os.fsencode(request.trace),
+        elf=os.fsencode(stamp[0]),
+        config=None if request.config is None else os.fsencode(request.config),
+        settings=request.settings,
+        allocators=request.allocators,
+        show_progress=_show_progress if os.isatty(2) else None,
+    )
+    summary: Summary = json.loads(session.summary(_native.Options()))
+    # A later `cd` must not change what a reload means.
+    _state.request = replace(
+        request,
+        trace=os.path.abspath(request.trace),
+        config=request.config and os.path.abspath(request.config),
+    )
+    _state.session, _state.opened_for, _state.symbols_from = session, stamp, stamp
+    for warning in session.opening_warnings + summary["warnings"]:
+        warn(warning)
+    return summary
+
+
+def reload_with(allocators: list[str]) -> None:
+    """Analyses the open trace again, if there is one. The ranges that the user named stay."""
+    if _state.request is None or _state.session is None:
+        return
+    previous = _state.session
+    load(replace(_state.request, allocators=allocators))
+    _state.session.take_ranges_from(previous)
+
+
+def current() -> _native.Session:
+    """The open trace. If GDB has since read another program, it is first checked against that."""
+    if _state.request is None or _state.session is None:
+        raise UserError("No trace is loaded. Open one with `prof-load TRACE`.")
+    if _state.opened_for != _state.symbols_from:
+        load(_state.request)
+    return _state.session
+
+
+def has_process() -> bool:
+    return gdb.selected_thread() is not None
+
+
+def load_bias() -> int:
+    """How far a live process has moved the program from the addresses in its file."""
+    if not has_process():
+        return 0
+    found = re.search(r"(0x\w+) - 0x\w+ is \.text$", run_gdb("info files"), re.MULTILINE)
+    in_file = current().section_start(".text")
+    return int(found[1], 16) - in_file if found and in_file is not None else 0
+
+
+def to_file_address(address: int) -> int | None:
+    """An address of GDB's as the ELF file has it; None if it is outside the program's image."""
+    address -= load_bias()
+    return address if 0 <= address < 2**64 and current().is_static(address) else None

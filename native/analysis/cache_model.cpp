@@ -1,0 +1,91 @@
+#include "analysis/cache_model.h"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+
+namespace cycleprof {
+
+bool ShadowCache::touch(u64 line) {
+    if (nodes_[0].older != 0 && nodes_[nodes_[0].older].line == line) return true;
+    const auto found = positions_.find(line);
+    const bool hit = found != positions_.end();
+    u32 at = hit ? found->second : nodes_[0].newer;
+    if (!hit && positions_.size() < capacity_) {
+        at = static_cast<u32>(nodes_.size());
+        nodes_.emplace_back();
+    } else {
+        const Node node = nodes_[at];
+        nodes_[node.older].newer = node.newer;
+        nodes_[node.newer].older = node.older;
+        if (!hit) positions_.erase(node.line);
+    }
+    if (!hit) positions_.emplace(line, at);
+    nodes_[at] = {line, nodes_[0].older, 0};
+    nodes_[nodes_[0].older].newer = at;
+    nodes_[0].older = at;
+    return hit;
+}
+
+CacheModel::CacheModel(const CacheGeometry& geometry)
+    : geometry_(geometry),
+      line_bits_(static_cast<unsigned>(std::countr_zero(geometry.line_size))),
+      piece_bits_(line_bits_ > 6 ? line_bits_ - 6 : 0),
+      ways_(size_t{geometry.sets} * geometry.ways),
+      shadow_(ways_.size()) {}
+
+void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, Touch& touch) {
+    if (geometry_.perfect) return;
+    constexpr unsigned space_shift = 52;
+    while (bytes.size != 0) {
+        const u64 number = bytes.start.value >> line_bits_;
+        const u64 first = low_bits(bytes.start.value, line_bits_);
+        const u64 size = std::min<u64>(bytes.size, geometry_.line_size - first);
+        const u64 set = std::has_single_bit(geometry_.sets) ? number & (geometry_.sets - 1)
+                                                            : number % geometry_.sets;
+        Way& way = find_or_fill(number ^ u64{address_space} << space_shift, set, timed, touch);
+        way.last_use = ++clock_;
+        const u64 pieces = ((first + size - 1) >> piece_bits_) - (first >> piece_bits_) + 1;
+        way.used |= low_bits(~u64{0}, static_cast<unsigned>(pieces)) << (first >> piece_bits_);
+        bytes = {bytes.start + size, bytes.size - size};
+    }
+}
+
+CacheModel::Way& CacheModel::find_or_fill(u64 line, u64 set, bool timed, Touch& touch) {
+    const std::span<Way> ways(ways_.data() + set * geometry_.ways, geometry_.ways);
+    const bool shadow_hit = shadow_.touch(line);
+    if (const auto hit = std::ranges::find(ways, line, &Way::line); hit != ways.end()) return *hit;
+
+    Way& victim = *std::ranges::min_element(ways, {}, &Way::last_use);
+    if (victim.last_use != 0) history_of(victim.line) = touch.object + 1;
+    u32& history = history_of(line);
+    if (touch.fill == Fill::none) {
+        touch.fill = history == 0 ? Fill::compulsory : shadow_hit ? Fill::conflict : Fill::capacity;
+        touch.evicted_by = history - 1;
+        touch.evicted = victim.object;
+    }
+    history = touch.object + 1;
+    count_use(victim);
+    return victim = {.line = line, .object = touch.object, .timed = timed};
+}
+
+u32& CacheModel::history_of(u64 line) {
+    constexpr size_t lines_per_page = std::tuple_size_v<HistoryPage>;
+    std::unique_ptr<HistoryPage>& page = history_[line / lines_per_page];
+    if (!page) page = std::make_unique<HistoryPage>();
+    return (*page)[line % lines_per_page];
+}
+
+void CacheModel::count_use(const Way& way) {
+    if (!way.timed) return;
+    if (way.object >= uses_.size()) uses_.resize(size_t{way.object} + 1);
+    uses_[way.object].fetched_bytes += geometry_.line_size;
+    uses_[way.object].used_bytes += static_cast<u64>(std::popcount(way.used)) << piece_bits_;
+}
+
+std::vector<CacheModel::Use> CacheModel::finish() {
+    for (const Way& way : ways_) count_use(way);
+    return std::move(uses_);
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "base/hash.h"
+#include "index/costs.h"
+#include "trace/machine.h"
+
+namespace cycleprof {
+
+/// A fully associative LRU cache, which tells a conflict from a lack of capacity.
+class ShadowCache {
+public:
+    explicit ShadowCache(size_t lines) : capacity_(lines) {}
+
+    /// Returns whether the line was there.
+    bool touch(u64 line);
+
+private:
+    struct Node {
+        u64 line = 0;
+        u32 older = 0;
+        u32 newer = 0;
+    };
+
+    size_t capacity_;
+    std::vector<Node> nodes_{Node{}};  ///< A ring through node 0, whose `older` is the newest.
+    IntegerMap<u32> positions_;
+};
+
+/// The first-level data cache, as an LRU cache that loads and stores fill in the order that they
+/// retire.
+class CacheModel {
+public:
+    struct Use {
+        u64 fetched_bytes = 0;
+        u64 used_bytes = 0;
+    };
+
+    explicit CacheModel(const CacheGeometry& geometry);
+
+    /// Sets the fill and the evictions of `touch`, whose object is set. An access across two lines
+    /// counts as one fill at most. A warm-up access is not `timed`.
+    void access(u32 address_space, AddressRange bytes, bool timed, Touch& touch);
+
+    /// By object. Call it once, after the last access.
+    std::vector<Use> finish();
+
+private:
+    struct Way {
+        u64 line = ~u64{0};
+        u64 last_use = 0;
+        u64 used = 0;  ///< A bit for each 64th of the line, or each byte of a shorter one.
+        ObjectId object = no_id;
+        bool timed = false;
+    };
+    /// For each line: 0 if never touched, else 1 + the object that last evicted or touched it.
+    using HistoryPage = std::array<u32, 64>;
+
+    Way& find_or_fill(u64 line, u64 set, bool timed, Touch& touch);
+    u32& history_of(u64 line);
+    void count_use(const Way& way);
+
+    CacheGeometry geometry_;
+    unsigned line_bits_;
+    unsigned piece_bits_;
+    std::vector<Way> ways_;
+    ShadowCache shadow_;
+    IntegerMap<std::unique_ptr<HistoryPage>> history_;
+    u64 clock_ = 0;
+    std::vector<Use> uses_;
+};
+
+}  // namespace cycleprof

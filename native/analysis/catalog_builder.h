@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "index/catalog.h"
+#include "index/index_writer.h"
+#include "index/metadata.h"
+#include "program/program.h"
+
+namespace cycleprof {
+
+/// Collects the names behind a trace's addresses: at once for its ops, and for objects as the
+/// analysis meets them.
+class CatalogBuilder {
+public:
+    CatalogBuilder(std::span<const StaticOp> ops, const std::vector<ThreadAnalysis>& threads,
+                   const Program* program);
+
+    Text intern(const std::string& text);
+    [[nodiscard]] std::string text(Text text) const {
+        return texts_.substr(text.offset, text.size);
+    }
+
+    [[nodiscard]] const OpOrigin& origin(OpId op) const { return op_origins_[op]; }
+    [[nodiscard]] const Place& place(u32 id) const { return places_[id]; }
+    [[nodiscard]] const Function& function(u32 id) const { return functions_[id]; }
+    /// The function or inlined call that a place is in, if the debug information has one.
+    [[nodiscard]] const Scope* scope_of(u32 place) const { return place_scopes_[place]; }
+    /// The innermost place of `op` outside system headers, or `no_id`.
+    [[nodiscard]] u32 user_place(OpId op) const;
+    /// "foo.c:60".
+    [[nodiscard]] std::string label(u32 place) const;
+
+    /// `type` is that of the variable, or of one element of a heap block.
+    ObjectId add_object(const Object& object, std::optional<Dwarf_Die> type = std::nullopt);
+    [[nodiscard]] Object& object(ObjectId id) { return objects_[id]; }
+    [[nodiscard]] std::optional<Dwarf_Die>& type_of_object(ObjectId id) {
+        return object_types_[id];
+    }
+
+    void write(IndexWriter& writer);
+
+private:
+    u32 place_of(const std::vector<InlineFrame>& frames, Address pc);
+    u32 function_of(Address pc);
+    u32 file_of(const SourcePath& path);
+
+    const Program* program_;
+    std::string texts_;
+    std::unordered_map<std::string, Text> text_ids_;
+    std::vector<SourceFile> files_;
+    std::unordered_map<std::string, u32> file_ids_;
+    std::vector<Place> places_;
+    std::vector<const Scope*> place_scopes_;
+    std::map<std::tuple<const Scope*, u32, u32, u32>, u32> place_ids_;
+    std::vector<Function> functions_;
+    IntegerMap<u32> function_ids_;
+    std::vector<OpOrigin> op_origins_;
+    std::vector<Object> objects_;
+    std::vector<std::optional<Dwarf_Die>> object_types_;
+};
+
+}  // namespace cycleprof

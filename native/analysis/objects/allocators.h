@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/elf_file.h"
+
+namespace cycleprof {
+
+/// What an allocator's arguments mean. Each is a position among them, from 0.
+struct Allocator {
+    std::optional<u8> size;
+    std::optional<u8> count;  ///< Multiplies the size.
+    std::optional<u8> freed;  ///< The block that it releases.
+    std::optional<u8>
+        stores_into;  ///< Where it puts the block's address, in place of returning it.
+    /// Its blocks may lie within other objects, and then stand in for them.
+    bool carves = false;
+    AddressRange code;
+};
+
+/// The C and C++ libraries' allocators that the ELF has, and those in `named`, in the order of
+/// their addresses. A name is "FUNCTION", "FUNCTION:size=N[:count=N]" or "FUNCTION:free=N", with
+/// arguments counted from 1.
+std::vector<Allocator> find_allocators(const ElfFile& elf, const std::vector<std::string>& named);
+
+}  // namespace cycleprof

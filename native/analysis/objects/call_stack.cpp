@@ -1,0 +1,57 @@
+#include "analysis/objects/call_stack.h"
+
+#include "base/error.h"
+
+namespace cycleprof {
+
+void CallStack::enter(const Registers& registers) {
+    if (frames_.size() > deepest)
+        fail("Calls nest more than {} deep, which is our limit.", deepest);
+    find_cfa(registers);
+    Frame& caller = frames_.back();
+    caller.stack_pointer = registers.get(elf_.isa()->stack_pointer);
+    caller.frame_pointer = registers.get(elf_.isa()->frame_pointer);
+    Frame callee;
+    if (caller.stack_pointer) callee.cfa = Address{*caller.stack_pointer};
+    frames_.push_back(callee);
+}
+
+Frame CallStack::leave() {
+    const Frame left = frames_.back();
+    frames_.pop_back();
+    if (frames_.empty()) frames_.emplace_back();
+    if (left.allocations != 0) {
+        frames_.back().allocations += left.allocations;
+        frames_.back().last_block = left.last_block;
+    }
+    return left;
+}
+
+bool CallStack::resumes_caller(Address pc) const {
+    constexpr u64 longest_call = 4;
+    return frames_.size() == 1 || pc - ops_[frames_[frames_.size() - 2].op].pc - 1 < longest_call;
+}
+
+/// A frame is gone once the stack pointer is back at its CFA; but there a jump is a tail call.
+size_t CallStack::frames_left(Flow flow, const Registers& registers) const {
+    const std::optional<u64> stack_pointer = registers.get(elf_.isa()->stack_pointer);
+    size_t count = 0;
+    for (auto frame = frames_.rbegin(); stack_pointer && frame != frames_.rend();
+         ++frame, ++count) {
+        const bool may_be_tail_call = flow == Flow::jump && count == 0;
+        if (!frame->cfa || frame->cfa->value + (may_be_tail_call ? 1 : 0) > *stack_pointer) break;
+    }
+    return count;
+}
+
+void CallStack::find_cfa(const Registers& registers) {
+    Frame& frame = frames_.back();
+    if (frame.cfa) return;
+    const auto [entry, added] = rules_.try_emplace(frame.op);
+    if (added) entry.value() = elf_.frame_rule(ops_[frame.op].pc);
+    const std::optional<FrameRule>& rule = entry->second;
+    if (const auto base = rule ? registers.get(rule->base) : std::nullopt)
+        frame.cfa = Address{*base + static_cast<u64>(rule->offset)};
+}
+
+}  // namespace cycleprof

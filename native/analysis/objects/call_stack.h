@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/hash.h"
+#include "program/elf_file.h"
+#include "state/registers.h"
+
+namespace cycleprof {
+
+struct Frame {
+    OpId op = no_id;  ///< The op that it is at: for a caller, its call.
+    std::optional<Address> cfa;
+    /// While it is a caller, the two registers that its variables' places may be relative to.
+    std::optional<u64> stack_pointer;
+    std::optional<u64> frame_pointer;
+    /// The heap blocks allocated during this call, and the last of them.
+    u64 allocations = 0;
+    Address last_block;
+};
+
+/// One thread's live calls, followed from its ops. A tail call keeps its frame. Frame 0 is what was
+/// running when the trace began, or what that returned to.
+class CallStack {
+public:
+    static constexpr size_t deepest = 10'000'000;
+
+    CallStack(std::span<const StaticOp> ops, const ElfFile& elf) : ops_(ops), elf_(elf) {}
+
+    /// Moves on to the op `id`, with its sources revealed in `registers`. If that leaves calls,
+    /// `on_leave(frame, depth, returned)` is told of each, innermost first, after its removal.
+    /// `returned` is false for a call that a `longjmp` or an exception abandons.
+    template <typename OnLeave>
+    void move_to(OpId id, const Registers& registers, OnLeave on_leave) {
+        const OpId from = frames_.back().op;
+        const Flow flow = from == no_id ? Flow::next : ops_[from].flow;
+        if (flow == Flow::call) {
+            enter(registers);
+        } else if (flow == Flow::ret || flow == Flow::jump) {
+            const bool returned = flow == Flow::ret && resumes_caller(ops_[id].pc);
+            for (size_t count = returned ? 1 : frames_left(flow, registers); count > 0; --count) {
+                const size_t depth = frames_.size() - 1;
+                on_leave(leave(), depth, returned);
+            }
+        }
+        frames_.back().op = id;
+    }
+
+    /// Works out the innermost frame's CFA if its call was not seen.
+    void find_cfa(const Registers& registers);
+
+    [[nodiscard]] std::vector<Frame>& frames() { return frames_; }
+    [[nodiscard]] size_t depth() const { return frames_.size() - 1; }
+
+private:
+    void enter(const Registers& registers);
+    Frame leave();
+    [[nodiscard]] bool resumes_caller(Address pc) const;
+    [[nodiscard]] size_t frames_left(Flow flow, const Registers& registers) const;
+
+    std::span<const StaticOp> ops_;
+    const ElfFile& elf_;
+    std::vector<Frame> frames_{Frame{}};
+    IntegerMap<std::optional<FrameRule>> rules_;
+};
+
+}  // namespace cycleprof

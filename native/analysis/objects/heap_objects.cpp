@@ -1,0 +1,150 @@
+#include "analysis/objects/heap_objects.h"
+
+#include <algorithm>
+
+namespace cycleprof {
+
+HeapObjects::HeapObjects(const Program& program, CatalogBuilder& catalog, Window& window,
+                         u32 address_space)
+    : isa_(*program.elf().isa()),
+      catalog_(catalog),
+      window_(window),
+      address_space_(address_space),
+      namer_(program, catalog) {}
+
+std::optional<u64> HeapObjects::pointer_in(const Registers& registers, Register name) const {
+    const std::optional<u64> value = registers.get(name);
+    return value ? std::optional(low_bits(*value, isa_.pointer_size * 8U)) : std::nullopt;
+}
+
+AllocatorCall HeapObjects::enter(const Allocator& allocator, bool at_entry, size_t depth,
+                                 const Registers& registers) {
+    const auto argument = [&](std::optional<u8> position) {
+        return position && at_entry ? pointer_in(registers, isa_.arguments[*position])
+                                    : std::nullopt;
+    };
+    AllocatorCall call{.allocator = &allocator, .depth = depth};
+    const std::optional<u64> size = argument(allocator.size);
+    const std::optional<u64> count = allocator.count ? argument(allocator.count) : 1;
+    if (u64 product = 0; size && count && !__builtin_mul_overflow(*size, *count, &product))
+        call.size = product;
+    if (const auto freed = argument(allocator.freed))
+        call.released = release({*freed}, allocator.carves);
+    if (const auto target = argument(allocator.stores_into)) call.stores_into = Address{*target};
+    return call;
+}
+
+/// A block may come from one kind of allocator and go back to the other.
+std::optional<HeapBlock> HeapObjects::release(Address start, bool carved) {
+    if (auto block = carved ? carved_.remove(start) : std::nullopt) return block;
+    const std::optional<HeapBlock> block = blocks_.remove(start);
+    if (!block) return carved_.remove(start);
+    carved_.remove_overlapping(block->range);
+    return block;
+}
+
+void HeapObjects::complete(const AllocatorCall& call, const Step& step, std::vector<Frame>& frames,
+                           const Registers& registers) {
+    if (!call.size) return;
+    LiveBlocks& layer = call.allocator->carves ? carved_ : blocks_;
+    const std::optional<u64> result = pointer_in(registers, isa_.return_value);
+    const std::optional<u64> start = !call.stores_into ? result : result == 0 ? call.stored : 0;
+    if (!start) return;
+    if (*start == 0) {
+        // A realloc that fails leaves the old block as it was.
+        if (call.released && *call.size != 0) layer.add(*call.released);
+        return;
+    }
+    HeapBlock block{.range = {{*start}, *call.size}, .born = step.index};
+    assign_site(block, frames, no_id);
+    if (!call.allocator->carves) {
+        carved_.remove_overlapping(block.range);
+        const Address low =
+            extent_.size == 0 ? block.range.start : std::min(extent_.start, block.range.start);
+        extent_ = {low, std::max(extent_.end(), block.range.end()) - low};
+    }
+    layer.add(block);
+    ++frames.back().allocations;
+    frames.back().last_block = block.range.start;
+    namer_.watch(step.op.thread, block);
+    if (call.stores_into) namer_.note_stored(block.range.start, call.stored_in);
+}
+
+void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
+                              const std::vector<Frame>& frames, const Registers& registers) {
+    if (left.allocations != 1 || depth == 0) return;
+    const Address result{pointer_in(registers, isa_.return_value).value_or(0)};
+    HeapBlock* block = carved_.containing(result);
+    if (block == nullptr) block = blocks_.containing(result);
+    if (block == nullptr || block->range.start != left.last_block || block->site_depth != depth ||
+        !block->is_hardly_touched())
+        return;
+    if (block->accesses != 0 && window_.record(block->born) == nullptr) return;
+
+    const ObjectId inner = block->object;
+    --catalog_.object(inner).blocks;
+    catalog_.object(inner).allocated_bytes -= block->range.size;
+    assign_site(*block, frames, catalog_.object(inner).inner_site);
+    std::optional<Dwarf_Die>& type = catalog_.type_of_object(block->object);
+    if (!type) type = catalog_.type_of_object(inner);
+    if (block->accesses != 0) reassign_accesses(*block, inner, step.index);
+    if (result == block->range.start) namer_.watch(step.op.thread, *block);
+}
+
+/// The site is the innermost call that has a line of the user's, or else the innermost call.
+void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site) {
+    constexpr size_t deepest_library = 256;
+    size_t depth = frames.size() - 1;
+    for (size_t out = 0; out < std::min(frames.size(), deepest_library); ++out) {
+        const OpId op = frames[frames.size() - 1 - out].op;
+        if (op == no_id || catalog_.user_place(op) == no_id) continue;
+        depth -= out;
+        break;
+    }
+    const OpId call = frames[depth].op;
+    const u32 place = call == no_id ? no_id : catalog_.user_place(call);
+    if (inner_site == no_id) inner_site = place;
+    const auto [entry, added] = sites_.try_emplace(pair_key(call, inner_site));
+    if (added) {
+        Object site{.kind = ObjectKind::heap,
+                    .address_space = address_space_,
+                    .site = place,
+                    .inner_site = inner_site};
+        const u32 function = call == no_id ? no_id : catalog_.origin(call).function;
+        if (place != no_id) {
+            site.name = catalog_.intern(catalog_.label(place));
+            site.function = catalog_.place(place).function;
+        } else if (function != no_id) {
+            site.function = catalog_.function(function).name;
+            site.name = catalog_.intern("(blocks of " + catalog_.text(site.function) + ")");
+        } else {
+            site.name = catalog_.intern("(blocks of an unknown caller)");
+        }
+        entry.value() = catalog_.add_object(site);
+    }
+    block.object = entry->second;
+    block.site_depth = depth;
+    Object& site = catalog_.object(block.object);
+    ++site.blocks;
+    site.last_block = block.range.start;
+    site.allocated_bytes += block.range.size;
+    site.size = std::max(site.size, block.range.size);
+}
+
+void HeapObjects::reassign_accesses(const HeapBlock& block, ObjectId from, RecordIndex until) {
+    for (RecordIndex index = block.born; index < until; ++index.value) {
+        Touch& touch = *window_.touch(index);
+        if (touch.object == from && block.range.contains(window_.record(index)->address))
+            touch.object = block.object;
+    }
+}
+
+Found HeapObjects::touch(LiveBlocks& layer, AddressRange bytes) {
+    HeapBlock* block = layer.containing(bytes.start);
+    if (block == nullptr) return {};
+    ++block->accesses;
+    block->accessed_bytes += bytes.size;
+    return {block->object, bytes.start - block->range.start};
+}
+
+}  // namespace cycleprof

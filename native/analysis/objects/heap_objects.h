@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/objects/allocators.h"
+#include "analysis/objects/block_namer.h"
+
+namespace cycleprof {
+
+/// One thread's call of an allocator, from its entry to its return. Allocators that it calls in
+/// turn are part of it.
+struct AllocatorCall {
+    const Allocator* allocator = nullptr;
+    size_t depth = 0;
+    std::optional<u64> size;
+    std::optional<HeapBlock> released;
+    std::optional<Address> stores_into;
+    std::optional<u64> stored;
+    Found stored_in;
+};
+
+/// The heap blocks of one address space, each under the object of the site that allocated it.
+class HeapObjects {
+public:
+    HeapObjects(const Program& program, CatalogBuilder& catalog, Window& window, u32 address_space);
+
+    /// `at_entry` is false if the trace starts inside the allocator, where its arguments are lost.
+    AllocatorCall enter(const Allocator& allocator, bool at_entry, size_t depth,
+                        const Registers& registers);
+    /// The allocator has returned to the innermost of `frames`.
+    void complete(const AllocatorCall& call, const Step& step, std::vector<Frame>& frames,
+                  const Registers& registers);
+    /// A function has returned from `depth`. If it was a wrapper, its block moves to its caller's
+    /// site.
+    void note_return(const Frame& left, size_t depth, const Step& step,
+                     const std::vector<Frame>& frames, const Registers& registers);
+
+    Found find_carved(AddressRange bytes) { return touch(carved_, bytes); }
+    Found find(AddressRange bytes) { return touch(blocks_, bytes); }
+    /// From the lowest block that there ever was to the end of the highest.
+    [[nodiscard]] AddressRange extent() const { return extent_; }
+    [[nodiscard]] BlockNamer& namer() { return namer_; }
+
+private:
+    static Found touch(LiveBlocks& layer, AddressRange bytes);
+    std::optional<HeapBlock> release(Address start, bool carved);
+    void assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site);
+    void reassign_accesses(const HeapBlock& block, ObjectId from, RecordIndex until);
+    [[nodiscard]] std::optional<u64> pointer_in(const Registers& registers, Register name) const;
+
+    const Isa& isa_;
+    CatalogBuilder& catalog_;
+    Window& window_;
+    u32 address_space_;
+    LiveBlocks blocks_;
+    LiveBlocks carved_;
+    AddressRange extent_;
+    IntegerMap<ObjectId> sites_;
+    BlockNamer namer_;
+};
+
+}  // namespace cycleprof

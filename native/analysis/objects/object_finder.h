@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analysis/objects/heap_objects.h"
+#include "analysis/objects/stack_objects.h"
+#include "analysis/objects/static_objects.h"
+#include "index/records.h"
+
+namespace cycleprof {
+
+/// Gives each access the one object that holds its first byte at that instant.
+class ObjectFinder {
+public:
+    ObjectFinder(const Records& records, const std::vector<ThreadAnalysis>& threads,
+                 const Program* program, const std::vector<std::string>& named_allocators,
+                 CatalogBuilder& catalog, Window& window);
+
+    /// Takes every record, warm-up included, and sets the object and offset of an access.
+    void take(const Step& step);
+
+private:
+    struct Space {
+        u32 number;
+        StaticObjects statics;
+        StackObjects stack;
+        HeapObjects heap;
+        ObjectId allocator = no_id;
+        ObjectId stack_region = no_id;
+        ObjectId heap_region = no_id;
+    };
+    struct Thread {
+        Space& space;
+        Registers registers;
+        CallStack stack;
+        AllocatorCall call;
+    };
+
+    void follow_calls(Thread& thread, const Step& step);
+    Found find(Thread& thread, AddressRange bytes);
+    Found region(ObjectId& id, ObjectKind kind, const char* name, u32 space, Address address);
+
+    const Program* program_;
+    CatalogBuilder& catalog_;
+    std::vector<Allocator> allocators_;
+    std::vector<const Allocator*> allocator_of_op_;
+    std::vector<std::unique_ptr<Space>> spaces_;
+    std::vector<std::unique_ptr<Thread>> threads_;  ///< Null where the program is unknown.
+    ObjectId unknown_ = no_id;
+};
+
+}  // namespace cycleprof

@@ -1,0 +1,114 @@
+#include "analysis/objects/stack_objects.h"
+
+#include <algorithm>
+
+#include "program/dwarf_types.h"
+
+namespace cycleprof {
+
+using Kind = LocalLocation::Kind;
+
+StackObjects::StackObjects(std::span<const StaticOp> ops, const Program& program,
+                           CatalogBuilder& catalog, u32 address_space)
+    : ops_(ops),
+      program_(program),
+      isa_(*program.elf().isa()),
+      catalog_(catalog),
+      address_space_(address_space) {}
+
+Found StackObjects::find(Address address, CallStack& stack, const Registers& registers) {
+    const std::optional<u64> stack_pointer = registers.get(isa_.stack_pointer);
+    if (!stack_pointer || address.value < *stack_pointer) return {};
+    stack.find_cfa(registers);
+    const std::vector<Frame>& frames = stack.frames();
+    if (const Found own = find_variable(address, frames.back(), &registers)) return own;
+
+    // CFAs descend with depth. Those that are unknown belong to the outermost frames.
+    const auto beyond = std::ranges::partition_point(
+        frames, [&](const Frame& frame) { return !frame.cfa || address < *frame.cfa; });
+    if (beyond == frames.begin() || !std::prev(beyond)->cfa) return {};
+    const Frame& owner = *std::prev(beyond);
+    if (beyond != frames.end()) {
+        if (const Found variable = find_variable(address, owner, nullptr)) return variable;
+        // An argument that is passed on the stack lies in the caller's frame.
+        const bool callee_is_innermost = std::next(beyond) == frames.end();
+        if (const Found argument =
+                callee_is_innermost ? Found{} : find_variable(address, *beyond, nullptr))
+            return argument;
+    }
+    const Address bottom =
+        beyond == frames.end() ? Address{*stack_pointer} : beyond->cfa.value_or(address);
+    return {frame_object(owner.op), address - bottom};
+}
+
+/// `registers` are those of the innermost frame, and null for a caller.
+Found StackObjects::find_variable(Address address, const Frame& frame, const Registers* registers) {
+    const Address pc = ops_[frame.op].pc;
+    const auto [entry, added] = slots_by_op_.try_emplace(frame.op);
+    if (added) {
+        for (const LocalLocation& location : locals_at(program_, pc))
+            if (location.kind != Kind::in_register && !name_of(location.variable).empty())
+                entry.value().push_back({location});
+    }
+    const auto base_of = [&](const LocalLocation& location) -> std::optional<u64> {
+        if (location.kind == Kind::from_cfa)
+            return frame.cfa ? std::optional(frame.cfa->value) : std::nullopt;
+        if (location.base != isa_.stack_pointer && location.base != isa_.frame_pointer)
+            return std::nullopt;
+        if (registers != nullptr) return registers->get(location.base);
+        return location.base == isa_.stack_pointer ? frame.stack_pointer : frame.frame_pointer;
+    };
+    Slot* match = nullptr;
+    u64 match_offset = 0;
+    for (Slot& slot : entry.value()) {
+        const std::optional<u64> base = base_of(slot.location);
+        const u64 offset =
+            address.value - base.value_or(0) - static_cast<u64>(slot.location.offset);
+        if (!base || offset >= slot.location.size) continue;
+        // Out of their scopes, two variables that share a slot cannot be told apart.
+        if (match != nullptr) return {};
+        match = &slot;
+        match_offset = offset;
+        if (slot.location.in_scope) break;
+    }
+    if (match == nullptr) return {};
+    if (match->object == no_id) match->object = variable_object(match->location, pc);
+    return {match->object, match->location.piece_offset + match_offset};
+}
+
+ObjectId StackObjects::variable_object(const LocalLocation& location, Address pc) {
+    const auto [entry, added] =
+        by_declaration_.try_emplace(key_of(declaration_of(location.variable)));
+    if (!added) return entry->second;
+    const std::string function = program_.qualified_name(location.scope->function().die);
+    const std::string name = name_of(location.variable);
+    const std::optional<Dwarf_Die> type = type_of(location.variable);
+    entry.value() = catalog_.add_object(
+        {.kind = ObjectKind::stack,
+         .address_space = address_space_,
+         .name = catalog_.intern(function + "::" + name),
+         .function = catalog_.intern(function),
+         .variable = catalog_.intern(name),
+         .address = location.in_scope ? pc : location.scope->ranges.front().start,
+         .size = type ? size_of(*type) : 0},
+        type);
+    if (is_declared_by_system(location.variable)) of_system_.emplace(entry->second, true);
+    return entry->second;
+}
+
+ObjectId StackObjects::frame_object(OpId op) {
+    const u32 function = catalog_.origin(op).function;
+    const auto [entry, added] = by_function_.try_emplace(function);
+    if (added) {
+        const std::string name = function == no_id
+                                     ? "an unnamed function"
+                                     : catalog_.text(catalog_.function(function).name);
+        entry.value() = catalog_.add_object({.kind = ObjectKind::frame,
+                                             .address_space = address_space_,
+                                             .name = catalog_.intern("(frame of " + name + ")"),
+                                             .function = catalog_.intern(name)});
+    }
+    return entry->second;
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/catalog_builder.h"
+#include "analysis/objects/call_stack.h"
+#include "analysis/objects/found.h"
+#include "program/locals.h"
+
+namespace cycleprof {
+
+/// The variables and frames on the stacks of one address space.
+class StackObjects {
+public:
+    StackObjects(std::span<const StaticOp> ops, const Program& program, CatalogBuilder& catalog,
+                 u32 address_space);
+
+    /// The variable, or else the frame, that holds `address` on this thread's stack now.
+    Found find(Address address, CallStack& stack, const Registers& registers);
+
+    /// Whether the variable that `object` stands for is the user's own.
+    [[nodiscard]] bool is_users(ObjectId object) const { return !of_system_.contains(object); }
+
+private:
+    struct Slot {
+        LocalLocation location;
+        ObjectId object = no_id;
+    };
+
+    Found find_variable(Address address, const Frame& frame, const Registers* registers);
+    ObjectId variable_object(const LocalLocation& location, Address pc);
+    ObjectId frame_object(OpId op);
+
+    std::span<const StaticOp> ops_;
+    const Program& program_;
+    const Isa& isa_;
+    CatalogBuilder& catalog_;
+    u32 address_space_;
+    IntegerMap<std::vector<Slot>> slots_by_op_;
+    IntegerMap<ObjectId> by_declaration_;
+    IntegerMap<ObjectId> by_function_;
+    IntegerMap<bool> of_system_;
+};
+
+}  // namespace cycleprof

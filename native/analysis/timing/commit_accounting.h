@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/window.h"
+
+namespace cycleprof {
+
+/// The cycles in which nothing committed, between one commit and the next.
+struct Gap {
+    RecordIndex previous;
+    u32 previous_cycles = 0;  ///< Charged to the mispredicted branch that committed before them.
+    u32 own_cycles = 0;       ///< Charged to the record that commits after them.
+};
+
+/// Charges each cycle of one thread to exactly one of its records, or shares it among those that
+/// commit in it.
+class CommitAccounting {
+public:
+    CommitAccounting(Window& window, Cycle first_cycle)
+        : window_(window), last_commit_(first_cycle - 1) {}
+
+    Gap charge(const Step& step);
+
+    /// Settles the shares of a cycle whose first commit is before `index`.
+    void settle_before(RecordIndex index);
+
+    /// `unknown_cycle` if nothing has committed.
+    [[nodiscard]] Cycle last_commit() const {
+        return has_committed_ ? last_commit_ : unknown_cycle;
+    }
+
+private:
+    void share_cycle();
+
+    Window& window_;
+    Cycle last_commit_;
+    bool has_committed_ = false;
+    RecordIndex previous_;
+    bool previous_mispredicted_ = false;
+    std::vector<RecordIndex> sharers_;
+};
+
+}  // namespace cycleprof

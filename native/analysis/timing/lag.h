@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+
+#include "base/types.h"
+
+namespace cycleprof {
+
+/// Turns the lag of one timeline behind another into cycles to hand out. A lag counts only as far
+/// as it lasts: the core often wins a delay back over the next instructions.
+class Lag {
+public:
+    /// Gives the lag after one more op. Ops are numbered from 0.
+    void push(u64 number, i64 lag) {
+        while (!lows_.empty() && lows_.back().lag >= lag) lows_.pop_back();
+        lows_.push_back({number, lag});
+    }
+
+    /// The cycles, up to `most`, by which the lag has lastingly grown at this op. Call it for each
+    /// op in turn. With no culprit at hand any growth is the model's own error, and is dropped.
+    u32 take(u64 number, u32 most, bool has_culprit) {
+        if (lows_.front().number < number) lows_.pop_front();
+        const i64 lasting = lows_.front().lag;
+        if (!has_culprit) {
+            handed_out_ = lasting;
+            return 0;
+        }
+        const i64 taken = std::clamp<i64>(lasting - handed_out_, 0, most);
+        handed_out_ += taken;
+        return static_cast<u32>(taken);
+    }
+
+private:
+    struct Low {
+        u64 number;
+        i64 lag;
+    };
+
+    std::deque<Low> lows_;  ///< Ascending: the first is the least lag of the ops not yet taken.
+    i64 handed_out_ = 0;
+};
+
+}  // namespace cycleprof

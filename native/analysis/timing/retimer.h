@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+
+#include "analysis/timing/commit_accounting.h"
+#include "analysis/timing/lag.h"
+#include "analysis/timing/timeline.h"
+
+namespace cycleprof {
+
+/// Splits one thread's stalls into causes, by running its ops again on cores that lack one
+/// trouble or another. docs/accounting.md has the method and its error.
+class Retimer {
+public:
+    Retimer(Window& window, const Machine& machine, Cycle first_cycle);
+
+    /// The step's touch must be complete.
+    void take(const Step& step, const Gap& gap);
+
+    /// Settles the causes of all records before `index`.
+    void settle_before(RecordIndex index);
+
+private:
+    /// A record, with its number among this thread's.
+    struct Suspect {
+        RecordIndex index;
+        u64 number = 0;
+        OpId op = no_id;
+
+        explicit operator bool() const { return op != no_id; }
+    };
+    struct Seen {
+        RecordIndex index{~u64{0}};
+        u64 number = 0;
+        bool is_store = false;
+        Suspect load;
+    };
+    struct Pending {
+        RecordIndex index;
+        Gap gap;
+        Timing ideal;
+        Suspect load;
+        Suspect branch;
+    };
+
+    [[nodiscard]] const Seen* seen_before(const Step& step, u32 distance) const;
+    Suspect load_behind(const Step& step);
+    [[nodiscard]] Suspect if_recent(const Suspect& suspect) const;
+    void settle_oldest();
+    void hand_out(const Pending& pending, PerCause<u32> cycles);
+
+    Window& window_;
+    const Machine& machine_;
+    Cycle first_cycle_;
+    u64 reach_;  ///< How many ops later a trouble can first show at commit.
+
+    Timeline all_hit_;
+    Timeline ideal_;
+    Timeline as_run_;
+    Timeline all_predicted_;
+    Lag memory_lag_;
+    Lag branch_lag_;
+
+    std::array<Seen, 1024> seen_;
+    Suspect last_late_load_;
+    Suspect last_mispredict_;
+    Suspect load_behind_mispredict_;
+    std::deque<Pending> pending_;
+    u64 taken_ = 0;
+};
+
+}  // namespace cycleprof

@@ -1,0 +1,39 @@
+// Heavy: include it in source files only, and in few.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <string>
+
+#include "base/types.h"
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+    static void to_json(auto& json, const std::optional<T>& value) {
+        if (value) {
+            json = *value;
+        } else {
+            json = nullptr;
+        }
+    }
+    static void from_json(const auto& json, std::optional<T>& value) {
+        value = json.is_null() ? std::nullopt : std::optional<T>(json.template get<T>());
+    }
+};
+
+template <>
+struct nlohmann::adl_serializer<cycleprof::Cycle> {
+    static void to_json(auto& json, cycleprof::Cycle cycle) { json = cycle.value; }
+    static void from_json(const auto& json, cycleprof::Cycle& cycle) { json.get_to(cycle.value); }
+};
+
+namespace cycleprof {
+
+/// On one line. Bytes that are not UTF-8, as a path or a symbol may hold, become U+FFFD.
+template <typename Json>
+std::string dump_json(const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,17 @@
+#include "terminal.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace cycleprof {
+
+Progress terminal_progress() {
+    if (isatty(STDERR_FILENO) == 0) return {};
+    return Progress([](const std::string& line) { fmt::print(stderr, "\r{:<60}\r", line); });
+}
+
+void print_warnings(const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,334 @@
+#include "export/json.h"
+
+#include <fmt/core.h>
+
+#include "base/json.h"
+
+namespace cycleprof {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array kind_names{"global",    "heap",   "stack",   "frame",
+                                "allocator", "region", "unknown", "range"};
+constexpr std::array fill_names{"", "compulsory", "capacity", "conflict", "coherence"};
+constexpr std::array access_names{"", "load", "store", "atomic"};
+constexpr std::array cause_names{"memory",    "branch",      "frontend", "dependency",
+                                 "busy_unit", "issue_width", "other"};
+
+template <typename Names, typename Enum>
+const char* name_in(const Names& names, Enum value) {
+    return names.at(static_cast<size_t>(value));
+}
+
+Json cycles(u64 ticks) {
+    if (ticks % ticks_per_cycle == 0) return ticks / ticks_per_cycle;
+    return static_cast<double>(ticks) / ticks_per_cycle;
+}
+
+Json cpi(u64 ticks, u64 instructions) {
+    if (instructions == 0) return nullptr;
+    return static_cast<double>(ticks) / ticks_per_cycle / static_cast<double>(instructions);
+}
+
+Json address(std::optional<Address> at) {
+    return at ? Json(fmt::format("{:#x}", at->value)) : Json();
+}
+
+Json joined(std::initializer_list<Json> parts) {
+    Json whole = Json::object();
+    for (const Json& part : parts) whole.update(part);
+    return whole;
+}
+
+Json describe(const Source& source) {
+    return {{"file", source.file}, {"line", source.line}, {"function", source.function}};
+}
+
+Json describe(const ObjectName& object) {
+    return joined({{{"name", object.name}, {"kind", name_in(kind_names, object.kind)}},
+                   describe(object.source)});
+}
+
+Json describe(const Coverage& coverage) {
+    return {{"first_cycle", coverage.first_cycle},
+            {"last_cycle", coverage.last_cycle},
+            {"cycles", cycles(coverage.ticks)},
+            {"memory_cycles", coverage.memory_cycles},
+            {"whole_run", coverage.is_whole_run}};
+}
+
+Json describe(const Strip& strip) {
+    return {{"part_size", strip.part_size},
+            {"events", strip.events},
+            {"misses", strip.misses},
+            {"stalls", strip.stalls}};
+}
+
+Json describe(const Machine& machine) {
+    Json levels = Json::array();
+    for (const MemoryLevel& level : machine.levels)
+        levels.push_back({{"name", level.name}, {"latency", level.latency}});
+    Json l1d;
+    if (const auto& cache = machine.l1d)
+        l1d = {{"size", cache->size()},
+               {"ways", cache->ways},
+               {"line_size", cache->line_size},
+               {"perfect", cache->perfect}};
+    return {{"source", machine.source.empty() ? Json() : Json(machine.source)},
+            {"isa", machine.isa.empty() ? Json() : Json(machine.isa)},
+            {"levels", levels},
+            {"l1d", l1d}};
+}
+
+class Writer {
+public:
+    explicit Writer(const Machine& machine) : has_fills_(machine.l1d.has_value()) {}
+
+    [[nodiscard]] Json write(const Summary& summary) const {
+        const TraceInfo& trace = summary.trace;
+        Json skipped = Json::array();
+        for (const auto& [problem, lines] : trace.skipped)
+            skipped.push_back(
+                {{"problem", problem}, {"lines", lines.count}, {"first_line", lines.first_line}});
+        return joined({write(summary.cost),
+                       {{"cycles", cycles(summary.ticks)},
+                        {"unattributed_cycles", summary.unattributed_cycles},
+                        {"cpi", cpi(summary.ticks, summary.cost.instructions)},
+                        {"format", trace.format},
+                        {"producer", trace.producer},
+                        {"threads", list(summary.threads)},
+                        {"warnings", summary.warnings},
+                        {"coverage", describe(summary.coverage)},
+                        {"fill_kinds", fill_kinds(summary.cost.access)},
+                        {"warm_up_instructions", trace.warm_up_instructions},
+                        {"flushed_ops", trace.flushed_ops},
+                        {"unfinished_ops", trace.unfinished_ops},
+                        {"skipped", skipped},
+                        {"machine", describe(summary.machine)},
+                        {"simulator", summary.machine.counters},
+                        {"capabilities", list(summary.capabilities)},
+                        {"trace", summary.trace_name},
+                        {"elf", summary.elf_name.empty() ? Json() : Json(summary.elf_name)},
+                        {"index", summary.index_path},
+                        {"index_size", summary.index_size}}});
+    }
+
+    [[nodiscard]] Json write(const Top& top) const {
+        return {{"rows", top.objects.empty() ? list(top.code) : list(top.objects)},
+                {"row_count", top.row_count},
+                {"sort", top.sort},
+                {"coverage", describe(top.coverage)}};
+    }
+
+    [[nodiscard]] Json write(const LineReport& line) const {
+        return joined({describe(line.source),
+                       write(line.cost),
+                       {{"self", write(line.self)},
+                        {"executions", line.executions},
+                        {"cpi", cpi(line.cost.ticks(), line.cost.instructions)},
+                        {"functions", line.functions},
+                        {"copies", line.copies},
+                        {"insns", list(line.instructions)},
+                        {"objects", list(line.objects)},
+                        {"culprits", list(line.culprits)},
+                        {"victims", list(line.victims)},
+                        {"fill_kinds", fill_kinds(line.cost.access)},
+                        {"strides", list(line.strides)}},
+                       over_time(line)});
+    }
+
+    [[nodiscard]] Json write(const VarReport& var) const {
+        return joined({describe(var.object),
+                       {{"type", var.type},
+                        {"address", address(var.address)},
+                        {"size", var.size == 0 ? Json() : Json(var.size)},
+                        {"blocks", var.blocks},
+                        {"allocated_bytes", var.allocated_bytes}},
+                       write(var.cost),
+                       {{"fill_kinds", fill_kinds(var.cost)},
+                        {"used_share", var.used_share},
+                        {"evicted_by", if_fills(list(var.evicted_by))},
+                        {"evicts", if_fills(list(var.evicts))},
+                        {"grouped_by", var.grouped_by},
+                        {"groups", list(var.groups)},
+                        {"group_count", var.group_count},
+                        {"heat", describe(var.heat)},
+                        {"lines", list(var.lines)},
+                        {"objects", list(var.objects)}},
+                       over_time(var)});
+    }
+
+private:
+    template <typename T>
+    [[nodiscard]] Json list(const std::vector<T>& items) const {
+        Json array = Json::array();
+        for (const T& item : items) array.push_back(write(item));
+        return array;
+    }
+
+    template <typename Report>
+    [[nodiscard]] Json over_time(const Report& report) const {
+        return {{"latencies", list(report.latencies)},
+                {"timeline", describe(report.timeline)},
+                {"history", list(report.history.entries)},
+                {"history_count", report.history.count},
+                {"coverage", describe(report.coverage)}};
+    }
+
+    [[nodiscard]] Json if_fills(const Json& value) const { return has_fills_ ? value : Json(); }
+
+    [[nodiscard]] Json fill_kinds(const AccessCost& cost) const {
+        Json kinds;
+        for (size_t kind = 1; kind < fill_kind_count; ++kind)
+            kinds[fill_names[kind]] = if_fills(cost.fills[kind]);
+        return kinds;
+    }
+
+    [[nodiscard]] Json counts(const AccessCost& cost) const {
+        return {{"loads", cost.loads},
+                {"stores", cost.stores},
+                {"atomics", cost.atomics},
+                {"load_misses", cost.load_misses},
+                {"line_fills", if_fills(cost.line_fills())}};
+    }
+
+    [[nodiscard]] Json write(const AccessCost& cost) const {
+        Json json = counts(cost);
+        json["stall_cycles"] = cost.stall_cycles;
+        return json;
+    }
+
+    [[nodiscard]] Json write(const Cost& cost) const {
+        Json causes{{"base", cycles(cost.base_ticks)}};
+        Json core;
+        for (size_t cause = 0; cause < cause_count; ++cause)
+            (cause <= static_cast<size_t>(Cause::frontend) ? causes : core)[cause_names[cause]] =
+                cost.causes.cycles[cause];
+        causes["core"] = cost.core_cycles();
+        return joined({{{"cycles", cycles(cost.ticks())}, {"instructions", cost.instructions}},
+                       counts(cost.access),
+                       {{"mispredicts", cost.mispredicts},
+                        {"flops", cost.flops},
+                        {"causes", causes},
+                        {"core_causes", core},
+                        {"caused_cycles", cost.caused}}});
+    }
+
+    [[nodiscard]] Json write(const ThreadSummary& thread) const {
+        return joined(
+            {{{"id", thread.id}, {"unattributed_cycles", thread.unattributed_cycles}},
+             write(thread.cost),
+             {{"cycles",
+               cycles(thread.cost.ticks() + thread.unattributed_cycles * ticks_per_cycle)},
+              {"cpi", cpi(thread.cost.ticks() + thread.unattributed_cycles * ticks_per_cycle,
+                          thread.cost.instructions)}}});
+    }
+
+    [[nodiscard]] Json write(const CodeRow& row) const {
+        return joined({describe(row.source),
+                       {{"name", row.name},
+                        {"symbol", row.symbol},
+                        {"pc", address(row.pc)},
+                        {"thread", row.thread}},
+                       write(row.cost),
+                       {{"executions", row.executions},
+                        {"culprit", row.culprit ? write(*row.culprit) : Json()}}});
+    }
+
+    [[nodiscard]] Json write(const ObjectRow& row) const {
+        return joined(
+            {describe(row.object), {{"size", row.size}, {"blocks", row.blocks}}, write(row.cost)});
+    }
+
+    [[nodiscard]] Json write(const Group& group) const {
+        Json json =
+            joined({{{"label", group.label}, {"offset", group.offset}, {"size", group.size}},
+                    write(group.cost)});
+        if (group.type) json["type"] = *group.type;
+        if (group.bits)
+            json.update({{"bit_offset", group.bits->first}, {"bit_size", group.bits->second}});
+        return json;
+    }
+
+    [[nodiscard]] Json write(const VarLine& line) const {
+        Json json = joined({describe(line.source), write(line.cost)});
+        json["strides"] = list(line.strides);
+        return json;
+    }
+
+    [[nodiscard]] static Json write(const HistoryEntry& entry) {
+        Json json =
+            joined({{{"cycle", entry.cycle}, {"pc", address(entry.pc)}, {"thread", entry.thread}},
+                    describe(entry.source),
+                    {{"stall_cycles", entry.stall_cycles},
+                     {"caused_cycles", entry.caused_cycles},
+                     {"mispredicted", entry.mispredicted}}});
+        if (const auto& access = entry.access) {
+            json.update(
+                {{"access", name_in(access_names, access->kind)},
+                 {"address", address(access->address)},
+                 {"size", access->size},
+                 {"element", access->element},
+                 {"latency", access->latency},
+                 {"missed", access->missed},
+                 {"served_by", access->served_by},
+                 {"fill",
+                  access->fill == Fill::none ? Json() : Json(name_in(fill_names, access->fill))}});
+        }
+        return json;
+    }
+
+    static Json write(const BlameRow& row) {
+        return joined({describe(row.source),
+                       {{"pc", address(row.pc)},
+                        {"cause", name_in(cause_names, row.cause)},
+                        {"object", row.object},
+                        {"cycles", row.cycles}}});
+    }
+    static Json write(const Capability& it) {
+        return {{"what", it.what}, {"basis", it.basis}, {"note", it.note}};
+    }
+    static Json write(const Stride& stride) {
+        return {{"bytes", stride.bytes}, {"share", stride.share}};
+    }
+    static Json write(const Eviction& it) { return {{"object", it.object}, {"lines", it.lines}}; }
+    static Json write(const LatencyRow& row) {
+        return {{"served_by", row.served_by},
+                {"shortest", row.shortest},
+                {"longest", row.longest},
+                {"loads", row.loads}};
+    }
+
+    bool has_fills_;
+};
+
+}  // namespace
+
+std::string to_json(const Summary& summary, const Machine& machine) {
+    return dump_json(Writer(machine).write(summary));
+}
+std::string to_json(const Top& top, const Machine& machine) {
+    return dump_json(Writer(machine).write(top));
+}
+std::string to_json(const LineReport& report, const Machine& machine) {
+    return dump_json(Writer(machine).write(report));
+}
+std::string to_json(const VarReport& report, const Machine& machine) {
+    return dump_json(Writer(machine).write(report));
+}
+
+std::string to_json(const std::vector<Candidate>& candidates) {
+    Json array = Json::array();
+    for (const Candidate& it : candidates) {
+        array.push_back(joined({describe(it.object),
+                                {{"id", it.id},
+                                 {"variable", it.variable},
+                                 {"address", it.address.value},
+                                 {"size", it.size},
+                                 {"only_block", it.only_block}}}));
+    }
+    return dump_json(array);
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "query/results.h"
+#include "query/targets.h"
+
+namespace cycleprof {
+
+/// Each result as one line of JSON, with the keys of docs/commands.md. `machine` tells which
+/// figures are unknown, and those are null.
+std::string to_json(const Summary& summary, const Machine& machine);
+std::string to_json(const Top& top, const Machine& machine);
+std::string to_json(const LineReport& report, const Machine& machine);
+std::string to_json(const VarReport& report, const Machine& machine);
+std::string to_json(const std::vector<Candidate>& candidates);
+
+}  // namespace cycleprof

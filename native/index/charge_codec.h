@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "index/block.h"
+#include "index/columns.h"
+
+namespace cycleprof {
+
+/// Encodes the charges and touches of `block`. `columns` is scratch space.
+std::string encode_charges(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns);
+
+/// Fills the charges and touches of a block whose records are decoded.
+void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
+                    Block& block);
+
+}  // namespace cycleprof

@@ -1,0 +1,112 @@
+// What the analysis derives for each record, and the sums of that.
+#pragma once
+
+#include <array>
+
+#include "base/types.h"
+#include "index/catalog.h"
+#include "trace/record.h"
+
+namespace cycleprof {
+
+/// Shares of a cycle are whole numbers of ticks, so that they add up exactly.
+/// This is the least common multiple of 1 to 16.
+inline constexpr u32 ticks_per_cycle = 720720;
+
+/// Why no instruction committed. The last four make up `core`.
+enum class Cause : u8 { memory, branch, frontend, dependency, busy_unit, issue_width, other };
+inline constexpr size_t cause_count = 7;
+
+template <typename Count>
+struct PerCause {
+    std::array<Count, cause_count> cycles{};
+
+    Count& operator[](Cause cause) { return cycles[static_cast<size_t>(cause)]; }
+    Count operator[](Cause cause) const { return cycles[static_cast<size_t>(cause)]; }
+    friend bool operator==(const PerCause&, const PerCause&) = default;
+};
+
+/// The cycles charged to one record.
+struct Charge {
+    u32 share = 0;  ///< Ticks of the cycle in which it committed.
+    u32 stall = 0;  ///< Cycles in which nothing committed. `causes` add up to this.
+    PerCause<u32> causes;
+    u32 caused = 0;  ///< `memory` or `branch` cycles of any record that are blamed on this one.
+    OpId blamed_load = no_id;
+    ObjectId blamed_object = no_id;
+    OpId blamed_branch = no_id;
+
+    friend bool operator==(const Charge&, const Charge&) = default;
+};
+
+enum class Fill : u8 { none, compulsory, capacity, conflict, coherence };
+inline constexpr size_t fill_kind_count = 5;
+
+/// What one access met in memory.
+struct Touch {
+    u64 offset = 0;  ///< In its object; for the heap, in its block.
+    ObjectId object = no_id;
+    ObjectId evicted = no_id;     ///< The object whose line its fill threw out.
+    ObjectId evicted_by = no_id;  ///< The object that had thrown out the line that it fills.
+    Fill fill = Fill::none;
+    bool missed = false;
+
+    friend bool operator==(const Touch&, const Touch&) = default;
+};
+
+struct AccessCost {
+    u64 loads = 0;
+    u64 stores = 0;
+    u64 atomics = 0;
+    u64 load_misses = 0;
+    u64 stall_cycles = 0;                      ///< Blamed on these loads.
+    std::array<u64, fill_kind_count> fills{};  ///< By `Fill`; nothing counts under `none`.
+
+    void add(Access access, const Touch& touch, u32 caused) {
+        loads += access == Access::load ? 1 : 0;
+        stores += access == Access::store ? 1 : 0;
+        atomics += access == Access::atomic ? 1 : 0;
+        load_misses += touch.missed ? 1 : 0;
+        stall_cycles += caused;
+        fills[static_cast<size_t>(touch.fill)] += touch.fill == Fill::none ? 0 : 1;
+    }
+    AccessCost& operator+=(const AccessCost& other);
+    [[nodiscard]] u64 accesses() const { return loads + stores + atomics; }
+    [[nodiscard]] u64 line_fills() const { return fills[1] + fills[2] + fills[3] + fills[4]; }
+};
+
+struct Cost {
+    u64 base_ticks = 0;
+    u64 stall = 0;
+    PerCause<u64> causes;
+    u64 caused = 0;
+    u64 micro_ops = 0;
+    u64 instructions = 0;
+    u64 mispredicts = 0;
+    u64 flops = 0;
+    AccessCost access;
+
+    Cost& operator+=(const Cost& other);
+    [[nodiscard]] u64 core_cycles() const {
+        return stall - causes[Cause::memory] - causes[Cause::branch] - causes[Cause::frontend];
+    }
+    [[nodiscard]] u64 ticks() const { return base_ticks + stall * ticks_per_cycle; }
+};
+
+/// One op's accesses to one object.
+struct AccessTotal {
+    OpId op = 0;
+    ObjectId object = 0;
+    AccessCost cost;
+};
+
+/// Cycles that one op lost to one load and its object, or to one branch.
+struct Blame {
+    OpId victim = 0;
+    OpId culprit = 0;
+    ObjectId object = no_id;
+    u32 is_branch = 0;
+    u64 cycles = 0;
+};
+
+}  // namespace cycleprof

@@ -1,0 +1,80 @@
+#include "index/index.h"
+
+#include <algorithm>
+
+#include "index/charge_codec.h"
+#include "index/sections.h"
+
+namespace cycleprof {
+
+Index::Index(std::unique_ptr<Records> records) : records_(std::move(records)) {
+    const IndexFile& file = records_->file();
+    from_text(file.read_text(sections::analysis), analysis_);
+    totals_ = {file.read(sections::op_costs), file.read(sections::access_costs),
+               file.read(sections::blames)};
+    charges_ = file.read(sections::charges);
+    filters_ = file.read(sections::filters);
+    texts_ = file.read_text(sections::texts);
+    op_origins_ = file.read(sections::op_origins);
+    places_ = file.read(sections::places);
+    files_ = file.read(sections::files);
+    functions_ = file.read(sections::functions);
+    objects_ = file.read(sections::objects);
+    if (!references_hold()) file.fail_as_damaged("its tables contradict each other");
+}
+
+bool Index::references_hold() const {
+    const size_t op_count = ops().size();
+    const size_t block_count = records_->blocks().size();
+    const auto optional = [](u32 id, size_t limit) { return id == no_id || id < limit; };
+    const auto access_holds = [&](const AccessTotal& total) {
+        return total.op < op_count && total.object < objects_.size();
+    };
+    const auto blame_holds = [&](const Blame& blame) {
+        return blame.victim < op_count && blame.culprit < op_count &&
+               optional(blame.object, objects_.size());
+    };
+    const auto origin_holds = [&](const OpOrigin& origin) {
+        return optional(origin.place, places_.size()) &&
+               optional(origin.function, functions_.size());
+    };
+    const auto place_holds = [&](const Place& place) {
+        return place.file < files_.size() &&
+               optional(place.caller, static_cast<size_t>(&place - places_.data()));
+    };
+    const auto object_holds = [&](const Object& object) {
+        return object.kind < ObjectKind::range && optional(object.site, places_.size()) &&
+               optional(object.inner_site, places_.size());
+    };
+    return totals_.ops.size() == op_count && op_origins_.size() == op_count &&
+           charges_.size() == block_count && filters_.size() == block_count &&
+           analysis_.threads.size() == trace().threads.size() &&
+           std::ranges::all_of(totals_.accesses, access_holds) &&
+           std::ranges::all_of(totals_.blames, blame_holds) &&
+           std::ranges::all_of(op_origins_, origin_holds) &&
+           std::ranges::all_of(places_, place_holds) && std::ranges::all_of(objects_, object_holds);
+}
+
+std::string Index::text(Text text) const {
+    if (text.offset > texts_.size()) records_->file().fail_as_damaged("a name lies outside it");
+    return std::string(texts_.substr(text.offset, text.size));
+}
+
+bool Index::may_hold(size_t block, const BlockFilter& filter) const {
+    return filter.admits(records_->file().read(filters_[block]));
+}
+
+void Index::read(size_t number, unsigned parts, Block& block) const {
+    records_->read(number, parts, block);
+    if ((parts & Block::with_charges) != 0)
+        decode_charges(records_->file().read(charges_[number]), ops(), objects_.size(), block);
+}
+
+bool is_analysed(const Records& records) {
+    const auto has_all = [&](auto... section) { return (records.file().has(section) && ...); };
+    return has_all(sections::analysis, sections::charges, sections::filters, sections::op_costs,
+                   sections::access_costs, sections::blames, sections::texts, sections::files,
+                   sections::places, sections::functions, sections::op_origins, sections::objects);
+}
+
+}  // namespace cycleprof

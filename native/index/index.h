@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "index/block_filter.h"
+#include "index/records.h"
+#include "index/totals.h"
+
+namespace cycleprof {
+
+/// An analysed index: the records with all that is derived from them. Every id that it hands out is
+/// `no_id` where that is allowed, or else within the table that it refers to.
+class Index {
+public:
+    /// Needs `is_analysed(*records)`.
+    explicit Index(std::unique_ptr<Records> records);
+
+    [[nodiscard]] const Records& records() const { return *records_; }
+    [[nodiscard]] const TraceInfo& trace() const { return records_->trace(); }
+    [[nodiscard]] const AnalysisInfo& analysis() const { return analysis_; }
+    [[nodiscard]] const Machine& machine() const { return analysis_.machine; }
+    [[nodiscard]] std::span<const StaticOp> ops() const { return records_->ops(); }
+    [[nodiscard]] const Totals& totals() const { return totals_; }
+
+    [[nodiscard]] std::span<const OpOrigin> op_origins() const { return op_origins_; }
+    [[nodiscard]] std::span<const Place> places() const { return places_; }
+    [[nodiscard]] std::span<const SourceFile> files() const { return files_; }
+    [[nodiscard]] std::span<const Function> functions() const { return functions_; }
+    [[nodiscard]] std::span<const Object> objects() const { return objects_; }
+    [[nodiscard]] std::string text(Text text) const;
+
+    [[nodiscard]] bool may_hold(size_t block, const BlockFilter& filter) const;
+    void read(size_t number, unsigned parts, Block& block) const;
+
+private:
+    [[nodiscard]] bool references_hold() const;
+
+    std::unique_ptr<Records> records_;
+    AnalysisInfo analysis_;
+    Totals totals_;
+    std::span<const Extent> charges_;
+    std::span<const Extent> filters_;
+    std::string_view texts_;
+    std::span<const OpOrigin> op_origins_;
+    std::span<const Place> places_;
+    std::span<const SourceFile> files_;
+    std::span<const Function> functions_;
+    std::span<const Object> objects_;
+};
+
+/// Whether every derived section is there, in the version that this program writes.
+bool is_analysed(const Records& records);
+
+}  // namespace cycleprof

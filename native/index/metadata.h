@@ -1,0 +1,48 @@
+// The small sections of an index, which are JSON.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trace/machine.h"
+#include "trace/trace_info.h"
+
+namespace cycleprof {
+
+/// Where the records came from, and what the user said about them.
+struct Origin {
+    std::string trace_name;
+    u64 trace_fingerprint = 0;  ///< 0 for a pipe.
+    Machine machine;            ///< As described, with no setting applied and nothing inferred.
+    u64 machine_checksum = 0;   ///< Of the file that described it.
+    bool machine_was_named = false;
+    std::vector<std::string> settings;
+    std::vector<std::string> allocators;
+};
+
+struct ThreadAnalysis {
+    Cycle last_commit = unknown_cycle;
+    /// Whether the ELF is this thread's program. In a trace of several, it may be another's.
+    bool has_program = false;
+    bool starts_at_entry = false;
+};
+
+/// What the derived sections were made from, and what holds for all of them.
+struct AnalysisInfo {
+    u64 elf_identity = 0;  ///< 0 with no ELF.
+    std::string elf_name;
+    bool has_debug_info = false;
+    Machine machine;  ///< As the analysis used it.
+    std::vector<ThreadAnalysis> threads;
+};
+
+std::string to_text(const TraceInfo& info);
+std::string to_text(const Origin& origin);
+std::string to_text(const AnalysisInfo& info);
+
+/// These throw `DamagedIndex`.
+void from_text(std::string_view text, TraceInfo& info);
+void from_text(std::string_view text, Origin& origin);
+void from_text(std::string_view text, AnalysisInfo& info);
+
+}  // namespace cycleprof

@@ -1,0 +1,210 @@
+// Each field is stored as its difference from a cheap prediction. Predictions start afresh in each
+// block, so that a block decodes alone.
+#include "index/record_codec.h"
+
+namespace cycleprof {
+namespace {
+
+enum Column : u8 {
+    op_column,
+    flags_column,
+    commit_column,
+    address_column,
+    latency_column,
+    known_stages_column,
+    first_time_column,                           // One for each of `stage_times`.
+    first_count_column = first_time_column + 7,  // One for each of `stage_counts`.
+    surprises_column = first_count_column + 5,
+    result_column,
+    source_column,
+};
+
+constexpr std::array stage_times{&Stages::fetch,  &Stages::rename,  &Stages::dispatch,
+                                 &Stages::select, &Stages::execute, &Stages::complete,
+                                 &Stages::retire};
+constexpr std::array stage_counts{&Stages::fetch_stall, &Stages::woken_by, &Stages::replayed_by,
+                                  &Stages::replays, &Stages::flushed_before};
+
+u64 bits_of(Cycle cycle) { return static_cast<u64>(cycle.value); }
+Cycle cycle_of(u64 bits) { return {static_cast<i64>(bits)}; }
+
+/// Fetch follows the previous fetch, retirement the commit, and any other stage the one before it.
+class TimePredictor {
+public:
+    u64& before(size_t stage, const Record& record) {
+        if (stage == 0) return last_fetch_;
+        if (stage == 1) previous_ = last_fetch_;
+        if (stage_times[stage] == &Stages::retire) previous_ = bits_of(record.commit);
+        return previous_;
+    }
+
+private:
+    u64 last_fetch_ = 0;
+    u64 previous_ = 0;
+};
+
+/// A source holds what was last written to, or read from, its register.
+class SourcePredictor {
+public:
+    u64& of(const StaticOp& op, Register name) { return files_[op.thread % files_.size()][name]; }
+
+private:
+    std::array<std::array<u64, register_count>, 8> files_{};
+};
+
+u8 all_known(const StaticOp& op) {
+    return static_cast<u8>(((1U << op.result_count) - 1) | ((1U << op.source_count) - 1)
+                                                               << max_results);
+}
+
+constexpr unsigned first_surprise_bit = max_results + max_sources;
+
+void encode_basics(const Block& block, ColumnSet& columns) {
+    Record previous;
+    LastOfOp last_address;
+    for (const Record& record : block.records) {
+        columns[op_column].put_difference(record.op, u64{previous.op} + 1);
+        columns[flags_column].put(record.flags);
+        columns[commit_column].put_difference(bits_of(record.commit), bits_of(previous.commit));
+        if (record.is(Record::has_address)) {
+            columns[address_column].put_difference(record.address.value, last_address[record.op]);
+            last_address[record.op] = record.address.value;
+        }
+        if (record.is(Record::has_latency)) columns[latency_column].put(record.latency);
+        previous = record;
+    }
+}
+
+void decode_basics(PackedColumns& columns, size_t op_count, Block& block) {
+    ColumnReader ops = columns.open(op_column);
+    ColumnReader flags = columns.open(flags_column);
+    ColumnReader commits = columns.open(commit_column);
+    ColumnReader addresses = columns.open(address_column);
+    ColumnReader latencies = columns.open(latency_column);
+    u64 op = 0;
+    u64 commit = 0;
+    LastOfOp last_address;
+    for (Record& record : block.records) {
+        op = ops.get_difference(op + 1);
+        if (op >= op_count) fail_on_bad_column();
+        commit = commits.get_difference(commit);
+        record = {.commit = cycle_of(commit),
+                  .address = {},
+                  .op = static_cast<OpId>(op),
+                  .flags = static_cast<u8>(flags.get())};
+        if (record.is(Record::has_address))
+            record.address.value = last_address[op] = addresses.get_difference(last_address[op]);
+        if (record.is(Record::has_latency)) record.latency = latencies.get_u32();
+    }
+}
+
+void encode_stages(const Block& block, ColumnSet& columns) {
+    TimePredictor predictor;
+    for (size_t at = 0; at < block.size(); ++at) {
+        const Stages& stages = block.stages[at];
+        u64 known = 0;
+        for (size_t stage = 0; stage < stage_times.size(); ++stage) {
+            u64& before = predictor.before(stage, block.records[at]);
+            const Cycle time = stages.*stage_times[stage];
+            if (time == unknown_cycle) continue;
+            known |= u64{1} << stage;
+            columns[first_time_column + stage].put_difference(bits_of(time), before);
+            before = bits_of(time);
+        }
+        columns[known_stages_column].put(known);
+        for (size_t field = 0; field < stage_counts.size(); ++field)
+            columns[first_count_column + field].put(stages.*stage_counts[field]);
+    }
+}
+
+void decode_stages(PackedColumns& columns, Block& block) {
+    ColumnReader known_stages = columns.open(known_stages_column);
+    std::vector<ColumnReader> readers;
+    for (size_t id = first_time_column; id < surprises_column; ++id)
+        readers.push_back(columns.open(id));
+    TimePredictor predictor;
+    for (size_t at = 0; at < block.size(); ++at) {
+        Stages& stages = block.stages[at];
+        const u64 known = known_stages.get();
+        for (size_t stage = 0; stage < stage_times.size(); ++stage) {
+            u64& before = predictor.before(stage, block.records[at]);
+            const bool is_known = (known >> stage & 1) != 0;
+            if (is_known) before = readers[stage].get_difference(before);
+            stages.*stage_times[stage] = is_known ? cycle_of(before) : unknown_cycle;
+        }
+        for (size_t field = 0; field < stage_counts.size(); ++field)
+            stages.*stage_counts[field] = readers[stage_times.size() + field].get_u32();
+    }
+}
+
+void encode_values(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns) {
+    SourcePredictor registers;
+    LastOfOp last_result;
+    for (size_t at = 0; at < block.size(); ++at) {
+        const OpId id = block.records[at].op;
+        const StaticOp& op = ops[id];
+        const Values& values = block.values[at];
+        u64 surprises = values.known ^ all_known(op);
+        for (size_t slot = 0; slot < op.source_count; ++slot) {
+            u64& held = registers.of(op, op.sources[slot]);
+            if (!values.has_source(slot) || values.sources[slot] == held) continue;
+            surprises |= u64{1} << (first_surprise_bit + slot);
+            columns[source_column].put_difference(values.sources[slot], held);
+            held = values.sources[slot];
+        }
+        columns[surprises_column].put(surprises);
+        for (size_t slot = 0; slot < op.result_count; ++slot) {
+            if (!values.has_result(slot)) continue;
+            columns[result_column].put_difference(values.results[slot], last_result[id]);
+            registers.of(op, op.results[slot]) = last_result[id] = values.results[slot];
+        }
+    }
+}
+
+void decode_values(PackedColumns& columns, std::span<const StaticOp> ops, Block& block) {
+    ColumnReader surprise_masks = columns.open(surprises_column);
+    ColumnReader results = columns.open(result_column);
+    ColumnReader sources = columns.open(source_column);
+    SourcePredictor registers;
+    LastOfOp last_result;
+    for (size_t at = 0; at < block.size(); ++at) {
+        const OpId id = block.records[at].op;
+        const StaticOp& op = ops[id];
+        const u64 surprises = surprise_masks.get();
+        Values& values = block.values[at];
+        values = {.known = static_cast<u8>(all_known(op) & ~surprises)};
+        for (size_t slot = 0; slot < op.source_count; ++slot) {
+            u64& held = registers.of(op, op.sources[slot]);
+            if ((surprises >> (first_surprise_bit + slot) & 1) != 0)
+                held = sources.get_difference(held);
+            if (values.has_source(slot)) values.sources[slot] = held;
+        }
+        for (size_t slot = 0; slot < op.result_count; ++slot) {
+            if (!values.has_result(slot)) continue;
+            values.results[slot] = results.get_difference(last_result[id]);
+            registers.of(op, op.results[slot]) = last_result[id] = values.results[slot];
+        }
+    }
+}
+
+}  // namespace
+
+std::string encode_records(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns) {
+    encode_basics(block, columns);
+    encode_stages(block, columns);
+    encode_values(block, ops, columns);
+    return columns.pack();
+}
+
+void decode_records(std::string_view bytes, size_t count, std::span<const StaticOp> ops,
+                    unsigned parts, Block& block) {
+    PackedColumns columns(bytes);
+    block.records.resize(count);
+    block.stages.resize((parts & Block::with_stages) != 0 ? count : 0);
+    block.values.resize((parts & Block::with_values) != 0 ? count : 0);
+    decode_basics(columns, ops.size(), block);
+    if (!block.stages.empty()) decode_stages(columns, block);
+    if (!block.values.empty()) decode_values(columns, ops, block);
+}
+
+}  // namespace cycleprof

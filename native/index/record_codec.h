@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "index/block.h"
+#include "index/columns.h"
+
+namespace cycleprof {
+
+/// Encodes the records, stages and values of `block`. `columns` is scratch space.
+std::string encode_records(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns);
+
+/// Fills `block.records`, and the stages and values if `parts` asks for them.
+void decode_records(std::string_view bytes, size_t count, std::span<const StaticOp> ops,
+                    unsigned parts, Block& block);
+
+}  // namespace cycleprof

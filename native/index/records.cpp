@@ -1,0 +1,41 @@
+#include "index/records.h"
+
+#include "index/record_codec.h"
+#include "index/sections.h"
+
+namespace cycleprof {
+
+Records::Records(File file)
+    : file_(std::move(file)),
+      ops_(file_.read(sections::ops)),
+      blocks_(file_.read(sections::blocks)) {
+    from_text(file_.read_text(sections::trace), trace_);
+    from_text(file_.read_text(sections::origin), origin_);
+    for (const StaticOp& op : ops_)
+        if (!op.is_well_formed() || op.thread >= trace_.threads.size())
+            file_.fail_as_damaged("an instruction's description is impossible");
+    for (size_t number = 0; number < blocks_.size(); ++number) {
+        const BlockEntry& block = blocks_[number];
+        const u64 least = number + 1 == blocks_.size() ? 1 : records_per_block;
+        if (block.first.value != number * records_per_block || block.count < least ||
+            block.count > records_per_block)
+            file_.fail_as_damaged("its blocks do not follow each other");
+    }
+    if (blocks_.empty()) file_.fail_as_damaged("it has no records");
+}
+
+void Records::read(size_t number, unsigned parts, Block& block) const {
+    const BlockEntry& entry = blocks_[number];
+    block.first = entry.first;
+    decode_records(file_.read(entry.extent), entry.count, ops_, parts, block);
+}
+
+void Records::copy_to(IndexWriter& writer) const {
+    std::vector<BlockEntry> directory(blocks_.begin(), blocks_.end());
+    for (BlockEntry& entry : directory) entry.extent = writer.append(file_.read(entry.extent));
+    writer.write(sections::ops, ops_);
+    writer.write(sections::blocks, directory);
+    writer.write(sections::trace, file_.read(sections::trace));
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,31 @@
+// Every section of an index. Raising the version of a derived one makes older indexes rebuild it.
+#pragma once
+
+#include "index/catalog.h"
+#include "index/costs.h"
+#include "index/format.h"
+#include "trace/static_op.h"
+
+namespace cycleprof::sections {
+
+// Primary: what the trace and the simulator's files said. Nothing can rebuild these.
+inline constexpr Section<char> trace{"trace", 1};
+inline constexpr Section<char> origin{"origin", 1};
+inline constexpr Section<StaticOp> ops{"ops", 1};
+inline constexpr Section<BlockEntry> blocks{"blocks", 1};
+
+// Derived from the primary sections and the ELF. `analysis` vouches for all of them.
+inline constexpr Section<char> analysis{"analysis", 1};
+inline constexpr Section<Extent> charges{"charges", 1};
+inline constexpr Section<Extent> filters{"filters", 1};
+inline constexpr Section<Cost> op_costs{"op_costs", 1};
+inline constexpr Section<AccessTotal> access_costs{"access_costs", 1};
+inline constexpr Section<Blame> blames{"blames", 1};
+inline constexpr Section<char> texts{"texts", 1};
+inline constexpr Section<SourceFile> files{"files", 1};
+inline constexpr Section<Place> places{"places", 1};
+inline constexpr Section<Function> functions{"functions", 1};
+inline constexpr Section<OpOrigin> op_origins{"op_origins", 1};
+inline constexpr Section<Object> objects{"objects", 1};
+
+}  // namespace cycleprof::sections

@@ -1,0 +1,57 @@
+#include "index/totals.h"
+
+namespace cycleprof {
+
+TotalsBuilder::TotalsBuilder(std::span<const StaticOp> ops)
+    : ops_(ops), costs_(ops.size()), last_access_of_op_(ops.size(), no_id) {}
+
+void TotalsBuilder::add(const Record& record, const Charge& charge, const Touch& touch) {
+    if (record.is(Record::warm_up)) return;
+    const StaticOp& op = ops_[record.op];
+    Cost& cost = costs_[record.op];
+    cost.base_ticks += charge.share;
+    cost.caused += charge.caused;
+    ++cost.micro_ops;
+    cost.instructions += op.micro_op == 0 ? 1 : 0;
+    cost.mispredicts += record.is(Record::mispredicted) ? 1 : 0;
+    cost.flops += op.flops;
+    if (op.access != Access::none) {
+        cost.access.add(op.access, touch, charge.caused);
+        access_cost(record.op, touch.object).add(op.access, touch, charge.caused);
+    }
+    if (charge.stall == 0) return;
+    cost.stall += charge.stall;
+    for (size_t cause = 0; cause < cause_count; ++cause)
+        cost.causes.cycles[cause] += charge.causes.cycles[cause];
+    if (const u32 cycles = charge.causes[Cause::memory])
+        blame({record.op, charge.blamed_load, charge.blamed_object, 0, cycles});
+    if (const u32 cycles = charge.causes[Cause::branch])
+        blame({record.op, charge.blamed_branch, no_id, 1, cycles});
+}
+
+AccessCost& TotalsBuilder::access_cost(OpId op, ObjectId object) {
+    u32& position = last_access_of_op_[op];
+    if (position == no_id || accesses_[position].object != object) {
+        const auto [entry, added] =
+            access_positions_.try_emplace(pair_key(op, object), static_cast<u32>(accesses_.size()));
+        if (added) accesses_.push_back({op, object, {}});
+        position = entry->second;
+    }
+    return accesses_[position].cost;
+}
+
+void TotalsBuilder::blame(const Blame& more) {
+    const u32 culprit = culprit_numbers_
+                            .try_emplace(pair_key(more.culprit, more.object),
+                                         static_cast<u32>(culprit_numbers_.size()))
+                            .first->second;
+    const auto [entry, added] = blame_positions_.try_emplace(pair_key(more.victim, culprit),
+                                                             static_cast<u32>(blames_.size()));
+    if (added) {
+        blames_.push_back(more);
+    } else {
+        blames_[entry->second].cycles += more.cycles;
+    }
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/hash.h"
+#include "index/block.h"
+
+namespace cycleprof {
+
+/// Costs summed by op. The index has them ready-made for the whole run.
+struct Totals {
+    std::span<const Cost> ops;
+    std::span<const AccessTotal> accesses;
+    std::span<const Blame> blames;
+};
+
+/// Sums records into `Totals`, for the index or for a part of the run.
+class TotalsBuilder {
+public:
+    explicit TotalsBuilder(std::span<const StaticOp> ops);
+
+    void add(const Record& record, const Charge& charge, const Touch& touch);
+
+    /// Valid until the next `add`.
+    [[nodiscard]] Totals totals() const { return {costs_, accesses_, blames_}; }
+
+private:
+    AccessCost& access_cost(OpId op, ObjectId object);
+    void blame(const Blame& more);
+
+    std::span<const StaticOp> ops_;
+    std::vector<Cost> costs_;
+    std::vector<AccessTotal> accesses_;
+    std::vector<u32> last_access_of_op_;
+    IntegerMap<u32> access_positions_;
+    std::vector<Blame> blames_;
+    IntegerMap<u32> culprit_numbers_;
+    IntegerMap<u32> blame_positions_;
+};
+
+}  // namespace cycleprof

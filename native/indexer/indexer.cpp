@@ -1,0 +1,241 @@
+#include "indexer/indexer.h"
+
+#include "analysis/analyse.h"
+#include "base/checksum.h"
+#include "base/error.h"
+#include "index/record_writer.h"
+#include "index/sections.h"
+#include "indexer/locations.h"
+#include "readers/readers.h"
+
+namespace cycleprof {
+namespace {
+
+namespace fs = std::filesystem;
+using Work = OpenedIndex::Work;
+
+bool is_there(const Path& path) {
+    std::error_code ignored;
+    return fs::exists(path, ignored);
+}
+
+u64 content_checksum(const Path& path) {
+    const File file = File::open(path);
+    std::string bytes(std::min<u64>(file.stamp().size, 64 << 20), '\0');
+    bytes.resize(file.read_at(0, bytes));
+    return checksum(bytes);
+}
+
+bool same_choices(const Origin& one, const Origin& other) {
+    return one.machine_checksum == other.machine_checksum && one.settings == other.settings &&
+           one.allocators == other.allocators;
+}
+
+class Opener {
+public:
+    Opener(const IndexRequest& request, Progress& progress)
+        : request_(request),
+          progress_(progress),
+          given_index_(is_index(request.trace)),
+          locations_(request.output ? std::vector{*request.output}
+                                    : index_locations(request.trace)) {
+        if (given_index_ && !request.output) {
+            // An index is brought up to date where it is, and its copy goes elsewhere only if the
+            // user has said where indexes go, or its folder is read-only.
+            const bool is_redirected =
+                locations_.front().parent_path() != request.trace.parent_path();
+            if (!is_redirected) locations_.front() = request.trace;
+        }
+    }
+
+    OpenedIndex open() {
+        if (given_index_) return finish(open_given_index());
+        if (request_.trace != "-" && !is_there(request_.trace)) {
+            for (const Path& location : locations_) {
+                if (!is_index(location)) continue;
+                warnings_.push_back(fmt::format("{} is gone; this is its index, {}.",
+                                                request_.trace.string(), location.string()));
+                return finish(refresh(std::make_unique<Records>(File::open(location))));
+            }
+        }
+        File trace = File::open(request_.trace);
+        is_pipe_ = request_.trace == "-" || !trace.is_regular();
+        if (is_pipe_ && !request_.output &&
+            (request_.trace == "-" || !fs::is_fifo(fs::symlink_status(request_.trace))))
+            fail("A trace from a pipe needs a name for its index: cycleprof index - -o NAME.cpx");
+        const u64 print = is_pipe_ ? 0 : fingerprint(trace);
+        if (std::unique_ptr<Index> index = is_pipe_ ? nullptr : open_existing(print))
+            return finish(std::move(index));
+        return finish(build(std::move(trace), print));
+    }
+
+private:
+    OpenedIndex finish(std::unique_ptr<Index> index) {
+        progress_.clear();
+        return {std::move(index), work_, std::move(warnings_)};
+    }
+
+    std::unique_ptr<Index> open_given_index() {
+        File given = File::open(request_.trace);
+        const u64 print = fingerprint(given);
+        auto records = std::make_unique<Records>(std::move(given));
+        std::error_code ignored;
+        if (request_.output && !fs::equivalent(*request_.output, request_.trace, ignored)) {
+            return analyse_again(*records, wanted_origin(records->origin(), format_of(*records)));
+        }
+        if (is_up_to_date(*records)) return std::make_unique<Index>(std::move(records));
+        copy_of_ = print;
+        if (std::unique_ptr<Index> copy = open_existing(print)) return copy;
+        return refresh(std::move(records));
+    }
+
+    /// Null if no location has a sound index of this very file.
+    std::unique_ptr<Index> open_existing(u64 print) {
+        for (const Path& location : locations_) {
+            if (!is_index(location)) continue;
+            try {
+                auto records = std::make_unique<Records>(File::open(location));
+                if (records->origin().trace_fingerprint == print)
+                    return refresh(std::move(records));
+            } catch (const DamagedIndex&) {
+                warnings_.push_back(
+                    fmt::format("{} was damaged, and is rebuilt.", location.string()));
+            }
+        }
+        return nullptr;
+    }
+
+    static const TraceFormat& format_of(const Records& records) {
+        return format_named(records.trace().format);
+    }
+
+    /// `origin` with what the request, and the machine file beside the trace, say now.
+    Origin wanted_origin(Origin origin, const TraceFormat& format) {
+        if (request_.settings) origin.settings = *request_.settings;
+        if (request_.allocators) origin.allocators = *request_.allocators;
+        const Path file =
+            request_.machine_file.value_or(request_.trace.parent_path() / format.machine_file);
+        const bool is_beside = !origin.machine_was_named && !given_index_ &&
+                               request_.trace != "-" && is_there(request_.trace) && is_there(file);
+        if (!request_.machine_file && !is_beside) return origin;
+        try {
+            const u64 sum = content_checksum(file);
+            if (sum == origin.machine_checksum) return origin;
+            origin.machine = format.read_machine(file);
+            origin.machine_checksum = sum;
+            origin.machine_was_named = request_.machine_file.has_value();
+        } catch (const Error& error) {
+            if (request_.machine_file) throw;
+            if (warnings_.empty() || warnings_.back() != error.what())
+                warnings_.emplace_back(error.what());
+        }
+        return origin;
+    }
+
+    bool is_up_to_date(const Records& records) {
+        if (!is_analysed(records) ||
+            !same_choices(records.origin(), wanted_origin(records.origin(), format_of(records))))
+            return false;
+        AnalysisInfo info;
+        from_text(records.file().read_text(sections::analysis), info);
+        return request_.program == nullptr ||
+               request_.program->elf().identity() == info.elf_identity;
+    }
+
+    std::unique_ptr<Index> refresh(std::unique_ptr<Records> records) {
+        if (is_up_to_date(*records)) return std::make_unique<Index>(std::move(records));
+        return analyse_again(*records, wanted_origin(records->origin(), format_of(*records)));
+    }
+
+    std::unique_ptr<Index> analyse_again(const Records& records, Origin origin) {
+        const Path path = destination();
+        if (copy_of_ && path != request_.trace) origin.trace_fingerprint = *copy_of_;
+        IndexWriter writer(path);
+        analyse(records, origin, request_.program, writer, progress_);
+        records.copy_to(writer);
+        writer.write(sections::origin, to_text(origin));
+        work_ = Work::analysed;
+        return publish(writer, path);
+    }
+
+    std::unique_ptr<Index> build(File trace, u64 print) {
+        TextInput input(std::move(trace));
+        const TraceFormat& format = recognise_format(input, progress_);
+        Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),
+                      .trace_fingerprint = print,
+                      .machine = format.assumed_machine()};
+        // A simulator that is still running has not yet described its machine.
+        if (!is_pipe_) {
+            Origin early = wanted_origin(origin, format);
+            apply_settings(early.machine, early.settings);
+        }
+        const Path path = destination();
+        IndexWriter writer(path);
+        RecordWriter sink(writer);
+        writer.write(sections::trace, to_text(format.read(input, sink, progress_)));
+        sink.finish();
+        writer.write(sections::origin, to_text(origin));
+        const Records records(writer.seal());
+        try {
+            origin = wanted_origin(origin, format);
+            analyse(records, origin, request_.program, writer, progress_);
+        } catch (const Error& error) {
+            if (!is_pipe_) throw;
+            fail("{} The trace is not lost: give {} in its place.", error.what(),
+                 rescue(writer, path).string());
+        }
+        writer.write(sections::origin, to_text(origin));
+        work_ = Work::built;
+        return publish(writer, path);
+    }
+
+    /// Keeps the records of a pipe, which cannot be read again, under a name that is free.
+    static Path rescue(IndexWriter& writer, const Path& wanted) {
+        Path path = wanted;
+        for (int number = 2; is_there(path); ++number)
+            path = Path(wanted).replace_extension(fmt::format(".{}.cpx", number));
+        writer.publish(path);
+        return path;
+    }
+
+    [[nodiscard]] Path destination() const {
+        Path path = request_.output ? *request_.output : first_writable(locations_);
+        std::error_code ignored;
+        const bool is_empty = fs::is_regular_file(path, ignored) && fs::is_empty(path, ignored);
+        if (is_there(path) && !is_index(path) && !is_empty)
+            fail(
+                "{} exists and is not an index, so it is left alone. Remove it, or choose another "
+                "name with -o.",
+                path.string());
+        // Writing through a link keeps the link.
+        return fs::is_symlink(path, ignored) && is_there(path) ? fs::canonical(path) : path;
+    }
+
+    static std::unique_ptr<Index> publish(IndexWriter& writer, const Path& path) {
+        File file = writer.seal();
+        writer.publish(path);
+        return std::make_unique<Index>(std::make_unique<Records>(std::move(file)));
+    }
+
+    const IndexRequest& request_;
+    Progress& progress_;
+    bool given_index_;
+    std::vector<Path> locations_;
+    bool is_pipe_ = false;
+    std::optional<u64> copy_of_;  ///< The fingerprint of a given index that we may have to copy.
+    Work work_ = Work::reused;
+    std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+OpenedIndex open_index(const IndexRequest& request, Progress& progress) {
+    try {
+        return Opener(request, progress).open();
+    } catch (...) {
+        progress.clear();
+        throw;
+    }
+}
+
+}  // namespace cycleprof

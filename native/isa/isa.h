@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/types.h"
+#include "trace/static_op.h"
+
+namespace cycleprof {
+
+inline constexpr Register no_register = 255;
+
+/// What a mnemonic alone tells.
+struct MnemonicTraits {
+    Access access = Access::none;
+    u8 access_size = 0;
+    u8 flops = 0;
+};
+
+/// How an instruction's immediate shows in a trace's values.
+enum class Effect : u8 {
+    none,
+    add,  ///< The result is `first source + immediate`; the others alike.
+    bit_and,
+    bit_or,
+    bit_xor,
+    less,
+    less_unsigned,
+    shift_left,
+    shift_right,
+    shift_right_signed,
+    add_pc,
+    computed,  ///< `Instruction::compute` gives the result.
+    access,    ///< The address is `first source + immediate`.
+    branch,    ///< The next PC is `PC + immediate`, or that of the next instruction.
+    jump,
+    jump_register,
+};
+
+/// A decoded instruction. An operand that is absent or the zero register is `no_register`.
+struct Instruction {
+    std::string_view mnemonic;
+    Register result = no_register;
+    std::array<Register, 3> sources{no_register, no_register, no_register};
+    bool has_implicit_operands = false;
+    Effect effect = Effect::none;
+    i64 immediate = 0;
+    u8 bits = 64;  ///< The result is computed in this width and sign-extended.
+    u64 (*compute)(u64 source, u64 immediate) = nullptr;
+    u64 address_mask = ~u64{0};
+};
+
+/// An instruction set with its Linux calling convention. Registers are numbered as in DWARF.
+struct Isa {
+    std::string_view name;
+    u16 elf_machine;
+    u8 pointer_size;
+    Register stack_pointer;
+    Register frame_pointer;
+    Register return_value;
+    std::array<Register, 6> arguments;
+    Register system_call_number;
+    /// System calls that are known to write nothing into the caller's memory.
+    std::span<const u64> silent_system_calls;
+
+    /// Nothing for an encoding that is not in our tables.
+    std::optional<Instruction> (*decode)(u32 word, unsigned register_bits);
+};
+
+const Isa* find_isa(std::string_view name);
+const Isa* find_isa(u16 elf_machine, u8 pointer_size);
+
+/// Looks in every instruction set: they agree on the mnemonics that they share.
+std::optional<MnemonicTraits> find_mnemonic(std::string_view mnemonic);
+
+/// The result of an instruction whose effect is a value, given its first source.
+std::optional<u64> evaluate(const Instruction& instruction, Address pc, u64 source);
+
+}  // namespace cycleprof

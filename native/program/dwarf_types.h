@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "program/die.h"
+#include "program/layout.h"
+
+namespace cycleprof {
+
+Layout layout_of(Dwarf_Die type);
+
+/// 0 if it is unknown or changes at run time.
+u64 size_of(Dwarf_Die type);
+
+/// A pointer that is, or is within, a variable.
+struct PointerPart {
+    std::string path;  ///< From the variable, such as ".rows[]"; empty if it is all of it.
+    std::optional<Dwarf_Die> target;  ///< Nothing for `void`.
+};
+
+/// The pointer at `offset` in `type`, if one is there. Members with names reserved to the
+/// implementation, such as `_M_start`, are left out of the path.
+std::optional<PointerPart> pointer_at(Dwarf_Die type, u64 offset);
+
+}  // namespace cycleprof

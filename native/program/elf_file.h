@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "isa/isa.h"
+
+struct Dwarf;
+struct Dwfl;
+struct Dwfl_Module;
+
+namespace cycleprof {
+
+struct Segment {
+    AddressRange range;
+    std::string_view bytes;  ///< The file's part; the rest of the range starts as zeros.
+    bool writable = false;
+    bool executable = false;
+};
+
+struct NamedRange {
+    std::string name;
+    AddressRange range;
+};
+
+/// The CFA is this register's value plus this offset.
+struct FrameRule {
+    Register base;
+    i64 offset;
+};
+
+/// An executable's image and symbols, at the addresses that the file gives them.
+class ElfFile {
+public:
+    explicit ElfFile(const Path& path);
+    ElfFile(const ElfFile&) = delete;
+    ElfFile& operator=(const ElfFile&) = delete;
+    ~ElfFile();
+
+    [[nodiscard]] const Path& path() const { return path_; }
+    /// Changes with any byte of the file, and with the presence of its debug information.
+    [[nodiscard]] u64 identity() const { return identity_; }
+    /// Null for an instruction set that we do not know.
+    [[nodiscard]] const Isa* isa() const { return isa_; }
+    [[nodiscard]] u16 machine() const { return machine_; }
+    [[nodiscard]] Address entry() const { return entry_; }
+    [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+    [[nodiscard]] const Segment* segment_at(Address address) const;
+    [[nodiscard]] std::optional<u32> instruction_at(Address pc) const;
+
+    /// In the order of their addresses.
+    [[nodiscard]] const std::vector<NamedRange>& sections() const { return sections_; }
+    [[nodiscard]] const std::vector<NamedRange>& data_symbols() const { return data_symbols_; }
+    /// Aliases included, with the name to show last among them.
+    [[nodiscard]] const std::vector<NamedRange>& function_symbols() const { return functions_; }
+    [[nodiscard]] const NamedRange* function_at(Address pc) const;
+
+    /// From this file or a separate debug file; null if there is none.
+    [[nodiscard]] Dwarf* dwarf() const { return dwarf_; }
+    [[nodiscard]] std::optional<FrameRule> frame_rule(Address pc) const;
+
+private:
+    void read_image();
+    void read_symbols();
+
+    Path path_;
+    std::string bytes_;
+    std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+    Dwfl_Module* module_ = nullptr;
+    Dwarf* dwarf_ = nullptr;
+    u64 identity_ = 0;
+    u16 machine_ = 0;
+    const Isa* isa_ = nullptr;
+    Address entry_;
+    std::vector<Segment> segments_;
+    std::vector<NamedRange> sections_;
+    std::vector<NamedRange> data_symbols_;
+    std::vector<NamedRange> functions_;
+};
+
+/// The last of `ranges`, which ascend, that starts at or before `address`, if it reaches that far.
+const NamedRange* range_at(const std::vector<NamedRange>& ranges, Address address);
+
+/// A C++ symbol as the source has it; any other unchanged.
+std::string demangle(const std::string& symbol);
+
+}  // namespace cycleprof

@@ -1,0 +1,128 @@
+#include "program/locals.h"
+
+#include <algorithm>
+#include <span>
+
+#include "program/dwarf_types.h"
+
+namespace cycleprof {
+namespace {
+
+using Kind = LocalLocation::Kind;
+using Steps = std::span<const Dwarf_Op>;
+
+struct Spot {
+    Kind kind;
+    Register base;
+    i64 offset;
+};
+
+Steps steps_at(Dwarf_Die die, unsigned attribute, Address pc) {
+    Dwarf_Attribute found;
+    Dwarf_Op* steps = nullptr;
+    size_t count = 0;
+    if (dwarf_attr(&die, attribute, &found) == nullptr ||
+        dwarf_getlocation_addr(&found, pc.value, &steps, &count, 1) != 1)
+        return {};
+    return {steps, count};
+}
+
+std::optional<Spot> simple_spot(Steps steps, const std::optional<Spot>& frame_base) {
+    if (steps.size() != 1) return std::nullopt;
+    const u8 atom = steps[0].atom;
+    const auto number = static_cast<i64>(steps[0].number);
+    if (atom == DW_OP_call_frame_cfa) return Spot{Kind::from_cfa, no_register, 0};
+    if (atom >= DW_OP_reg0 && atom <= DW_OP_reg31)
+        return Spot{Kind::in_register, static_cast<Register>(atom - DW_OP_reg0), 0};
+    if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
+        return Spot{Kind::from_register, static_cast<Register>(atom - DW_OP_breg0), number};
+    if (atom != DW_OP_fbreg || !frame_base) return std::nullopt;
+    return Spot{frame_base->kind == Kind::from_cfa ? Kind::from_cfa : Kind::from_register,
+                frame_base->base, frame_base->offset + number};
+}
+
+class Collector {
+public:
+    Collector(const Scope& function, Address pc)
+        : pc_(pc), frame_base_(simple_spot(steps_at(function.die, DW_AT_frame_base, pc), {})) {
+        collect(function);
+        std::ranges::stable_partition(found_, &LocalLocation::in_scope);
+    }
+
+    std::vector<LocalLocation> take() { return std::move(found_); }
+
+private:
+    void collect(const Scope& scope) {
+        for (const Dwarf_Die& variable : scope.variables) collect(variable, scope);
+        for (const Scope* child : scope.children) collect(*child);
+    }
+
+    void collect(const Dwarf_Die& variable, const Scope& scope) {
+        Steps steps = steps_at(variable, DW_AT_location, pc_);
+        const std::optional<Dwarf_Die> type = steps.empty() ? std::nullopt : type_of(variable);
+        for (u64 piece_offset = 0; type && !steps.empty();) {
+            const auto end = std::ranges::find(steps, u8{DW_OP_piece}, &Dwarf_Op::atom);
+            const u64 size = end == steps.end() ? size_of(*type) : end->number;
+            if (const auto spot = simple_spot({steps.begin(), end}, frame_base_)) {
+                found_.push_back({variable, &scope, scope.contains(pc_), piece_offset, size,
+                                  spot->kind, spot->base, spot->offset});
+            }
+            piece_offset += size;
+            steps = {end == steps.end() ? end : end + 1, steps.end()};
+        }
+    }
+
+    Address pc_;
+    std::optional<Spot> frame_base_;
+    std::vector<LocalLocation> found_;
+};
+
+Home home_of(Dwarf_Die variable) {
+    Dwarf_Attribute location;
+    if (dwarf_attr(&variable, DW_AT_location, &location) == nullptr) return Home::optimised_out;
+    Home home = Home::optimised_out;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    Dwarf_Op* steps = nullptr;
+    size_t count = 0;
+    for (std::ptrdiff_t at = 0;
+         (at = dwarf_getlocations(&location, at, &base, &start, &end, &steps, &count)) > 0;) {
+        if (count == 0) continue;
+        const u8 last = steps[count - 1].atom;
+        const bool is_address = last == DW_OP_fbreg || last == DW_OP_deref || last == DW_OP_bregx ||
+                                (last >= DW_OP_breg0 && last <= DW_OP_breg31);
+        home = std::max(home, is_address ? Home::memory : Home::registers);
+    }
+    return home;
+}
+
+void find_locals_in(const Program& program, const Scope& scope, std::string_view name,
+                    std::vector<LocalVariable>& found) {
+    for (const Dwarf_Die& variable : scope.variables)
+        if (name_of(variable) == name)
+            found.push_back({program.qualified_name(scope.function().die), home_of(variable)});
+    for (const Scope* child : scope.children) find_locals_in(program, *child, name, found);
+}
+
+}  // namespace
+
+std::vector<LocalLocation> locals_at(const Program& program, Address pc) {
+    const Scope* function = program.function_scope(pc);
+    return function == nullptr ? std::vector<LocalLocation>{} : Collector(*function, pc).take();
+}
+
+std::vector<LocalVariable> find_locals(const Program& program, Address pc, std::string_view name) {
+    std::vector<LocalVariable> found;
+    if (const Scope* function = program.function_scope(pc))
+        find_locals_in(program, *function, name, found);
+    return found;
+}
+
+bool is_declared_by_system(Dwarf_Die variable) {
+    Dwarf_Die declaration = declaration_of(variable);
+    const char* file = dwarf_decl_file(&declaration);
+    return file != nullptr && make_source_path(file, nullptr).is_system_header();
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,117 @@
+#include "program/program.h"
+
+#include <algorithm>
+
+namespace cycleprof {
+
+const Unit& Program::LazyUnit::get() const {
+    if (!unit) unit = std::make_unique<Unit>(skeleton, root);
+    return *unit;
+}
+
+Program::Program(const Path& path) : elf_(path) {
+    Dwarf_CU* handle = nullptr;
+    u8 kind = 0;
+    Dwarf_Die top;
+    Dwarf_Die split;
+    while (elf_.dwarf() != nullptr &&
+           dwarf_get_units(elf_.dwarf(), handle, &handle, nullptr, &kind, &top, &split) == 0) {
+        if (kind != DW_UT_compile && kind != DW_UT_skeleton && kind != DW_UT_partial) continue;
+        const Dwarf_Die root = kind == DW_UT_skeleton && split.addr != nullptr ? split : top;
+        for (const AddressRange range : ranges_of(top))
+            unit_ranges_.emplace_back(range, units_.size());
+        unit_by_root_.emplace(key_of(root), units_.size());
+        units_.push_back({top, root, nullptr});
+    }
+    std::ranges::stable_sort(unit_ranges_, {}, [](const auto& entry) { return entry.first.start; });
+}
+
+const Program::LazyUnit* Program::unit_at(Address pc) const {
+    const auto after = std::ranges::upper_bound(
+        unit_ranges_, pc, {}, [](const auto& entry) { return entry.first.start; });
+    if (after == unit_ranges_.begin() || !std::prev(after)->first.contains(pc)) return nullptr;
+    return &units_[std::prev(after)->second];
+}
+
+const Scope* Program::function_scope(Address pc) const {
+    const LazyUnit* unit = unit_at(pc);
+    const Scope* scope = unit == nullptr ? nullptr : unit->get().innermost_scope(pc);
+    while (scope != nullptr && scope->parent != nullptr) scope = scope->parent;
+    return scope;
+}
+
+std::vector<InlineFrame> Program::frames_at(Address pc) const {
+    const LazyUnit* lazy = unit_at(pc);
+    if (lazy == nullptr) return {};
+    const Unit& unit = lazy->get();
+    std::vector<InlineFrame> frames;
+    std::optional<SourceLine> source = unit.line_at(pc);
+    const Scope* scope = unit.innermost_scope(pc);
+    while (source) {
+        const Scope* function = scope == nullptr ? nullptr : &scope->function();
+        frames.push_back({*source, function});
+        if (function == nullptr || !function->is_inlined()) break;
+        source = unit.call_site(*function);
+        scope = function->parent;
+    }
+    return frames;
+}
+
+std::string Program::qualified_name(const Dwarf_Die& die) const {
+    constexpr int most_owners = 32;
+    std::string name = name_of(die);
+    Dwarf_Die at = declaration_of(die);
+    for (int step = 0; step < most_owners; ++step) {
+        Dwarf_Die root;
+        if (dwarf_diecu(&at, &root, nullptr, nullptr) == nullptr) break;
+        const auto unit = unit_by_root_.find(key_of(root));
+        if (unit == unit_by_root_.end()) break;
+        const std::optional<Dwarf_Die> owner = units_[unit->second].get().owner_of(at);
+        if (!owner) break;
+        if (const std::string prefix = name_of(*owner); !prefix.empty())
+            name.insert(0, prefix + "::");
+        at = declaration_of(*owner);
+    }
+    return name;
+}
+
+std::vector<StaticVariable> Program::statics() const {
+    std::vector<StaticVariable> all;
+    for (const LazyUnit& unit : units_)
+        all.insert(all.end(), unit.get().statics().begin(), unit.get().statics().end());
+    return all;
+}
+
+std::vector<SourcePath> Program::find_files(std::string_view name,
+                                            std::optional<Address> near) const {
+    std::vector<SourcePath> found;
+    const auto search = [&](const LazyUnit& unit) {
+        for (SourcePath& file : files_of(unit.skeleton)) {
+            if (file.answers_to(name) &&
+                std::ranges::find(found, file.full_path, &SourcePath::full_path) == found.end())
+                found.push_back(std::move(file));
+        }
+    };
+    if (const LazyUnit* unit = near ? unit_at(*near) : nullptr) search(*unit);
+    if (found.empty()) std::ranges::for_each(units_, search);
+    // "util.c" also answers for "lib/util.c", but less well than for itself.
+    const std::string exact = Path(name).lexically_normal().string();
+    if (const auto best = std::ranges::find(found, exact, &SourcePath::full_path);
+        best != found.end())
+        return {*best};
+    return found;
+}
+
+std::vector<u32> Program::lines_with_code(const std::string& full_path) const {
+    std::vector<u32> lines;
+    for (const LazyUnit& unit : units_) {
+        const std::vector<SourcePath> files = files_of(unit.skeleton);
+        if (std::ranges::find(files, full_path, &SourcePath::full_path) != files.end())
+            unit.get().collect_lines_with_code(full_path, lines);
+    }
+    std::ranges::sort(lines);
+    lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+    return lines;
+}
+
+}  // namespace cycleprof

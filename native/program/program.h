@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "program/elf_file.h"
+#include "program/unit.h"
+
+namespace cycleprof {
+
+/// One level of a PC's inline chain.
+struct InlineFrame {
+    SourceLine source;
+    const Scope* function = nullptr;  ///< Null where the line table alone covers the PC.
+};
+
+/// An ELF file with its debug information. A compilation unit is read when first needed, so even
+/// the const members are for one thread at a time.
+class Program {
+public:
+    explicit Program(const Path& path);
+
+    [[nodiscard]] const ElfFile& elf() const { return elf_; }
+    [[nodiscard]] bool has_debug_info() const { return !units_.empty(); }
+
+    /// The function that holds `pc`, whatever is inlined there.
+    [[nodiscard]] const Scope* function_scope(Address pc) const;
+    /// The PC's own line, then the call that it is inlined into, and so on outwards.
+    [[nodiscard]] std::vector<InlineFrame> frames_at(Address pc) const;
+    /// With its namespaces, classes, module or function: "demo::sort<int>", "grid::old".
+    [[nodiscard]] std::string qualified_name(const Dwarf_Die& die) const;
+    /// Reads every unit.
+    [[nodiscard]] std::vector<StaticVariable> statics() const;
+
+    /// The distinct source files that answer to `name`. Those of the unit that holds `near`, if
+    /// it has any, stand for all.
+    [[nodiscard]] std::vector<SourcePath> find_files(std::string_view name,
+                                                     std::optional<Address> near) const;
+    /// In ascending order.
+    [[nodiscard]] std::vector<u32> lines_with_code(const std::string& full_path) const;
+
+private:
+    struct LazyUnit {
+        Dwarf_Die skeleton;
+        Dwarf_Die root;
+        mutable std::unique_ptr<Unit> unit;
+
+        [[nodiscard]] const Unit& get() const;
+    };
+
+    [[nodiscard]] const LazyUnit* unit_at(Address pc) const;
+
+    ElfFile elf_;
+    std::vector<LazyUnit> units_;
+    std::vector<std::pair<AddressRange, size_t>> unit_ranges_;
+    IntegerMap<size_t> unit_by_root_;
+};
+
+}  // namespace cycleprof

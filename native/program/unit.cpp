@@ -1,0 +1,159 @@
+#include "program/unit.h"
+
+#include <algorithm>
+
+namespace cycleprof {
+namespace {
+
+constexpr int deepest_nesting = 256;
+
+const char* directory_of(Dwarf_Die unit) {
+    Dwarf_Attribute found;
+    return dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &found));
+}
+
+std::optional<Address> fixed_address(Dwarf_Die variable) {
+    Dwarf_Attribute location;
+    Dwarf_Op* steps = nullptr;
+    size_t count = 0;
+    if (dwarf_attr(&variable, DW_AT_location, &location) == nullptr ||
+        dwarf_getlocation(&location, &steps, &count) != 0 || count != 1)
+        return std::nullopt;
+    if (steps->atom == DW_OP_addr) return Address{steps->number};
+    Dwarf_Attribute indexed;
+    Address address;
+    if ((steps->atom == DW_OP_addrx || steps->atom == DW_OP_GNU_addr_index) &&
+        dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
+        dwarf_formaddr(&indexed, &address.value) == 0)
+        return address;
+    return std::nullopt;
+}
+
+bool can_own(int tag) {
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+           tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_subprogram;
+}
+
+}  // namespace
+
+bool Scope::contains(Address pc) const {
+    return std::ranges::any_of(ranges, [&](AddressRange range) { return range.contains(pc); });
+}
+
+const Scope& Scope::function() const {
+    const Scope* scope = this;
+    while (scope->parent != nullptr && !scope->is_inlined()) scope = scope->parent;
+    return *scope;
+}
+
+Unit::Unit(Dwarf_Die skeleton, Dwarf_Die root) : skeleton_(skeleton) {
+    walk(root, std::nullopt, nullptr, 0);
+    std::ranges::stable_sort(functions_, {}, [](const auto& entry) { return entry.first.start; });
+}
+
+void Unit::walk(Dwarf_Die parent, const std::optional<Dwarf_Die>& owner, Scope* scope, int depth) {
+    if (depth > deepest_nesting) return;
+    for (const Dwarf_Die& die : children_of(parent)) {
+        const int tag = tag_of(die);
+        const bool is_variable =
+            tag == DW_TAG_variable || (tag == DW_TAG_formal_parameter && scope != nullptr);
+        if (owner && (can_own(tag) || tag == DW_TAG_variable || tag == DW_TAG_member))
+            owners_.emplace(key_of(die), *owner);
+        if (is_variable) {
+            if (const auto address = fixed_address(die)) {
+                statics_.push_back({die, *address});
+            } else if (scope != nullptr) {
+                scope->variables.push_back(die);
+            }
+        } else if (can_own(tag)) {
+            walk(die, die, tag == DW_TAG_subprogram ? open_scope(die, nullptr) : nullptr,
+                 depth + 1);
+        } else if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+                   tag == DW_TAG_common_block) {
+            Scope* inner = scope == nullptr ? nullptr : open_scope(die, scope);
+            const bool is_transparent = inner == nullptr && tag == DW_TAG_lexical_block;
+            walk(die, owner, is_transparent ? scope : inner, depth + 1);
+        }
+    }
+}
+
+Scope* Unit::open_scope(Dwarf_Die die, Scope* parent) {
+    std::vector<AddressRange> ranges = ranges_of(die);
+    if (ranges.empty()) return nullptr;
+    Scope& scope = scopes_.emplace_back(Scope{die, parent, std::move(ranges), {}, {}});
+    if (parent != nullptr) {
+        parent->children.push_back(&scope);
+    } else {
+        for (const AddressRange range : scope.ranges) functions_.emplace_back(range, &scope);
+    }
+    return &scope;
+}
+
+const Scope* Unit::innermost_scope(Address pc) const {
+    const auto after = std::ranges::upper_bound(
+        functions_, pc, {}, [](const auto& entry) { return entry.first.start; });
+    if (after == functions_.begin() || !std::prev(after)->first.contains(pc)) return nullptr;
+    for (const Scope* scope = std::prev(after)->second;;) {
+        const auto inner = std::ranges::find_if(
+            scope->children, [&](const Scope* child) { return child->contains(pc); });
+        if (inner == scope->children.end()) return scope;
+        scope = *inner;
+    }
+}
+
+std::optional<SourceLine> Unit::line_at(Address pc) const {
+    Dwarf_Die unit = skeleton_;
+    Dwarf_Line* row = dwarf_getsrc_die(&unit, pc.value);
+    const char* file = row == nullptr ? nullptr : dwarf_linesrc(row, nullptr, nullptr);
+    int line = 0;
+    if (file == nullptr || dwarf_lineno(row, &line) != 0 || line <= 0) return std::nullopt;
+    return SourceLine{make_source_path(file, directory_of(unit)), static_cast<u32>(line)};
+}
+
+std::optional<SourceLine> Unit::call_site(const Scope& inlined) const {
+    Dwarf_Die unit = skeleton_;
+    Dwarf_Files* files = nullptr;
+    const std::optional<u64> number = number_of(inlined.die, DW_AT_call_file);
+    const u64 line = number_of(inlined.die, DW_AT_call_line).value_or(0);
+    if (!number || line == 0 || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return std::nullopt;
+    const char* file = dwarf_filesrc(files, *number, nullptr, nullptr);
+    if (file == nullptr) return std::nullopt;
+    return SourceLine{make_source_path(file, directory_of(unit)), static_cast<u32>(line)};
+}
+
+std::optional<Dwarf_Die> Unit::owner_of(const Dwarf_Die& die) const {
+    const auto found = owners_.find(key_of(die));
+    return found == owners_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Unit::collect_lines_with_code(const std::string& full_path, std::vector<u32>& lines) const {
+    const auto collect = [&](const std::optional<SourceLine>& found) {
+        if (found && found->file.full_path == full_path) lines.push_back(found->line);
+    };
+    Dwarf_Die unit = skeleton_;
+    Dwarf_Lines* rows = nullptr;
+    size_t count = 0;
+    if (dwarf_getsrclines(&unit, &rows, &count) != 0) return;
+    const std::vector<AddressRange> ranges = ranges_of(skeleton_);
+    for (size_t at = 0; at < count; ++at) {
+        Address address;
+        dwarf_lineaddr(dwarf_onesrcline(rows, at), &address.value);
+        if (std::ranges::any_of(ranges, [&](AddressRange it) { return it.contains(address); }))
+            collect(line_at(address));
+    }
+    for (const Scope& scope : scopes_)
+        if (scope.is_inlined()) collect(call_site(scope));
+}
+
+std::vector<SourcePath> files_of(Dwarf_Die skeleton) {
+    std::vector<SourcePath> paths;
+    Dwarf_Files* files = nullptr;
+    size_t count = 0;
+    if (dwarf_getsrcfiles(&skeleton, &files, &count) != 0) return paths;
+    for (size_t at = 0; at < count; ++at)
+        if (const char* file = dwarf_filesrc(files, at, nullptr, nullptr))
+            paths.push_back(make_source_path(file, directory_of(skeleton)));
+    return paths;
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,252 @@
+// The module `cycleprof._native`; gdbext/cycleprof/_native.pyi documents it. Results cross as JSON.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <mutex>
+
+#include "base/error.h"
+#include "export/json.h"
+#include "indexer/indexer.h"
+#include "query/line.h"
+#include "query/summary.h"
+#include "query/top.h"
+#include "query/var.h"
+
+namespace cycleprof {
+namespace {
+
+namespace py = pybind11;
+using namespace py::literals;
+
+/// A path or a symbol need not be UTF-8.
+py::str to_python(const std::string& text) {
+    return py::reinterpret_steal<py::str>(
+        PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+/// Runs `work(progress)` without the GIL. Ctrl-C, or an exception of `show`'s, ends it.
+template <typename Work>
+auto run_released(const py::object& show, Work work) {
+    Progress progress([&show](const std::string& line) {
+        const py::gil_scoped_acquire held;
+        if (!line.empty() && PyErr_CheckSignals() != 0) throw py::error_already_set();
+        if (!show.is_none()) show(line);
+    });
+    const py::gil_scoped_release released;
+    try {
+        auto result = work(progress);
+        progress.clear();
+        return result;
+    } catch (...) {
+        progress.clear();
+        throw;
+    }
+}
+
+class Session {
+public:
+    Session(const std::string& trace, const std::optional<std::string>& elf,
+            const std::optional<std::string>& config,
+            std::optional<std::vector<std::string>> settings,
+            std::optional<std::vector<std::string>> allocators, py::object show_progress)
+        : show_progress_(std::move(show_progress)) {
+        opened_ = run_released(show_progress_, [&](Progress& progress) {
+            if (elf) program_ = std::make_unique<Program>(*elf);
+            return open_index({.trace = trace,
+                               .program = program_.get(),
+                               .machine_file = config,
+                               .settings = std::move(settings),
+                               .allocators = std::move(allocators)},
+                              progress);
+        });
+        profile_ = std::make_unique<Profile>(*opened_.index, program_.get());
+    }
+
+    /// Runs `work(profile, progress)`, and fails if the index changed under it.
+    template <typename Work>
+    auto use(Work work) {
+        return run_released(show_progress_, [&](Progress& progress) {
+            const std::scoped_lock one_at_a_time(mutex_);
+            const IndexFile& file = opened_.index->records().file();
+            file.check_unchanged();
+            auto result = work(*profile_, progress);
+            file.check_unchanged();
+            return result;
+        });
+    }
+
+    template <typename Query>
+    std::string answer(const Options& options, Query query) {
+        return use([&](const Profile& profile, Progress& progress) {
+            Selection selection(profile, options, progress);
+            return to_json(query(selection), profile.index().machine());
+        });
+    }
+
+    [[nodiscard]] const std::vector<std::string>& opening_warnings() const {
+        return opened_.warnings;
+    }
+
+private:
+    py::object show_progress_;
+    std::unique_ptr<Program> program_;
+    OpenedIndex opened_;
+    std::unique_ptr<Profile> profile_;
+    std::mutex mutex_;
+};
+
+using Span = std::pair<u64, u64>;
+
+std::optional<Layout> layout_from(const std::optional<std::string>& text) {
+    return text ? std::optional(layout_from_text(*text)) : std::nullopt;
+}
+
+AddressRange range_from(Span span) {
+    if (span.second == 0 || span.first + span.second < span.first ||
+        span.second >= Layout::unbounded)
+        fail("{:#x},+{} is not a range of addresses.", span.first, span.second);
+    return {{span.first}, span.second};
+}
+
+void bind_arguments(py::module_& module) {
+    py::class_<Options>(module, "Options")
+        .def(py::init([](std::optional<i64> first, std::optional<i64> last,
+                         std::optional<u32> thread, size_t limit, bool misses) {
+                 const auto cycle = [](std::optional<i64> number) {
+                     return number ? std::optional(Cycle{*number}) : std::nullopt;
+                 };
+                 return Options{cycle(first), cycle(last), thread, limit, misses};
+             }),
+             "first_cycle"_a = py::none(), "last_cycle"_a = py::none(), "thread"_a = py::none(),
+             "limit"_a = Options{}.limit, "misses_only"_a = false);
+    py::class_<Target>(module, "Target")
+        .def(py::init([](std::string name, std::vector<ObjectId> objects, std::optional<Span> span,
+                         bool is_static, const std::optional<std::string>& layout) {
+                 return Target{std::move(name), std::move(objects),
+                               span ? std::optional(range_from(*span)) : std::nullopt, is_static,
+                               layout_from(layout)};
+             }),
+             "name"_a = "", "objects"_a = std::vector<ObjectId>{}, "span"_a = py::none(),
+             "is_static"_a = false, "layout"_a = py::none());
+    py::class_<SourceLine>(module, "Line").doc() = "A line of one source file";
+}
+
+void bind_queries(py::class_<Session>& session) {
+    session
+        .def("summary",
+             [](Session& self, const Options& options) { return self.answer(options, summarise); })
+        .def("top",
+             [](Session& self, const std::string& subject, const std::string& sort,
+                const Options& options) {
+                 return self.answer(options,
+                                    [&](Selection& it) { return rank(it, subject, sort); });
+             })
+        .def("line",
+             [](Session& self, const SourceLine& line, const Options& options) {
+                 return self.answer(options, [&](Selection& it) { return report_line(it, line); });
+             })
+        .def("var", [](Session& self, const Target& target, const std::string& by,
+                       const Options& options) {
+            return self.answer(options, [&](Selection& it) { return report_var(it, target, by); });
+        });
+}
+
+/// Binds a function of the profile and further arguments as a method.
+template <typename... Arguments, typename Function>
+auto lookup(Function function) {
+    return [function](Session& self, Arguments... arguments) {
+        return self.use(
+            [&](Profile& profile, Progress&) { return function(profile, arguments...); });
+    };
+}
+
+void bind_lookups(py::class_<Session>& session) {
+    using Name = const std::string&;
+    session
+        .def("find_line", lookup<Name, u32, std::optional<u64>>(
+                              [](Profile& profile, Name file, u32 line, std::optional<u64> near) {
+                                  return find_line(
+                                      profile, file, line,
+                                      near ? std::optional(Address{*near}) : std::nullopt);
+                              }))
+        .def("line_at",
+             lookup<u64>([](Profile& profile, u64 pc) { return line_at(profile, {pc}); }))
+        .def("find_sites", lookup<const SourceLine&>(find_sites))
+        .def("find_objects", lookup<Name>([](Profile& profile, Name name) {
+                 return to_json(find_objects(profile, name));
+             }))
+        .def("find_symbol", lookup<Name>([](Profile& profile, Name name) {
+                 const std::optional<AddressRange> range = find_symbol(profile, name);
+                 return range ? std::optional(Span{range->start.value, range->size}) : std::nullopt;
+             }))
+        .def("explain_local", lookup<Name>(explain_local))
+        .def("is_static", lookup<u64>([](Profile& profile, u64 address) {
+                 return profile.program().elf().segment_at({address}) != nullptr;
+             }))
+        .def("section_start", lookup<Name>([](Profile& profile, Name name) {
+                 const std::vector<NamedRange>& sections = profile.program().elf().sections();
+                 const auto found = std::ranges::find(sections, name, &NamedRange::name);
+                 return found == sections.end() ? std::nullopt
+                                                : std::optional(found->range.start.value);
+             }))
+        .def("name_range",
+             lookup<Name, Span, const std::optional<std::string>&>(
+                 [](Profile& profile, Name name, Span span,
+                    const std::optional<std::string>& layout) {
+                     profile.name_range({name, range_from(span), layout_from(layout)});
+                     return std::nullopt;
+                 }))
+        .def("forget_range", lookup<Name>([](Profile& profile, Name name) {
+                 profile.forget_range(name);
+                 return std::nullopt;
+             }))
+        .def("take_ranges_from",
+             [](Session& self, Session& other) {
+                 const auto ranges =
+                     other.use([](Profile& profile, Progress&) { return profile.user_ranges(); });
+                 self.use([&](Profile& profile, Progress&) {
+                     for (const UserRange& range : ranges) profile.name_range(range);
+                     return std::nullopt;
+                 });
+             })
+        .def("named_ranges", lookup<>([](Profile& profile) {
+                 std::vector<std::tuple<std::string, u64, u64, std::string>> ranges;
+                 for (const auto& [name, range, layout] : profile.user_ranges())
+                     ranges.emplace_back(name, range.start.value, range.size,
+                                         layout ? layout->full_type() : "");
+                 return ranges;
+             }));
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_native, module) {
+    static const py::handle error_type = py::exception<Error>(module, "Error").release();
+    py::register_local_exception_translator(
+        [](std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+            try {
+                if (thrown) std::rethrow_exception(thrown);
+            } catch (const Error& error) {
+                PyErr_SetObject(error_type.ptr(), to_python(error.what()).ptr());
+            }
+        });
+    bind_arguments(module);
+    module.def("sort_keys", sort_keys);
+    py::class_<Session> session(module, "Session");
+    session
+        .def(py::init<const std::string&, const std::optional<std::string>&,
+                      const std::optional<std::string>&, std::optional<std::vector<std::string>>,
+                      std::optional<std::vector<std::string>>, py::object>(),
+             "trace"_a, "elf"_a = py::none(), "config"_a = py::none(), "settings"_a = py::none(),
+             "allocators"_a = py::none(), "show_progress"_a = py::none())
+        .def_property_readonly("opening_warnings", [](const Session& self) {
+            py::list warnings;
+            for (const std::string& warning : self.opening_warnings())
+                warnings.append(to_python(warning));
+            return warnings;
+        });
+    bind_queries(session);
+    bind_lookups(session);
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,134 @@
+#include "query/gatherers.h"
+
+#include <algorithm>
+
+namespace cycleprof {
+namespace {
+
+u64 divide_up(u64 dividend, u64 divisor) {
+    return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
+}
+
+HistoryEntry::Memory describe_access(const Profile& profile, const StaticOp& op,
+                                     const Moment& moment) {
+    HistoryEntry::Memory memory{.kind = op.access,
+                                .size = op.access_size,
+                                .element = profile.element_at(moment.touch),
+                                .fill = moment.touch.fill};
+    if (moment.record.is(Record::has_address)) memory.address = moment.record.address;
+    if (moment.record.is(Record::has_latency)) {
+        const Machine& machine = profile.index().machine();
+        memory.latency = machine.access_latency(op.op_class, moment.record.latency);
+        memory.missed = moment.touch.missed;
+        memory.served_by = machine.served_by(*memory.latency);
+    }
+    return memory;
+}
+
+}  // namespace
+
+StripGatherer::StripGatherer(u64 extent, u64 grain) {
+    constexpr u64 most_parts = 64;
+    grain = std::max<u64>(grain, 1);
+    strip_.part_size = std::max<u64>(divide_up(divide_up(extent, most_parts), grain), 1) * grain;
+    const u64 parts = std::max<u64>(divide_up(extent, strip_.part_size), 1);
+    strip_.events = strip_.misses = strip_.stalls = std::vector<u64>(parts);
+}
+
+void StripGatherer::add(u64 position, u64 events, bool missed, u64 stall) {
+    const size_t part = std::min<u64>(position / strip_.part_size, strip_.events.size() - 1);
+    strip_.events[part] += events;
+    strip_.misses[part] += missed ? 1 : 0;
+    strip_.stalls[part] += stall;
+}
+
+void StrideGatherer::add(OpId op, Address address) {
+    constexpr size_t most_strides = 512;
+    const auto [last, is_first] = last_addresses_.try_emplace(op, address);
+    if (is_first) return;
+    ++counts_[address - std::exchange(last.value(), address)];
+    ++steps_;
+    if (counts_.size() <= most_strides) return;
+    // Misra and Gries's summary: a count falls short by at most one step in `most_strides`.
+    IntegerMap<u64> kept;
+    for (const auto& [stride, count] : counts_)
+        if (count > 1) kept.emplace(stride, count - 1);
+    counts_ = std::move(kept);
+}
+
+void StrideGatherer::merge(const StrideGatherer& other) {
+    for (const auto& [stride, count] : other.counts_) counts_[stride] += count;
+    steps_ += other.steps_;
+}
+
+std::vector<Stride> StrideGatherer::strides() const {
+    std::vector<Stride> common;
+    for (const auto& [stride, count] : counts_)
+        if (count * 10 >= steps_ && count > 1)
+            common.push_back({static_cast<i64>(stride),
+                              static_cast<double>(count) / static_cast<double>(steps_)});
+    std::ranges::sort(common, {}, [](const Stride& it) { return std::pair(-it.share, it.bytes); });
+    return common;
+}
+
+void LatencyGatherer::add(const Event& event) {
+    if (event.record.is(Record::has_latency))
+        ++loads_by_latency_[machine_.access_latency(event.op.op_class, event.record.latency)];
+}
+
+std::vector<LatencyRow> LatencyGatherer::rows() const {
+    std::vector<std::pair<u64, u64>> counts(loads_by_latency_.begin(), loads_by_latency_.end());
+    std::ranges::sort(counts);
+    std::vector<LatencyRow> rows;
+    size_t last_level = 0;
+    for (const auto& [wide_latency, loads] : counts) {
+        const auto latency = static_cast<u32>(wide_latency);
+        const std::string served_by = machine_.served_by(latency);
+        const auto level = static_cast<size_t>(std::ranges::count_if(
+            machine_.levels, [&](const MemoryLevel& it) { return it.latency < latency; }));
+        if (rows.empty() || rows.back().served_by != served_by || level != last_level)
+            rows.push_back({served_by, latency});
+        rows.back().longest = latency;
+        rows.back().loads += loads;
+        last_level = level;
+    }
+    return rows;
+}
+
+void HistoryGatherer::add(const Moment& moment) {
+    if (selection_.options().misses_only && !moment.touch.missed) return;
+    ++count_;
+    if (moment.order > latest_kept_) return;
+    moments_.push_back(moment);
+    if (const size_t limit = selection_.options().limit; limit != 0 && moments_.size() / 2 >= limit)
+        trim();
+}
+
+void HistoryGatherer::trim() {
+    std::ranges::sort(moments_, {}, &Moment::order);
+    const size_t limit = selection_.options().limit;
+    if (limit == 0 || moments_.size() <= limit) return;
+    moments_.resize(limit);
+    latest_kept_ = moments_.back().order;
+}
+
+History HistoryGatherer::finish() {
+    trim();
+    const Profile& profile = selection_.profile();
+    History history{.count = count_};
+    for (const Moment& moment : moments_) {
+        const StaticOp& op = profile.index().ops()[moment.record.op];
+        history.entries.push_back({.cycle = moment.record.commit,
+                                   .pc = op.pc,
+                                   .thread = profile.index().trace().threads[op.thread].id,
+                                   .source = profile.source_of(moment.record.op),
+                                   .stall_cycles = moment.stall,
+                                   .caused_cycles = moment.caused,
+                                   .mispredicted = moment.mispredicted});
+        if (op.access != Access::none)
+            history.entries.back().access = describe_access(profile, op, moment);
+    }
+    return history;
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,115 @@
+#include "query/groups.h"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+#include "base/error.h"
+#include "base/hash.h"
+
+namespace cycleprof {
+namespace {
+
+constexpr u64 page_size = 4096;
+/// Past this many, neighbours share a group.
+constexpr u64 most_groups = u64{1} << 18;
+
+/// Groups that are equal slices of the object's offsets or of the address space.
+class Slices final : public Grouping {
+public:
+    struct Shape {
+        u64 size;
+        bool by_address;
+        u64 wrap = 0;  ///< The number of cache sets, after which slices repeat.
+        std::function<std::string(u64 slice)> label;
+    };
+
+    Slices(Shape shape, u64 extent) : shape_(std::move(shape)) {
+        if (shape_.wrap == 0) merged_ = std::bit_ceil(extent / shape_.size / most_groups + 1);
+    }
+
+    void add(const Event& event, AddressRange offsets, Address address) override {
+        const u64 first = shape_.by_address ? address.value : offsets.start.value;
+        const u64 size = shape_.size * merged_;
+        for (u64 slice = first / size; slice <= (first + offsets.size - 1) / size; ++slice)
+            costs_[shape_.wrap == 0 ? slice : slice % shape_.wrap].add(event.op.access, event.touch,
+                                                                       event.charge.caused);
+    }
+
+    [[nodiscard]] std::vector<Group> groups() const override {
+        std::vector<u64> slices;
+        for (const auto& [slice, cost] : costs_) slices.push_back(slice);
+        std::ranges::sort(slices);
+        std::vector<Group> groups;
+        for (const u64 slice : slices) {
+            Group group{shape_.label(slice * merged_), costs_.at(slice)};
+            if (merged_ > 1) group.label += " .. " + shape_.label((slice + 1) * merged_ - 1);
+            if (shape_.wrap == 0) group.size = shape_.size * merged_;
+            if (!shape_.by_address) group.offset = slice * merged_ * shape_.size;
+            groups.push_back(group);
+        }
+        return groups;
+    }
+
+private:
+    Shape shape_;
+    u64 merged_ = 1;
+    IntegerMap<AccessCost> costs_;
+};
+
+Slices::Shape address_shape(u64 size) {
+    return {size, true, 0, [size](u64 slice) { return fmt::format("{:#x}", slice * size); }};
+}
+
+Slices::Shape cache_shape(const std::string& by, const Machine& machine) {
+    if (!machine.l1d)
+        fail("-by {} needs the cache's geometry, which is unknown: see prof-summary.", by);
+    if (by == "cache-line") return address_shape(machine.l1d->line_size);
+    return {machine.l1d->line_size, true, machine.l1d->sets,
+            [](u64 set) { return fmt::format("set {}", set); }};
+}
+
+const Layout& require_type(const std::string& by, const GroupedObject& object) {
+    if (object.layout == nullptr || object.layout->element_size == 0)
+        fail(
+            "-by {} needs a type, and {} has none. Use -by cache-line, or give it one with "
+            "prof-name.",
+            by, object.name);
+    return *object.layout;
+}
+
+}  // namespace
+
+std::string default_grouping(const GroupedObject& object, const Machine& machine) {
+    if (object.layout == nullptr || object.layout->element_size == 0)
+        return machine.l1d ? "cache-line" : "page";
+    if (!object.layout->fields.empty()) return "field";
+    return object.layout->dimensions.size() > 1 ? "row" : "element";
+}
+
+std::unique_ptr<Grouping> make_grouping(const std::string& by, const GroupedObject& object,
+                                        const Machine& machine) {
+    if (by == "page") return std::make_unique<Slices>(address_shape(page_size), object.footprint);
+    if (by == "cache-line" || by == "set")
+        return std::make_unique<Slices>(cache_shape(by, machine), object.footprint);
+    if (by != "field" && by != "element" && by != "row")
+        fail("Cannot group by {}: there are field, element, row, cache-line, set and page.", by);
+    const Layout& layout = require_type(by, object);
+    if (by == "field") {
+        if (layout.fields.empty())
+            fail("{} has no fields: its type is {}. Try -by element.", object.name,
+                 layout.full_type());
+        return make_field_grouping(layout);
+    }
+    if (by == "row" && layout.dimensions.empty())
+        fail("{} has no rows: its type is {}.", object.name, layout.full_type());
+    const bool by_row = by == "row";
+    const auto label = [&layout, by_row, name = object.name](u64 slice) {
+        return name + (by_row ? layout.row_subscript(slice) : layout.subscript(slice));
+    };
+    return std::make_unique<Slices>(
+        Slices::Shape{by_row ? layout.row_size() : layout.element_size, false, 0, label},
+        object.size);
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,242 @@
+#include "query/line.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "query/gatherers.h"
+#include "query/rows.h"
+
+namespace cycleprof {
+namespace {
+
+void require_code(const Program& program, const SourceLine& line) {
+    const std::vector<u32> lines = program.lines_with_code(line.file.full_path);
+    const auto next = std::ranges::lower_bound(lines, line.line);
+    if (next != lines.end() && *next == line.line) return;
+    const std::string name = Path(line.file.path).filename().string();
+    std::vector<std::string> nearest;
+    if (next != lines.begin()) nearest.push_back(fmt::format("{}:{}", name, *std::prev(next)));
+    if (next != lines.end()) nearest.push_back(fmt::format("{}:{}", name, *next));
+    if (nearest.empty()) fail("{}:{} has no code, nor has any line of that file.", name, line.line);
+    fail("{}:{} has no code: no instruction was compiled for it. The nearest {} {}.", name,
+         line.line, nearest.size() == 1 ? "line with code is" : "lines with code are",
+         fmt::join(nearest, " and "));
+}
+
+/// Cuts one copy's records into executions, and those into history entries: one for each access, or
+/// one for an execution that has none. An entry takes the stalls of the instructions after it.
+class ExecutionCutter {
+public:
+    ExecutionCutter(OpId anchor, HistoryGatherer& history) : anchor_(anchor), history_(history) {}
+
+    void add(const Event& event, u64 order) {
+        // Control has come round again when, after the anchor, the PC stops rising.
+        if (has_anchor_ && event.op.micro_op == 0 && event.op.pc <= last_pc_) {
+            has_anchor_ = false;
+            entry_is_closed_ = true;
+        }
+        last_pc_ = event.op.pc;
+        const bool is_anchor = event.record.op == anchor_;
+        const bool is_access = event.op.access != Access::none;
+        has_anchor_ |= is_anchor;
+        if (is_access || (is_anchor && (!entry_ || entry_is_closed_))) {
+            // The anchor only stands in for the execution until an access turns up.
+            if (entry_ && !entry_is_closed_ && !entry_is_access_) {
+                add_costs(unassigned_, *entry_);
+            } else if (entry_) {
+                history_.add(*entry_);
+            }
+            entry_ = Moment{event.record, event.touch, order};
+            add_costs(*entry_, std::exchange(unassigned_, {}));
+            entry_is_access_ = is_access;
+            entry_is_closed_ = false;
+        }
+        add_costs(entry_ && !entry_is_closed_ ? *entry_ : unassigned_,
+                  {.stall = event.charge.stall,
+                   .caused = event.charge.caused,
+                   .mispredicted = event.record.is(Record::mispredicted)});
+    }
+
+    void finish() {
+        if (!entry_) return;
+        add_costs(*entry_, unassigned_);
+        history_.add(*entry_);
+    }
+
+private:
+    static void add_costs(Moment& to, const Moment& more) {
+        to.stall += more.stall;
+        to.caused += more.caused;
+        to.mispredicted |= more.mispredicted;
+    }
+
+    OpId anchor_;
+    HistoryGatherer& history_;
+    Address last_pc_;
+    bool has_anchor_ = false;
+    std::optional<Moment> entry_;
+    bool entry_is_access_ = false;
+    bool entry_is_closed_ = false;
+    Moment unassigned_;  ///< The costs of an execution's instructions before its first entry.
+};
+
+class LineQuery {
+public:
+    LineQuery(Selection& selection, const SourceLine& line)
+        : selection_(selection),
+          index_(selection.index()),
+          copy_of_op_(index_.ops().size(), no_id) {
+        report_.source = {line.file.path, line.line};
+        for (OpId op = 0; op < index_.ops().size(); ++op) {
+            copy_of_op_[op] = copy_of_line(index_, line, index_.op_origins()[op].place);
+            if (copy_of_op_[op] != no_id) ops_.push_back(op);
+        }
+        if (ops_.empty()) require_code(selection.profile().program(), line);
+    }
+
+    LineReport run() {
+        report_.coverage = selection_.coverage();
+        sum_costs();
+        find_blames();
+        walk_history();
+        return std::move(report_);
+    }
+
+private:
+    void sum_costs() {
+        const Totals& totals = selection_.totals();
+        std::set<u32> copies;
+        for (const OpId op : ops_) {
+            const Place& copy = index_.places()[copy_of_op_[op]];
+            const Place& own = index_.places()[index_.op_origins()[op].place];
+            report_.cost += totals.ops[op];
+            if (own.file == copy.file && own.line == copy.line) report_.self += totals.ops[op];
+            counter_.add(index_, op, copy_of_op_[op], totals.ops[op]);
+            const std::string function = index_.text(copy.function);
+            if (copies.insert(copy_of_op_[op]).second && !function.empty() &&
+                std::ranges::count(report_.functions, function) == 0)
+                report_.functions.push_back(function);
+        }
+        if (!report_.functions.empty()) report_.source.function = report_.functions.front();
+        report_.copies = copies.size();
+        report_.executions = counter_.executions();
+        report_.instructions = instruction_rows(selection_.profile(), totals, ops_);
+        ObjectRows objects;
+        for (const AccessTotal& total : totals.accesses)
+            if (copy_of_op_[total.op] != no_id) objects.add(total.object, total.cost);
+        report_.objects = objects.rows(selection_.profile());
+    }
+
+    void find_blames() {
+        const Totals& totals = selection_.totals();
+        std::vector<Blame> suffered;
+        std::vector<Blame> caused;
+        for (const Blame& blame : totals.blames) {
+            if (copy_of_op_[blame.victim] != no_id) suffered.push_back(blame);
+            if (copy_of_op_[blame.culprit] != no_id) caused.push_back(blame);
+        }
+        report_.culprits = blame_rows(selection_.profile(), totals, suffered, BlameSide::culprits);
+        report_.victims = blame_rows(selection_.profile(), totals, caused, BlameSide::victims);
+    }
+
+    void walk_history() {
+        HistoryGatherer history(selection_);
+        std::map<std::pair<u32, u16>, ExecutionCutter> cutters;
+        std::vector<bool> is_anchor(index_.ops().size());
+        for (const OpId anchor : counter_.anchors()) {
+            cutters.try_emplace({copy_of_op_[anchor], index_.ops()[anchor].thread}, anchor,
+                                history);
+            is_anchor[anchor] = true;
+        }
+        std::vector<ExecutionCutter*> cutter_of_op(index_.ops().size());
+        std::vector<RunSet::Run> wanted;
+        for (const OpId op : ops_) {
+            const auto cutter = cutters.find({copy_of_op_[op], index_.ops()[op].thread});
+            if (cutter != cutters.end()) cutter_of_op[op] = &cutter->second;
+            wanted.push_back({op, op});
+        }
+
+        const Cycle first_cycle = report_.coverage.first_cycle;
+        StripGatherer timeline(static_cast<u64>(report_.coverage.last_cycle - first_cycle) + 1);
+        StrideGatherer strides;
+        LatencyGatherer latencies(index_.machine());
+        const BlockFilter filter{BlockFilter::ops, RunSet(std::move(wanted))};
+        u64 order = 0;
+        selection_.scan(&filter, [&](const Event& event) {
+            ExecutionCutter* cutter = cutter_of_op[event.record.op];
+            if (cutter == nullptr) return;
+            cutter->add(event, order++);
+            timeline.add(static_cast<u64>(event.record.commit - first_cycle),
+                         is_anchor[event.record.op] ? 1 : 0, event.touch.missed,
+                         event.charge.stall);
+            if (event.record.is(Record::has_address))
+                strides.add(event.record.op, event.record.address);
+            latencies.add(event);
+        });
+        for (auto& [copy, cutter] : cutters) cutter.finish();
+        report_.history = history.finish();
+        report_.timeline = timeline.strip();
+        report_.strides = strides.strides();
+        report_.latencies = latencies.rows();
+    }
+
+    Selection& selection_;
+    const Index& index_;
+    std::vector<u32> copy_of_op_;
+    std::vector<OpId> ops_;
+    ExecutionCounter counter_;
+    LineReport report_;
+};
+
+}  // namespace
+
+SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
+                     std::optional<Address> near) {
+    const Program& program = profile.program();
+    const std::string elf = program.elf().path().filename().string();
+    if (!program.has_debug_info())
+        fail(
+            "{} has no debug information, and so no lines. Build it with -g, or use prof-top "
+            "functions.",
+            elf);
+    const std::vector<SourcePath> files = program.find_files(file, near);
+    if (files.empty()) fail("No source file of {} is named {}.", elf, file);
+    if (files.size() > 1) {
+        fail("{} may be {} or {}. Give more of its path.", file, files[0].full_path,
+             files[1].full_path);
+    }
+    return {files.front(), line};
+}
+
+SourceLine line_at(const Profile& profile, Address pc) {
+    const std::vector<InlineFrame> frames = profile.program().frames_at(pc);
+    if (frames.empty()) {
+        const NamedRange* function = profile.program().elf().function_at(pc);
+        fail(
+            "There is no line information for {:#x}{}. prof-top functions and prof-top insns need "
+            "none.",
+            pc.value, function == nullptr ? "" : " in " + demangle(function->name));
+    }
+    const auto users = std::ranges::find_if(
+        frames, [](const InlineFrame& frame) { return !frame.source.file.is_system_header(); });
+    return (users == frames.end() ? frames.front() : *users).source;
+}
+
+u32 copy_of_line(const Index& index, const SourceLine& line, u32 place) {
+    for (; place != no_id; place = index.places()[place].caller) {
+        const Place& at = index.places()[place];
+        if (at.line == line.line &&
+            index.text(index.files()[at.file].full_path) == line.file.full_path)
+            break;
+    }
+    return place;
+}
+
+LineReport report_line(Selection& selection, const SourceLine& line) {
+    return LineQuery(selection, line).run();
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,110 @@
+#include "query/profile.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace cycleprof {
+namespace {
+
+/// A block that holds several of its pointer's type is an array of them, unless the type ends in
+/// a flexible member, which then takes the rest.
+Layout block_layout(Layout element, u64 block_size) {
+    const u64 size = element.size();
+    if (size == 0 || block_size <= size) return element;
+    if (element.dimensions.empty() && !element.fields.empty() &&
+        element.fields.back().size() == Layout::unbounded) {
+        element.element_size = block_size;
+    } else {
+        element.dimensions.insert(element.dimensions.begin(),
+                                  {element.is_fortran ? 1 : 0, (block_size + size - 1) / size});
+    }
+    return element;
+}
+
+}  // namespace
+
+const Program& Profile::program() const {
+    if (program_ == nullptr) fail("This needs the program's ELF file, and none is loaded.");
+    return *program_;
+}
+
+void Profile::name_range(UserRange range) {
+    std::erase_if(user_ranges_, [&](const UserRange& old) { return old.name == range.name; });
+    if (range.layout) range.layout = block_layout(*range.layout, range.range.size);
+    user_ranges_.push_back(std::move(range));
+}
+
+void Profile::forget_range(const std::string& name) {
+    if (std::erase_if(user_ranges_, [&](const UserRange& old) { return old.name == name; }) == 0)
+        fail("No range is named {}. prof-name alone lists the names.", name);
+}
+
+void Profile::apply_user_ranges(const Record& record, Touch& touch) const {
+    for (size_t at = user_ranges_.size(); at-- > 0;) {
+        if (!user_ranges_[at].range.contains(record.address)) continue;
+        touch.object = static_cast<ObjectId>(index_.objects().size() + at);
+        touch.offset = record.address - user_ranges_[at].range.start;
+        return;
+    }
+}
+
+ObjectName Profile::name_of(ObjectId id) const {
+    if (is_user_range(id)) return {user_range(id).name, ObjectKind::range};
+    const Object& object = index_.objects()[id];
+    ObjectName name{index_.text(object.name), object.kind, source_of_place(object.site)};
+    if (object.function.size != 0) name.source.function = index_.text(object.function);
+    return name;
+}
+
+const Layout* Profile::layout_of(ObjectId id) const {
+    if (is_user_range(id)) {
+        const std::optional<Layout>& layout = user_range(id).layout;
+        return layout ? &*layout : nullptr;
+    }
+    const Object& object = index_.objects()[id];
+    if (object.layout.size == 0) return nullptr;
+    if (const auto known = layouts_.find(id); known != layouts_.end()) return &known->second;
+    Layout layout = layout_from_text(index_.text(object.layout));
+    if (object.kind == ObjectKind::heap) layout = block_layout(std::move(layout), object.size);
+    return &layouts_.emplace(id, std::move(layout)).first->second;
+}
+
+std::string Profile::element_at(const Touch& touch) const {
+    auto [name, kind, source] = name_of(touch.object);
+    if (kind == ObjectKind::stack) name = index_.text(index_.objects()[touch.object].variable);
+    if (kind == ObjectKind::allocator || kind == ObjectKind::region || kind == ObjectKind::unknown)
+        return name;
+    const Layout* layout = layout_of(touch.object);
+    if (layout == nullptr)
+        return touch.offset == 0 ? name : fmt::format("{}+{}", name, touch.offset);
+    const std::string path = layout->path_to(touch.offset);
+    if (kind != ObjectKind::heap || layout->is_fortran) return name + path;
+    if (path.empty()) return "*" + name;
+    return path.starts_with('.') ? name + "->" + path.substr(1) : name + path;
+}
+
+Source Profile::source_of_place(u32 place) const {
+    if (place == no_id) return {};
+    const Place& found = index_.places()[place];
+    Source source{index_.text(index_.files()[found.file].path), found.line};
+    if (found.function.size != 0) source.function = index_.text(found.function);
+    return source;
+}
+
+u32 Profile::ranked_place(OpId op) const {
+    const u32 innermost = index_.op_origins()[op].place;
+    for (u32 place = innermost; place != no_id; place = index_.places()[place].caller)
+        if (index_.files()[index_.places()[place].file].is_system_header == 0) return place;
+    return innermost;
+}
+
+Source Profile::source_of(OpId op) const {
+    Source source = source_of_place(ranked_place(op));
+    const u32 function = index_.op_origins()[op].function;
+    if (!source.function && function != no_id)
+        source.function = index_.text(index_.functions()[function].name);
+    return source;
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "index/index.h"
+#include "program/layout.h"
+#include "program/program.h"
+#include "query/results.h"
+
+namespace cycleprof {
+
+/// A range of addresses that the user has named. It stands in for the objects beneath it.
+struct UserRange {
+    std::string name;
+    AddressRange range;
+    std::optional<Layout> layout;
+};
+
+/// What queries look at: an index, its program if there is one, and the user's ranges.
+/// Those are objects too, numbered on from the index's own.
+class Profile {
+public:
+    Profile(const Index& index, const Program* program) : index_(index), program_(program) {}
+
+    [[nodiscard]] const Index& index() const { return index_; }
+    /// Fails if there is none.
+    [[nodiscard]] const Program& program() const;
+
+    /// Replaces a range of the same name. Where ranges overlap, the later one wins.
+    void name_range(UserRange range);
+    void forget_range(const std::string& name);
+    [[nodiscard]] const std::vector<UserRange>& user_ranges() const { return user_ranges_; }
+    /// Moves an access into the user's range that holds it, if one does.
+    void apply_user_ranges(const Record& record, Touch& touch) const;
+    [[nodiscard]] bool is_user_range(ObjectId id) const { return id >= index_.objects().size(); }
+
+    [[nodiscard]] ObjectName name_of(ObjectId id) const;
+    /// Of a heap object, that of its largest block. Null if it has no known type.
+    [[nodiscard]] const Layout* layout_of(ObjectId id) const;
+    /// What an access touched, as the source would write it: "data[3][5]", "node->next".
+    [[nodiscard]] std::string element_at(const Touch& touch) const;
+
+    [[nodiscard]] Source source_of_place(u32 place) const;
+    /// The line that rankings charge `op` to: its innermost one outside system headers, if it has
+    /// one.
+    [[nodiscard]] u32 ranked_place(OpId op) const;
+    /// That line, or else the op's function alone.
+    [[nodiscard]] Source source_of(OpId op) const;
+
+private:
+    [[nodiscard]] const UserRange& user_range(ObjectId id) const {
+        return user_ranges_.at(id - index_.objects().size());
+    }
+
+    const Index& index_;
+    const Program* program_;
+    std::vector<UserRange> user_ranges_;
+    mutable std::map<ObjectId, Layout> layouts_;
+};
+
+}  // namespace cycleprof

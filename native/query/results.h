@@ -1,0 +1,212 @@
+// What queries answer. docs/commands.md gives the meaning of each field, under its JSON key.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "index/costs.h"
+#include "trace/machine.h"
+#include "trace/trace_info.h"
+
+namespace cycleprof {
+
+struct Source {
+    std::optional<std::string> file;
+    std::optional<u32> line;
+    std::optional<std::string> function;
+
+    friend auto operator<=>(const Source&, const Source&) = default;
+};
+
+struct ObjectName {
+    std::string name;
+    ObjectKind kind = ObjectKind::unknown;
+    Source source;  ///< A heap object's site, or a stack object's function.
+
+    friend auto operator<=>(const ObjectName&, const ObjectName&) = default;
+};
+
+struct ObjectRow {
+    ObjectName object;
+    AccessCost cost;
+    std::optional<u64> size;
+    std::optional<u64> blocks;
+};
+
+/// A load or a branch that some cycles are blamed on; or, seen from it, a line that it delayed.
+struct BlameRow {
+    Source source;
+    Cause cause = Cause::memory;
+    std::optional<std::string> object;
+    Address pc;  ///< Of the line's instructions, the one with the most of these cycles.
+    u64 cycles = 0;
+};
+
+struct CodeRow {
+    Source source;
+    Cost cost;
+    std::optional<u64> executions;
+    std::optional<Address> pc;
+    std::optional<std::string> name;  ///< A function's, or an instruction's mnemonic.
+    std::optional<std::string> symbol;
+    std::optional<u32> thread;  ///< Of code in a program that we do not have.
+    std::optional<BlameRow> culprit;
+};
+
+struct HistoryEntry {
+    struct Memory {
+        Access kind = Access::none;
+        std::optional<Address> address;
+        u32 size = 0;
+        std::string element;
+        std::optional<u32> latency;
+        std::optional<bool> missed;
+        std::optional<std::string> served_by;
+        Fill fill = Fill::none;
+    };
+
+    Cycle cycle;
+    Address pc;
+    u32 thread = 0;
+    Source source;
+    u64 stall_cycles = 0;
+    u64 caused_cycles = 0;
+    bool mispredicted = false;
+    std::optional<Memory> access;
+};
+
+struct History {
+    std::vector<HistoryEntry> entries;
+    u64 count = 0;  ///< With those that the limit left out.
+};
+
+/// Counts over equal parts of some extent, of time or of an object.
+struct Strip {
+    u64 part_size = 1;
+    std::vector<u64> events;
+    std::vector<u64> misses;
+    std::vector<u64> stalls;
+};
+
+struct Stride {
+    i64 bytes = 0;
+    double share = 0;  ///< Of the steps from an instruction's access to its next one.
+};
+
+struct LatencyRow {
+    std::string served_by;
+    u32 shortest = 0;
+    u32 longest = 0;
+    u64 loads = 0;
+};
+
+/// The part of the run that a query covered.
+struct Coverage {
+    Cycle first_cycle;
+    Cycle last_cycle;
+    u64 ticks = 0;  ///< All that is charged in it, with what is unattributed.
+    u64 memory_cycles = 0;
+    bool is_whole_run = true;
+};
+
+struct ThreadSummary {
+    u32 id = 0;
+    Cost cost;
+    u64 unattributed_cycles = 0;
+};
+
+/// Something that a trace might tell.
+struct Capability {
+    std::string what;
+    std::string basis;  ///< "measured", "modelled" or "unknown".
+    std::string note;
+};
+
+struct Summary {
+    Coverage coverage;
+    u64 ticks =
+        0;  ///< Of one thread, its cycles; of several, the cycles that they ran side by side.
+    Cost cost;
+    u64 unattributed_cycles = 0;
+    std::vector<ThreadSummary> threads;
+    TraceInfo trace;
+    Machine machine;
+    std::string trace_name;
+    std::string elf_name;
+    std::string index_path;
+    u64 index_size = 0;
+    std::vector<Capability> capabilities;
+    std::vector<std::string> warnings;
+};
+
+struct Top {
+    Coverage coverage;
+    std::string sort;
+    std::vector<CodeRow> code;
+    std::vector<ObjectRow> objects;
+    u64 row_count = 0;
+};
+
+struct LineReport {
+    Coverage coverage;
+    Source source;
+    std::vector<std::string> functions;
+    Cost cost;
+    Cost self;
+    u64 executions = 0;
+    u64 copies = 0;
+    std::vector<CodeRow> instructions;
+    std::vector<ObjectRow> objects;
+    std::vector<BlameRow> culprits;
+    std::vector<BlameRow> victims;
+    std::vector<Stride> strides;
+    std::vector<LatencyRow> latencies;
+    Strip timeline;
+    History history;
+};
+
+struct Group {
+    std::string label;
+    AccessCost cost;
+    std::optional<u64> offset;
+    std::optional<u64> size;
+    std::optional<std::string> type;
+    std::optional<std::pair<u32, u32>> bits;  ///< A bit-field's offset in its bytes, and its width.
+};
+
+struct VarLine {
+    Source source;
+    AccessCost cost;
+    std::vector<Stride> strides;
+};
+
+struct Eviction {
+    std::string object;
+    u64 lines = 0;
+};
+
+struct VarReport {
+    Coverage coverage;
+    ObjectName object;
+    std::optional<std::string> type;
+    std::optional<Address> address;
+    u64 size = 0;
+    std::optional<u64> blocks;
+    std::optional<u64> allocated_bytes;
+    AccessCost cost;
+    std::optional<double> used_share;
+    std::string grouped_by;
+    std::vector<Group> groups;
+    u64 group_count = 0;
+    std::vector<VarLine> lines;
+    std::vector<ObjectRow> objects;
+    std::vector<Eviction> evicted_by;
+    std::vector<Eviction> evicts;
+    std::vector<LatencyRow> latencies;
+    Strip heat;
+    Strip timeline;
+    History history;
+};
+
+}  // namespace cycleprof

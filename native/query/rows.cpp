@@ -1,0 +1,132 @@
+#include "query/rows.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace cycleprof {
+namespace {
+
+/// A blame is stored under the index's own object. A range that the user has named since takes it
+/// over if most of that load's stall is there.
+ObjectId blamed_object(const Profile& profile, const Totals& totals, const Blame& blame) {
+    if (profile.user_ranges().empty()) return blame.object;
+    const AccessTotal* worst = nullptr;
+    for (const AccessTotal& total : totals.accesses) {
+        const bool is_candidate =
+            total.op == blame.culprit &&
+            (total.object == blame.object || profile.is_user_range(total.object));
+        if (is_candidate &&
+            (worst == nullptr || total.cost.stall_cycles > worst->cost.stall_cycles))
+            worst = &total;
+    }
+    return worst == nullptr ? blame.object : worst->object;
+}
+
+}  // namespace
+
+std::vector<ObjectRow> ObjectRows::rows(const Profile& profile) const {
+    std::map<ObjectName, ObjectRow> merged;
+    std::vector<ObjectRow> rows;
+    for (const auto& [id, cost] : costs_) {
+        ObjectRow row{profile.name_of(id), cost};
+        if (profile.is_user_range(id)) {
+            row.size = profile.user_ranges()[id - profile.index().objects().size()].range.size;
+            rows.push_back(row);
+            continue;
+        }
+        const Object& object = profile.index().objects()[id];
+        if (object.size != 0) row.size = object.size;
+        if (object.kind != ObjectKind::heap) {
+            rows.push_back(row);
+            continue;
+        }
+        ObjectRow& site = merged.try_emplace(row.object, ObjectRow{row.object}).first->second;
+        site.cost += cost;
+        site.size = std::max(site.size, row.size);
+        site.blocks = site.blocks.value_or(0) + object.blocks;
+    }
+    for (const auto& [name, row] : merged) rows.push_back(row);
+    std::ranges::stable_sort(rows, std::greater{}, [](const ObjectRow& row) {
+        return std::tuple(row.cost.stall_cycles, row.cost.load_misses, row.cost.accesses());
+    });
+    return rows;
+}
+
+std::vector<BlameRow> blame_rows(const Profile& profile, const Totals& totals,
+                                 const std::vector<Blame>& blames, BlameSide side) {
+    using Key = std::tuple<Source, Cause, std::optional<std::string>>;
+    std::map<Key, std::map<Address, u64>> by_line;
+    for (const Blame& blame : blames) {
+        const OpId op = side == BlameSide::culprits ? blame.culprit : blame.victim;
+        std::optional<std::string> object;
+        if (blame.object != no_id)
+            object = profile.name_of(blamed_object(profile, totals, blame)).name;
+        const Cause cause = blame.is_branch != 0 ? Cause::branch : Cause::memory;
+        by_line[{profile.source_of(op), cause, object}][profile.index().ops()[op].pc] +=
+            blame.cycles;
+    }
+    std::vector<BlameRow> rows;
+    for (const auto& [key, by_pc] : by_line) {
+        const auto worst =
+            std::ranges::max_element(by_pc, {}, [](const auto& it) { return it.second; });
+        BlameRow row{std::get<0>(key), std::get<1>(key), std::get<2>(key), worst->first};
+        for (const auto& [pc, cycles] : by_pc) row.cycles += cycles;
+        rows.push_back(row);
+    }
+    std::ranges::stable_sort(rows, std::greater{}, &BlameRow::cycles);
+    return rows;
+}
+
+void ExecutionCounter::add(const Index& index, OpId op, u32 place, const Cost& cost) {
+    if (cost.instructions == 0) return;
+    // A loop in an inlined callee does not run the line that calls it any more often.
+    const Anchor offered{index.op_origins()[op].place == place, cost.instructions, op};
+    Anchor& anchor = anchors_[{place, index.ops()[op].thread}];
+    if (std::tie(offered.is_own, offered.count) > std::tie(anchor.is_own, anchor.count))
+        anchor = offered;
+}
+
+u64 ExecutionCounter::executions() const {
+    u64 sum = 0;
+    for (const auto& [copy, anchor] : anchors_) sum += anchor.count;
+    return sum;
+}
+
+std::vector<OpId> ExecutionCounter::anchors() const {
+    std::vector<OpId> ops;
+    ops.reserve(anchors_.size());
+    for (const auto& [copy, anchor] : anchors_) ops.push_back(anchor.op);
+    return ops;
+}
+
+std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& totals,
+                                      const std::vector<OpId>& ops) {
+    std::map<std::pair<std::optional<u32>, Address>, CodeRow> by_pc;
+    for (const OpId id : ops) {
+        if (totals.ops[id].micro_ops == 0) continue;
+        const StaticOp& op = profile.index().ops()[id];
+        const std::optional<u32> thread = foreign_thread(profile.index(), id);
+        const auto [entry, added] = by_pc.try_emplace({thread, op.pc});
+        if (added) {
+            entry->second = {.source = profile.source_of(id),
+                             .pc = op.pc,
+                             .name = std::string(op.mnemonic()),
+                             .thread = thread};
+        }
+        entry->second.cost += totals.ops[id];
+        entry->second.executions = entry->second.cost.instructions;
+    }
+    std::vector<CodeRow> rows;
+    rows.reserve(by_pc.size());
+    for (auto& [pc, row] : by_pc) rows.push_back(std::move(row));
+    return rows;
+}
+
+std::optional<u32> foreign_thread(const Index& index, OpId op) {
+    const size_t thread = index.ops()[op].thread;
+    if (index.trace().threads.size() == 1 || index.analysis().threads[thread].has_program)
+        return std::nullopt;
+    return index.trace().threads[thread].id;
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,53 @@
+// Rows that more than one query shows, made from totals.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "query/profile.h"
+
+namespace cycleprof {
+
+/// Sums accesses by object, the most stalling first. Copies of one allocation site are one row.
+class ObjectRows {
+public:
+    void add(ObjectId object, const AccessCost& cost) { costs_[object] += cost; }
+    [[nodiscard]] std::vector<ObjectRow> rows(const Profile& profile) const;
+
+private:
+    std::map<ObjectId, AccessCost> costs_;
+};
+
+enum class BlameSide : u8 { culprits, victims };
+
+/// Sums `blames` by the line, cause and object of one side, the most cycles first.
+std::vector<BlameRow> blame_rows(const Profile& profile, const Totals& totals,
+                                 const std::vector<Blame>& blames, BlameSide side);
+
+/// Counts a line's executions: for each copy of it, those of its most executed instruction.
+class ExecutionCounter {
+public:
+    /// `op` is in the copy `place`, as its own code or as code that is inlined into it.
+    void add(const Index& index, OpId op, u32 place, const Cost& cost);
+
+    [[nodiscard]] u64 executions() const;
+    /// The op that counts for each copy in each thread.
+    [[nodiscard]] std::vector<OpId> anchors() const;
+
+private:
+    struct Anchor {
+        bool is_own = false;
+        u64 count = 0;
+        OpId op = 0;
+    };
+    std::map<std::pair<u32, u16>, Anchor> anchors_;
+};
+
+/// One row for each instruction among `ops` that ran, in the order of their addresses.
+std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& totals,
+                                      const std::vector<OpId>& ops);
+
+/// The trace's own number for the thread of an op whose program we do not have.
+std::optional<u32> foreign_thread(const Index& index, OpId op);
+
+}  // namespace cycleprof

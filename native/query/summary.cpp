@@ -1,0 +1,62 @@
+#include "query/summary.h"
+
+#include <algorithm>
+
+namespace cycleprof {
+namespace {
+
+std::vector<Capability> capabilities_of(const Index& index) {
+    const AnalysisInfo& analysis = index.analysis();
+    const Machine& machine = index.machine();
+    const bool is_described = !machine.source.empty();
+    const bool from_the_start = std::ranges::all_of(analysis.threads, [](const ThreadAnalysis& it) {
+        return it.starts_at_entry || !it.has_program;
+    });
+    std::vector<Capability> all{
+        {"cycles, instructions, accesses, mispredicts", "measured", ""},
+        {"load latencies and misses", "measured", is_described ? "" : "the hit latency is assumed"},
+        {"store latencies and misses", "unknown", "Onikiri does not log them; see line fills"},
+        {"causes and culprits", "modelled", is_described ? "by re-timing" : "on an inferred core"},
+        machine.l1d ? Capability{"line fills and their kinds", "modelled", "by an LRU cache"}
+                    : Capability{"line fills and their kinds", "unknown", "give result.xml"}};
+    if (analysis.elf_identity == 0) {
+        all.push_back({"lines, functions and objects", "unknown", "give the ELF file"});
+    } else if (!analysis.has_debug_info) {
+        all.push_back({"lines, types and local variables", "unknown", "build with -g"});
+    }
+    if (!from_the_start)
+        all.push_back({"blocks and frames older than the trace", "unknown", "it starts mid-run"});
+    return all;
+}
+
+}  // namespace
+
+Summary summarise(Selection& selection) {
+    const Index& index = selection.index();
+    Summary summary{.coverage = selection.coverage(),
+                    .trace = index.trace(),
+                    .machine = index.machine(),
+                    .trace_name = index.records().origin().trace_name,
+                    .elf_name = index.analysis().elf_name,
+                    .index_path = index.records().file().path().string(),
+                    .index_size = index.records().file().size(),
+                    .capabilities = capabilities_of(index),
+                    .warnings = warnings_about(index)};
+    std::vector<Cost> by_thread(index.trace().threads.size());
+    const std::span<const Cost> costs = selection.totals().ops;
+    for (size_t op = 0; op < costs.size(); ++op) by_thread[index.ops()[op].thread] += costs[op];
+    for (size_t thread = 0; thread < by_thread.size(); ++thread) {
+        if (!selection.has_thread(thread)) continue;
+        summary.threads.push_back({index.trace().threads[thread].id, by_thread[thread],
+                                   selection.unattributed_cycles(thread)});
+        summary.cost += by_thread[thread];
+        summary.unattributed_cycles += selection.unattributed_cycles(thread);
+    }
+    std::ranges::sort(summary.threads, {}, &ThreadSummary::id);
+    const auto span =
+        static_cast<u64>(summary.coverage.last_cycle - summary.coverage.first_cycle) + 1;
+    summary.ticks = summary.threads.size() == 1 ? summary.coverage.ticks : span * ticks_per_cycle;
+    return summary;
+}
+
+}  // namespace cycleprof

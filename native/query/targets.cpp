@@ -1,0 +1,114 @@
+#include "query/targets.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "program/locals.h"
+#include "query/line.h"
+
+namespace cycleprof {
+namespace {
+
+std::string without_template_arguments(std::string_view name) {
+    std::string plain;
+    int depth = 0;
+    for (const char letter : name) {
+        depth += letter == '<' ? 1 : 0;
+        if (depth == 0) plain += letter;
+        depth -= letter == '>' && depth > 0 ? 1 : 0;
+    }
+    return plain;
+}
+
+/// Leading scopes and template arguments may be left out.
+bool answers_to(const std::string& qualified, std::string_view name) {
+    const auto ends_in_it = [&](const std::string& full) {
+        return full == name || full.ends_with(fmt::format("::{}", name));
+    };
+    return ends_in_it(qualified) || ends_in_it(without_template_arguments(qualified));
+}
+
+}  // namespace
+
+std::vector<Candidate> find_objects(const Profile& profile, std::string_view name) {
+    const Index& index = profile.index();
+    auto id = static_cast<ObjectId>(index.objects().size());
+    for (const UserRange& range : profile.user_ranges()) {
+        if (range.name == name)
+            return {{id, profile.name_of(id), range.name, range.range.start, range.range.size}};
+        ++id;
+    }
+    std::vector<Candidate> found;
+    for (id = 0; id < index.objects().size(); ++id) {
+        const Object& object = index.objects()[id];
+        const bool is_heap = object.kind == ObjectKind::heap;
+        // A wrapper's own site has handed all its blocks on.
+        if (is_heap && object.blocks == 0) continue;
+        const std::string own = index.text(object.name);
+        if (own == name ||
+            answers_to(is_heap ? index.text(object.function) + "::" + own : own, name))
+            found.push_back(
+                {id, profile.name_of(id), index.text(object.variable), object.address, object.size,
+                 object.blocks == 1 ? std::optional(object.last_block.value) : std::nullopt});
+    }
+    return found;
+}
+
+std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line) {
+    const Index& index = profile.index();
+    std::vector<ObjectId> found;
+    std::set<std::string> elsewhere;
+    for (ObjectId id = 0; id < index.objects().size(); ++id) {
+        const Object& object = index.objects()[id];
+        if (object.kind != ObjectKind::heap || object.blocks == 0 || object.site == no_id) continue;
+        if (copy_of_line(index, line, object.site) != no_id ||
+            copy_of_line(index, line, object.inner_site) != no_id) {
+            found.push_back(id);
+        } else if (elsewhere.size() < 4) {
+            const Source site = profile.source_of_place(object.site);
+            elsewhere.insert(fmt::format("{}:{}", Path(site.file.value_or("")).filename().string(),
+                                         site.line.value_or(0)));
+        }
+    }
+    if (!found.empty()) return found;
+    fail("{}:{} allocates no heap block in this trace. {}",
+         Path(line.file.path).filename().string(), line.line,
+         elsewhere.empty()
+             ? "No line does; for an allocator of your own, see help set prof allocators."
+             : fmt::format("Lines that do: {}.", fmt::join(elsewhere, ", ")));
+}
+
+std::optional<AddressRange> find_symbol(const Profile& profile, std::string_view name) {
+    for (const NamedRange& symbol : profile.program().elf().data_symbols())
+        if (symbol.name == name || demangle(symbol.name) == name) return symbol.range;
+    return std::nullopt;
+}
+
+std::optional<std::string> explain_local(const Profile& profile, std::string_view name) {
+    const size_t scope_end = name.rfind("::");
+    const std::string_view variable =
+        scope_end == std::string_view::npos ? name : name.substr(scope_end + 2);
+    std::set<std::string> functions;
+    Home home = Home::optimised_out;
+    for (const Function& function : profile.index().functions()) {
+        for (const LocalVariable& local :
+             find_locals(profile.program(), function.start, variable)) {
+            if (!answers_to(fmt::format("{}::{}", local.function, variable), name)) continue;
+            if (functions.size() < 3) functions.insert(local.function);
+            home = std::max(home, local.home);
+        }
+    }
+    if (functions.empty()) return std::nullopt;
+    const char* reason =
+        home == Home::optimised_out ? "is optimised out, so it has no memory accesses"
+        : home == Home::registers   ? "lives only in registers, so it has no memory accesses"
+                                    : "has a place on the stack, but no access in the trace "
+                                      "can be tied to it";
+    return fmt::format("{} (in {}) {}. prof-line shows the cost of the lines that use it.",
+                       variable, fmt::join(functions, ", "), reason);
+}
+
+}  // namespace cycleprof

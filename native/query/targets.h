@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "query/profile.h"
+
+namespace cycleprof {
+
+/// The bytes that `prof-var` is asked about.
+struct Target {
+    std::string name;
+    /// If there are any, `range` is a part of each of them, in offsets; otherwise it is addresses.
+    std::vector<ObjectId> objects;
+    std::optional<AddressRange> range;
+    /// The addresses are in the ELF's own data, and mean nothing in another thread's program.
+    bool is_static = false;
+    std::optional<Layout> layout;  ///< Of `range`. Whole objects have their own.
+};
+
+/// An object that a name could mean.
+struct Candidate {
+    ObjectId id;
+    ObjectName object;
+    std::string variable;
+    Address address;  ///< As in `Object`.
+    u64 size;
+    std::optional<u64> only_block;  ///< The address, if it is a heap object of one block.
+};
+
+/// The objects that answer to `name`, with or without their function, namespace or module.
+std::vector<Candidate> find_objects(const Profile& profile, std::string_view name);
+
+/// The heap objects that this line allocates, itself or through wrappers. Fails if there are none.
+std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line);
+
+/// A variable of the symbol table.
+std::optional<AddressRange> find_symbol(const Profile& profile, std::string_view name);
+
+/// Why a local, "function::variable" or "variable", has no accesses; nothing if no function that
+/// ran has such a local.
+std::optional<std::string> explain_local(const Profile& profile, std::string_view name);
+
+}  // namespace cycleprof

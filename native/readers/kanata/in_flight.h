@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "base/hash.h"
+#include "readers/bad_line.h"
+
+namespace cycleprof::kanata {
+
+inline constexpr size_t max_in_flight = 100'000;
+
+/// The ops between their `I` and `R` lines, by id. `Op` has `id` and `live`.
+/// Ids mostly count up, so a ring holds them; an op that outlives its turn there moves to a map.
+template <typename Op>
+class InFlight {
+public:
+    /// The slot for a new op, still holding an older one's data.
+    Op& begin(u32 id) {
+        Op& slot = ring_[id % ring_size];
+        if (slot.live && slot.id != id) {
+            if (lingering_.size() >= max_in_flight)
+                reject_line("more than {} ops are in flight at once", max_in_flight);
+            lingering_.insert_or_assign(slot.id, slot);
+        }
+        slot.id = id;
+        slot.live = true;
+        return slot;
+    }
+
+    Op* find(u32 id) {
+        Op& slot = ring_[id % ring_size];
+        if (slot.id == id && slot.live) [[likely]]
+            return &slot;
+        const auto found = lingering_.find(id);
+        return found == lingering_.end() ? nullptr : &found.value();
+    }
+
+    /// An op that has ended, if its slot has not been used again.
+    [[nodiscard]] const Op* find_ended(u32 id) const {
+        const Op& slot = ring_[id % ring_size];
+        return slot.id == id && !slot.live ? &slot : nullptr;
+    }
+
+    void end(Op& op) {
+        op.live = false;
+        if (&op != &ring_[op.id % ring_size]) lingering_.erase(u64{op.id});
+    }
+
+    template <typename Visit>
+    void for_each_live(Visit visit) const {
+        for (const Op& op : ring_)
+            if (op.live) visit(op);
+        for (const auto& [id, op] : lingering_) visit(op);
+    }
+
+private:
+    static constexpr size_t ring_size = 1024;
+
+    std::vector<Op> ring_ = std::vector<Op>(ring_size);
+    IntegerMap<Op> lingering_;
+};
+
+}  // namespace cycleprof::kanata

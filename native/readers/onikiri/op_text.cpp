@@ -1,0 +1,179 @@
+#include "readers/onikiri/op_text.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "isa/isa.h"
+
+namespace cycleprof::onikiri {
+namespace {
+
+struct ClassName {
+    std::string_view name;
+    OpClass op_class;
+    Flow flow = Flow::next;
+};
+
+constexpr auto class_names = std::to_array<ClassName>({
+    {"CALL", OpClass::jump, Flow::call},
+    {"CALL_JUMP", OpClass::jump, Flow::call},
+    {"RET", OpClass::jump, Flow::ret},
+    {"RETC", OpClass::branch, Flow::branch},
+    {"iBC", OpClass::branch, Flow::branch},
+    {"fBC", OpClass::float_branch, Flow::branch},
+    {"iBU", OpClass::jump, Flow::jump},
+    {"iJUMP", OpClass::jump, Flow::jump},
+    {"iLD", OpClass::load},
+    {"iST", OpClass::store},
+    {"fLD", OpClass::float_load},
+    {"fST", OpClass::float_store},
+    {"iIMM", OpClass::integer},
+    {"iMOV", OpClass::integer},
+    {"iALU", OpClass::integer},
+    {"iBYTE", OpClass::integer},
+    {"iSFT", OpClass::shift},
+    {"iMUL", OpClass::multiply},
+    {"iDIV", OpClass::divide},
+    {"fMOV", OpClass::float_move},
+    {"fNEG", OpClass::float_move},
+    {"fADD", OpClass::float_add},
+    {"fMUL", OpClass::float_multiply},
+    {"fDIV", OpClass::float_divide},
+    {"fCONV", OpClass::float_convert},
+    {"fELEM", OpClass::float_root},
+    {"ifCONV", OpClass::transfer},
+    {"syscall", OpClass::system},
+    {"syscall_branch", OpClass::system},
+    {"ADDR", OpClass::address},
+    {"iNOP", OpClass::nop},
+    {"fNOP", OpClass::nop},
+});
+
+ClassName find_class(std::string_view name) {
+    const auto* found = std::ranges::find(class_names, name, &ClassName::name);
+    return found == class_names.end() ? ClassName{name, OpClass::other} : *found;
+}
+
+class Cursor {
+public:
+    explicit Cursor(std::string_view text) : rest_(text) {}
+
+    bool take(std::string_view word) {
+        if (!rest_.starts_with(word)) return false;
+        rest_.remove_prefix(word.size());
+        return true;
+    }
+
+    template <typename Integer>
+    bool number(Integer& value, int base) {
+        const auto [stop, error] =
+            std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, base);
+        rest_.remove_prefix(static_cast<size_t>(stop - rest_.data()));
+        return error == std::errc{};
+    }
+
+    std::string_view until(char stop) {
+        const std::string_view taken = rest_.substr(0, rest_.find(stop));
+        rest_.remove_prefix(taken.size());
+        return taken;
+    }
+
+    /// Reads "r1, r2" or "p1:0x5, p2:0x6", as `prefix` says. The list may be empty.
+    template <typename Item, size_t Most>
+    bool list(char prefix, std::array<Item, Most>& items, u8& count) {
+        if (!starts_item(prefix)) return true;
+        do {
+            if (count == Most || !starts_item(prefix)) return false;
+            rest_.remove_prefix(1);
+            if (prefix == 'p' && (until(':').empty() || !take(":0x"))) return false;
+            if (!number(items[count++], prefix == 'p' ? 16 : 10)) return false;
+        } while (take(", "));
+        return true;
+    }
+
+    /// Reads "X = ", "(X, Y) = " or nothing.
+    template <typename Item>
+    bool results(char prefix, std::array<Item, max_results>& items, u8& count) {
+        const bool several = take("(");
+        if (!list(prefix, items, count) || (several && !take(")"))) return false;
+        return count == 0 || take(" = ") || take("= ");
+    }
+
+    [[nodiscard]] bool at_end() const { return rest_.empty(); }
+
+private:
+    [[nodiscard]] bool starts_item(char prefix) const {
+        return rest_.size() > 1 && rest_[0] == prefix && rest_[1] >= '0' && rest_[1] <= '9';
+    }
+
+    std::string_view rest_;
+};
+
+/// The instruction set manual's name for what Onikiri prints.
+std::string_view standard_mnemonic(std::string_view printed) {
+    printed = printed.substr(0, printed.find('/'));  // A rounding or trapping mode.
+    if (printed == "mv") return "addi";
+    if (printed == "j") return "jal";
+    if (printed == "mulhus") return "mulhsu";
+    return printed;
+}
+
+Access access_of(OpClass op_class, const MnemonicTraits& traits) {
+    if (op_class == OpClass::load || op_class == OpClass::float_load) return Access::load;
+    if (op_class == OpClass::store || op_class == OpClass::float_store) return Access::store;
+    return traits.access == Access::atomic ? Access::atomic : Access::none;
+}
+
+}  // namespace
+
+std::optional<Detail> parse_detail(std::string_view text) {
+    Cursor cursor(text);
+    Detail detail;
+    if (!cursor.results('p', detail.values.results, detail.result_count)) return std::nullopt;
+    detail.op_class = cursor.until('(');
+    if (!cursor.take("( ") || !cursor.list('p', detail.values.sources, detail.source_count) ||
+        !cursor.take(" )"))
+        return std::nullopt;
+    if (cursor.take(" [addr: 0x")) {
+        Address address;
+        if (!cursor.number(address.value, 16) || !cursor.take("]")) return std::nullopt;
+        if (address.value != ~u64{0}) detail.address = address;
+    }
+    detail.values.known = static_cast<u8>(((1U << detail.result_count) - 1) |
+                                          ((1U << detail.source_count) - 1) << max_results);
+    return cursor.at_end() ? std::optional(detail) : std::nullopt;
+}
+
+std::optional<StaticOp> parse_label(std::string_view label, std::string_view op_class) {
+    Cursor cursor(label);
+    StaticOp op;
+    if (!cursor.number(op.pc.value, 16) || !cursor.take(" ") ||
+        !cursor.results('r', op.results, op.result_count))
+        return std::nullopt;
+    const std::string_view mnemonic = standard_mnemonic(cursor.until('('));
+    if (!cursor.take("(") || !cursor.list('r', op.sources, op.source_count) || !cursor.take(")"))
+        return std::nullopt;
+    mnemonic.copy(op.mnemonic_letters.data(), op.mnemonic_letters.size());
+
+    const ClassName kind = find_class(op_class);
+    const MnemonicTraits traits = find_mnemonic(mnemonic).value_or(MnemonicTraits{});
+    const bool calls_system =
+        op_class == "syscall_branch" && (mnemonic == "ecall" || mnemonic == "callsys");
+    op.op_class = kind.op_class;
+    op.flow = calls_system ? Flow::system_call : kind.flow;
+    op.access = access_of(kind.op_class, traits);
+    op.access_size = op.access == Access::none ? 0 : traits.access_size;
+    op.flops = traits.flops;
+    return op;
+}
+
+u8 scratch_values(const StaticOp& op) {
+    // The micro-ops of `ecall` chain through a7, and on RV32 leave a host pointer in it.
+    if (op.mnemonic() != "ecall") return 0;
+    const u8 result = op.flow == Flow::system_call ? 0 : Values::result_bit(0);
+    return result | (op.micro_op == 0 ? 0 : Values::source_bit(0));
+}
+
+OpClass op_class_named(std::string_view name) { return find_class(name).op_class; }
+
+}  // namespace cycleprof::onikiri

@@ -1,0 +1,283 @@
+#include "readers/onikiri/pipeline.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "readers/onikiri/op_text.h"
+
+namespace cycleprof::onikiri {
+namespace {
+
+using kanata::Event;
+using kanata::Stage;
+using Kind = Event::Kind;
+
+constexpr size_t longest_op_text = 4096;
+constexpr i64 last_possible_cycle = i64{1} << 44;
+
+void append_text(std::string& text, std::string_view more) {
+    if (text.size() < longest_op_text) text += more.substr(0, longest_op_text);
+}
+
+/// Onikiri runs an atomic outside its memory system and prints no address; the base register has
+/// it.
+std::optional<Address> address_of(const StaticOp& op, const Detail& detail) {
+    if (op.access == Access::atomic && detail.source_count > 0)
+        return Address{detail.values.sources[0]};
+    return op.access == Access::none ? std::nullopt : detail.address;
+}
+
+Values program_values(const OpTable::Entry& entry, const Detail& detail) {
+    Values values = detail.values;
+    if (entry.scratch_values == 0) return values;
+    values.known &= static_cast<u8>(~entry.scratch_values);
+    if (!values.has_result(0)) values.results[0] = 0;
+    if (!values.has_source(0)) values.sources[0] = 0;
+    return values;
+}
+
+}  // namespace
+
+const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chunk) {
+    for (; !events.empty(); events = events.subspan(1))
+        if (const char* problem = apply(events.front(), chunk)) return problem;
+    return nullptr;
+}
+
+[[gnu::always_inline]] inline const char* Pipeline::apply(const Event& event,
+                                                          const TextChunk& chunk) {
+    switch (event.kind) {
+        case Kind::advance: move_to(now_ + event.argument); return nullptr;
+        case Kind::set_cycle: {
+            const auto cycle = parse_integer<i64>(trim(event.text(chunk)));
+            if (!cycle) return "with unreadable fields";
+            move_to(Cycle{*cycle});
+            return nullptr;
+        }
+        case Kind::begin: begin(event.id, event.argument); return nullptr;
+        case Kind::malformed: return "with unreadable fields";
+        case Kind::foreign: {
+            // The detail of an op with two results goes on after a raw newline.
+            Op* broken = broken_detail_ ? ops_.find(*broken_detail_) : nullptr;
+            if (broken == nullptr || !event.text(chunk).starts_with("= "))
+                return "that are no Kanata command";
+            append_text(broken->detail, event.text(chunk));
+            broken_detail_.reset();
+            return nullptr;
+        }
+        default: break;
+    }
+    Op* op = ops_.find(event.id);
+    if (op == nullptr) return "about an op that is not in flight";
+    switch (event.kind) {
+        case Kind::stage: enter(*op, event.stage); break;
+        case Kind::wake: op->producer = event.argument; break;
+        case Kind::stall_begin: set_stalled(*op, true); break;
+        case Kind::stall_end: set_stalled(*op, false); break;
+        case Kind::label: append_text(op->label, event.text(chunk)); break;
+        case Kind::detail:
+            append_text(op->detail, event.text(chunk));
+            if (op->detail.starts_with('(')) broken_detail_ = op->id;
+            break;
+        case Kind::retire: retire(*op); break;
+        default:
+            ++threads_[op->thread].flushed;
+            ++flushed_ops_;
+            fetch_stall_ = 0;  // A flush cancels the wait for the wrong path's instructions.
+            end(*op);
+            break;
+    }
+    return nullptr;
+}
+
+void Pipeline::move_to(Cycle cycle) {
+    if (std::abs(cycle.value / 2) > last_possible_cycle / 2)
+        reject_line("cycle {} is beyond any run", cycle.value);
+    if (clock_started_ && cycle < now_) {
+        reject_line("the clock goes back from cycle {} to {}. Are two traces joined in one file?",
+                    now_.value, cycle.value);
+    }
+    // When fetch stands still while the stages after it do not, it waits for its own cache.
+    if (stalled_in_fetch_ > 0 && stalled_later_ == 0)
+        fetch_stall_ += static_cast<u32>(cycle - now_);
+    now_ = cycle;
+    clock_started_ = true;
+    replayed_now_.clear();
+}
+
+void Pipeline::begin(u32 id, u32 thread_id) {
+    auto thread = std::ranges::find(threads_, thread_id, &Thread::id);
+    if (thread == threads_.end()) {
+        if (threads_.size() == max_threads)
+            reject_line("there are more than {} threads", max_threads);
+        thread = threads_.emplace(thread);
+        thread->id = thread_id;
+    }
+    if (ops_.find(id) != nullptr) reject_line("op {} begins again while it is in flight", id);
+    Op& op = ops_.begin(id);
+    op.in_fetch = true;
+    op.stalled = false;
+    op.flags = 0;
+    op.thread = static_cast<u16>(thread - threads_.begin());
+    op.producer = op.replayer = std::nullopt;
+    op.retired_as.reset();
+    op.commit = unknown_cycle;
+    op.stages = {.fetch = now_};
+    op.label.clear();
+    op.detail.clear();
+    if (clock_started_ && !first_fetch_) first_fetch_ = now_;
+}
+
+inline void Pipeline::enter(Op& op, Stage stage) {
+    Stages& stages = op.stages;
+    switch (stage) {
+        case Stage::rename:
+            stages.rename = now_;
+            leave_fetch(op);
+            break;
+        case Stage::dispatch:
+            if (stages.dispatch == unknown_cycle) stages.dispatch = now_;
+            break;
+        case Stage::select: stages.select = now_; break;
+        case Stage::execute: stages.execute = now_; break;
+        case Stage::complete: stages.complete = now_; break;
+        case Stage::committable:
+            // A NOP goes from fetch straight to here.
+            if (op.in_fetch) stages.rename = now_;
+            leave_fetch(op);
+            break;
+        case Stage::commit: op.commit = now_; break;
+        case Stage::replay:
+            ++stages.replays;
+            if (replayed_now_.size() < kanata::max_in_flight) replayed_now_.push_back(op.id);
+            break;
+        case Stage::load_found_late:
+            op.flags |= Record::found_late;
+            blame_replays_on(op);
+            break;
+        case Stage::mispredict: op.flags |= Record::mispredicted; break;
+        case Stage::order_violation: op.flags |= Record::order_violation; break;
+        case Stage::fetch:
+        case Stage::ignored: break;
+    }
+}
+
+inline void Pipeline::leave_fetch(Op& op) {
+    if (!op.in_fetch) return;
+    set_stalled(op, false);
+    op.in_fetch = false;
+    op.stages.fetch_stall = std::exchange(fetch_stall_, 0);
+}
+
+inline void Pipeline::set_stalled(Op& op, bool stalled) {
+    if (op.stalled == stalled) return;
+    op.stalled = stalled;
+    u32& count = op.in_fetch ? stalled_in_fetch_ : stalled_later_;
+    count = stalled ? count + 1 : count - 1;
+}
+
+/// The replays that a late load causes are logged just before it.
+void Pipeline::blame_replays_on(const Op& load) {
+    for (const u32 id : replayed_now_) {
+        Op* victim = ops_.find(id);
+        if (victim != nullptr && victim != &load) victim->replayer = load.id;
+    }
+    replayed_now_.clear();
+}
+
+void Pipeline::end(Op& op) {
+    set_stalled(op, false);
+    ops_.end(op);
+}
+
+u32 Pipeline::distance_to(std::optional<u32> id) const {
+    const Op* op = id ? ops_.find_ended(*id) : nullptr;
+    return op != nullptr && op->retired_as ? static_cast<u32>(next_record_ - *op->retired_as) : 0;
+}
+
+const OpTable::Entry& Pipeline::identify(const Op& op, const Detail& detail) {
+    Thread& thread = threads_[op.thread];
+    const std::string_view pc = std::string_view(op.label).substr(0, op.label.find(' '));
+    const bool continues = op.stages.fetch == thread.last_fetch && pc == thread.last_pc;
+    const u8 micro_op = continues ? thread.next_micro_op : 0;
+    const OpTable::Entry* entry =
+        table_.find_or_add(op.label, detail.op_class, op.thread, micro_op);
+    if (entry == nullptr || entry->op.result_count != detail.result_count ||
+        entry->op.source_count != detail.source_count) {
+        reject_line("the label \"{}\" of op {} is not as Onikiri 2 writes it", excerpt(op.label),
+                    op.id);
+    }
+    if (entry->op.access != Access::none && entry->op.access_size == 0) {
+        reject_line(
+            "\"{}\" is no RISC-V or Alpha instruction, and no other instruction set is supported",
+            excerpt(op.label));
+    }
+    thread.last_fetch = op.stages.fetch;
+    thread.last_pc = pc;
+    // A branch ends its instruction, even one that jumps to itself.
+    thread.next_micro_op = entry->op.flow == Flow::next ? micro_op + 1 : 0;
+    return *entry;
+}
+
+void Pipeline::retire(Op& op) {
+    const std::optional<Detail> detail = parse_detail(op.detail);
+    if (!detail) {
+        reject_line(
+            "op {} (\"{}\") retires without the detail that Onikiri 2 writes. No other "
+            "simulator's Kanata log can be read",
+            op.id, excerpt(op.label));
+    }
+    const OpTable::Entry& entry = identify(op, *detail);
+    Thread& thread = threads_[op.thread];
+    Record record{.commit = op.commit, .address = {}, .op = entry.id, .flags = op.flags};
+    if (const auto address = address_of(entry.op, *detail)) {
+        record.address = *address;
+        record.flags |= Record::has_address;
+    }
+    Stages stages = op.stages;
+    if (op.commit == unknown_cycle) {
+        if (clock_started_) reject_line("op {} retires without a commit stage (Cm)", op.id);
+        record.commit = {};
+        record.flags |= Record::warm_up;
+        stages = {};
+        if (entry.op.micro_op == 0) ++warm_up_instructions_;
+    } else {
+        if (!first_fetch_ || op.commit < *first_fetch_ || op.commit < thread.last_commit)
+            reject_line("op {} commits before an older op, or before the clock starts", op.id);
+        thread.last_commit = op.commit;
+        if (entry.op.access == Access::load && stages.execute != unknown_cycle &&
+            stages.complete >= stages.execute) {
+            record.latency = static_cast<u32>(stages.complete - stages.execute);
+            record.flags |= Record::has_latency;
+        }
+        stages.retire = now_;
+        stages.woken_by = distance_to(op.producer);
+        stages.replayed_by = distance_to(op.replayer);
+        stages.flushed_before = std::exchange(thread.flushed, 0);
+        ++timed_records_;
+    }
+    sink_.append(record, stages, program_values(entry, *detail));
+    op.retired_as = next_record_;
+    ++next_record_.value;
+    end(op);
+}
+
+void Pipeline::finish(TraceInfo& info) const {
+    info.format = "kanata";
+    info.producer = "Onikiri 2";
+    info.first_cycle = first_fetch_.value_or(now_);
+    info.last_cycle = now_;
+    // Each of Onikiri's hardware threads runs a process of its own.
+    for (const Thread& thread : threads_) info.threads.push_back({thread.id, thread.id});
+    info.warm_up_instructions = warm_up_instructions_;
+    info.flushed_ops = flushed_ops_;
+    ops_.for_each_live([&](const Op& op) {
+        ++info.unfinished_ops;
+        // The simulation ends as the exit call commits, so that call never retires.
+        const bool calls_system = op.label.find("ecall(") != std::string::npos ||
+                                  op.label.find("callsys(") != std::string::npos;
+        if (calls_system && op.commit == now_) info.reaches_exit = true;
+    });
+}
+
+}  // namespace cycleprof::onikiri

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "readers/kanata/events.h"
+#include "readers/kanata/in_flight.h"
+#include "readers/onikiri/op_table.h"
+#include "trace/trace_info.h"
+
+namespace cycleprof::onikiri {
+
+struct Detail;
+
+/// Follows the ops of an Onikiri 2 Kanata log through the pipeline, and yields each as it retires.
+/// Its errors do not say where in the file they arose: the caller adds that.
+class Pipeline {
+public:
+    explicit Pipeline(RecordSink& sink) : sink_(sink), table_(sink) {}
+
+    /// Takes `events` in order, up to one that it cannot use. Returns why not, and leaves that
+    /// event first in `events`; returns null when all are taken. After an error, too, the event
+    /// at fault is first.
+    const char* take(std::span<const kanata::Event>& events, const TextChunk& chunk);
+
+    /// Fills in all but the skipped lines and the cut.
+    void finish(TraceInfo& info) const;
+    [[nodiscard]] u64 timed_records() const { return timed_records_; }
+
+private:
+    struct Op {
+        u32 id = 0;
+        bool live = false;
+        bool in_fetch = false;
+        bool stalled = false;
+        u8 flags = 0;
+        u16 thread = 0;
+        std::optional<u32> producer;
+        std::optional<u32> replayer;
+        std::optional<RecordIndex> retired_as;
+        Cycle commit;
+        Stages stages;
+        std::string label;
+        std::string detail;
+    };
+
+    struct Thread {
+        u32 id = 0;
+        u32 flushed = 0;
+        Cycle last_commit = unknown_cycle;
+        // The last retired op, which the next one may continue as a further micro-op.
+        Cycle last_fetch = unknown_cycle;
+        std::string last_pc;
+        u8 next_micro_op = 0;
+    };
+
+    const char* apply(const kanata::Event& event, const TextChunk& chunk);
+    void move_to(Cycle cycle);
+    void begin(u32 id, u32 thread_id);
+    void enter(Op& op, kanata::Stage stage);
+    void leave_fetch(Op& op);
+    void set_stalled(Op& op, bool stalled);
+    void blame_replays_on(const Op& load);
+    void end(Op& op);
+    void retire(Op& op);
+    const OpTable::Entry& identify(const Op& op, const Detail& detail);
+    [[nodiscard]] u32 distance_to(std::optional<u32> id) const;
+
+    RecordSink& sink_;
+    OpTable table_;
+    kanata::InFlight<Op> ops_;
+    std::vector<Thread> threads_;
+
+    Cycle now_;
+    bool clock_started_ = false;
+    std::optional<Cycle> first_fetch_;
+    std::optional<u32> broken_detail_;
+    std::vector<u32> replayed_now_;
+    u32 stalled_in_fetch_ = 0;
+    u32 stalled_later_ = 0;
+    u32 fetch_stall_ = 0;
+
+    RecordIndex next_record_;
+    u64 timed_records_ = 0;
+    u64 warm_up_instructions_ = 0;
+    u64 flushed_ops_ = 0;
+};
+
+}  // namespace cycleprof::onikiri

@@ -1,0 +1,208 @@
+#include <pugixml.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "readers/onikiri/onikiri.h"
+#include "readers/onikiri/op_text.h"
+
+namespace cycleprof::onikiri {
+namespace {
+
+using Node = pugi::xml_node;
+
+/// Onikiri repeats a number as it was given, which may be with a suffix.
+u64 number(Node node, const char* attribute) {
+    std::string_view text = trim(node.attribute(attribute).value());
+    const size_t suffix = text.empty() ? 4 : std::string_view("kmgKMG").find(text.back());
+    u64 scale = 1;
+    if (!text.empty() && suffix != std::string_view::npos) {
+        for (size_t step = 0; step <= suffix % 3; ++step) scale *= 1000;
+        text.remove_suffix(1);
+    }
+    const auto value = parse_integer<u64>(text);
+    if (!value)
+        fail("no number is given for {}/@{}", node.empty() ? "..." : node.name(), attribute);
+    return *value * scale;
+}
+
+u32 size(Node node, const char* attribute) {
+    return static_cast<u32>(std::min<u64>(number(node, attribute), 1 << 30));
+}
+
+u32 power_of_two(Node node, const char* attribute) {
+    return 1U << std::min(size(node, attribute), 30U);
+}
+
+bool is_set(Node node, const char* attribute) { return node.attribute(attribute).as_bool(); }
+
+Node named(Node parent, std::string_view name) {
+    return parent.find_child([&](Node child) { return child.attribute("Name").value() == name; });
+}
+
+class ResultReader {
+public:
+    explicit ResultReader(Node session)
+        : session_(session),
+          resources_(session.first_element_by_path("Result/Resource")),
+          configuration_(session.first_element_by_path("Simulator/Configurations")
+                             .child(session.child("Simulator").attribute("Configuration").value())),
+          parameters_(configuration_.child("Parameter")) {}
+
+    [[nodiscard]] Machine read() const {
+        if (resources_.empty() || parameters_.empty())
+            fail("it is not the result.xml that Onikiri 2 writes when a run ends");
+        Machine machine;
+        const std::string_view target =
+            session_.child("Emulator").attribute("TargetArchitecture").value();
+        if (target == "RISCV64Linux") machine.isa = "riscv64";
+        if (target == "RISCV32Linux") machine.isa = "riscv32";
+        if (target == "AlphaLinux") machine.isa = "alpha";
+        read_memory(machine);
+        machine.core = read_core();
+        if (size(configuration_.child("Constant"), "CoreCount") == 1) read_counters(machine);
+        if (!machine.is_plausible()) fail("it describes a machine of impossible size");
+        return machine;
+    }
+
+private:
+    [[nodiscard]] std::vector<Node> hierarchy(const char* side) const {
+        std::vector<Node> caches;
+        const Node result = resources_.child("CacheSystem").child("Result");
+        for (const std::string_view name : split(result.attribute(side).value(), ','))
+            caches.push_back(named(parameters_, name));
+        if (caches.empty()) fail("it does not list the caches; set OutputXML's Level to Detail");
+        return caches;
+    }
+
+    void read_memory(Machine& machine) const {
+        const std::vector<Node> caches = hierarchy("DataCacheHierarchy");
+        u32 latency = 0;
+        for (const Node cache : caches) {
+            latency += size(cache, "Latency");
+            const bool is_memory = cache == caches.back() && caches.size() > 1;
+            machine.levels.push_back(
+                {is_memory ? "memory" : fmt::format("L{}", machine.levels.size() + 1), latency});
+        }
+        const Node first = caches.front();
+        machine.l1d = {power_of_two(first, "OffsetBitSize"), power_of_two(first, "IndexBitSize"),
+                       size(first, "NumWays"), is_set(first, "Perfect")};
+        machine.float_load_extra = size(parameters_.child("MemExecUnit"), "FloatConversionLatency");
+    }
+
+    [[nodiscard]] Core read_core() const {
+        const Node fetcher = parameters_.child("Fetcher");
+        const Node retirer = parameters_.child("Retirer");
+        const Node queues = parameters_.child("MemOrderManager");
+        const bool unified = is_set(queues, "Unified");
+        Core core;
+        core.fetch_width = size(fetcher, "FetchWidth");
+        core.fetch_line_size =
+            is_set(fetcher, "IdealMode")
+                ? 0
+                : power_of_two(hierarchy("InsnCacheHierarchy")[0], "OffsetBitSize");
+        core.fetch_latency = size(fetcher, "FetchLatency");
+        core.rename_latency = size(parameters_.child("Renamer"), "RenameLatency");
+        core.dispatch_latency = size(parameters_.child("Dispatcher"), "DispatchLatency");
+        core.redirect_latency = size(parameters_.child("Recoverer"), "BranchPredRecoveryLatency");
+        core.reorder_buffer = size(parameters_.child("InorderList"), "Capacity");
+        core.load_queue = size(queues, unified ? "UnifiedCapacity" : "LoadCapacity");
+        core.store_queue = size(queues, unified ? "UnifiedCapacity" : "StoreCapacity");
+        core.commit_width = size(retirer, "CommitWidth");
+        core.retire_latency = size(retirer, "CommitLatency");
+        core.stores_commit_through_port = true;
+        read_policies(core);
+        for (const Node scheduler : parameters_.children("Scheduler"))
+            read_scheduler(scheduler, core);
+        return core;
+    }
+
+    void read_policies(Core& core) const {
+        const Node node = parameters_.child("Core");
+        const std::string_view release = node.attribute("SchedulerRemovePolicy").value();
+        core.window_release = release == "Remove"   ? WindowRelease::on_select
+                              : release == "Retain" ? WindowRelease::on_retire
+                                                    : WindowRelease::on_complete;
+        const std::string_view replay = node.child("LatPredRecovery").attribute("Policy").value();
+        core.replay_scope =
+            replay == "ReissueSelective" ? ReplayScope::dependants : ReplayScope::unfinished;
+    }
+
+    void read_scheduler(Node scheduler, Core& core) const {
+        const auto number = static_cast<u32>(core.schedulers.size());
+        const bool waits_for_writeback =
+            std::string_view(parameters_.child("Retirer").attribute("CommittableStatus").value()) ==
+            "WRITTENBACK";
+        core.schedulers.push_back(
+            {.window = size(scheduler, "WindowCapacity"),
+             .issue_width = size(scheduler, "IssueWidth"),
+             .issue_latency = size(scheduler, "IssueLatency") + 1,  // Selection takes a cycle too.
+             .commit_latency = waits_for_writeback ? size(scheduler, "WritebackLatency") : 0});
+        const std::string_view name = scheduler.attribute("Name").value();
+        const Node wiring = configuration_.child("Structure").find_node([&](Node node) {
+            return std::string_view(node.name()) == "Scheduler" &&
+                   node.attribute("Name").value() == name;
+        });
+        for (const Node connection : wiring.children()) {
+            if (std::string_view(connection.attribute("To").value()) != "execUnits") continue;
+            const Node unit = named(parameters_, connection.attribute("Name").value());
+            std::vector<OpClass> classes;
+            for (const std::string_view code : split(unit.attribute("Code").value(), ','))
+                classes.push_back(op_class_named(code));
+            core.units.push_back({.classes = classes,
+                                  .ports = size(unit, "Port"),
+                                  .pipelined = std::string_view(unit.name()) != "ExecUnit",
+                                  .scheduler = number});
+        }
+    }
+
+    void read_counters(Machine& machine) const {
+        const auto add = [&](const char* name, const char* path, const char* attribute) {
+            for (const pugi::xpath_node& found : session_.child("Result").select_nodes(path))
+                if (!found.node().attribute(attribute).empty())
+                    machine.counters[name] += number(found.node(), attribute);
+        };
+        add("cycles", "System", "ExecutedCycles");
+        add("instructions", "Resource/Retirer/Result", "NumRetiredInsns");
+        add("load_misses", "Resource/LatPred/Result", "NumLoadMissPredToHit");
+        add("load_misses", "Resource/LatPred/Result", "NumLoadMissPredToMiss");
+        // The access counters take in the warm-up, which counts in none of our costs.
+        const Node system = session_.first_element_by_path("Simulator/System");
+        if (std::string_view(system.attribute("Mode").value()) == "SkipByInorder") return;
+        add("loads", "Resource/CacheSystem/Result/Load", "NumRetiredLoadAccess");
+        add("stores", "Resource/CacheSystem/Result/Store", "NumRetiredStoreAccess");
+    }
+
+    Node session_;
+    Node resources_;
+    Node configuration_;
+    Node parameters_;
+};
+
+}  // namespace
+
+Machine read_result_xml(const Path& path) {
+    const File file = File::open(path);
+    std::string text(std::min<u64>(file.stamp().size, 64 << 20), '\0');
+    text.resize(file.read_at(0, text));
+    try {
+        pugi::xml_document document;
+        const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());
+        if (!parsed) fail("it is not XML ({} at byte {})", parsed.description(), parsed.offset);
+        Machine machine = ResultReader(document.child("Session")).read();
+        machine.source = path.filename().string();
+        return machine;
+    } catch (const Error& error) {
+        fail("{} does not describe the machine: {}.", path.string(), error.what());
+    }
+}
+
+Machine assumed_machine() {
+    Machine machine;
+    machine.float_load_extra = 1;
+    return machine;
+}
+
+}  // namespace cycleprof::onikiri
