@@ -5,14 +5,18 @@ from __future__ import annotations
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Union
 
 import gdb
 
 from . import _native, options
 from .errors import UserError
+from .gdb_tools import run_gdb
 from .options import Arguments, Option
 from .render.page import Page
+
+# Whole texts to choose from, or one of GDB's own completers.
+Completions = Union[Sequence[str], int]
 
 QUERY_OPTIONS = (
     Option("json", "Print one line of JSON and nothing else."),
@@ -53,10 +57,10 @@ class Command(gdb.Command):
     def run(self, arguments: Arguments) -> None:
         raise NotImplementedError
 
-    def complete_operand(self, text: str, word: str) -> Any:
-        return gdb.COMPLETE_NONE
+    def complete_operand(self, typed: str) -> Completions:
+        return ()
 
-    def complete_value(self, option: Option, text: str) -> Any:
+    def complete_value(self, option: Option, typed: str) -> Completions:
         return option.choices
 
     def invoke(self, argument: str, from_tty: bool) -> None:
@@ -64,17 +68,26 @@ class Command(gdb.Command):
         as_gdb_error(lambda: self.run(options.parse(argument, self.accepted)))
 
     def complete(self, text: str, word: str | None) -> Any:
-        last = text.rpartition(" ")[2]
-        found = options.complete(text, self.accepted)
-        choices: Any
-        if found is None:
-            choices = self.complete_operand(text, last)
+        what, typed = options.being_typed(text, self.accepted)
+        if what == "option":
+            choices: Completions = [f"-{option.name}" for option in self.accepted]
+        elif isinstance(what, Option):
+            choices = self.complete_value(what, typed)
         else:
-            choices = self.complete_value(found, text) if isinstance(found, Option) else found
+            choices = self.complete_operand(typed)
         if isinstance(choices, int) or word is None:
             return choices
-        # GDB's word starts after any hyphen or colon, and it wants completions of that part.
-        return [it[len(last) - len(word) :] for it in choices if it.startswith(last)]
+        # GDB's word starts after any hyphen, colon or dot, and it wants completions of that part.
+        return [it[max(len(typed) - len(word), 0) :] for it in choices if it.startswith(typed)]
+
+
+def completed_as_for(command: str, typed: str) -> list[str]:
+    """What GDB offers for the operand of one of its own commands."""
+    try:
+        lines = run_gdb(f"complete {command} {typed}").splitlines()
+    except gdb.error:
+        return []
+    return [line[len(command) + 1 :] for line in lines if "*** List may be" not in line]
 
 
 def query_options(arguments: Arguments) -> _native.Options:

@@ -96,16 +96,17 @@ def cycle_window(text: str) -> tuple[int | None, int | None]:
     )
 
 
-def complete(text: str, options: Sequence[Option]) -> list[str] | Option | None:
-    """For the last word of `text`: the options that it may become, or the option whose value it
-    is, or None if it belongs to the operand."""
-    *before, last = re.split(r"\s+", text)
-    if "--" in before:
-        return None
-    if before and before[-1].startswith("-"):
-        named = [option for option in options if option.name.startswith(before[-1][1:])]
+def being_typed(text: str, options: Sequence[Option]) -> tuple[Option | str, str]:
+    """What the end of `text` is ("option", "operand", or some option's value), and its text."""
+    before, _, last = text.rpartition(" ")
+    previous = before.split()[-1] if before.strip() else ""
+    if "--" not in before.split():
+        named = [it for it in options if len(previous) > 1 and f"-{it.name}".startswith(previous)]
         if len(named) == 1 and named[0].value:
-            return named[0]
-    if last.startswith("-"):
-        return [f"-{option.name}" for option in options if option.name.startswith(last[1:])]
-    return None
+            return named[0], last
+        if last.startswith("-"):
+            return "option", last
+    try:
+        return "operand", parse(text + "\0", options).operand[:-1]
+    except UserError:
+        return "operand", last

@@ -99,6 +99,10 @@ def reload_with(allocators: list[str]) -> None:
     _state.session.take_ranges_from(previous)
 
 
+def is_open() -> bool:
+    return _state.session is not None and _state.opened_for == _state.symbols_from
+
+
 def current() -> _native.Session:
     """The open trace. If GDB has since read another program, it is first checked against that."""
     if _state.request is None or _state.session is None:

@@ -1,5 +1,7 @@
 #include "analysis/analyse.h"
 
+#include <algorithm>
+
 #include "analysis/cache_model.h"
 #include "analysis/infer_machine.h"
 #include "analysis/objects/object_finder.h"
@@ -42,6 +44,8 @@ public:
             records_.read(number, Block::with_stages | Block::with_values, block);
             block.charges.assign(block.size(), {});
             block.touches.assign(block.size(), {});
+            block_ops_.clear();
+            for (const Record& record : block.records) block_ops_.push_back(&ops_[record.op]);
             for (size_t at = 0; at < block.size(); ++at) {
                 take({block.first + at, ops_[block.records[at].op], block.records[at],
                       block.stages[at], block.values[at], block.touches[at]});
@@ -75,7 +79,18 @@ private:
             record.is(Record::has_latency) &&
             machine.access_latency(op.op_class, record.latency) > machine.hit_latency();
         Thread& thread = *threads_[op.thread];
-        thread.retimer.take(step, thread.accounting.charge(step));
+        thread.retimer.take(step, following(step), thread.accounting.charge(step));
+    }
+
+    /// The ops that retire next, as far as they are the same thread's and could share its fetch.
+    [[nodiscard]] std::span<const StaticOp* const> following(const Step& step) {
+        const std::span rest =
+            std::span(block_ops_).subspan(step.index - window_.current().first + 1);
+        if (threads_.size() == 1) return rest;
+        const std::span near = rest.first(std::min<size_t>(rest.size(), 16));
+        return {near.begin(), std::ranges::find_if(near, [&](const StaticOp* op) {
+                    return op->thread != step.op.thread;
+                })};
     }
 
     void write(const Block& block) {
@@ -114,6 +129,7 @@ private:
     IndexWriter& writer_;
 
     Window window_;
+    std::vector<const StaticOp*> block_ops_;
     CatalogBuilder catalog_;
     ObjectFinder objects_;
     std::optional<CacheModel> cache_;

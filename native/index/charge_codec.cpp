@@ -49,7 +49,9 @@ void encode_charge(const Charge& charge, ColumnSet& columns) {
         columns[culprit_column].put_id(charge.blamed_load);
         columns[culprit_column].put_id(charge.blamed_object);
     }
-    if (charge.causes[Cause::branch] != 0) columns[culprit_column].put_id(charge.blamed_branch);
+    if (charge.causes[Cause::branch] != 0) columns[cycles_column].put(charge.own_redirect);
+    if (charge.causes[Cause::branch] != charge.own_redirect)
+        columns[culprit_column].put_id(charge.blamed_branch);
 }
 
 u32 required_id(ColumnReader& reader, size_t limit) {
@@ -77,7 +79,8 @@ void decode_all_charges(PackedColumns& columns, size_t op_count, size_t object_c
             charge.blamed_load = required_id(culprits, op_count);
             charge.blamed_object = required_id(culprits, object_count);
         }
-        if (charge.causes[Cause::branch] != 0)
+        if (charge.causes[Cause::branch] != 0) charge.own_redirect = cycles.get_u32();
+        if (charge.causes[Cause::branch] != charge.own_redirect)
             charge.blamed_branch = required_id(culprits, op_count);
     }
 }

@@ -34,7 +34,9 @@ struct Charge {
     u32 caused = 0;  ///< `memory` or `branch` cycles of any record that are blamed on this one.
     OpId blamed_load = no_id;
     ObjectId blamed_object = no_id;
+    /// For its `branch` cycles, less `own_redirect`: those after its own mispredict.
     OpId blamed_branch = no_id;
+    u32 own_redirect = 0;
 
     friend bool operator==(const Charge&, const Charge&) = default;
 };

@@ -14,7 +14,7 @@ enum Column : u8 {
     known_stages_column,
     first_time_column,                           // One for each of `stage_times`.
     first_count_column = first_time_column + 7,  // One for each of `stage_counts`.
-    surprises_column = first_count_column + 5,
+    surprises_column = first_count_column + 6,
     result_column,
     source_column,
 };
@@ -22,8 +22,9 @@ enum Column : u8 {
 constexpr std::array stage_times{&Stages::fetch,  &Stages::rename,  &Stages::dispatch,
                                  &Stages::select, &Stages::execute, &Stages::complete,
                                  &Stages::retire};
-constexpr std::array stage_counts{&Stages::fetch_stall, &Stages::woken_by, &Stages::replayed_by,
-                                  &Stages::replays, &Stages::flushed_before};
+constexpr std::array stage_counts{&Stages::fetch_stall,  &Stages::woken_by,
+                                  &Stages::replayed_by,  &Stages::replays,
+                                  &Stages::retry_cycles, &Stages::flushed_before};
 
 u64 bits_of(Cycle cycle) { return static_cast<u64>(cycle.value); }
 Cycle cycle_of(u64 bits) { return {static_cast<i64>(bits)}; }

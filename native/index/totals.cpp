@@ -25,8 +25,9 @@ void TotalsBuilder::add(const Record& record, const Charge& charge, const Touch&
         cost.causes.cycles[cause] += charge.causes.cycles[cause];
     if (const u32 cycles = charge.causes[Cause::memory])
         blame({record.op, charge.blamed_load, charge.blamed_object, 0, cycles});
-    if (const u32 cycles = charge.causes[Cause::branch])
+    if (const u32 cycles = charge.causes[Cause::branch] - charge.own_redirect)
         blame({record.op, charge.blamed_branch, no_id, 1, cycles});
+    if (charge.own_redirect != 0) blame({record.op, record.op, no_id, 1, charge.own_redirect});
 }
 
 AccessCost& TotalsBuilder::access_cost(OpId op, ObjectId object) {

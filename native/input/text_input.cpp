@@ -41,7 +41,7 @@ size_t TextInput::fill(std::span<char> into) {
 }
 
 bool TextInput::read(TextChunk& chunk) {
-    const std::span<char> space(chunk.bytes_.data(), TextChunk::capacity);
+    const std::span<char> space(chunk.bytes_.data() + TextChunk::padding, TextChunk::capacity);
     size_t size = carried_.copy(space.data(), space.size());
     size += fill(space.subspan(size));
     carried_.clear();
@@ -50,7 +50,7 @@ bool TextInput::read(TextChunk& chunk) {
     const std::string_view text(space.data(), size);
     chunk.ends_mid_line_ = ended_ && text.back() != '\n';
     if (chunk.ends_mid_line_) {
-        chunk.bytes_[size++] = '\n';
+        chunk.bytes_[TextChunk::padding + size++] = '\n';
     } else if (!ended_) {
         const size_t last_newline = text.rfind('\n');
         if (last_newline == std::string_view::npos) {

@@ -10,21 +10,21 @@
 
 namespace cycleprof {
 
-/// A run of whole lines, each with its newline. `padding` readable bytes follow the text, so a
-/// scanner may load a whole vector at any position in it.
+/// A run of whole lines, each with its newline. `padding` readable bytes come before and after
+/// the text, so a scanner may load a whole vector at any position in it.
 class TextChunk {
 public:
     static constexpr size_t capacity = size_t{256} * 1024;
     static constexpr size_t padding = 128;
 
-    [[nodiscard]] std::string_view text() const { return {bytes_.data(), size_}; }
+    [[nodiscard]] std::string_view text() const { return {bytes_.data() + padding, size_}; }
     /// The input ended inside the last line, whose newline was added.
     [[nodiscard]] bool ends_mid_line() const { return ends_mid_line_; }
 
 private:
     friend class TextInput;
 
-    std::vector<char> bytes_ = std::vector<char>(capacity + padding);
+    std::vector<char> bytes_ = std::vector<char>(padding + capacity + padding);
     size_t size_ = 0;
     bool ends_mid_line_ = false;
 };

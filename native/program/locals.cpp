@@ -112,6 +112,21 @@ std::vector<LocalLocation> locals_at(const Program& program, Address pc) {
     return function == nullptr ? std::vector<LocalLocation>{} : Collector(*function, pc).take();
 }
 
+std::vector<Declared> declared_on_line(const Scope& scope, u32 line) {
+    std::vector<Declared> found;
+    for (const Dwarf_Die& variable : scope.variables) {
+        if (tag_of(variable) == DW_TAG_variable && number_of(variable, DW_AT_decl_line) == line &&
+            !name_of(variable).empty())
+            found.push_back({variable, &scope});
+    }
+    for (const Scope* child : scope.children) {
+        if (child->is_inlined()) continue;
+        const std::vector<Declared> more = declared_on_line(*child, line);
+        found.insert(found.end(), more.begin(), more.end());
+    }
+    return found;
+}
+
 std::vector<LocalVariable> find_locals(const Program& program, Address pc, std::string_view name) {
     std::vector<LocalVariable> found;
     if (const Scope* function = program.function_scope(pc))

@@ -24,6 +24,14 @@ struct LocalLocation {
 /// are that simple. Those in scope come first, from the outermost inwards.
 std::vector<LocalLocation> locals_at(const Program& program, Address pc);
 
+struct Declared {
+    Dwarf_Die variable;
+    const Scope* scope;
+};
+
+/// The named locals that `line` declares in `scope` and its blocks, inlined calls aside.
+std::vector<Declared> declared_on_line(const Scope& scope, u32 line);
+
 /// The most memory-like place that a local variable ever has.
 enum class Home : u8 { optimised_out, registers, memory };
 

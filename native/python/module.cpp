@@ -179,6 +179,7 @@ void bind_lookups(py::class_<Session>& session) {
                  const std::optional<AddressRange> range = find_symbol(profile, name);
                  return range ? std::optional(Span{range->start.value, range->size}) : std::nullopt;
              }))
+        .def("object_names", lookup<>(object_names))
         .def("explain_local", lookup<Name>(explain_local))
         .def("is_static", lookup<u64>([](Profile& profile, u64 address) {
                  return profile.program().elf().segment_at({address}) != nullptr;

@@ -78,11 +78,14 @@ std::vector<BlameRow> blame_rows(const Profile& profile, const Totals& totals,
 }
 
 void ExecutionCounter::add(const Index& index, OpId op, u32 place, const Cost& cost) {
-    if (cost.instructions == 0) return;
+    const u64 in_whole_run = index.totals().ops[op].instructions;
+    if (in_whole_run == 0) return;
     // A loop in an inlined callee does not run the line that calls it any more often.
-    const Anchor offered{index.op_origins()[op].place == place, cost.instructions, op};
+    const Anchor offered{index.op_origins()[op].place == place, in_whole_run, cost.instructions,
+                         op};
     Anchor& anchor = anchors_[{place, index.ops()[op].thread}];
-    if (std::tie(offered.is_own, offered.count) > std::tie(anchor.is_own, anchor.count))
+    if (std::tie(offered.is_own, offered.in_whole_run) >
+        std::tie(anchor.is_own, anchor.in_whole_run))
         anchor = offered;
 }
 

@@ -25,6 +25,7 @@ std::vector<BlameRow> blame_rows(const Profile& profile, const Totals& totals,
                                  const std::vector<Blame>& blames, BlameSide side);
 
 /// Counts a line's executions: for each copy of it, those of its most executed instruction.
+/// Which that is, the whole run decides, so that the counts of its parts add up.
 class ExecutionCounter {
 public:
     /// `op` is in the copy `place`, as its own code or as code that is inlined into it.
@@ -37,6 +38,7 @@ public:
 private:
     struct Anchor {
         bool is_own = false;
+        u64 in_whole_run = 0;
         u64 count = 0;
         OpId op = 0;
     };

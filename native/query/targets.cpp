@@ -57,6 +57,15 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
     return found;
 }
 
+std::vector<std::string> object_names(const Profile& profile) {
+    std::vector<std::string> names;
+    for (const UserRange& range : profile.user_ranges()) names.push_back(range.name);
+    for (const Object& object : profile.index().objects())
+        if (object.kind == ObjectKind::stack || object.blocks != 0)
+            names.push_back(profile.index().text(object.name));
+    return names;
+}
+
 std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line) {
     const Index& index = profile.index();
     std::vector<ObjectId> found;

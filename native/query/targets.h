@@ -32,6 +32,9 @@ struct Candidate {
 /// The objects that answer to `name`, with or without their function, namespace or module.
 std::vector<Candidate> find_objects(const Profile& profile, std::string_view name);
 
+/// The names of the heap and stack objects and the user's ranges, which GDB cannot complete.
+std::vector<std::string> object_names(const Profile& profile);
+
 /// The heap objects that this line allocates, itself or through wrappers. Fails if there are none.
 std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line);
 

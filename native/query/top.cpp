@@ -55,11 +55,12 @@ public:
           subject_(subject) {
         std::map<Key, size_t> positions;
         for (OpId op = 0; op < totals_.ops.size(); ++op) {
-            if (totals_.ops[op].micro_ops == 0 || !belongs(index_.ops()[op])) continue;
+            if (!belongs(index_.ops()[op])) continue;
             const auto [entry, added] = positions.try_emplace(key_of(op), groups_.size());
             if (added) groups_.emplace_back();
             add(groups_[entry->second], op);
         }
+        std::erase_if(groups_, [](const OpGroup& group) { return group.cost.micro_ops == 0; });
         for (OpGroup& group : groups_)
             group.executions =
                 subject == Subject::lines ? group.counter.executions() : group.cost.instructions;

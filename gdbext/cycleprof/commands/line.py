@@ -1,11 +1,16 @@
 from __future__ import annotations
 
-from typing import Any
-
-import gdb
 
 from .. import session
-from ..command import MISSES, QUERY_OPTIONS, Command, query_options, show
+from ..command import (
+    MISSES,
+    QUERY_OPTIONS,
+    Command,
+    Completions,
+    completed_as_for,
+    query_options,
+    show,
+)
 from ..options import Arguments
 from ..render.line import render_line
 from ..resolve.lines import resolve_line
@@ -28,5 +33,5 @@ class Line(Command):
         answer = trace.line(resolve_line(arguments.operand), query_options(arguments))
         show(answer, arguments, render_line)
 
-    def complete_operand(self, text: str, word: str) -> Any:
-        return gdb.COMPLETE_LOCATION
+    def complete_operand(self, typed: str) -> Completions:
+        return completed_as_for("break", typed)

@@ -1,12 +1,11 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 import gdb
 
 from .. import session, settings
-from ..command import Command
+from ..command import Command, Completions
 from ..errors import UserError
 from ..options import Arguments, Option, unquote
 from ..render.page import Page
@@ -61,8 +60,8 @@ class Load(Command):
             )
         )
 
-    def complete_operand(self, text: str, word: str) -> Any:
+    def complete_operand(self, typed: str) -> Completions:
         return gdb.COMPLETE_FILENAME
 
-    def complete_value(self, option: Option, text: str) -> Any:
+    def complete_value(self, option: Option, typed: str) -> Completions:
         return gdb.COMPLETE_FILENAME if option.name == "config" else gdb.COMPLETE_NONE

@@ -2,12 +2,11 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
 
 import gdb
 
 from .. import session
-from ..command import Command
+from ..command import Command, Completions
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.numbers import count
@@ -73,5 +72,5 @@ class Name(Command):
         layout = layout_text(resolve_type(values["type"])) if "type" in values else found.layout
         trace.name_range(parts[1], found.addresses, layout)
 
-    def complete_operand(self, text: str, word: str) -> Any:
-        return gdb.COMPLETE_EXPRESSION
+    def complete_operand(self, typed: str) -> Completions:
+        return gdb.COMPLETE_SYMBOL

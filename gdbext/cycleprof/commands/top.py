@@ -1,10 +1,8 @@
 from __future__ import annotations
 
-import re
-from typing import Any
 
 from .. import _native, options, session
-from ..command import QUERY_OPTIONS, Command, query_options, show
+from ..command import QUERY_OPTIONS, Command, Completions, query_options, show
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.top import render_code, render_objects
@@ -44,9 +42,8 @@ class Top(Command):
         else:
             show(answer, arguments, lambda page, ranking: render_code(page, ranking, subject))
 
-    def complete_operand(self, text: str, word: str) -> Any:
+    def complete_operand(self, typed: str) -> Completions:
         return SUBJECTS
 
-    def complete_value(self, option: Option, text: str) -> Any:
-        subject = "vars" if re.search(r"\bvars\b", text) else "lines"
-        return _native.sort_keys(subject) if option.name == "sort" else ()
+    def complete_value(self, option: Option, typed: str) -> Completions:
+        return _native.sort_keys("lines") if option.name == "sort" else ()

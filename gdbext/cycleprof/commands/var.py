@@ -1,11 +1,16 @@
 from __future__ import annotations
 
-from typing import Any
-
-import gdb
 
 from .. import _native, options, session
-from ..command import MISSES, QUERY_OPTIONS, Command, query_options, show
+from ..command import (
+    MISSES,
+    QUERY_OPTIONS,
+    Command,
+    Completions,
+    completed_as_for,
+    query_options,
+    show,
+)
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.var import render_var
@@ -56,8 +61,9 @@ class Var(Command):
         )
         show(trace.var(target, grouping, query_options(arguments)), arguments, render_var)
 
-    def complete_operand(self, text: str, word: str) -> Any:
-        return gdb.COMPLETE_EXPRESSION
+    def complete_operand(self, typed: str) -> Completions:
+        names = session.current().object_names() if session.is_open() else []
+        return names + completed_as_for("whatis", typed)
 
-    def complete_value(self, option: Option, text: str) -> Any:
-        return gdb.COMPLETE_LOCATION if option.name == "alloc" else option.choices
+    def complete_value(self, option: Option, typed: str) -> Completions:
+        return completed_as_for("break", typed) if option.name == "alloc" else option.choices

@@ -27,9 +27,7 @@ def resolve_line(linespec: str) -> _native.Line:
         return _line_in(current, offset + int(numbered[2] + numbered[3]))
     if numbered:
         return _numbered_line(linespec, numbered[1], int(numbered[3]))
-    places = _decode(linespec)
-    explicit = re.search(r"-li?n?e?\s+([0-9]+)", linespec)
-    return _only_line(linespec, places, int(explicit[1]) if explicit else None)
+    return _only_line(linespec, _decode(linespec), None)
 
 
 def _numbered_line(linespec: str, file: str, line: int) -> _native.Line:

@@ -25,12 +25,31 @@ bool returns_pointer(const Scope* function) {
 void BlockNamer::watch(u16 thread, const HeapBlock& block) {
     std::erase_if(watches_, [&](const Watch& old) { return old.object == block.object; });
     Site& site = sites_[block.object];
-    if (site.blocks_watched == 0) site.place = catalog_.object(block.object).site;
+    if (site.blocks_watched == 0) {
+        site.place = catalog_.object(block.object).site;
+        name_by_declaration(block.object, site.place);
+    }
     if (site.best || site.blocks_watched >= blocks_to_watch) return;
     ++site.blocks_watched;
     if (watches_.size() == most_watches) watches_.erase(watches_.begin());
     watches_.push_back({thread, block.range, block.object, block.site_depth, steps_to_watch});
     watches_.back().holders.set(program_.elf().isa()->return_value);
+}
+
+/// An optimised `std::vector` has no location at all. Until a receiver shows, the one variable that
+/// the site's line declares will do, if it is or starts with a pointer.
+void BlockNamer::name_by_declaration(ObjectId id, u32 place) {
+    const Scope* function = place == no_id ? nullptr : catalog_.scope_of(place);
+    if (function == nullptr) return;
+    const std::vector<Declared> declared = declared_on_line(*function, catalog_.place(place).line);
+    const auto type = declared.size() == 1 ? type_of(declared[0].variable) : std::nullopt;
+    const auto pointer = type ? pointer_at(*type, 0) : std::nullopt;
+    if (!pointer || !pointer->path.empty()) return;
+    Object& object = catalog_.object(id);
+    object.name = object.variable = catalog_.intern(name_of(declared[0].variable));
+    object.address = declared[0].scope->ranges.front().start;
+    if (pointer->target && size_of(*pointer->target) != 0)
+        catalog_.type_of_object(id) = pointer->target;
 }
 
 void BlockNamer::observe(const Step& step, const std::vector<Frame>& frames,

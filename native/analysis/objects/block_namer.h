@@ -59,6 +59,7 @@ private:
         Address scope_pc;  ///< Where the name is in scope; 0 for a name that is not a local's.
     };
 
+    void name_by_declaration(ObjectId id, u32 place);
     void look_in_registers(const Watch& watch, Address pc);
     void look_in_memory(const Watch& watch, Found where);
     /// The place, out from the site through inlined wrappers, that `is_there` accepts.

@@ -39,8 +39,10 @@ public:
     explicit Entries(u32 count)
         : releases_(std::bit_ceil(count + 1), 0), mask_(releases_.size() - 1), end_(count) {}
 
-    /// When the next entry is free.
-    [[nodiscard]] i64 available() const { return releases_[begin_ & mask_]; }
+    /// When the next entry is free; or, past `skipped` more, a later one.
+    [[nodiscard]] i64 available(size_t skipped = 0) const {
+        return releases_[(begin_ + skipped) & mask_];
+    }
 
     /// Takes that entry.
     void hold_until(i64 release) {

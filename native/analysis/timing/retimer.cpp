@@ -1,6 +1,5 @@
 #include "analysis/timing/retimer.h"
 
-#include <cstdlib>
 namespace cycleprof {
 namespace {
 
@@ -9,11 +8,6 @@ u32 take_from(u32& pool, u32 wanted) {
     pool -= taken;
     return taken;
 }
-int knob(const char* n, int d) {
-    const char* v = getenv(n);
-    return v ? atoi(v) : d;
-}
-const int MODE = knob("MODE", 0), LOOK = knob("LOOK", 128), MM = knob("MM", 0);
 
 }  // namespace
 
@@ -22,10 +16,9 @@ Retimer::Retimer(Window& window, const Machine& machine, Cycle first_cycle)
       machine_(machine),
       first_cycle_(first_cycle),
       reach_(machine.core.value().reorder_buffer),
-      all_hit_(machine.core.value()),
-      ideal_(machine.core.value()),
-      as_run_(machine.core.value()),
-      all_predicted_(machine.core.value()) {}
+      all_hit_(machine),
+      as_run_(machine),
+      all_predicted_(machine) {}
 
 const Retimer::Seen* Retimer::seen_before(const Step& step, u32 distance) const {
     const RecordIndex index = step.index - u64{distance};
@@ -51,52 +44,78 @@ Retimer::Suspect Retimer::load_behind(const Step& step) {
     return load;
 }
 
-void Retimer::take(const Step& step, const Gap& gap) {
+/// A core that once saw a load pass a store makes it wait for that store from then on. The trace
+/// shows such a pair whenever a store wakes another access.
+u32 Retimer::store_set_of(const Step& step) {
+    if (step.op.access == Access::none) return no_id;
+    const Seen* producer = seen_before(step, step.stages.woken_by);
+    if (producer != nullptr && producer->store != no_id) {
+        const u32 set =
+            store_sets_.try_emplace(producer->store, static_cast<u32>(store_sets_.size()))
+                .first->second;
+        store_sets_[step.record.op] = set;
+    }
+    const auto found = store_sets_.find(step.record.op);
+    return found == store_sets_.end() ? no_id : found->second;
+}
+
+/// The op as it ran, but with its latency cut to a hit's and with no redirect.
+TimedOp Retimer::without_troubles(const Step& step, std::span<const StaticOp* const> following) {
     const Stages& stages = step.stages;
     const bool executes = stages.execute != unknown_cycle && stages.complete >= stages.execute;
     const auto latency = static_cast<u32>(executes ? stages.complete - stages.execute : 0);
-    const u32 excess = step.touch.missed
-                           ? machine_.access_latency(step.op.op_class, step.record.latency) -
-                                 machine_.hit_latency()
-                           : 0;
-    const Seen* producer = seen_before(step, stages.woken_by);
+    return {.op = step.op,
+            .following = following,
+            .address = step.record.address,
+            .latency = latency - std::min(latency, excess_latency(step)),
+            .fetch_stall = stages.fetch_stall,
+            .store_set = store_set_of(step)};
+}
+
+u32 Retimer::excess_latency(const Step& step) const {
+    if (!step.touch.missed) return 0;
+    return machine_.access_latency(step.op.op_class, step.record.latency) - machine_.hit_latency();
+}
+
+/// A load that is replayed until its line has come looks like a hit, though its first try missed.
+void Retimer::add_miss(const Step& step, TimedOp& timed) const {
+    if (step.op.access != Access::load) return;
+    const u32 retries = step.stages.retry_cycles;
+    timed.fills = step.touch.fill != Fill::none;
+    if (step.touch.missed) {
+        timed.miss_cycles = excess_latency(step) + retries;
+    } else if (timed.fills && machine_.levels.size() > 1) {
+        timed.miss_cycles = std::min(retries, machine_.levels[1].latency - machine_.hit_latency());
+    }
+}
+
+void Retimer::take(const Step& step, std::span<const StaticOp* const> following, const Gap& gap) {
     const bool mispredicted = step.record.is(Record::mispredicted);
     const bool refetches = step.record.is(Record::order_violation);
-
-    TimedOp timed{.op = step.op,
-                  .address = step.record.address,
-                  .latency = latency - std::min(latency, excess),
-                  .fetch_stall = stages.fetch_stall,
-                  .waits_for = producer != nullptr && producer->is_store
-                                   ? static_cast<u32>(taken_ - producer->number)
-                                   : 0,
-                  .redirects = refetches};
-    const Timing ideal = ideal_.run(timed);
-    timed.redirects = refetches || mispredicted;
-    const i64 all_hit = all_hit_.run(timed).commit;
-    timed.latency = latency;
-    timed.misses = step.touch.missed;
+    TimedOp timed = without_troubles(step, following);
+    timed.redirects = mispredicted || refetches;
+    const Timing all_hit = all_hit_.run(timed);
+    add_miss(step, timed);
     const i64 as_run = as_run_.run(timed).commit;
     timed.redirects = refetches;
     const i64 all_predicted = all_predicted_.run(timed).commit;
 
-    const i64 real = step.record.commit - first_cycle_;
-    memory_lag_.push(taken_, (MM ? as_run : real) - all_hit);
-    branch_lag_.push(taken_, MODE == 0   ? all_hit - ideal.commit
-                             : MODE == 1 ? as_run - all_predicted
-                                         : real - all_predicted);
+    // With no miss the model follows the core nearly to the cycle, so it can be held against the
+    // trace itself. With misses it is rougher, and only the difference of two models is sound.
+    memory_lag_.push(taken_, step.record.commit - first_cycle_ - all_hit.commit);
+    branch_lag_.push(taken_, as_run - all_predicted);
 
     const Suspect load = load_behind(step);
-    seen_[step.index.value % seen_.size()] = {step.index, taken_, step.op.access == Access::store,
-                                              load};
-    pending_.push_back({step.index, gap, ideal, load ? load : if_recent(last_late_load_),
+    seen_[step.index.value % seen_.size()] = {
+        step.index, step.op.access == Access::store ? step.record.op : no_id, load};
+    pending_.push_back({step.index, gap, all_hit, load ? load : if_recent(last_late_load_),
                         if_recent(last_mispredict_)});
     if (mispredicted) {
         last_mispredict_ = {step.index, taken_, step.record.op};
         load_behind_mispredict_ = load;
     }
     ++taken_;
-    if (pending_.size() > u64(LOOK)) settle_oldest();
+    if (pending_.size() > reach_) settle_oldest();
 }
 
 void Retimer::settle_before(RecordIndex index) {
@@ -118,37 +137,50 @@ void Retimer::settle_oldest() {
     left -= cycles[Cause::memory] = memory_lag_.take(number, left, can_blame(pending.load));
     left -= cycles[Cause::branch] = branch_lag_.take(number, left, can_blame(pending.branch));
     if (stalls) {
-        cycles[Cause::busy_unit] = take_from(left, pending.ideal.unit_wait);
-        cycles[Cause::issue_width] = take_from(left, pending.ideal.width_wait);
-        cycles[pending.ideal.limit] += left;
+        cycles[Cause::busy_unit] = take_from(left, pending.all_hit.unit_wait);
+        cycles[Cause::issue_width] = take_from(left, pending.all_hit.width_wait);
+        cycles[pending.all_hit.limit] += left;
         hand_out(pending, cycles);
     }
     pending_.pop_front();
 }
 
 void Retimer::hand_out(const Pending& pending, PerCause<u32> cycles) {
-    if (cycles[Cause::memory] != 0)
-        window_.charge(pending.load.index)->caused += cycles[Cause::memory];
-    if (cycles[Cause::branch] != 0)
-        window_.charge(pending.branch.index)->caused += cycles[Cause::branch];
-    const auto give = [&](RecordIndex index, u32 room) {
-        if (room == 0) return;
-        Charge& charge = *window_.charge(index);
+    const auto give = [&](Charge& charge, u32 room) {
+        PerCause<u32> given;
         // The cycles before the next op is dispatched are the front end's before anything else's.
         for (const Cause cause : {Cause::branch, Cause::frontend, Cause::other, Cause::memory,
                                   Cause::dependency, Cause::busy_unit, Cause::issue_width}) {
-            const u32 taken = take_from(room, cycles[cause]);
-            cycles[cause] -= taken;
-            charge.causes[cause] += taken;
-            if (taken != 0 && cause == Cause::branch) charge.blamed_branch = pending.branch.op;
-            if (taken != 0 && cause == Cause::memory) {
-                charge.blamed_load = pending.load.op;
-                charge.blamed_object = window_.touch(pending.load.index)->object;
-            }
+            given[cause] = take_from(room, cycles[cause]);
+            cycles[cause] -= given[cause];
+            charge.causes[cause] += given[cause];
         }
+        return given;
     };
-    give(pending.gap.previous, pending.gap.previous_cycles);
-    give(pending.index, pending.gap.own_cycles);
+    if (pending.gap.previous_cycles != 0) {
+        Charge& branch = *window_.charge(pending.gap.previous);
+        // A record has one load to blame, and this one may have found its own already.
+        const bool has_load =
+            branch.blamed_load != no_id && window_.charge(last_blamed_load_.index) != nullptr;
+        const PerCause<u32> given = give(branch, pending.gap.previous_cycles);
+        branch.own_redirect = given[Cause::branch];
+        branch.caused += given[Cause::branch];
+        blame_load(branch, has_load ? last_blamed_load_ : pending.load, given[Cause::memory]);
+    }
+    Charge& own = *window_.charge(pending.index);
+    const PerCause<u32> given = give(own, pending.gap.own_cycles);
+    blame_load(own, pending.load, given[Cause::memory]);
+    if (given[Cause::branch] == 0) return;
+    own.blamed_branch = pending.branch.op;
+    window_.charge(pending.branch.index)->caused += given[Cause::branch];
+}
+
+void Retimer::blame_load(Charge& victim, Suspect load, u32 cycles) {
+    if (cycles == 0) return;
+    victim.blamed_load = load.op;
+    victim.blamed_object = window_.touch(load.index)->object;
+    window_.charge(load.index)->caused += cycles;
+    last_blamed_load_ = load;
 }
 
 }  // namespace cycleprof

@@ -7,6 +7,7 @@
 #include "analysis/timing/commit_accounting.h"
 #include "analysis/timing/lag.h"
 #include "analysis/timing/timeline.h"
+#include "base/hash.h"
 
 namespace cycleprof {
 
@@ -16,8 +17,8 @@ class Retimer {
 public:
     Retimer(Window& window, const Machine& machine, Cycle first_cycle);
 
-    /// The step's touch must be complete.
-    void take(const Step& step, const Gap& gap);
+    /// The step's touch must be complete. `following` are its thread's next few ops.
+    void take(const Step& step, std::span<const StaticOp* const> following, const Gap& gap);
 
     /// Settles the causes of all records before `index`.
     void settle_before(RecordIndex index);
@@ -33,14 +34,13 @@ private:
     };
     struct Seen {
         RecordIndex index{~u64{0}};
-        u64 number = 0;
-        bool is_store = false;
+        OpId store = no_id;  ///< Its op, if it is a store.
         Suspect load;
     };
     struct Pending {
         RecordIndex index;
         Gap gap;
-        Timing ideal;
+        Timing all_hit;
         Suspect load;
         Suspect branch;
     };
@@ -48,8 +48,13 @@ private:
     [[nodiscard]] const Seen* seen_before(const Step& step, u32 distance) const;
     Suspect load_behind(const Step& step);
     [[nodiscard]] Suspect if_recent(const Suspect& suspect) const;
+    TimedOp without_troubles(const Step& step, std::span<const StaticOp* const> following);
+    [[nodiscard]] u32 excess_latency(const Step& step) const;
+    void add_miss(const Step& step, TimedOp& timed) const;
+    u32 store_set_of(const Step& step);
     void settle_oldest();
     void hand_out(const Pending& pending, PerCause<u32> cycles);
+    void blame_load(Charge& victim, Suspect load, u32 cycles);
 
     Window& window_;
     const Machine& machine_;
@@ -57,14 +62,15 @@ private:
     u64 reach_;  ///< How many ops later a trouble can first show at commit.
 
     Timeline all_hit_;
-    Timeline ideal_;
     Timeline as_run_;
     Timeline all_predicted_;
     Lag memory_lag_;
     Lag branch_lag_;
 
     std::array<Seen, 1024> seen_;
+    IntegerMap<u32> store_sets_;
     Suspect last_late_load_;
+    Suspect last_blamed_load_;
     Suspect last_mispredict_;
     Suspect load_behind_mispredict_;
     std::deque<Pending> pending_;

@@ -1,46 +1,59 @@
 #include "analysis/timing/timeline.h"
 
+#include <utility>
+
+#include "base/hash.h"
+
 namespace cycleprof {
 namespace {
 
 /// No instruction set that we read has a longer instruction, so a longer step is a taken branch.
 constexpr u64 longest_instruction = 4;
+constexpr u32 usual_line_size = 64;
 constexpr u32 longest_unit_occupancy = 256;
 
 u64 word_of(Address address) { return address.value / 8; }
 
 }  // namespace
 
-Timeline::Timeline(const Core& core)
-    : core_(core),
-      front_depth_(core.fetch_latency + core.rename_latency),
-      reorder_buffer_(core.reorder_buffer),
-      load_queue_(core.load_queue),
-      store_queue_(core.store_queue) {
-    for (const Scheduler& scheduler : core.schedulers)
+Timeline::Timeline(const Machine& machine)
+    : machine_(machine),
+      core_(machine.core.value()),
+      front_depth_(core_.fetch_latency + core_.rename_latency),
+      reorder_buffer_(core_.reorder_buffer),
+      load_queue_(core_.load_queue),
+      store_queue_(core_.store_queue) {
+    for (const Scheduler& scheduler : core_.schedulers)
         queues_.push_back({scheduler, Entries(scheduler.window), Ports(scheduler.issue_width)});
     // Unit 0 takes the classes that the description leaves out, and limits nothing.
     units_.push_back({Ports(no_id), true, 0});
-    for (const ExecutionUnit& unit : core.units) {
+    for (const ExecutionUnit& unit : core_.units) {
         for (const OpClass op_class : unit.classes)
             unit_of_class_[static_cast<size_t>(op_class)] = static_cast<u32>(units_.size());
         units_.push_back({Ports(unit.ports), unit.pipelined, unit.scheduler});
     }
 }
 
-inline void Timeline::fetch(const TimedOp& timed, Timing& timing) {
+inline bool Timeline::breaks_group(Address from, Address to) const {
+    return core_.fetch_line_size != 0 && (to - from - 1 >= longest_instruction ||
+                                          (to.value ^ from.value) >= core_.fetch_line_size);
+}
+
+inline Timeline::Unit& Timeline::unit_of(const StaticOp& op) {
+    return units_[unit_of_class_[static_cast<size_t>(op.op_class)]];
+}
+
+inline void Timeline::fetch(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     if (op.micro_op != 0) return;
-    const bool breaks_off =
-        core_.fetch_line_size != 0 && (op.pc - last_pc_ - 1 >= longest_instruction ||
-                                       (op.pc.value ^ last_pc_.value) >= core_.fetch_line_size);
+    const bool is_full = fetched_together_ >= core_.fetch_width;
+    i64 at = fetch_ + (is_full || breaks_group(last_pc_, op.pc) ? 1 : 0);
     last_pc_ = op.pc;
-    i64 at = fetch_ + (breaks_off || fetched_together_ == core_.fetch_width ? 1 : 0);
-    timing.limit = Cause::frontend;
+    if (at != fetch_) front_limit_ = Cause::frontend;
     const auto wait_until = [&](i64 cycle, Cause cause) {
         if (cycle <= at) return;
         at = cycle;
-        timing.limit = cause;
+        front_limit_ = cause;
     };
     wait_until(reorder_buffer_.available(), last_limit_);
     wait_until(fetch_resumes_, Cause::other);
@@ -49,21 +62,28 @@ inline void Timeline::fetch(const TimedOp& timed, Timing& timing) {
     wait_until(at + timed.fetch_stall, Cause::frontend);
     fetched_together_ = at == fetch_ ? fetched_together_ + 1 : 1;
     fetch_ = at;
+    if (fetched_together_ == 1) dispatch_group(timed);
 }
 
-inline i64 Timeline::dispatch(const StaticOp& op, const Queue* queue, Timing& timing) {
-    i64 at = fetch_ + front_depth_;
-    if (op.access == Access::load)
-        at = std::max(at, load_queue_.available() + core_.rename_latency);
-    if (op.access == Access::store)
-        at = std::max(at, store_queue_.available() + core_.rename_latency);
-    if (queue != nullptr) at = std::max(at, queue->window.available());
-    if (at > fetch_ + front_depth_) {
-        // The stages before dispatch stand still with it.
-        fetch_ = at - front_depth_;
-        timing.limit = queue == nullptr ? last_limit_ : queue->limit;
+inline void Timeline::hold_front_until(i64 dispatch, Cause cause) {
+    if (dispatch <= fetch_ + front_depth_) return;
+    fetch_ = dispatch - front_depth_;
+    front_limit_ = cause;
+}
+
+/// Ops that are fetched together are dispatched together, when there is room for all of them.
+inline void Timeline::dispatch_group(const TimedOp& first) {
+    for (Queue& queue : queues_) queue.wanted = 0;
+    const StaticOp* op = &first.op;
+    for (size_t next = 0;; ++next) {
+        Queue& queue = queues_[unit_of(*op).scheduler];
+        if (op->op_class != OpClass::nop && queue.wanted < queue.size.window)
+            hold_front_until(queue.window.available(queue.wanted++), queue.limit);
+        if (next == first.following.size() || next + 1 == core_.fetch_width ||
+            breaks_group(op->pc, first.following[next]->pc))
+            return;
+        op = first.following[next];
     }
-    return at;
 }
 
 inline i64 Timeline::operands_ready(const TimedOp& timed) const {
@@ -71,11 +91,11 @@ inline i64 Timeline::operands_ready(const TimedOp& timed) const {
     for (size_t slot = 0; slot < timed.op.source_count; ++slot)
         ready = std::max(ready, register_ready_[timed.op.sources[slot]]);
     if (timed.op.access == Access::load) {
-        const StoreSlot& store = stores_[word_of(timed.address) % stores_.size()];
-        if (store.word == word_of(timed.address)) ready = std::max(ready, store.ready);
+        const Arrival& store = stored_words_[word_of(timed.address) % stored_words_.size()];
+        if (store.key == word_of(timed.address)) ready = std::max(ready, store.cycle);
     }
-    if (timed.waits_for != 0 && timed.waits_for < recent_ready_.size())
-        ready = std::max(ready, recent_ready_[(count_ - timed.waits_for) % recent_ready_.size()]);
+    if (timed.store_set != no_id)
+        ready = std::max(ready, store_set_ready_[timed.store_set % store_set_ready_.size()]);
     return ready;
 }
 
@@ -105,8 +125,10 @@ inline void Timeline::publish(const TimedOp& timed, i64 ready) {
     for (size_t slot = 0; slot < timed.op.result_count; ++slot)
         register_ready_[timed.op.results[slot]] = ready;
     if (timed.op.access == Access::store)
-        stores_[word_of(timed.address) % stores_.size()] = {word_of(timed.address), ready};
-    recent_ready_[count_++ % recent_ready_.size()] = ready;
+        stored_words_[word_of(timed.address) % stored_words_.size()] = {word_of(timed.address),
+                                                                        ready};
+    if (timed.op.access == Access::store && timed.store_set != no_id)
+        store_set_ready_[timed.store_set % store_set_ready_.size()] = ready;
 }
 
 inline i64 Timeline::commit(i64 earliest, Unit* store_unit) {
@@ -119,26 +141,83 @@ inline i64 Timeline::commit(i64 earliest, Unit* store_unit) {
     return commit_ = at;
 }
 
+/// When a try that starts at `start` has its result.
+inline i64 Timeline::data_arrives(const TimedOp& timed, i64 start, bool is_first_try) {
+    const i64 hit = start + timed.latency;
+    if (timed.miss_cycles == 0) return hit;
+    const u64 line =
+        timed.address.value / (machine_.l1d ? machine_.l1d->line_size : usual_line_size);
+    Arrival& arrival = lines_on_their_way_[IntegerHash()(line) % lines_on_their_way_.size()];
+    if (is_first_try && (timed.fills || arrival.key != line))
+        arrival = {line, hit + timed.miss_cycles};
+    return std::max(hit, arrival.cycle);
+}
+
+inline i64 Timeline::first_replay(i64 from, i64 until) const {
+    for (until = std::min(until, last_replay_ + 1); from < until; ++from)
+        if (!replays_.is_free(from)) return from;
+    return -1;
+}
+
+/// A load that turns out to miss makes the core select again the younger ops that are under way.
+inline Timeline::Execution Timeline::execute(const TimedOp& timed, i64 ready, Unit& unit,
+                                             Timing& timing) {
+    const i64 issue_latency = queues_[unit.scheduler].size.issue_latency;
+    std::array<i64, 8> own_replays{};
+    size_t own_count = 0;
+    for (bool has_started = false;;) {
+        const i64 selected = select(ready, timed.latency, unit, timing);
+        const i64 start = selected + issue_latency;
+        i64 replay = first_replay(selected, start + 1);
+        if (replay < 0) {
+            const i64 complete = data_arrives(timed, start, !std::exchange(has_started, true));
+            replay = first_replay(start + 1, complete);
+            for (const MemoryLevel& level : machine_.levels) {
+                const i64 due = start + timed.latency + level.latency - machine_.hit_latency() - 1;
+                if (due + 1 >= complete || (replay >= 0 && due >= replay) ||
+                    own_count == own_replays.size())
+                    break;
+                own_replays[own_count++] = due;
+            }
+            if (replay < 0) {
+                for (size_t at = 0; at < own_count && core_.replay_scope == ReplayScope::unfinished;
+                     ++at) {
+                    replays_.take(own_replays[at]);
+                    last_replay_ = std::max(last_replay_, own_replays[at]);
+                }
+                return {selected, complete, complete > start + timed.latency};
+            }
+        }
+        ready = replay + 1;
+    }
+}
+
 Timing Timeline::run(const TimedOp& timed) {
     const StaticOp& op = timed.op;
-    Timing timing;
-    fetch(timed, timing);
+    fetch(timed);
     if (op.op_class == OpClass::nop) {
         publish(timed, 0);
-        timing.commit = commit(dispatch(op, nullptr, timing) - core_.rename_latency + 1, nullptr);
-        reorder_buffer_.hold_until(timing.commit + core_.retire_latency);
-        return timing;
+        reorder_buffer_.hold_until(commit(fetch_ + core_.fetch_latency + 1, nullptr) +
+                                   core_.retire_latency);
+        return {commit_, front_limit_};
     }
-    Unit& unit = units_[unit_of_class_[static_cast<size_t>(op.op_class)]];
+    Unit& unit = unit_of(op);
     Queue& queue = queues_[unit.scheduler];
-    i64 ready = dispatch(op, &queue, timing) + core_.dispatch_latency;
+    if (op.access == Access::load)
+        hold_front_until(load_queue_.available() + core_.rename_latency, queue.limit);
+    if (op.access == Access::store)
+        hold_front_until(store_queue_.available() + core_.rename_latency, queue.limit);
+    hold_front_until(queue.window.available(), queue.limit);
+
+    Timing timing{.limit = front_limit_};
+    i64 ready = fetch_ + front_depth_ + core_.dispatch_latency;
     if (const i64 operands = operands_ready(timed); operands > ready) {
         ready = operands;
         timing.limit = Cause::dependency;
     }
-    const i64 selected = select(ready, timed.latency, unit, timing);
-    const i64 complete = selected + queue.size.issue_latency + timed.latency;
-    publish(timed, timed.misses ? complete : selected + timed.latency);
+    const auto [selected, complete, was_late] = execute(timed, ready, unit, timing);
+    // A late load's users are woken by its result, and not ahead of it.
+    publish(timed, was_late ? complete : selected + timed.latency);
 
     const bool needs_port = op.access == Access::store && core_.stores_commit_through_port;
     timing.commit = commit(complete + queue.size.commit_latency, needs_port ? &unit : nullptr);

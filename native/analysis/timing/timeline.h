@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "analysis/timing/resources.h"
@@ -12,11 +13,15 @@ namespace cycleprof {
 /// One op, as a timeline is to run it.
 struct TimedOp {
     const StaticOp& op;
+    /// The thread's next few ops, which may be fetched together with it.
+    std::span<const StaticOp* const> following;
     Address address;
-    u32 latency = 0;
+    u32 latency = 0;  ///< Of a load, that of a hit.
     u32 fetch_stall = 0;
-    u32 waits_for = 0;       ///< How many ops back a producer is that the registers do not show.
-    bool misses = false;     ///< Its users are woken by its result, and not ahead of it.
+    u32 store_set =
+        no_id;  ///< It waits for the latest store of this set, whatever that store's address.
+    u32 miss_cycles = 0;  ///< How much longer than a hit a load's first try takes.
+    bool fills = false;   ///< It asks for its line, and does not just wait for another's request.
     bool redirects = false;  ///< Fetch starts again once it has executed.
 };
 
@@ -32,7 +37,7 @@ struct Timing {
 /// It takes them in program order, which gives older ops the priority that a scheduler gives them.
 class Timeline {
 public:
-    explicit Timeline(const Core& core);
+    explicit Timeline(const Machine& machine);
 
     Timing run(const TimedOp& timed);
 
@@ -47,19 +52,33 @@ private:
         Entries window;
         Ports width;
         Cause limit = Cause::other;  ///< Of its latest op, and so the reason that it fills up.
+        u32 wanted = 0;
     };
-    struct StoreSlot {
-        u64 word = 0;
-        i64 ready = 0;
+    /// When the data at some addresses is ready.
+    struct Arrival {
+        u64 key = 0;
+        i64 cycle = 0;
+    };
+    struct Execution {
+        i64 selected;
+        i64 complete;
+        bool was_late;
     };
 
-    void fetch(const TimedOp& timed, Timing& timing);
-    i64 dispatch(const StaticOp& op, const Queue* queue, Timing& timing);
+    [[nodiscard]] bool breaks_group(Address from, Address to) const;
+    Unit& unit_of(const StaticOp& op);
+    void fetch(const TimedOp& timed);
+    void dispatch_group(const TimedOp& first);
+    void hold_front_until(i64 dispatch, Cause cause);
     [[nodiscard]] i64 operands_ready(const TimedOp& timed) const;
+    Execution execute(const TimedOp& timed, i64 ready, Unit& unit, Timing& timing);
     i64 select(i64 ready, u32 latency, Unit& unit, Timing& timing);
+    i64 data_arrives(const TimedOp& timed, i64 start, bool is_first_try);
+    [[nodiscard]] i64 first_replay(i64 from, i64 until) const;
     void publish(const TimedOp& timed, i64 ready);
     i64 commit(i64 earliest, Unit* store_unit);
 
+    const Machine& machine_;
     Core core_;
     i64 front_depth_;
     std::vector<Unit> units_;
@@ -69,16 +88,20 @@ private:
     Entries load_queue_;
     Entries store_queue_;
 
-    i64 fetch_ = 0;
-    u32 fetched_together_ = 0;
+    /// Of the current group. It moves on when a full queue holds the whole front end still.
+    i64 fetch_ = -1;
+    u32 fetched_together_ = no_id;
+    Cause front_limit_ = Cause::frontend;
     Address last_pc_;
     i64 fetch_resumes_ = 0;
     Cause last_limit_ = Cause::other;
 
     std::array<i64, register_count> register_ready_{};
-    std::array<StoreSlot, 256> stores_{};
-    std::array<i64, 256> recent_ready_{};
-    u64 count_ = 0;
+    std::array<Arrival, 256> stored_words_{};
+    std::array<Arrival, 256> lines_on_their_way_{};
+    std::array<i64, 512> store_set_ready_{};
+    Ports replays_{1};
+    i64 last_replay_ = -1;
 
     i64 commit_ = 0;
     u32 committed_together_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "base/text.h"
 #include "input/byte_masks.h"
@@ -12,14 +13,35 @@ namespace {
 
 using Kind = Event::Kind;
 
-u32 pack_letters(const char* letters, size_t length) {
-    u32 packed = 0;
-    std::memcpy(&packed, letters, sizeof packed);
-    return static_cast<u32>(low_bits(packed, static_cast<unsigned>(length) * 8));
+/// Lines in 64 bytes.
+constexpr size_t usual_most = 6;
+
+/// A line's first two and last four bytes. They tell which stage of lane 0 it starts or ends.
+u64 outline_of(const char* start, const char* newline) {
+    return load<u16>(start) | u64{load<u32>(newline - 4)} << 32;
 }
 
-bool is_end_of_main_stage(const char* line) {
-    return line[1] == '\t' && std::memcmp(line + 2 + read_digits(line + 2).count, "\t0\t", 3) == 0;
+/// Lists the place after each newline from `from` on, with few branches, and returns their number.
+template <typename Search>
+size_t find_line_starts(std::string_view text, size_t from, std::span<u32> starts) {
+    size_t count = 0;
+    for (size_t window = from; window < text.size(); window += 64) {
+        u64 newlines = Search::find_in_64_bytes(text.data() + window, '\n');
+        if (text.size() - window < 64)
+            newlines = low_bits(newlines, static_cast<unsigned>(text.size() - window));
+        // Writing a fixed number, some of them in vain, beats a loop of unpredictable length.
+        u32* out = starts.data() + count;
+        count += std::popcount(newlines);
+        do {
+#pragma GCC unroll 6
+            for (size_t step = 0; step < usual_most; ++step) {
+                *out++ =
+                    static_cast<u32>(window + 1) + static_cast<u32>(std::countr_zero(newlines));
+                newlines &= newlines - 1;
+            }
+        } while (newlines != 0);
+    }
+    return count;
 }
 
 }  // namespace
@@ -82,33 +104,30 @@ private:
     bool bad_ = false;
 };
 
-Scanner::Scanner(std::span<const StageName> stages) {
-    // Looks for a multiplier that gives each name a slot of its own.
-    const auto place = [&](const StageName& entry) {
-        std::array<char, 4> letters{};
-        entry.name.copy(letters.data(), letters.size());
-        const u32 packed = std::bit_cast<u32>(letters);
-        StageSlot& slot = stages_[slot_of(packed)];
-        if (slot.letters != 0 && slot.letters != packed) return false;
-        slot = {packed, entry.stage};
-        return true;
+Scanner::Scanner(std::span<const StageName> stages) : names_(stages) {
+    const auto place = [](std::array<Outline, 256>& table, size_t slot, Outline outline) {
+        return std::exchange(table[slot], outline).bytes == Outline{}.bytes;
     };
-    while (!std::ranges::all_of(stages, place)) {
-        stages_ = {};
-        multiplier_ = multiplier_ * 1664525 + 1013904223;
+    const auto place_lines_of = [&](const StageName& entry) {
+        const auto outline = [&](char command) {
+            const std::string line = command + ("\t1\t0\t" + std::string(entry.name));
+            return outline_of(line.data(), line.data() + line.size());
+        };
+        const u64 start = outline('S');
+        const u64 end = outline('E');
+        return place(entry.stage == Stage::ignored ? dull_ : starts_, slot_of(start),
+                     {start, entry.stage}) &&
+               place(dull_, slot_of(end), {end, Stage::ignored});
+    };
+    // Looks for a multiplier that gives each outline a slot of its own.
+    while (!std::ranges::all_of(stages, place_lines_of)) {
+        dull_ = starts_ = {};
+        multiplier_ = multiplier_ * 6364136223846793005 + 1442695040888963407;
     }
 }
 
-inline Stage Scanner::find_stage(const char* name, size_t length) const {
-    if (length - 1 >= 4) return Stage::ignored;
-    const u32 letters = pack_letters(name, length);
-    const StageSlot& slot = stages_[slot_of(letters)];
-    return slot.letters == letters ? slot.stage : Stage::ignored;
-}
-
 /// Returns whether the line matters.
-[[gnu::always_inline]] inline bool Scanner::read_command(Line& line, Event& event,
-                                                         const Event& previous) const {
+[[gnu::always_inline]] inline bool Scanner::read_command(Line& line, Event& event) const {
     const char command = line.command();
     if (command == 'S' || command == 'E') {
         event.id = line.number();
@@ -117,9 +136,9 @@ inline Stage Scanner::find_stage(const char* name, size_t length) const {
             event.kind = command == 'S' ? Kind::stall_begin : Kind::stall_end;
             return lane == 1;
         }
-        const std::string_view name = line.rest();
+        const auto named = std::ranges::find(names_, line.rest(), &StageName::name);
         event.kind = Kind::stage;
-        event.stage = find_stage(name.data(), name.size());
+        event.stage = named == names_.end() ? Stage::ignored : named->stage;
         return command == 'S' && event.stage != Stage::ignored;
     }
     switch (command) {
@@ -127,8 +146,7 @@ inline Stage Scanner::find_stage(const char* name, size_t length) const {
             event.kind = Kind::wake;
             event.id = line.number();
             event.argument = line.number();
-            return previous.kind != Kind::wake || previous.id != event.id ||
-                   previous.argument != event.argument;
+            return true;
         case 'C':
             event.kind = Kind::advance;
             event.argument = line.last_number();
@@ -161,31 +179,81 @@ inline Stage Scanner::find_stage(const char* name, size_t length) const {
     return true;
 }
 
-void Scanner::scan(const TextChunk& chunk, ScannedChunk& scanned) const {
-    const std::string_view text = chunk.text();
-    scanned.events.clear();
-    scanned.lines = 0;
-    Event previous{};
-    const char* start = text.data();
-    for (size_t window = 0; window < text.size(); window += 64) {
-        u64 newlines = find_in_64_bytes(text.data() + window, '\n');
-        if (text.size() - window < 64)
-            newlines = low_bits(newlines, static_cast<unsigned>(text.size() - window));
-        for (; newlines != 0; newlines &= newlines - 1) {
-            const char* end = text.data() + window + std::countr_zero(newlines);
-            ++scanned.lines;
-            // A third of all lines end a stage of lane 0, which the next stage's start implies.
-            if (start[0] != 'E' || !is_end_of_main_stage(start)) {
-                Line line(text.data(), start, end);
-                Event event{};
-                event.offset = static_cast<u32>(start - text.data());
-                const bool matters = read_command(line, event, previous);
-                if (line.is_bad()) event.kind = Kind::malformed;
-                if (matters || line.is_bad()) scanned.events.push_back(previous = event);
-            }
-            start = end + 1;
+/// Half of all lines end a stage or start one that we do not follow, in an order that no branch
+/// predictor learns. This sifts them out with no branch, and gives a bit for each line that is
+/// left.
+inline u64 Scanner::sift(const char* text, std::span<const u32> starts) const {
+    u64 left = 0;
+    for (size_t line = starts.size() - 1; line > 0; --line) {
+        const u64 outline = outline_of(text + starts[line - 1], text + starts[line] - 1);
+        left = left * 2 + (dull_[slot_of(outline)].bytes != outline ? 1 : 0);
+    }
+    return left;
+}
+
+inline void Scanner::read_line(const char* text, u32 start, u32 end, Event*& out) const {
+    const u64 outline = outline_of(text + start, text + end);
+    if (const Outline& known = starts_[slot_of(outline)]; known.bytes == outline) {
+        const Digits id = read_digits(text + start + 2);
+        if (id.count != 0 && std::memcmp(text + start + 2 + id.count, "\t0\t", 3) == 0) {
+            *out++ = {Kind::stage, known.stage, 0, start, id.value, 0};
+            return;
         }
     }
+    Line line(text, text + start, text + end);
+    *out = {.offset = start};
+    const bool matters = read_command(line, *out);
+    if (line.is_bad()) out->kind = Kind::malformed;
+    if (matters || line.is_bad()) ++out;
+}
+
+template <typename Search>
+inline void Scanner::scan_with(const TextChunk& chunk, ScannedChunk& scanned) const {
+    // A piece of text is gone over three times, and must stay in the first-level cache meanwhile.
+    constexpr size_t piece_size = 8192;
+    std::array<u32, 1 + piece_size + usual_most> starts;
+    starts[0] = 0;
+    const std::string_view text = chunk.text();
+    scanned.lines = 0;
+    size_t count = 0;
+    for (size_t piece = 0; piece < text.size(); piece += piece_size) {
+        const size_t lines = find_line_starts<Search>(text.substr(0, piece + piece_size), piece,
+                                                      std::span(starts).subspan(1));
+        if (scanned.storage.size() < count + lines) scanned.storage.resize(2 * (count + lines));
+        Event* out = scanned.storage.data() + count;
+        for (size_t first = 0; first < lines; first += 64) {
+            const std::span some =
+                std::span(starts).subspan(first, std::min<size_t>(lines - first, 64) + 1);
+            for (u64 left = sift(text.data(), some); left != 0; left &= left - 1) {
+                const auto line = static_cast<size_t>(std::countr_zero(left));
+                const char* start = text.data() + some[line];
+                const u32 length = some[line + 1] - some[line];
+                // A wake-up is logged once for each scheduler. The last of them will do.
+                if (*start == 'W' && some[line + 1] < text.size() &&
+                    Search::first_difference(start, start + length) >= length)
+                    continue;
+                read_line(text.data(), some[line], some[line + 1] - 1, out);
+            }
+        }
+        count = static_cast<size_t>(out - scanned.storage.data());
+        starts[0] = starts[lines];
+        scanned.lines += static_cast<u32>(lines);
+    }
+    scanned.events = std::span(scanned.storage).first(count);
+}
+
+#ifdef __x86_64__
+[[gnu::flatten]] CYCLEPROF_AVX2 void Scanner::scan_with_avx2(const TextChunk& chunk,
+                                                             ScannedChunk& scanned) const {
+    scan_with<Avx2Search>(chunk, scanned);
+}
+#endif
+
+void Scanner::scan(const TextChunk& chunk, ScannedChunk& scanned) const {
+#ifdef __x86_64__
+    if (can_use_avx2()) return scan_with_avx2(chunk, scanned);
+#endif
+    scan_with<PortableSearch>(chunk, scanned);
 }
 
 bool has_header(std::string_view head) {

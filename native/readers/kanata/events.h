@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "base/types.h"
+#include "input/processor.h"
 #include "input/text_input.h"
 
 namespace cycleprof::kanata {
 
-/// What a stage's name means to us. Each dialect lists its own names.
+/// What a stage's name means to us. Each dialect lists its own names, those that it ignores too:
+/// a line with a listed name is passed over much faster.
 enum class Stage : u8 {
     ignored,
-    fetch,
     rename,
     dispatch,
     select,
@@ -27,7 +28,7 @@ enum class Stage : u8 {
 };
 
 struct StageName {
-    std::string_view name;  ///< At most 4 letters.
+    std::string_view name;
     Stage stage;
 };
 
@@ -62,7 +63,8 @@ struct Event {
 };
 
 struct ScannedChunk {
-    std::vector<Event> events;
+    std::span<const Event> events;
+    std::vector<Event> storage;
     u32 lines = 0;
 };
 
@@ -74,17 +76,23 @@ public:
 
 private:
     class Line;
-    struct StageSlot {
-        u32 letters = 0;
+    struct Outline {
+        u64 bytes = ~u64{0};
         Stage stage = Stage::ignored;
     };
 
-    [[nodiscard]] size_t slot_of(u32 letters) const { return letters * multiplier_ >> 24; }
-    [[nodiscard]] Stage find_stage(const char* name, size_t length) const;
-    bool read_command(Line& line, Event& event, const Event& previous) const;
+    [[nodiscard]] size_t slot_of(u64 outline) const { return outline * multiplier_ >> 56; }
+    template <typename Search>
+    void scan_with(const TextChunk& chunk, ScannedChunk& scanned) const;
+    CYCLEPROF_AVX2 void scan_with_avx2(const TextChunk& chunk, ScannedChunk& scanned) const;
+    [[nodiscard]] u64 sift(const char* text, std::span<const u32> starts) const;
+    void read_line(const char* text, u32 start, u32 end, Event*& out) const;
+    bool read_command(Line& line, Event& event) const;
 
-    std::array<StageSlot, 256> stages_{};
-    u32 multiplier_ = 0x9e3779b1;
+    std::span<const StageName> names_;
+    std::array<Outline, 256> dull_{};
+    std::array<Outline, 256> starts_{};
+    u64 multiplier_ = 0x9e3779b97f4a7c15;
 };
 
 /// Whether text that starts with `head` is a Kanata log.

@@ -39,8 +39,14 @@ Values program_values(const OpTable::Entry& entry, const Detail& detail) {
 }  // namespace
 
 const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chunk) {
-    for (; !events.empty(); events = events.subspan(1))
+    constexpr size_t ahead = 24;
+    for (; !events.empty(); events = events.subspan(1)) {
+        // Another core has read the text, and its cache still holds it.
+        if (events.size() > ahead)
+            __builtin_prefetch(chunk.text().data() +
+                               (events[ahead].length != 0 ? events[ahead].offset : 0));
         if (const char* problem = apply(events.front(), chunk)) return problem;
+    }
     return nullptr;
 }
 
@@ -139,7 +145,11 @@ inline void Pipeline::enter(Op& op, Stage stage) {
             if (stages.dispatch == unknown_cycle) stages.dispatch = now_;
             break;
         case Stage::select: stages.select = now_; break;
-        case Stage::execute: stages.execute = now_; break;
+        case Stage::execute:
+            if (stages.execute != unknown_cycle)
+                stages.retry_cycles += static_cast<u32>(now_ - stages.execute);
+            stages.execute = now_;
+            break;
         case Stage::complete: stages.complete = now_; break;
         case Stage::committable:
             // A NOP goes from fetch straight to here.
@@ -157,7 +167,7 @@ inline void Pipeline::enter(Op& op, Stage stage) {
             break;
         case Stage::mispredict: op.flags |= Record::mispredicted; break;
         case Stage::order_violation: op.flags |= Record::order_violation; break;
-        case Stage::fetch:
+
         case Stage::ignored: break;
     }
 }
@@ -250,6 +260,7 @@ void Pipeline::retire(Op& op) {
             record.latency = static_cast<u32>(stages.complete - stages.execute);
             record.flags |= Record::has_latency;
         }
+        if (entry.op.access != Access::load) stages.retry_cycles = 0;
         stages.retire = now_;
         stages.woken_by = distance_to(op.producer);
         stages.replayed_by = distance_to(op.replayer);

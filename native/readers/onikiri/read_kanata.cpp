@@ -12,17 +12,13 @@ using kanata::Event;
 using kanata::Stage;
 
 constexpr auto stage_names = std::to_array<kanata::StageName>({
-    {"Rn", Stage::rename},
-    {"D", Stage::dispatch},
-    {"Slc", Stage::select},
-    {"X", Stage::execute},
-    {"Wb", Stage::complete},
-    {"f", Stage::committable},
-    {"Cm", Stage::commit},
-    {"rsc", Stage::replay},
-    {"Xlm", Stage::load_found_late},
-    {"Xbm", Stage::mispredict},
-    {"Xam", Stage::order_violation},
+    {"Rn", Stage::rename},      {"D", Stage::dispatch},          {"Slc", Stage::select},
+    {"X", Stage::execute},      {"Wb", Stage::complete},         {"f", Stage::committable},
+    {"Cm", Stage::commit},      {"rsc", Stage::replay},          {"Xlm", Stage::load_found_late},
+    {"Xbm", Stage::mispredict}, {"Xam", Stage::order_violation}, {"F", Stage::ignored},
+    {"Sr", Stage::ignored},     {"Sw", Stage::ignored},          {"rs", Stage::ignored},
+    {"Wku", Stage::ignored},    {"Wat", Stage::ignored},         {"I", Stage::ignored},
+    {"Xlu", Stage::ignored},
 });
 
 /// Hands events to the pipeline, and puts line numbers on what goes wrong.
