@@ -21,7 +21,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-restrict)  # GCC 12 raises it falsely within std::string.
 endif()
 
-option(CYCLEPROF_TESTS "Build the unit tests and the benchmark's tools" ON)
+option(CYCLEPROF_TESTS "Build the unit tests and the benchmark's tools" OFF)
 
 # The build folder has the shape of an installation: the program finds the extension from its own path.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

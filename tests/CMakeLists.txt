@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
+target_link_libraries(unit_tests PRIVATE cycleprof_indexer cycleprof_query GTest::gtest_main GTest::gmock
+                                         ${RAPIDCHECK})
+# Optimising the tests' own code would cost more time than it saves.
+target_compile_options(unit_tests PRIVATE -O0)
+
+add_executable(repeat_trace EXCLUDE_FROM_ALL bench/repeat_trace.cpp)
+target_link_libraries(repeat_trace PRIVATE cycleprof_input)
+
+add_custom_target(test_programs DEPENDS unit_tests repeat_trace)

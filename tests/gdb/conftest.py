@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+from support.cases import DATA, Case, find_case
+
+
+@pytest.fixture(scope="session", autouse=True)
+def index_folder(tmp_path_factory):
+    """Nothing is written beside the recorded traces, nor into the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CYCLEPROF_INDEX_DIR", str(tmp_path_factory.mktemp("indexes")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def case():
+    def find(name):
+        return find_case(name) or pytest.skip(f"the case {name} is only in the larger corpus")
+
+    return find
+
+
+@pytest.fixture
+def foo(case):
+    return case("foo")
+
+
+@pytest.fixture
+def own_copy(tmp_path, monkeypatch):
+    """The case `heap` in a folder of the test's own, where its index goes too."""
+    monkeypatch.delenv("CYCLEPROF_INDEX_DIR")
+    return Case.in_folder(shutil.copytree(DATA / "onikiri" / "heap", tmp_path / "run"))

@@ -1,0 +1,54 @@
+"""Real traces: those in tests/data, and a larger corpus of the same shape if there is one."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from .product import CYCLEPROF, ROOT, converse
+
+DATA = ROOT / "tests" / "data"
+CORPUS = Path(os.environ.get("CYCLEPROF_CORPUS", ROOT.parent / "shared" / "corpus"))
+
+
+@dataclass(frozen=True)
+class Case:
+    elf: Path
+    trace: Path
+
+    @classmethod
+    def in_folder(cls, folder):
+        elves = [it for it in sorted(folder.iterdir()) if not it.suffix]
+        return cls(elves[0], next(folder.glob("vis.c0.log*")))
+
+    @property
+    def folder(self):
+        return self.trace.parent
+
+    @property
+    def expected(self):
+        return json.loads((self.folder / "expected.json").read_text())
+
+    def gdb(self, *commands, **options):
+        start = [CYCLEPROF, "gdb", self.elf, self.trace, "-d", DATA / "programs"]
+        return converse(start, commands, **options)
+
+    def ask(self, *queries, **options):
+        """The JSON of each query; of one query, that alone."""
+        commands = ["{} -json {}".format(*(query + " ").split(" ", 1)) for query in queries]
+        answers = [reply.json for reply in self.gdb(*commands, **options)]
+        return answers if len(answers) > 1 else answers[0]
+
+
+def _folders():
+    roots = (DATA / "onikiri", CORPUS / "onikiri")
+    return {it.parent.name: it.parent for root in roots for it in root.glob("*/vis.c0.log*")}
+
+
+def names_with(file):
+    return sorted(name for name, folder in _folders().items() if (folder / file).exists())
+
+
+def find_case(name):
+    folder = _folders().get(name)
+    return Case.in_folder(folder) if folder else None

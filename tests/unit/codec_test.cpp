@@ -1,0 +1,155 @@
+#include <rapidcheck.h>
+
+#include <random>
+
+#include "index/block_filter.h"
+#include "index/charge_codec.h"
+#include "index/record_codec.h"
+#include "support.h"
+
+namespace cycleprof {
+namespace {
+
+constexpr size_t object_count = 5;
+
+/// Draws numbers of every length, since the codecs store differences in as few bytes as they need.
+class Draw {
+public:
+    explicit Draw(u64 seed) : random_(seed) {}
+    u64 any() { return random_() >> below(64); }
+    u32 below(u64 limit) { return static_cast<u32>(random_() % limit); }
+    bool coin() { return below(2) == 0; }
+    Cycle cycle() { return coin() ? unknown_cycle : Cycle{static_cast<i64>(any())}; }
+
+private:
+    std::mt19937_64 random_;
+};
+
+std::vector<StaticOp> draw_ops(Draw& draw) {
+    std::vector<StaticOp> ops(3000);
+    for (StaticOp& op : ops) {
+        op = {.thread = static_cast<u16>(draw.below(12)),
+              .access = draw.coin() ? Access::load : Access::none,
+              .access_size = 8,
+              .result_count = static_cast<u8>(draw.below(max_results + 1)),
+              .source_count = static_cast<u8>(draw.below(max_sources + 1))};
+        for (Register& name : op.results) name = static_cast<Register>(draw.below(4));
+        for (Register& name : op.sources) name = static_cast<Register>(draw.below(4));
+    }
+    return ops;
+}
+
+Values draw_values(Draw& draw, const StaticOp& op) {
+    Values values;
+    for (size_t slot = 0; slot < op.result_count && draw.below(8) != 0; ++slot) {
+        values.results[slot] = draw.any();
+        values.known |= Values::result_bit(slot);
+    }
+    for (size_t slot = 0; slot < op.source_count && draw.below(8) != 0; ++slot) {
+        values.sources[slot] = draw.any();
+        values.known |= Values::source_bit(slot);
+    }
+    return values;
+}
+
+Charge draw_charge(Draw& draw, size_t op_count) {
+    Charge charge{.share = draw.coin() ? ticks_per_cycle / (draw.below(20) + 1) : draw.below(20),
+                  .caused = draw.below(3)};
+    for (u32& cycles : charge.causes.cycles)
+        charge.stall += cycles = draw.coin() ? 0 : draw.below(500);
+    if (charge.causes[Cause::memory] != 0) {
+        charge.blamed_load = draw.below(op_count);
+        charge.blamed_object = draw.below(object_count);
+    }
+    charge.own_redirect =
+        draw.coin() ? charge.causes[Cause::branch] : charge.causes[Cause::branch] / 2;
+    if (charge.causes[Cause::branch] != charge.own_redirect)
+        charge.blamed_branch = draw.below(op_count);
+    return charge;
+}
+
+Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
+    Block block;
+    for (u32 count = draw.below(400) + 1; count > 0; --count) {
+        Record record{.commit = {static_cast<i64>(draw.any())},
+                      .op = draw.below(ops.size()),
+                      .flags = static_cast<u8>(draw.below(64))};
+        if (record.is(Record::has_address)) record.address = {draw.any()};
+        if (record.is(Record::has_latency)) record.latency = draw.below(1000);
+        block.records.push_back(record);
+        block.stages.push_back({draw.cycle(), draw.cycle(), draw.cycle(), draw.cycle(),
+                                draw.cycle(), draw.cycle(), draw.cycle(), draw.below(9),
+                                draw.below(9), draw.below(9), draw.below(9), draw.below(9),
+                                draw.below(999)});
+        block.values.push_back(draw_values(draw, ops[record.op]));
+        block.charges.push_back(draw_charge(draw, ops.size()));
+        Touch& touch = block.touches.emplace_back();
+        if (ops[record.op].access == Access::none) continue;
+        touch = {.offset = draw.any(),
+                 .object = draw.below(object_count),
+                 .fill = static_cast<Fill>(draw.below(fill_kind_count)),
+                 .missed = draw.coin()};
+        if (touch.fill != Fill::none) touch.evicted = draw.below(object_count);
+    }
+    return block;
+}
+
+TEST(Codec, EveryFieldSurvives) {
+    EXPECT_TRUE(rc::check([](u64 seed) {
+        Draw draw(seed);
+        const std::vector<StaticOp> ops = draw_ops(draw);
+        const Block block = draw_block(draw, ops);
+        ColumnSet columns;
+        Block decoded;
+        decode_records(encode_records(block, ops, columns), block.size(), ops,
+                       Block::with_stages | Block::with_values, decoded);
+        decode_charges(encode_charges(block, ops, columns), ops, object_count, decoded);
+        return decoded.records == block.records && decoded.stages == block.stages &&
+               decoded.values == block.values && decoded.charges == block.charges &&
+               decoded.touches == block.touches;
+    }));
+}
+
+TEST(Codec, ShortenedBlockIsRefused) {
+    Draw draw(1);
+    const std::vector<StaticOp> ops = draw_ops(draw);
+    const Block block = draw_block(draw, ops);
+    ColumnSet columns;
+    const std::string bytes = encode_records(block, ops, columns);
+    Block decoded;
+    for (size_t size = 0; size < bytes.size(); size += 37)
+        EXPECT_THROW(decode_records(bytes.substr(0, size), block.size(), ops, 0, decoded),
+                     DamagedIndex);
+    EXPECT_THROW(decode_records(bytes, block.size() + 1, ops, 0, decoded), DamagedIndex);
+    EXPECT_THROW(decode_records(bytes, block.size(), std::span(ops).first(1), 0, decoded),
+                 DamagedIndex);
+}
+
+TEST(BlockFilter, NeverPassesOverWhatIsThere) {
+    EXPECT_TRUE(rc::check([](u64 seed) {
+        Draw draw(seed);
+        const std::vector<StaticOp> ops = draw_ops(draw);
+        const Block block = draw_block(draw, ops);
+        const std::string summary = summarise_block(block, ops);
+        const auto admits = [&](BlockFilter::Key key, u64 wanted) {
+            return BlockFilter{key, RunSet({{wanted, wanted}})}.admits(summary);
+        };
+        return std::ranges::all_of(block.records, [&](const Record& record) {
+            return admits(BlockFilter::ops, record.op) &&
+                   (ops[record.op].access == Access::none ||
+                    admits(BlockFilter::addresses, record.address.value + 7));
+        });
+    }));
+}
+
+TEST(BlockFilter, PassesOverWhatIsFarAway) {
+    const std::vector<StaticOp> ops{{}, {.access = Access::store, .access_size = 4}};
+    const Block block{.records = {{.address = {0x1000}, .op = 1}}, .touches = {{.object = 2}}};
+    const std::string summary = summarise_block(block, ops);
+    EXPECT_FALSE((BlockFilter{BlockFilter::ops, RunSet({{0, 0}})}.admits(summary)));
+    EXPECT_FALSE((BlockFilter{BlockFilter::objects, RunSet({{0, 1}, {3, 9}})}.admits(summary)));
+    EXPECT_FALSE((BlockFilter{BlockFilter::addresses, RunSet({{0x1040, 0x2000}})}.admits(summary)));
+}
+
+}  // namespace
+}  // namespace cycleprof

@@ -1,0 +1,69 @@
+#include <rapidcheck.h>
+
+#include "input/byte_masks.h"
+#include "input/parallel_scan.h"
+#include "support.h"
+
+namespace cycleprof {
+namespace {
+
+std::string read_all(const Path& path) {
+    TextInput input(File::open(path));
+    Progress progress;
+    input.head(progress);
+    std::array<std::string, chunk_slots> scanned;
+    std::string all;
+    scan_in_parallel(
+        input,
+        {.scan = [&](size_t slot, const TextChunk& chunk) { scanned.at(slot) = chunk.text(); },
+         .consume =
+             [&](size_t slot, const TextChunk&) {
+                 EXPECT_EQ(scanned.at(slot).back(), '\n');
+                 all += scanned.at(slot);
+             }},
+        progress);
+    return all;
+}
+
+TEST(TextInput, ChunksAreWholeLinesInOrder) {
+    std::string text;
+    for (int line = 0; text.size() < 2 * chunk_slots * TextChunk::capacity; ++line)
+        text += std::to_string(line) + "\n";
+    const Scratch scratch;
+    EXPECT_TRUE(read_all(scratch.write("lines", text)) == text);
+}
+
+TEST(TextInput, DropsByteOrderMarkAndEndsLastLine) {
+    const Scratch scratch;
+    EXPECT_EQ(read_all(scratch.write("marked", "\xef\xbb\xbfone\ntwo")), "one\ntwo\n");
+}
+
+TEST(TextInput, RefusesEndlessLine) {
+    const Scratch scratch;
+    const Path path = scratch.write("long", "a\n" + std::string(3 * TextChunk::capacity, 'x'));
+    EXPECT_THAT([&] { read_all(path); }, fails_with("a line longer than 256 KiB"));
+}
+
+TEST(ByteMasks, PortableSearchFindsEachNewline) {
+    EXPECT_TRUE(rc::check([](u64 newlines) {
+        std::string bytes(64, '\x8a');
+        for (size_t at = 0; at < 64; ++at)
+            if ((newlines >> at & 1) != 0) bytes[at] = '\n';
+        return PortableSearch::find_in_64_bytes(bytes.data(), '\n') == newlines;
+    }));
+}
+
+TEST(ByteMasks, DigitsStopAtAnyOtherByte) {
+    EXPECT_TRUE(rc::check([](u32 any, char after) {
+        const u32 number = any % 10'000'000;
+        const std::string digits = std::to_string(number);
+        const Digits read = read_digits(
+            (digits + (after >= '0' && after <= '9' ? '\t' : after) + "12345678").c_str());
+        return read.value == number && read.count == digits.size();
+    }));
+    EXPECT_EQ(read_digits("x1234567").count, 0);
+    EXPECT_EQ(read_digits("123456789").count, 8);
+}
+
+}  // namespace
+}  // namespace cycleprof
