@@ -39,9 +39,8 @@ def main(folder):
         subprocess.run(["gzip", "-2", "-c", plain], stdout=data, check=True)
     os.sync()
     instructions = REPEATS * case.expected["totals"]["instructions"]
-    print(
-        f"{plain.stat().st_size / 1e6:,.0f} MB of text, {instructions:,} instructions; best of {TRIES}"
-    )
+    megabytes = plain.stat().st_size / 1e6
+    print(f"{megabytes:,.0f} MB of text, {instructions:,} instructions; best of {TRIES}")
 
     def index_of(trace):
         words = [
@@ -63,9 +62,8 @@ def main(folder):
         print(f"  index {label:<6}{seconds:6.2f} s, peak memory {peak:.0f} MB")
         for baseline in baselines:
             theirs, _ = measure([*baseline, trace])
-            print(
-                f"    {' '.join(baseline):<10}{theirs:6.2f} s: indexing takes {seconds / theirs:.2f} times that"
-            )
+            ratio = f"indexing takes {seconds / theirs:.2f} times that"
+            print(f"    {' '.join(baseline):<10}{theirs:6.2f} s: {ratio}")
     print(f"  index size {index.stat().st_size / instructions:.2f} bytes an instruction")
 
 

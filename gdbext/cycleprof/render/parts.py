@@ -9,7 +9,6 @@ from ..results import (
     AccessCost,
     AccessCounts,
     Cost,
-    HistoryEntry,
     ObjectRow,
     OverTime,
     Strip,

@@ -1,4 +1,4 @@
-"""Evaluates expressions in GDB, where the language that a symbol needs may not be the current one."""
+"""Evaluates expressions in GDB, whose current language may not be the one that a symbol needs."""
 
 from __future__ import annotations
 
