@@ -44,7 +44,7 @@ def _program_stamp() -> tuple[str, int, int] | None:
     return path, status.st_size, status.st_mtime_ns
 
 
-def note_symbols(event: gdb.NewObjFileEvent | None = None) -> None:
+def note_symbols(event: gdb.events.NewObjFileEvent | None = None) -> None:
     stamp = _program_stamp()
     if event is None or (stamp is not None and event.new_objfile.filename == stamp[0]):
         _state.symbols_from = stamp

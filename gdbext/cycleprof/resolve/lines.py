@@ -87,6 +87,6 @@ def _selected_line() -> _native.Line:
         raise UserError("There is no frame to take the line from. Name one: prof-line FILE:LINE.")
     frame = gdb.selected_frame()
     place = frame.find_sal()
-    if place.symtab is None or session.to_file_address(frame.pc()) is None:
+    if place.symtab is None or session.to_file_address(int(frame.pc())) is None:
         return _line_at(int(frame.pc()))
     return _line_in(place, place.line)
