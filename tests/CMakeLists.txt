@@ -3,8 +3,9 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
-target_link_libraries(unit_tests PRIVATE cycleprof_indexer cycleprof_query GTest::gtest_main GTest::gmock
+target_link_libraries(unit_tests PRIVATE cycleprof_indexer cycleprof_query cycleprof_replay GTest::gtest_main GTest::gmock
                                          ${RAPIDCHECK})
+target_compile_definitions(unit_tests PRIVATE CYCLEPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 # Optimising the tests' own code would cost more time than it saves.
 target_compile_options(unit_tests PRIVATE -O0)
 

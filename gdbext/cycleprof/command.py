@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, Union
+from typing import Any, TypeVar, Union
 
 import gdb
 
@@ -14,12 +14,15 @@ from .errors import UserError
 from .gdb_tools import run_gdb
 from .options import Arguments, Option
 from .render.page import Page
+from .replay import target
 
+Result = TypeVar("Result")
 # Whole texts to choose from, or one of GDB's own completers.
 Completions = Union[Sequence[str], int]
 
+JSON = Option("json", "Print one line of JSON and nothing else.")
 QUERY_OPTIONS = (
-    Option("json", "Print one line of JSON and nothing else."),
+    JSON,
     Option("limit", "Show N rows or history entries; 0 for all. The default is 10.", "N"),
     Option("cycles", "Cover only what commits in these cycles, both included.", "FROM..TO"),
     Option("thread", "Cover only this thread, as prof-summary numbers them.", "N"),
@@ -48,7 +51,10 @@ class Command(gdb.Command):
     accepted: Sequence[Option] = ()
 
     def __init__(self) -> None:
-        lines = [inspect.cleandoc(type(self).__doc__ or ""), "", "Options:"]
+        lines = [
+            inspect.cleandoc(type(self).__doc__ or ""),
+            *(("", "Options:") if self.accepted else ()),
+        ]
         for option in self.accepted:
             lines += [f"  -{option.name} {option.value}".rstrip(), f"      {option.help}"]
         self.__doc__ = "\n".join(lines)
@@ -100,6 +106,7 @@ def query_options(arguments: Arguments) -> _native.Options:
         thread=None if thread is None else options.whole_number(thread, "-thread", 2**32 - 1),
         limit=limit_of(arguments),
         misses_only="misses" in values,
+        now=target.position(),
     )
 
 
@@ -107,13 +114,13 @@ def limit_of(arguments: Arguments) -> int:
     return options.whole_number(arguments.values.get("limit", "10"), "-limit")
 
 
-def show(answer: str, arguments: Arguments, render: Callable[[Page, Any], None]) -> None:
+def show(answer: str, arguments: Arguments, render: Callable[[Page, Result], None]) -> Result:
     """Prints the core's answer as JSON, or as `render` lays it out."""
-
-    result = json.loads(answer)
+    result: Result = json.loads(answer)
     if "json" in arguments.values:
         Page.print_unwrapped(json.dumps(result, separators=(",", ":")))
-        return
-    page = Page(limit_of(arguments))
-    render(page, result)
-    page.print()
+    else:
+        page = Page(limit_of(arguments))
+        render(page, result)
+        page.print()
+    return result

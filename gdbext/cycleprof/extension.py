@@ -9,15 +9,18 @@ import gdb
 
 from . import session, settings
 from .command import as_gdb_error
-from .commands import line, load, name, summary, top, var
+from .commands import cost_break, goto, line, load, name, pipe, summary, top, var
+from .replay import stops
 
 
 @functools.lru_cache(maxsize=None)
 def install() -> None:
     """Does nothing the second time."""
-    for command in (load.Load, summary.Summary, top.Top, line.Line, var.Var, name.Name):
+    queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
+    for command in (load.Load, name.Name, goto.Goto, cost_break.CostBreak, *queries):
         command()
     settings.install()
+    stops.install()
     session.note_symbols()
     gdb.events.new_objfile.connect(session.note_symbols)
     gdb.events.clear_objfiles.connect(session.forget_symbols)

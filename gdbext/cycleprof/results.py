@@ -71,6 +71,7 @@ class Candidate(ObjectName):
     variable: str
     address: int
     size: int
+    element_type: str | None
     only_block: int | None
 
 
@@ -98,7 +99,8 @@ class HistoryAccess(TypedDict, total=False):
 
 
 class HistoryEntry(Source, HistoryAccess):
-    cycle: int
+    position: int
+    cycle: int | None
     pc: str
     thread: int
     stall_cycles: int
@@ -132,6 +134,9 @@ class OverTime(TypedDict):
     timeline: Strip
     history: list[HistoryEntry]
     history_count: int
+    history_skipped: int
+    now: int | None
+    worst: HistoryEntry | None
     objects: list[ObjectRow]
 
 
@@ -212,7 +217,32 @@ class Capability(TypedDict):
     note: str
 
 
+class StopReport(Source, Cost):
+    cycle: int | None
+    is_first: bool
+    is_last: bool
+    entries: list[HistoryEntry]
+    subject: HistoryEntry | None
+
+
+class PipelineRow(HistoryEntry):
+    name: str
+    stages: dict[str, int | None]
+    replays: int
+    flushed_before: int
+    is_now: bool
+
+
+class Pipeline(TypedDict):
+    rows: list[PipelineRow]
+
+
+class Replay(TypedDict):
+    thread: int
+
+
 class Summary(Cost):
+    replay: Replay | None
     unattributed_cycles: int
     cpi: float | None
     format: str

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import gdb
@@ -12,7 +13,7 @@ import gdb
 from . import _native
 from .errors import UserError
 from .gdb_tools import run_gdb
-from .results import Summary
+from .results import OverTime, Summary
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,17 @@ class Request:
 class _State:
     request: Request | None = None
     session: _native.Session | None = None
+    summary: Summary | None = None
     opened_for: tuple[str, int, int] | None = None
     # The program's file as it was when GDB read its symbols.
     symbols_from: tuple[str, int, int] | None = None
 
 
 _state = _State()
+on_load: list[Callable[[], None]] = []
+on_other_program: list[Callable[[], None]] = []
+last_history: OverTime | None = None
+namesake_files: set[str] = set()
 
 
 def _program_stamp() -> tuple[str, int, int] | None:
@@ -48,6 +54,9 @@ def note_symbols(event: gdb.events.NewObjFileEvent | None = None) -> None:
     stamp = _program_stamp()
     if event is None or (stamp is not None and event.new_objfile.filename == stamp[0]):
         _state.symbols_from = stamp
+        if _state.opened_for not in (None, stamp):
+            for listener in on_other_program:
+                listener()
 
 
 def forget_symbols(event: object) -> None:
@@ -64,6 +73,7 @@ def _show_progress(line: str) -> None:
 
 def load(request: Request) -> Summary:
     """Opens a trace for GDB's program. If that fails, the trace that was open stays so."""
+    global last_history, namesake_files
     stamp = _program_stamp()
     if stamp is None:
         raise UserError("No program is loaded. Use `file ELF` first, or `cycleprof gdb ELF TRACE`.")
@@ -87,6 +97,9 @@ def load(request: Request) -> Summary:
     _state.session, _state.opened_for, _state.symbols_from = session, stamp, stamp
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
+    _state.summary, last_history, namesake_files = summary, None, set(session.namesake_files())
+    for listener in on_load:
+        listener()
     return summary
 
 
@@ -110,6 +123,25 @@ def current() -> _native.Session:
     if _state.opened_for != _state.symbols_from:
         load(_state.request)
     return _state.session
+
+
+def program_path() -> str:
+    return _state.opened_for[0] if _state.opened_for else ""
+
+
+def _summary() -> Summary:
+    current()
+    assert _state.summary is not None
+    return _state.summary
+
+
+def cycle_span() -> tuple[int, int]:
+    return _summary()["coverage"]["first_cycle"], _summary()["coverage"]["last_cycle"]
+
+
+def replayed_thread() -> int | None:
+    replay = _summary()["replay"]
+    return replay and replay["thread"]
 
 
 def has_process() -> bool:

@@ -18,7 +18,9 @@ class _Prefix(gdb.Command):
     def invoke(self, argument: str, from_tty: bool) -> None:
         if argument:
             raise gdb.GdbError(f'Unknown setting "{argument}". Try "help {self._verb} prof".')
-        gdb.execute("help set prof" if self._verb == "set" else "show prof allocators")
+        shown = ("show prof allocators", "show prof stop-line")
+        for command in ("help set prof",) if self._verb == "set" else shown:
+            gdb.execute(command)
 
 
 class _Allocators(gdb.Parameter):
@@ -45,7 +47,30 @@ class _Allocators(gdb.Parameter):
         return ""
 
     def get_show_string(self, svalue: str) -> str:
-        return f"The program's own allocators are {svalue}." if svalue else "None are set here."
+        return (
+            f"The program's own allocators are {svalue}."
+            if svalue
+            else "No allocator of the program's own is set."
+        )
+
+
+class _StopLine(gdb.Parameter):
+    """It gives the cycle, the cycles since the last stop, and what the line's execution
+    costs; at a watchpoint, how the access was served."""
+
+    set_doc = "Set whether each stop in the replay prints a line with its cost."
+    show_doc = "Show whether each stop in the replay prints a line with its cost."
+
+    def __init__(self) -> None:
+        super().__init__("prof stop-line", gdb.COMMAND_DATA, gdb.PARAM_BOOLEAN)
+        self.value = True
+
+    def get_show_string(self, svalue: str) -> str:
+        return f"The line of costs at each stop is {svalue}."
+
+
+def shows_stop_line() -> bool:
+    return bool(gdb.parameter("prof stop-line"))
 
 
 _allocators: _Allocators | None = None
@@ -61,3 +86,4 @@ def install() -> None:
     _Prefix("set")
     _Prefix("show")
     _allocators = _Allocators()
+    _StopLine()

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/cache_model.h"
+#include "analysis/checkpointer.h"
 #include "analysis/infer_machine.h"
 #include "analysis/objects/object_finder.h"
 #include "analysis/program_check.h"
@@ -28,6 +29,12 @@ public:
           objects_(records, info_.threads, program, origin.allocators, catalog_, window_),
           totals_(ops_) {
         if (info_.machine.l1d) cache_.emplace(*info_.machine.l1d);
+        if (const auto own = std::ranges::find_if(info_.threads, &ThreadAnalysis::has_program);
+            own != info_.threads.end()) {
+            info_.replay = {.thread = static_cast<u32>(own - info_.threads.begin()),
+                            .first_record = ~u64{0}};
+            checkpointer_.emplace(program->elf(), own->starts_at_entry, *info_.replay, writer);
+        }
         const Cycle first_cycle = records.trace().first_cycle;
         for (size_t thread = 0; thread < info_.threads.size(); ++thread) {
             threads_.push_back(std::make_unique<Thread>(
@@ -44,12 +51,14 @@ public:
             records_.read(number, Block::with_stages | Block::with_values, block);
             block.charges.assign(block.size(), {});
             block.touches.assign(block.size(), {});
+            if (checkpointer_) checkpointer_->begin_block(number);
             block_ops_.clear();
             for (const Record& record : block.records) block_ops_.push_back(&ops_[record.op]);
             for (size_t at = 0; at < block.size(); ++at) {
                 take({block.first + at, ops_[block.records[at].op], block.records[at],
                       block.stages[at], block.values[at], block.touches[at]});
             }
+            heap_events_.push_back(writer_.append(encode_heap_events(objects_.take_heap_events())));
             if (number > 0) write(window_.previous());
         }
         window_.previous() = {};  // It is written, so no pass may amend it.
@@ -68,6 +77,7 @@ private:
         const Record& record = step.record;
         const bool timed = !record.is(Record::warm_up);
         objects_.take(step);
+        if (checkpointer_ && op.thread == info_.replay->thread) checkpointer_->take(step);
         // Onikiri runs atomics outside its caches.
         if (cache_ && record.is(Record::has_address) && op.access != Access::atomic) {
             cache_->access(records_.trace().threads[op.thread].address_space,
@@ -104,6 +114,13 @@ private:
         filters_.push_back(writer_.append(summarise_block(block, ops_)));
     }
 
+    void write_checkpoints() {
+        const Checkpoints tables = checkpointer_ ? checkpointer_->tables() : Checkpoints{};
+        writer_.write(sections::registers, tables.registers);
+        writer_.write(sections::checkpoints, tables.chunks);
+        writer_.write(sections::memory_resets, tables.resets);
+    }
+
     void finish() {
         if (cache_) {
             const std::vector<CacheModel::Use> uses = cache_->finish();
@@ -119,6 +136,8 @@ private:
         writer_.write(sections::op_costs, totals_.totals().ops);
         writer_.write(sections::access_costs, totals_.totals().accesses);
         writer_.write(sections::blames, totals_.totals().blames);
+        writer_.write(sections::heap_events, heap_events_);
+        write_checkpoints();
         catalog_.write(writer_);
         writer_.write(sections::analysis, to_text(info_));
     }
@@ -133,12 +152,14 @@ private:
     CatalogBuilder catalog_;
     ObjectFinder objects_;
     std::optional<CacheModel> cache_;
+    std::optional<Checkpointer> checkpointer_;
     std::vector<std::unique_ptr<Thread>> threads_;
 
     TotalsBuilder totals_;
     ColumnSet columns_;
     std::vector<Extent> charges_;
     std::vector<Extent> filters_;
+    std::vector<Extent> heap_events_;
 };
 
 }  // namespace
@@ -148,6 +169,8 @@ void analyse(const Records& records, const Origin& origin, const Program* progra
     AnalysisInfo info{.machine = origin.machine};
     apply_settings(info.machine, origin.settings);
     infer_machine(records, info.machine);
+    // With no addresses there is nothing for a cache model to go on.
+    if (!records.trace().has_addresses) info.machine.l1d.reset();
     info.threads.resize(records.trace().threads.size());
     if (program != nullptr) {
         info.threads = check_program(records, program->elf(), origin.machine.isa, progress);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "index/sections.h"
 #include "program/dwarf_types.h"
 
@@ -49,19 +51,19 @@ u32 CatalogBuilder::function_of(Address pc) {
 
 u32 CatalogBuilder::place_of(const std::vector<InlineFrame>& frames, Address pc) {
     u32 caller = no_id;
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-        const u32 file = file_of(frame->source.file);
+    for (const InlineFrame& frame : std::views::reverse(frames)) {
+        const u32 file = file_of(frame.source.file);
         const auto [entry, added] = place_ids_.try_emplace(
-            {frame->function, file, frame->source.line, caller}, places_.size());
+            {frame.function, file, frame.source.line, caller}, places_.size());
         if (added) {
             Text name;
-            if (frame->function != nullptr) {
-                name = intern(program_->qualified_name(frame->function->die));
+            if (frame.function != nullptr) {
+                name = intern(program_->qualified_name(frame.function->die));
             } else if (const u32 function = function_of(pc); function != no_id) {
                 name = functions_[function].name;
             }
-            places_.push_back({file, frame->source.line, name, caller});
-            place_scopes_.push_back(frame->function);
+            places_.push_back({file, frame.source.line, name, caller});
+            place_scopes_.push_back(frame.function);
         }
         caller = entry->second;
     }

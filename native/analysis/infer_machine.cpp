@@ -67,6 +67,7 @@ public:
                 .reorder_buffer = capacity_,
                 .load_queue = capacity_,
                 .store_queue = capacity_,
+                .spare_registers = {capacity_, capacity_},
                 .commit_width = commit_width_.widest(),
                 .retire_latency = retire_.get(),
                 .schedulers = {{capacity_, issue_width_.widest(), issue_.get(), commit_.get()}}};

@@ -71,7 +71,7 @@ public:
     [[nodiscard]] std::vector<ThreadAnalysis> results() const {
         std::vector<ThreadAnalysis> results;
         for (const Thread& thread : threads_) {
-            const bool ran = thread.mismatch.empty();
+            const bool ran = thread.has_started && thread.mismatch.empty();
             results.push_back(
                 {.has_program = ran, .starts_at_entry = ran && thread.starts_at_entry});
         }
@@ -188,8 +188,10 @@ private:
             expectations_[static_cast<size_t>(&op - ops_.data())].instruction;
         const bool names_the_call = instruction.has_implicit_operands && op.source_count > 0 &&
                                     op.sources[0] == isa_.system_call_number;
-        if (names_the_call && std::ranges::count(isa_.silent_system_calls, values.sources[0]) == 0)
-            thread.data_is_initial = false;
+        if (!names_the_call) return;
+        const SystemCall* call = find_system_call(isa_, values.sources[0]);
+        thread.data_is_initial &= call != nullptr && (call->kind == SystemCall::Kind::silent ||
+                                                      call->kind == SystemCall::Kind::move_break);
     }
 
     std::span<const StaticOp> ops_;
@@ -226,8 +228,10 @@ std::vector<ThreadAnalysis> check_program(const Records& records, const ElfFile&
         for (size_t at = 0; at < block.size(); ++at)
             checker.check(block.records[at], block.values[at]);
     }
-    if (checker.all_failed()) refuse(elf, checker.first_mismatch());
-    return checker.results();
+    std::vector<ThreadAnalysis> threads = checker.results();
+    if (std::ranges::none_of(threads, &ThreadAnalysis::has_program))
+        refuse(elf, checker.first_mismatch());
+    return threads;
 }
 
 }  // namespace cycleprof

@@ -65,6 +65,11 @@ int run(std::vector<std::string> words) {
         "prof-top");
     gdb->callback([&] { run_gdb(elf, trace, gdb_arguments); });
     add_index_command(app);
+    CLI::App* serve =
+        app.add_subcommand("serve", "Be GDB's remote target for a trace; prof-load starts this");
+    serve->add_option("ELF", elf, "The program that ran")->required();
+    serve->add_option("TRACE", trace, "Its trace, or an index")->required();
+    serve->callback([&] { run_serve(elf, trace); });
     try {
         std::ranges::reverse(words);
         app.parse(words);

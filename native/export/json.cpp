@@ -81,6 +81,21 @@ Json describe(const Machine& machine) {
             {"l1d", l1d}};
 }
 
+Json describe(const ReplayInfo& replay, const TraceInfo& trace) {
+    return {{"thread", trace.threads[replay.thread].id},
+            {"has_values", trace.has_values},
+            {"loads_predicted", replay.loads_predicted},
+            {"loads_revealing", replay.loads_revealing},
+            {"loads_contradicted", replay.loads_contradicted}};
+}
+
+Json describe(const Stages& stages) {
+    const auto cycle = [](Cycle at) { return at == unknown_cycle ? Json() : Json(at); };
+    return {{"fetch", cycle(stages.fetch)},       {"rename", cycle(stages.rename)},
+            {"dispatch", cycle(stages.dispatch)}, {"select", cycle(stages.select)},
+            {"execute", cycle(stages.execute)},   {"complete", cycle(stages.complete)}};
+}
+
 class Writer {
 public:
     explicit Writer(const Machine& machine) : has_fills_(machine.l1d.has_value()) {}
@@ -107,6 +122,7 @@ public:
                         {"skipped", skipped},
                         {"machine", describe(summary.machine)},
                         {"simulator", summary.machine.counters},
+                        {"replay", summary.replay ? describe(*summary.replay, trace) : Json()},
                         {"capabilities", list(summary.capabilities)},
                         {"trace", summary.trace_name},
                         {"elf", summary.elf_name.empty() ? Json() : Json(summary.elf_name)},
@@ -159,7 +175,30 @@ public:
                        over_time(var)});
     }
 
+    [[nodiscard]] Json write(const StopReport& stop) const {
+        return joined({describe(stop.source),
+                       write(stop.cost),
+                       {{"cycle", stop.cycle},
+                        {"is_first", stop.is_first},
+                        {"is_last", stop.is_last},
+                        {"entries", list(stop.entries)},
+                        {"subject", stop.subject ? write(*stop.subject) : Json()}}});
+    }
+
+    [[nodiscard]] Json write(const Pipeline& pipeline) const {
+        return {{"rows", list(pipeline.rows)}};
+    }
+
 private:
+    static Json write(const Pipeline::Row& row) {
+        return joined({write(row.entry),
+                       {{"name", row.mnemonic},
+                        {"stages", describe(row.stages)},
+                        {"replays", row.stages.replays},
+                        {"flushed_before", row.stages.flushed_before},
+                        {"is_now", row.is_now}}});
+    }
+
     template <typename T>
     [[nodiscard]] Json list(const std::vector<T>& items) const {
         Json array = Json::array();
@@ -173,6 +212,9 @@ private:
                 {"timeline", describe(report.timeline)},
                 {"history", list(report.history.entries)},
                 {"history_count", report.history.count},
+                {"history_skipped", report.history.skipped},
+                {"now", report.history.now ? Json(report.history.now->value) : Json()},
+                {"worst", report.history.worst ? write(*report.history.worst) : Json()},
                 {"coverage", describe(report.coverage)}};
     }
 
@@ -258,12 +300,14 @@ private:
     }
 
     [[nodiscard]] static Json write(const HistoryEntry& entry) {
-        Json json =
-            joined({{{"cycle", entry.cycle}, {"pc", address(entry.pc)}, {"thread", entry.thread}},
-                    describe(entry.source),
-                    {{"stall_cycles", entry.stall_cycles},
-                     {"caused_cycles", entry.caused_cycles},
-                     {"mispredicted", entry.mispredicted}}});
+        Json json = joined({{{"cycle", entry.cycle},
+                             {"position", entry.position.value},
+                             {"pc", address(entry.pc)},
+                             {"thread", entry.thread}},
+                            describe(entry.source),
+                            {{"stall_cycles", entry.stall_cycles},
+                             {"caused_cycles", entry.caused_cycles},
+                             {"mispredicted", entry.mispredicted}}});
         if (const auto& access = entry.access) {
             json.update(
                 {{"access", name_in(access_names, access->kind)},
@@ -318,6 +362,13 @@ std::string to_json(const VarReport& report, const Machine& machine) {
     return dump_json(Writer(machine).write(report));
 }
 
+std::string to_json(const StopReport& report, const Machine& machine) {
+    return dump_json(Writer(machine).write(report));
+}
+std::string to_json(const Pipeline& pipeline, const Machine& machine) {
+    return dump_json(Writer(machine).write(pipeline));
+}
+
 std::string to_json(const std::vector<Candidate>& candidates) {
     Json array = Json::array();
     for (const Candidate& it : candidates) {
@@ -326,6 +377,7 @@ std::string to_json(const std::vector<Candidate>& candidates) {
                                  {"variable", it.variable},
                                  {"address", it.address.value},
                                  {"size", it.size},
+                                 {"element_type", it.element_type},
                                  {"only_block", it.only_block}}}));
     }
     return dump_json(array);

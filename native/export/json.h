@@ -14,6 +14,8 @@ std::string to_json(const Summary& summary, const Machine& machine);
 std::string to_json(const Top& top, const Machine& machine);
 std::string to_json(const LineReport& report, const Machine& machine);
 std::string to_json(const VarReport& report, const Machine& machine);
+std::string to_json(const StopReport& report, const Machine& machine);
+std::string to_json(const Pipeline& pipeline, const Machine& machine);
 std::string to_json(const std::vector<Candidate>& candidates);
 
 }  // namespace cycleprof

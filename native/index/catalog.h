@@ -58,6 +58,7 @@ struct Object {
     Text name;
     Text function;  ///< That declares a stack variable or allocates a heap block.
     Text variable;  ///< The plain name of the variable that is, or that receives, the object.
+    Text file;      ///< That declares a global.
     Text layout;    ///< JSON of a `Layout`; of one element for the heap. Empty if unknown.
     /// Of a global or a section, its address. Else a PC at which `variable` is in scope.
     Address address;

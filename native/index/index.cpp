@@ -14,6 +14,9 @@ Index::Index(std::unique_ptr<Records> records) : records_(std::move(records)) {
                file.read(sections::blames)};
     charges_ = file.read(sections::charges);
     filters_ = file.read(sections::filters);
+    heap_events_ = file.read(sections::heap_events);
+    registers_ = file.read(sections::registers);
+    checkpoints_ = file.read(sections::checkpoints);
     texts_ = file.read_text(sections::texts);
     op_origins_ = file.read(sections::op_origins);
     places_ = file.read(sections::places);
@@ -46,9 +49,15 @@ bool Index::references_hold() const {
         return object.kind < ObjectKind::range && optional(object.site, places_.size()) &&
                optional(object.inner_site, places_.size());
     };
-    return totals_.ops.size() == op_count && op_origins_.size() == op_count &&
-           charges_.size() == block_count && filters_.size() == block_count &&
-           analysis_.threads.size() == trace().threads.size() &&
+    const std::optional<ReplayInfo>& replay = analysis_.replay;
+    const BlockEntry& last = records_->blocks().back();
+    const bool replay_holds =
+        !replay || (replay->thread < analysis_.threads.size() && registers_.size() == block_count &&
+                    replay->first_record <= replay->last_record &&
+                    replay->last_record < last.first.value + last.count);
+    return replay_holds && heap_events_.size() == block_count && totals_.ops.size() == op_count &&
+           op_origins_.size() == op_count && charges_.size() == block_count &&
+           filters_.size() == block_count && analysis_.threads.size() == trace().threads.size() &&
            std::ranges::all_of(totals_.accesses, access_holds) &&
            std::ranges::all_of(totals_.blames, blame_holds) &&
            std::ranges::all_of(op_origins_, origin_holds) &&
@@ -70,11 +79,39 @@ void Index::read(size_t number, unsigned parts, Block& block) const {
         decode_charges(records_->file().read(charges_[number]), ops(), objects_.size(), block);
 }
 
+std::vector<HeapEvent> Index::heap_events(size_t block) const {
+    return decode_heap_events(records_->file().read(heap_events_[block]), objects_.size());
+}
+
+Registers Index::registers_before(size_t block) const {
+    return decode_registers(records_->file().read(registers_[block]));
+}
+
+std::optional<MemoryLine> Index::checkpointed_line(u64 epochs, u64 line) const {
+    for (u64 checkpoint = epochs; checkpoint > 0; checkpoint -= epochs_in_checkpoint(checkpoint)) {
+        const auto chunk = std::ranges::lower_bound(
+            checkpoints_, std::pair(checkpoint, line), {},
+            [](const CheckpointChunk& it) { return std::pair(it.checkpoint, it.last_line); });
+        if (chunk == checkpoints_.end() || chunk->checkpoint != checkpoint ||
+            chunk->first_line > line)
+            continue;
+        for (const NumberedLine& stored : decode_lines(records_->file().read(chunk->extent)))
+            if (stored.number == line) return stored.line;
+    }
+    return std::nullopt;
+}
+
+std::span<const MemoryReset> Index::memory_resets() const {
+    return records_->file().read(sections::memory_resets);
+}
+
 bool is_analysed(const Records& records) {
     const auto has_all = [&](auto... section) { return (records.file().has(section) && ...); };
     return has_all(sections::analysis, sections::charges, sections::filters, sections::op_costs,
                    sections::access_costs, sections::blames, sections::texts, sections::files,
-                   sections::places, sections::functions, sections::op_origins, sections::objects);
+                   sections::places, sections::functions, sections::op_origins, sections::objects,
+                   sections::heap_events, sections::registers, sections::checkpoints,
+                   sections::memory_resets);
 }
 
 }  // namespace cycleprof

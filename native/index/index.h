@@ -4,6 +4,8 @@
 #include <span>
 
 #include "index/block_filter.h"
+#include "index/checkpoints.h"
+#include "index/heap_events.h"
 #include "index/records.h"
 #include "index/totals.h"
 
@@ -32,6 +34,13 @@ public:
 
     [[nodiscard]] bool may_hold(size_t block, const BlockFilter& filter) const;
     void read(size_t number, unsigned parts, Block& block) const;
+    [[nodiscard]] std::vector<HeapEvent> heap_events(size_t block) const;
+
+    /// These three are of the replayed thread.
+    [[nodiscard]] Registers registers_before(size_t block) const;
+    /// As it was after `epochs`; nothing if it had not changed by then.
+    [[nodiscard]] std::optional<MemoryLine> checkpointed_line(u64 epochs, u64 line) const;
+    [[nodiscard]] std::span<const MemoryReset> memory_resets() const;
 
 private:
     [[nodiscard]] bool references_hold() const;
@@ -41,6 +50,9 @@ private:
     Totals totals_;
     std::span<const Extent> charges_;
     std::span<const Extent> filters_;
+    std::span<const Extent> heap_events_;
+    std::span<const Extent> registers_;
+    std::span<const CheckpointChunk> checkpoints_;
     std::string_view texts_;
     std::span<const OpOrigin> op_origins_;
     std::span<const Place> places_;

@@ -9,23 +9,25 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadInfo, id, address_space)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo, format, producer, first_cycle, last_cycle, threads,
                                    warm_up_instructions, flushed_ops, unfinished_ops, reaches_exit,
-                                   cut, skipped)
+                                   has_values, has_addresses, cut, skipped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheGeometry, line_size, sets, ways, perfect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLevel, name, latency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecutionUnit, classes, ports, pipelined, scheduler)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scheduler, window, issue_width, issue_latency, commit_latency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Core, fetch_width, fetch_line_size, fetch_latency,
                                    rename_latency, dispatch_latency, redirect_latency,
-                                   reorder_buffer, load_queue, store_queue, commit_width,
-                                   retire_latency, stores_commit_through_port, window_release,
-                                   replay_scope, schedulers, units)
+                                   reorder_buffer, load_queue, store_queue, spare_registers,
+                                   commit_width, retire_latency, stores_commit_through_port,
+                                   window_release, replay_scope, schedulers, units)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, source, isa, levels, l1d, float_load_extra, core,
                                    counters, assumptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, trace_name, trace_fingerprint, machine, machine_checksum,
                                    machine_was_named, settings, allocators)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadAnalysis, last_commit, has_program, starts_at_entry)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo, thread, first_record, last_record, loads_predicted,
+                                   loads_revealing, loads_contradicted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AnalysisInfo, elf_identity, elf_name, has_debug_info, machine,
-                                   threads)
+                                   threads, replay)
 
 namespace {
 

@@ -27,6 +27,16 @@ struct ThreadAnalysis {
     bool starts_at_entry = false;
 };
 
+/// The thread that a replay follows, and how its loads compare with the memory rebuilt for it.
+struct ReplayInfo {
+    u32 thread = 0;
+    u64 first_record = 0;
+    u64 last_record = 0;
+    u64 loads_predicted = 0;
+    u64 loads_revealing = 0;  ///< Of memory that was unknown until then.
+    u64 loads_contradicted = 0;
+};
+
 /// What the derived sections were made from, and what holds for all of them.
 struct AnalysisInfo {
     u64 elf_identity = 0;  ///< 0 with no ELF.
@@ -34,6 +44,7 @@ struct AnalysisInfo {
     bool has_debug_info = false;
     Machine machine;  ///< As the analysis used it.
     std::vector<ThreadAnalysis> threads;
+    std::optional<ReplayInfo> replay;  ///< With an ELF only.
 };
 
 std::string to_text(const TraceInfo& info);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/catalog.h"
+#include "index/checkpoints.h"
 #include "index/costs.h"
 #include "index/format.h"
 #include "trace/static_op.h"
@@ -27,5 +28,9 @@ inline constexpr Section<Place> places{"places", 1};
 inline constexpr Section<Function> functions{"functions", 1};
 inline constexpr Section<OpOrigin> op_origins{"op_origins", 1};
 inline constexpr Section<Object> objects{"objects", 1};
+inline constexpr Section<Extent> heap_events{"heap_events", 1};
+inline constexpr Section<Extent> registers{"registers", 1};
+inline constexpr Section<CheckpointChunk> checkpoints{"checkpoints", 1};
+inline constexpr Section<MemoryReset> memory_resets{"memory_resets", 1};
 
 }  // namespace cycleprof::sections

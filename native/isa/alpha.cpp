@@ -212,9 +212,35 @@ std::optional<Instruction> decode(u32 word, unsigned /*register_bits*/) {
     return decoded;
 }
 
-constexpr std::array<u64, 8> silent_system_calls{
-    1 /* exit */,   4 /* write */, 6 /* close */,    17 /* brk */,
-    19 /* lseek */, 45 /* open */, 121 /* writev */, 405 /* exit_group */};
+using Kind = SystemCall::Kind;
+constexpr auto system_calls = std::to_array<SystemCall>({
+    {1},                                // exit
+    {3, Kind::fills_buffer, 1},         // read
+    {4},                                // write
+    {6},                                // close
+    {17, Kind::move_break},             // brk
+    {19},                               // lseek
+    {45},                               // open
+    {54, Kind::fills_struct, 2, 64},    // ioctl, as for a terminal
+    {71, Kind::map},                    // mmap
+    {73, Kind::unmap},                  // munmap
+    {74},                               // mprotect
+    {91, Kind::fills_struct, 1, 80},    // fstat
+    {121},                              // writev
+    {323, Kind::fills_struct, 0, 32},   // times
+    {339, Kind::fills_struct, 0, 390},  // uname
+    {341, Kind::remap},                 // mremap
+    {359, Kind::fills_struct, 0, 16},   // gettimeofday
+    {364, Kind::fills_struct, 1, 144},  // getrusage
+    {405},                              // exit_group
+    {427, Kind::fills_struct, 1, 136},  // fstat64
+});
+
+/// `ldah gp,…(t12)` and the `lda` after it set the global pointer, which a near caller already has.
+u8 skippable_entry(u32 word) { return word >> 16 == 0x27bb ? 8 : 0; }
+
+/// A register holds a single in a double's format: three bits of exponent and 29 of fraction go.
+u64 single_in_memory(u64 contents) { return contents >> 62 << 30 | low_bits(contents >> 29, 30); }
 
 }  // namespace
 
@@ -226,7 +252,19 @@ constexpr Isa alpha{.name = "alpha",
                     .return_value = 0,
                     .arguments = {16, 17, 18, 19, 20, 21},
                     .system_call_number = 0,
-                    .silent_system_calls = silent_system_calls,
+                    .system_calls = system_calls,
+                    .anonymous_mapping = 0x10,
+                    .gdb = {.architecture = "alpha",
+                            .count = 67,
+                            .pc = 64,
+                            .zero = 31,
+                            .first_float = 32,
+                            .float_count = 31,
+                            .traps_before_access = false,
+                            .features = nullptr,
+                            .size_of = [](u64, u8) { return size_t{8}; }},
+                    .single_in_memory = single_in_memory,
+                    .skippable_entry = skippable_entry,
                     .decode = decode};
 
 std::optional<MnemonicTraits> find_alpha_mnemonic(std::string_view mnemonic) {
@@ -237,6 +275,9 @@ std::optional<MnemonicTraits> find_alpha_mnemonic(std::string_view mnemonic) {
         case store:
         case store_conditional: return MnemonicTraits{Access::store, entry->function};
         case floating: return MnemonicTraits{.flops = 1};
+        case branch: return MnemonicTraits{.flow = Flow::branch};
+        case link:
+        case jump: return MnemonicTraits{.flow = Flow::jump};
         default: return MnemonicTraits{};
     }
 }

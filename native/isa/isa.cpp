@@ -1,5 +1,7 @@
 #include "isa/isa.h"
 
+#include <algorithm>
+
 #include "isa/alpha.h"
 #include "isa/riscv.h"
 
@@ -40,6 +42,11 @@ const Isa* find_isa(u16 elf_machine, u8 pointer_size) {
     for (const Isa* isa : all_isas)
         if (isa->elf_machine == elf_machine && isa->pointer_size == pointer_size) return isa;
     return nullptr;
+}
+
+const SystemCall* find_system_call(const Isa& isa, u64 number) {
+    const auto found = std::ranges::find(isa.system_calls, number, &SystemCall::number);
+    return found == isa.system_calls.end() ? nullptr : &*found;
 }
 
 std::optional<MnemonicTraits> find_mnemonic(std::string_view mnemonic) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/types.h"
@@ -17,6 +18,8 @@ struct MnemonicTraits {
     Access access = Access::none;
     u8 access_size = 0;
     u8 flops = 0;
+    Flow flow =
+        Flow::next;  ///< `jump` for calls and returns too, which only their registers tell apart.
 };
 
 /// How an instruction's immediate shows in a trace's values.
@@ -52,6 +55,30 @@ struct Instruction {
     u64 address_mask = ~u64{0};
 };
 
+/// What a system call of Linux's does to its caller's memory.
+struct SystemCall {
+    enum class Kind : u8 { silent, fills_struct, fills_buffer, move_break, map, unmap, remap };
+
+    u64 number;
+    Kind kind = Kind::silent;
+    u8 argument = 0;  ///< That points to what it fills. A buffer's length is the call's result.
+    u16 size = 0;     ///< Of the struct.
+};
+
+/// An instruction set as GDB knows it. Its integer registers have their own numbers there.
+struct GdbRegisters {
+    std::string_view architecture;
+    u8 count;
+    u8 pc;
+    u8 zero;
+    u8 first_float;
+    u8 float_count;
+    bool traps_before_access;  ///< As GDB expects of a watchpoint.
+    /// The `feature` elements of a target description; null if GDB takes none.
+    std::string (*features)(u8 pointer_size);
+    size_t (*size_of)(u64 number, u8 pointer_size);
+};
+
 /// An instruction set with its Linux calling convention. Registers are numbered as in DWARF.
 struct Isa {
     std::string_view name;
@@ -62,8 +89,14 @@ struct Isa {
     Register return_value;
     std::array<Register, 6> arguments;
     Register system_call_number;
-    /// System calls that are known to write nothing into the caller's memory.
-    std::span<const u64> silent_system_calls;
+    std::span<const SystemCall> system_calls;
+    u64 anonymous_mapping;  ///< `MAP_ANONYMOUS`.
+    GdbRegisters gdb;
+    /// The four bytes that stand in memory for a register's single-precision number.
+    u64 (*single_in_memory)(u64 contents);
+
+    /// How many bytes of a function that starts with this word a direct call may skip.
+    u8 (*skippable_entry)(u32 word);
 
     /// Nothing for an encoding that is not in our tables.
     std::optional<Instruction> (*decode)(u32 word, unsigned register_bits);
@@ -71,6 +104,9 @@ struct Isa {
 
 const Isa* find_isa(std::string_view name);
 const Isa* find_isa(u16 elf_machine, u8 pointer_size);
+
+/// Null for one that we do not know.
+const SystemCall* find_system_call(const Isa& isa, u64 number);
 
 /// Looks in every instruction set: they agree on the mnemonics that they share.
 std::optional<MnemonicTraits> find_mnemonic(std::string_view mnemonic);

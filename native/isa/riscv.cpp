@@ -2,6 +2,7 @@
 #include "isa/riscv.h"
 
 #include <elf.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <string>
@@ -190,22 +191,56 @@ std::optional<Instruction> decode(u32 word, unsigned register_bits) {
                        .bits = static_cast<u8>(is_word ? 32 : register_bits)};
 }
 
-// ioctl is left out: what it writes depends on the request.
-constexpr std::array<u64, 15> silent_system_calls{35 /* unlinkat */,
-                                                  56 /* openat */,
-                                                  57 /* close */,
-                                                  64 /* write */,
-                                                  66 /* writev */,
-                                                  93 /* exit */,
-                                                  94 /* exit_group */,
-                                                  96 /* set_tid_address */,
-                                                  172 /* getpid */,
-                                                  174 /* getuid */,
-                                                  175 /* geteuid */,
-                                                  176 /* getgid */,
-                                                  177 /* getegid */,
-                                                  214 /* brk */,
-                                                  226 /* mprotect */};
+using Kind = SystemCall::Kind;
+constexpr auto system_calls = std::to_array<SystemCall>({
+    {29, Kind::fills_struct, 2, 64},    // ioctl, as for a terminal
+    {35},                               // unlinkat
+    {56},                               // openat
+    {57},                               // close
+    {62, Kind::fills_struct, 3, 8},     // lseek, whose RV32 form has a result pointer
+    {63, Kind::fills_buffer, 1},        // read
+    {64},                               // write
+    {66},                               // writev
+    {78, Kind::fills_buffer, 2},        // readlinkat
+    {79, Kind::fills_struct, 2, 128},   // fstatat
+    {80, Kind::fills_struct, 1, 128},   // fstat
+    {93},                               // exit
+    {94},                               // exit_group
+    {96},                               // set_tid_address
+    {113, Kind::fills_struct, 1, 16},   // clock_gettime
+    {153, Kind::fills_struct, 0, 32},   // times
+    {160, Kind::fills_struct, 0, 390},  // uname
+    {165, Kind::fills_struct, 1, 144},  // getrusage
+    {169, Kind::fills_struct, 0, 16},   // gettimeofday
+    {172},                              // getpid
+    {214, Kind::move_break},            // brk
+    {215, Kind::unmap},                 // munmap
+    {216, Kind::remap},                 // mremap
+    {222, Kind::map},                   // mmap
+    {226},                              // mprotect
+    {1024},                             // open, which Onikiri has for newlib
+});
+
+constexpr u8 first_status_register = 65;
+
+std::string gdb_features(u8 pointer_size) {
+    const auto element = [](const std::string& name, int bits, const char* type) {
+        return fmt::format(R"(<reg name="{}" bitsize="{}" type="{}"/>)", name, bits, type);
+    };
+    const int bits = pointer_size * 8;
+    std::string text = R"(<feature name="org.gnu.gdb.riscv.cpu">)";
+    for (int number = 0; number < 32; ++number)
+        text += element(fmt::format("x{}", number), bits, "int");
+    text += element("pc", bits, "code_ptr") + R"(</feature><feature name="org.gnu.gdb.riscv.fpu">)";
+    for (int number = 0; number < 32; ++number)
+        text += element(fmt::format("f{}", number), 64, "ieee_double");
+    for (const char* name : {"fflags", "frm", "fcsr"}) text += element(name, 32, "int");
+    return text + "</feature>";
+}
+
+size_t gdb_register_size(u64 number, u8 pointer_size) {
+    return number <= 32 ? pointer_size : number < first_status_register ? 8 : 4;
+}
 
 constexpr Isa describe(std::string_view name, u8 pointer_size) {
     return {.name = name,
@@ -216,7 +251,19 @@ constexpr Isa describe(std::string_view name, u8 pointer_size) {
             .return_value = 10,
             .arguments = {10, 11, 12, 13, 14, 15},
             .system_call_number = 17,
-            .silent_system_calls = silent_system_calls,
+            .system_calls = system_calls,
+            .anonymous_mapping = 0x20,
+            .gdb = {.architecture = pointer_size == 8 ? "riscv:rv64" : "riscv:rv32",
+                    .count = first_status_register + 3,
+                    .pc = 32,
+                    .zero = 0,
+                    .first_float = 33,
+                    .float_count = 32,
+                    .traps_before_access = true,
+                    .features = gdb_features,
+                    .size_of = gdb_register_size},
+            .single_in_memory = [](u64 contents) { return low_bits(contents, 32); },
+            .skippable_entry = [](u32) { return u8{0}; },
             .decode = decode};
 }
 
@@ -228,7 +275,11 @@ constexpr Isa riscv32 = describe("riscv32", 4);
 std::optional<MnemonicTraits> find_riscv_mnemonic(std::string_view mnemonic) {
     const auto found = std::ranges::find(encodings(), mnemonic, &Encoding::mnemonic);
     if (found == encodings().end()) return std::nullopt;
-    return found->traits;
+    MnemonicTraits traits = found->traits;
+    if (found->effect == Effect::branch) traits.flow = Flow::branch;
+    if (found->effect == Effect::jump || found->effect == Effect::jump_register)
+        traits.flow = Flow::jump;
+    return traits;
 }
 
 }  // namespace cycleprof

@@ -36,6 +36,19 @@ Dwarf_Die declaration_of(Dwarf_Die die) {
     return die;
 }
 
+std::string declaring_file(Dwarf_Die die) {
+    // libdw's own function takes file 0 for none, though in DWARF 5 it is the unit's main file.
+    die = declaration_of(die);
+    Dwarf_Die unit;
+    Dwarf_Files* files = nullptr;
+    const std::optional<u64> number = number_of(die, DW_AT_decl_file);
+    if (!number || dwarf_diecu(&die, &unit, nullptr, nullptr) == nullptr ||
+        dwarf_getsrcfiles(&unit, &files, nullptr) != 0)
+        return "";
+    const char* file = dwarf_filesrc(files, *number, nullptr, nullptr);
+    return file == nullptr ? "" : file;
+}
+
 std::vector<Dwarf_Die> children_of(Dwarf_Die die) {
     std::vector<Dwarf_Die> children;
     Dwarf_Die child;

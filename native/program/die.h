@@ -24,6 +24,8 @@ std::optional<Dwarf_Die> type_of(Dwarf_Die die);
 
 /// The entry that this one is an instance or the definition of, or else itself.
 Dwarf_Die declaration_of(Dwarf_Die die);
+/// Empty if unknown.
+std::string declaring_file(Dwarf_Die die);
 std::vector<Dwarf_Die> children_of(Dwarf_Die die);
 std::vector<AddressRange> ranges_of(Dwarf_Die die);
 

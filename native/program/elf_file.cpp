@@ -44,6 +44,18 @@ std::string read_elf(const Path& path) {
 
 using ElfHandle = std::unique_ptr<Elf, int (*)(Elf*)>;
 
+using FrameHandle = std::unique_ptr<Dwarf_Frame, void (*)(void*)>;
+
+FrameHandle frame_at(Dwfl_Module* module, Address pc) {
+    Dwarf_Addr bias = 0;
+    Dwarf_Frame* frame = nullptr;
+    for (Dwarf_CFI* table :
+         {dwfl_module_eh_cfi(module, &bias), dwfl_module_dwarf_cfi(module, &bias)})
+        if (table != nullptr && dwarf_cfi_addrframe(table, pc.value, &frame) == 0)
+            return {frame, std::free};
+    return {nullptr, std::free};
+}
+
 /// Among aliases, the public name is the one with the fewest leading underscores.
 void sort_symbols(std::vector<NamedRange>& symbols) {
     std::ranges::stable_sort(symbols, {}, [](const NamedRange& symbol) {
@@ -169,20 +181,29 @@ std::optional<u32> ElfFile::instruction_at(Address pc) const {
 const NamedRange* ElfFile::function_at(Address pc) const { return range_at(functions_, pc); }
 
 std::optional<FrameRule> ElfFile::frame_rule(Address pc) const {
-    Dwarf_Addr bias = 0;
-    for (Dwarf_CFI* table :
-         {dwfl_module_eh_cfi(module_, &bias), dwfl_module_dwarf_cfi(module_, &bias)}) {
-        Dwarf_Frame* found = nullptr;
-        if (table == nullptr || dwarf_cfi_addrframe(table, pc.value, &found) != 0) continue;
-        const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
+    const FrameHandle frame = frame_at(module_, pc);
+    Dwarf_Op* steps = nullptr;
+    size_t count = 0;
+    if (!frame || dwarf_frame_cfa(frame.get(), &steps, &count) != 0 || count != 1 ||
+        steps->atom != DW_OP_bregx || steps->number >= no_register)
+        return std::nullopt;
+    return FrameRule{static_cast<Register>(steps->number), static_cast<i64>(steps->number2)};
+}
+
+std::vector<i64> ElfFile::saved_register_slots(Address pc) const {
+    constexpr int integer_and_float_registers = 64;
+    const FrameHandle frame = frame_at(module_, pc);
+    std::vector<i64> slots;
+    for (int name = 0; frame && name < integer_and_float_registers; ++name) {
+        std::array<Dwarf_Op, 3> room{};
         Dwarf_Op* steps = nullptr;
         size_t count = 0;
-        if (dwarf_frame_cfa(found, &steps, &count) == 0 && count == 1 &&
-            steps->atom == DW_OP_bregx && steps->number < no_register)
-            return FrameRule{static_cast<Register>(steps->number),
-                             static_cast<i64>(steps->number2)};
+        if (dwarf_frame_register(frame.get(), name, room.data(), &steps, &count) == 0 &&
+            count == 2 && steps[0].atom == DW_OP_call_frame_cfa &&
+            steps[1].atom == DW_OP_plus_uconst)
+            slots.push_back(static_cast<i64>(steps[1].number));
     }
-    return std::nullopt;
+    return slots;
 }
 
 const NamedRange* range_at(const std::vector<NamedRange>& ranges, Address address) {

@@ -8,19 +8,13 @@
 
 #include "base/file.h"
 #include "isa/isa.h"
+#include "trace/memory.h"
 
 struct Dwarf;
 struct Dwfl;
 struct Dwfl_Module;
 
 namespace cycleprof {
-
-struct Segment {
-    AddressRange range;
-    std::string_view bytes;  ///< The file's part; the rest of the range starts as zeros.
-    bool writable = false;
-    bool executable = false;
-};
 
 struct NamedRange {
     std::string name;
@@ -62,6 +56,9 @@ public:
     /// From this file or a separate debug file; null if there is none.
     [[nodiscard]] Dwarf* dwarf() const { return dwarf_; }
     [[nodiscard]] std::optional<FrameRule> frame_rule(Address pc) const;
+
+    /// Where registers are saved at `pc`, as offsets from the CFA.
+    [[nodiscard]] std::vector<i64> saved_register_slots(Address pc) const;
 
 private:
     void read_image();

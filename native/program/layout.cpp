@@ -30,6 +30,20 @@ std::string index_text(const Dimension& dimension, u64 position) {
 
 }  // namespace
 
+Layout block_layout(Layout element, u64 block_size) {
+    const u64 size = element.size();
+    if (size == 0 || block_size <= size) return element;
+    const bool is_struct = element.dimensions.empty() && !element.fields.empty();
+    if (is_struct && (block_size % size != 0 || element.fields.back().size() == Layout::unbounded ||
+                      element.path_to(0).starts_with("._vptr"))) {
+        element.element_size = block_size;
+    } else {
+        element.dimensions.insert(element.dimensions.begin(),
+                                  {element.is_fortran ? 1 : 0, (block_size + size - 1) / size});
+    }
+    return element;
+}
+
 u64 Layout::size() const { return times_counts(element_size, dimensions); }
 
 u64 Layout::row_size() const {

@@ -44,6 +44,10 @@ struct Layout {
     static constexpr u64 unbounded = u64{1} << 62;
 };
 
+/// A block that holds several of its pointer's type is an array of them, unless it looks like
+/// one struct with more behind it: a flexible member, or the fields of a derived class.
+Layout block_layout(Layout element, u64 block_size);
+
 std::string to_text(const Layout& layout);
 Layout layout_from_text(std::string_view text);
 

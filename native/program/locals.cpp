@@ -43,8 +43,10 @@ std::optional<Spot> simple_spot(Steps steps, const std::optional<Spot>& frame_ba
 
 class Collector {
 public:
-    Collector(const Scope& function, Address pc)
-        : pc_(pc), frame_base_(simple_spot(steps_at(function.die, DW_AT_frame_base, pc), {})) {
+    Collector(const Scope& function, Address pc, std::vector<InlineFrame> frames)
+        : pc_(pc),
+          frames_(std::move(frames)),
+          frame_base_(simple_spot(steps_at(function.die, DW_AT_frame_base, pc), {})) {
         collect(function);
         std::ranges::stable_partition(found_, &LocalLocation::in_scope);
     }
@@ -63,7 +65,8 @@ private:
         for (u64 piece_offset = 0; type && !steps.empty();) {
             const auto end = std::ranges::find(steps, u8{DW_OP_piece}, &Dwarf_Op::atom);
             const u64 size = end == steps.end() ? size_of(*type) : end->number;
-            if (const auto spot = simple_spot({steps.begin(), end}, frame_base_)) {
+            const std::optional<Spot> spot = simple_spot({steps.begin(), end}, frame_base_);
+            if (spot && (spot->kind == Kind::in_register || is_declared(variable, scope))) {
                 found_.push_back({variable, &scope, scope.contains(pc_), piece_offset, size,
                                   spot->kind, spot->base, spot->offset});
             }
@@ -72,7 +75,16 @@ private:
         }
     }
 
+    /// Until then a temporary, which has no entry of its own, may be using the variable's slot.
+    [[nodiscard]] bool is_declared(const Dwarf_Die& variable, const Scope& scope) const {
+        const auto frame = std::ranges::find(frames_, &scope.function(), &InlineFrame::function);
+        return frame == frames_.end() || tag_of(variable) != DW_TAG_variable ||
+               frame->source.line >= number_of(variable, DW_AT_decl_line).value_or(0) ||
+               frame->source.line < number_of(scope.function().die, DW_AT_decl_line).value_or(0);
+    }
+
     Address pc_;
+    std::vector<InlineFrame> frames_;
     std::optional<Spot> frame_base_;
     std::vector<LocalLocation> found_;
 };
@@ -109,7 +121,8 @@ void find_locals_in(const Program& program, const Scope& scope, std::string_view
 
 std::vector<LocalLocation> locals_at(const Program& program, Address pc) {
     const Scope* function = program.function_scope(pc);
-    return function == nullptr ? std::vector<LocalLocation>{} : Collector(*function, pc).take();
+    return function == nullptr ? std::vector<LocalLocation>{}
+                               : Collector(*function, pc, program.frames_at(pc)).take();
 }
 
 std::vector<Declared> declared_on_line(const Scope& scope, u32 line) {
@@ -135,9 +148,8 @@ std::vector<LocalVariable> find_locals(const Program& program, Address pc, std::
 }
 
 bool is_declared_by_system(Dwarf_Die variable) {
-    Dwarf_Die declaration = declaration_of(variable);
-    const char* file = dwarf_decl_file(&declaration);
-    return file != nullptr && make_source_path(file, nullptr).is_system_header();
+    const std::string file = declaring_file(variable);
+    return !file.empty() && make_source_path(file.c_str(), nullptr).is_system_header();
 }
 
 }  // namespace cycleprof

@@ -111,23 +111,40 @@ AddressRange range_from(Span span) {
 void bind_arguments(py::module_& module) {
     py::class_<Options>(module, "Options")
         .def(py::init([](std::optional<i64> first, std::optional<i64> last,
-                         std::optional<u32> thread, size_t limit, bool misses) {
+                         std::optional<u32> thread, size_t limit, bool misses,
+                         std::optional<u64> now) {
                  const auto cycle = [](std::optional<i64> number) {
                      return number ? std::optional(Cycle{*number}) : std::nullopt;
                  };
-                 return Options{cycle(first), cycle(last), thread, limit, misses};
+                 return Options{
+                     cycle(first), cycle(last),
+                     thread,       limit,
+                     misses,       now ? std::optional(RecordIndex{*now}) : std::nullopt};
              }),
              "first_cycle"_a = py::none(), "last_cycle"_a = py::none(), "thread"_a = py::none(),
-             "limit"_a = Options{}.limit, "misses_only"_a = false);
+             "limit"_a = Options{}.limit, "misses_only"_a = false, "now"_a = py::none());
+    py::class_<LiveBlock>(module, "Block")
+        .def_readonly("object", &LiveBlock::object)
+        .def_property_readonly("span",
+                               [](const LiveBlock& it) {
+                                   return Span{it.range.start.value, it.range.size};
+                               })
+        .def_property_readonly("lifetime", [](const LiveBlock& it) {
+            return std::pair(it.born.value, it.released.value);
+        });
     py::class_<Target>(module, "Target")
         .def(py::init([](std::string name, std::vector<ObjectId> objects, std::optional<Span> span,
-                         bool is_static, const std::optional<std::string>& layout) {
-                 return Target{std::move(name), std::move(objects),
-                               span ? std::optional(range_from(*span)) : std::nullopt, is_static,
+                         bool is_static, const std::optional<std::string>& layout,
+                         std::optional<LiveBlock> block) {
+                 return Target{std::move(name),
+                               std::move(objects),
+                               span ? std::optional(range_from(*span)) : std::nullopt,
+                               is_static,
+                               block,
                                layout_from(layout)};
              }),
              "name"_a = "", "objects"_a = std::vector<ObjectId>{}, "span"_a = py::none(),
-             "is_static"_a = false, "layout"_a = py::none());
+             "is_static"_a = false, "layout"_a = py::none(), "block"_a = py::none());
     py::class_<SourceLine>(module, "Line").doc() = "A line of one source file";
 }
 
@@ -160,6 +177,35 @@ auto lookup(Function function) {
     };
 }
 
+void bind_moments(py::class_<Session>& session) {
+    session
+        .def("stop", lookup<u64, u64>([](Profile& profile, u64 position, u64 subject) {
+                 return to_json(report_stop(profile, {position}, {subject}),
+                                profile.index().machine());
+             }))
+        .def("pipeline", lookup<u64, size_t>([](Profile& profile, u64 position, size_t count) {
+                 return to_json(report_pipeline(profile, {position}, count),
+                                profile.index().machine());
+             }))
+        .def("block_at", lookup<u64, u64>([](Profile& profile, u64 address, u64 position) {
+                 return block_at(profile, {address}, {position});
+             }))
+        .def("symbol_at", lookup<u64>([](Profile& profile, u64 address) {
+                 const NamedRange* symbol =
+                     range_at(profile.program().elf().data_symbols(), {address});
+                 return symbol == nullptr ? std::nullopt
+                                          : std::optional(std::pair(demangle(symbol->name),
+                                                                    Span{symbol->range.start.value,
+                                                                         symbol->range.size}));
+             }))
+        .def("ops_of_line", lookup<const SourceLine&>(ops_of_line))
+        .def("index_path", lookup<>([](Profile& profile) {
+                 const std::string path =
+                     std::filesystem::absolute(profile.index().records().file().path());
+                 return std::vector<u8>(path.begin(), path.end());
+             }));
+}
+
 void bind_lookups(py::class_<Session>& session) {
     using Name = const std::string&;
     session
@@ -180,6 +226,7 @@ void bind_lookups(py::class_<Session>& session) {
                  return range ? std::optional(Span{range->start.value, range->size}) : std::nullopt;
              }))
         .def("object_names", lookup<>(object_names))
+        .def("namesake_files", lookup<>(namesake_files))
         .def("explain_local", lookup<Name>(explain_local))
         .def("is_static", lookup<u64>([](Profile& profile, u64 address) {
                  return profile.program().elf().segment_at({address}) != nullptr;
@@ -248,6 +295,7 @@ PYBIND11_MODULE(_native, module) {
         });
     bind_queries(session);
     bind_lookups(session);
+    bind_moments(session);
 }
 
 }  // namespace cycleprof

@@ -26,7 +26,7 @@ public:
 
     [[nodiscard]] std::vector<Group> groups() const override {
         std::vector<Group> all = groups_;
-        if (padding_.accesses() != 0) all.push_back({"(padding)", padding_});
+        if (padding_.accesses() != 0) all.push_back({"(other bytes)", padding_});
         return all;
     }
 

@@ -50,13 +50,16 @@ private:
 struct Moment {
     Record record;
     Touch touch;
-    u64 order = 0;
+    RecordIndex index;
     u64 stall = 0;
     u64 caused = 0;
     bool mispredicted = false;
 };
 
-/// Keeps the earliest moments up to the limit, and counts all. They may come somewhat out of order.
+HistoryEntry describe_moment(const Profile& profile, const Moment& moment);
+
+/// Keeps as many moments as the limit allows: the earliest, or those around now. It counts all.
+/// They may come somewhat out of order.
 class HistoryGatherer {
 public:
     explicit HistoryGatherer(const Selection& selection) : selection_(selection) {}
@@ -68,8 +71,11 @@ private:
     void trim();
 
     const Selection& selection_;
-    std::vector<Moment> moments_;
-    u64 latest_kept_ = ~u64{0};
+    std::vector<Moment> past_;
+    std::vector<Moment> future_;
+    RecordIndex latest_kept_{~u64{0}};
+    std::optional<Moment> worst_;
+    u64 past_count_ = 0;
     u64 count_ = 0;
 };
 

@@ -32,7 +32,7 @@ class ExecutionCutter {
 public:
     ExecutionCutter(OpId anchor, HistoryGatherer& history) : anchor_(anchor), history_(history) {}
 
-    void add(const Event& event, u64 order) {
+    void add(const Event& event) {
         // Control has come round again when, after the anchor, the PC stops rising.
         if (has_anchor_ && event.op.micro_op == 0 && event.op.pc <= last_pc_) {
             has_anchor_ = false;
@@ -49,7 +49,7 @@ public:
             } else if (entry_) {
                 history_.add(*entry_);
             }
-            entry_ = Moment{event.record, event.touch, order};
+            entry_ = Moment{event.record, event.touch, event.index};
             add_costs(*entry_, std::exchange(unassigned_, {}));
             entry_is_access_ = is_access;
             entry_is_closed_ = false;
@@ -90,11 +90,9 @@ public:
           index_(selection.index()),
           copy_of_op_(index_.ops().size(), no_id) {
         report_.source = {line.file.path, line.line};
-        for (OpId op = 0; op < index_.ops().size(); ++op) {
+        ops_ = ops_of_line(selection.profile(), line);
+        for (const OpId op : ops_)
             copy_of_op_[op] = copy_of_line(index_, line, index_.op_origins()[op].place);
-            if (copy_of_op_[op] != no_id) ops_.push_back(op);
-        }
-        if (ops_.empty()) require_code(selection.profile().program(), line);
     }
 
     LineReport run() {
@@ -164,11 +162,11 @@ private:
         StrideGatherer strides;
         LatencyGatherer latencies(index_.machine());
         const BlockFilter filter{BlockFilter::ops, RunSet(std::move(wanted))};
-        u64 order = 0;
+
         selection_.scan(&filter, [&](const Event& event) {
             ExecutionCutter* cutter = cutter_of_op[event.record.op];
             if (cutter == nullptr) return;
-            cutter->add(event, order++);
+            cutter->add(event);
             timeline.add(static_cast<u64>(event.record.commit - first_cycle),
                          is_anchor[event.record.op] ? 1 : 0, event.touch.missed,
                          event.charge.stall);
@@ -233,6 +231,15 @@ u32 copy_of_line(const Index& index, const SourceLine& line, u32 place) {
             break;
     }
     return place;
+}
+
+std::vector<OpId> ops_of_line(const Profile& profile, const SourceLine& line) {
+    const Index& index = profile.index();
+    std::vector<OpId> ops;
+    for (OpId op = 0; op < index.ops().size(); ++op)
+        if (copy_of_line(index, line, index.op_origins()[op].place) != no_id) ops.push_back(op);
+    if (ops.empty()) require_code(profile.program(), line);
+    return ops;
 }
 
 LineReport report_line(Selection& selection, const SourceLine& line) {

@@ -15,7 +15,10 @@ SourceLine line_at(const Profile& profile, Address pc);
 /// Whether a place, or one that it is inlined into, is a copy of `line`; and if so, which.
 u32 copy_of_line(const Index& index, const SourceLine& line, u32 place);
 
-/// Covers every copy of the line. Fails, with the nearest lines that have some, if it has no code.
+/// Those of every copy of the line. Fails, with the nearest lines that have some, if it has no
+/// code.
+std::vector<OpId> ops_of_line(const Profile& profile, const SourceLine& line);
+
 LineReport report_line(Selection& selection, const SourceLine& line);
 
 }  // namespace cycleprof

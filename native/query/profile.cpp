@@ -5,24 +5,6 @@
 #include "base/error.h"
 
 namespace cycleprof {
-namespace {
-
-/// A block that holds several of its pointer's type is an array of them, unless the type ends in
-/// a flexible member, which then takes the rest.
-Layout block_layout(Layout element, u64 block_size) {
-    const u64 size = element.size();
-    if (size == 0 || block_size <= size) return element;
-    if (element.dimensions.empty() && !element.fields.empty() &&
-        element.fields.back().size() == Layout::unbounded) {
-        element.element_size = block_size;
-    } else {
-        element.dimensions.insert(element.dimensions.begin(),
-                                  {element.is_fortran ? 1 : 0, (block_size + size - 1) / size});
-    }
-    return element;
-}
-
-}  // namespace
 
 const Program& Profile::program() const {
     if (program_ == nullptr) fail("This needs the program's ELF file, and none is loaded.");
@@ -53,6 +35,7 @@ ObjectName Profile::name_of(ObjectId id) const {
     if (is_user_range(id)) return {user_range(id).name, ObjectKind::range};
     const Object& object = index_.objects()[id];
     ObjectName name{index_.text(object.name), object.kind, source_of_place(object.site)};
+    if (object.file.size != 0) name.source.file = index_.text(object.file);
     if (object.function.size != 0) name.source.function = index_.text(object.function);
     return name;
 }

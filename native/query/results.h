@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "index/costs.h"
+#include "index/metadata.h"
 #include "trace/machine.h"
 #include "trace/trace_info.h"
 
@@ -22,7 +23,7 @@ struct Source {
 struct ObjectName {
     std::string name;
     ObjectKind kind = ObjectKind::unknown;
-    Source source;  ///< A heap object's site, or a stack object's function.
+    Source source;  ///< A heap object's site, a stack object's function, or a global's file.
 
     friend auto operator<=>(const ObjectName&, const ObjectName&) = default;
 };
@@ -66,7 +67,8 @@ struct HistoryEntry {
         Fill fill = Fill::none;
     };
 
-    Cycle cycle;
+    RecordIndex position;
+    std::optional<Cycle> cycle;  ///< None in a warm-up.
     Address pc;
     u32 thread = 0;
     Source source;
@@ -78,7 +80,10 @@ struct HistoryEntry {
 
 struct History {
     std::vector<HistoryEntry> entries;
-    u64 count = 0;  ///< With those that the limit left out.
+    u64 count = 0;    ///< With those that the limit left out.
+    u64 skipped = 0;  ///< Of those, the ones before the first entry.
+    std::optional<RecordIndex> now;
+    std::optional<HistoryEntry> worst;  ///< Of all, the one that stalled or caused the most.
 };
 
 /// Counts over equal parts of some extent, of time or of an object.
@@ -136,6 +141,7 @@ struct Summary {
     std::string elf_name;
     std::string index_path;
     u64 index_size = 0;
+    std::optional<ReplayInfo> replay;
     std::vector<Capability> capabilities;
     std::vector<std::string> warnings;
 };
@@ -164,6 +170,26 @@ struct LineReport {
     std::vector<LatencyRow> latencies;
     Strip timeline;
     History history;
+};
+
+struct StopReport {
+    Source source;
+    bool is_first = false;
+    bool is_last = false;
+    std::optional<Cycle> cycle;  ///< In which the next instruction commits; none in a warm-up.
+    Cost cost;                   ///< Of the line's execution, from here on.
+    std::vector<HistoryEntry> entries;    ///< Its accesses and mispredicts.
+    std::optional<HistoryEntry> subject;  ///< The access that a watchpoint has just seen.
+};
+
+struct Pipeline {
+    struct Row {
+        HistoryEntry entry;
+        std::string mnemonic;
+        Stages stages;
+        bool is_now = false;
+    };
+    std::vector<Row> rows;
 };
 
 struct Group {

@@ -11,13 +11,15 @@ namespace cycleprof {
 struct Options {
     std::optional<Cycle> from;
     std::optional<Cycle> to;
-    std::optional<u32> thread;  ///< By the trace's own number.
-    size_t limit = 10;          ///< On a ranking's rows or a history's entries; 0 for none.
-    bool misses_only = false;   ///< In a history.
+    std::optional<u32> thread;       ///< By the trace's own number.
+    size_t limit = 10;               ///< On a ranking's rows or a history's entries; 0 for none.
+    bool misses_only = false;        ///< In a history.
+    std::optional<RecordIndex> now;  ///< A replay's position, which a history is then centred on.
 };
 
 /// One selected record, with all that is derived for it.
 struct Event {
+    RecordIndex index;
     const StaticOp& op;
     const Record& record;
     const Charge& charge;
@@ -51,7 +53,8 @@ public:
                 const StaticOp& op = ops[record.op];
                 if (record.commit >= from_ && record.commit <= to_ && has_thread(op.thread) &&
                     !record.is(Record::warm_up))
-                    visit(Event{op, record, block.charges[at], block.touches[at]});
+                    visit(
+                        Event{block.first + at, op, record, block.charges[at], block.touches[at]});
             }
         }
     }

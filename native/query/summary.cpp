@@ -18,7 +18,15 @@ std::vector<Capability> capabilities_of(const Index& index) {
         {"store latencies and misses", "unknown", "Onikiri does not log them; see line fills"},
         {"causes and culprits", "modelled", is_described ? "by re-timing" : "on an inferred core"},
         machine.l1d ? Capability{"line fills and their kinds", "modelled", "by an LRU cache"}
-                    : Capability{"line fills and their kinds", "unknown", "give result.xml"}};
+                    : Capability{"line fills and their kinds", "unknown",
+                                 index.trace().has_addresses ? "give result.xml" : "no addresses"}};
+    if (!index.trace().has_addresses)
+        all.push_back({"addresses and variables", "unknown", "keep the log's detail lines"});
+    all.push_back(index.trace().has_values
+                      ? Capability{"registers and memory in a replay", "measured",
+                                   "once an instruction has shown them"}
+                      : Capability{"registers and memory in a replay", "unknown",
+                                   "keep the log's detail lines"});
     if (analysis.elf_identity == 0) {
         all.push_back({"lines, functions and objects", "unknown", "give the ELF file"});
     } else if (!analysis.has_debug_info) {
@@ -40,6 +48,7 @@ Summary summarise(Selection& selection) {
                     .elf_name = index.analysis().elf_name,
                     .index_path = index.records().file().path().string(),
                     .index_size = index.records().file().size(),
+                    .replay = index.analysis().replay,
                     .capabilities = capabilities_of(index),
                     .warnings = warnings_about(index)};
     std::vector<Cost> by_thread(index.trace().threads.size());

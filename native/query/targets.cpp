@@ -23,6 +23,12 @@ std::string without_template_arguments(std::string_view name) {
     return plain;
 }
 
+std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
+    const Layout* layout = profile.layout_of(id);
+    return layout != nullptr && layout->dimensions.size() <= 1 ? std::optional(layout->type)
+                                                               : std::nullopt;
+}
+
 /// Leading scopes and template arguments may be left out.
 bool answers_to(const std::string& qualified, std::string_view name) {
     const auto ends_in_it = [&](const std::string& full) {
@@ -38,7 +44,8 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
     auto id = static_cast<ObjectId>(index.objects().size());
     for (const UserRange& range : profile.user_ranges()) {
         if (range.name == name)
-            return {{id, profile.name_of(id), range.name, range.range.start, range.range.size}};
+            return {{id, profile.name_of(id), range.name, range.range.start, range.range.size,
+                     element_type(profile, id)}};
         ++id;
     }
     std::vector<Candidate> found;
@@ -52,6 +59,7 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
             answers_to(is_heap ? index.text(object.function) + "::" + own : own, name))
             found.push_back(
                 {id, profile.name_of(id), index.text(object.variable), object.address, object.size,
+                 element_type(profile, id),
                  object.blocks == 1 ? std::optional(object.last_block.value) : std::nullopt});
     }
     return found;
@@ -66,9 +74,20 @@ std::vector<std::string> object_names(const Profile& profile) {
     return names;
 }
 
+std::vector<std::string> namesake_files(const Profile& profile) {
+    std::set<std::string> seen;
+    std::vector<std::string> shared;
+    for (const SourceFile& file : profile.index().files()) {
+        const std::string name = Path(profile.index().text(file.path)).filename().string();
+        if (!seen.insert(name).second) shared.push_back(name);
+    }
+    return shared;
+}
+
 std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line) {
     const Index& index = profile.index();
     std::vector<ObjectId> found;
+    constexpr size_t most_listed = 4;
     std::set<std::string> elsewhere;
     for (ObjectId id = 0; id < index.objects().size(); ++id) {
         const Object& object = index.objects()[id];
@@ -76,7 +95,7 @@ std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line)
         if (copy_of_line(index, line, object.site) != no_id ||
             copy_of_line(index, line, object.inner_site) != no_id) {
             found.push_back(id);
-        } else if (elsewhere.size() < 4) {
+        } else if (elsewhere.size() <= most_listed) {
             const Source site = profile.source_of_place(object.site);
             elsewhere.insert(fmt::format("{}:{}", Path(site.file.value_or("")).filename().string(),
                                          site.line.value_or(0)));
@@ -87,7 +106,8 @@ std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line)
          Path(line.file.path).filename().string(), line.line,
          elsewhere.empty()
              ? "No line does; for an allocator of your own, see help set prof allocators."
-             : fmt::format("Lines that do: {}.", fmt::join(elsewhere, ", ")));
+             : fmt::format("Lines that do: {}{}.", fmt::join(elsewhere, ", "),
+                           elsewhere.size() > most_listed ? "; prof-top vars lists all" : ""));
 }
 
 std::optional<AddressRange> find_symbol(const Profile& profile, std::string_view name) {
@@ -112,7 +132,8 @@ std::optional<std::string> explain_local(const Profile& profile, std::string_vie
     }
     if (functions.empty()) return std::nullopt;
     const char* reason =
-        home == Home::optimised_out ? "is optimised out, so it has no memory accesses"
+        home == Home::optimised_out ? "is optimised out: the debug information gives it no place, "
+                                      "so no access can be tied to it"
         : home == Home::registers   ? "lives only in registers, so it has no memory accesses"
                                     : "has a place on the stack, but no access in the trace "
                                       "can be tied to it";

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "query/moment.h"
 #include "query/profile.h"
 
 namespace cycleprof {
@@ -16,7 +17,8 @@ struct Target {
     std::optional<AddressRange> range;
     /// The addresses are in the ELF's own data, and mean nothing in another thread's program.
     bool is_static = false;
-    std::optional<Layout> layout;  ///< Of `range`. Whole objects have their own.
+    std::optional<LiveBlock> block;  ///< Limits addresses to one heap block's lifetime.
+    std::optional<Layout> layout;    ///< Of `range`. Whole objects have their own.
 };
 
 /// An object that a name could mean.
@@ -26,6 +28,7 @@ struct Candidate {
     std::string variable;
     Address address;  ///< As in `Object`.
     u64 size;
+    std::optional<std::string> element_type;
     std::optional<u64> only_block;  ///< The address, if it is a heap object of one block.
 };
 
@@ -34,6 +37,9 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
 
 /// The names of the heap and stack objects and the user's ranges, which GDB cannot complete.
 std::vector<std::string> object_names(const Profile& profile);
+
+/// The last components that several of the trace's source files share.
+std::vector<std::string> namesake_files(const Profile& profile);
 
 /// The heap objects that this line allocates, itself or through wrappers. Fails if there are none.
 std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line);

@@ -54,6 +54,10 @@ public:
             is_wanted_[id] = true;
         }
         if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
+        if (!index_.trace().has_addresses)
+            fail(
+                "The trace has no addresses, so accesses cannot be tied to variables. Keep its "
+                "detail lines (L, type 1).");
         report_.coverage = selection.coverage();
         if (target.objects.empty()) {
             describe_addresses(*target.range);
@@ -61,7 +65,8 @@ public:
             describe_objects();
         }
         if (target.range) report_.size = target.range->size;
-        if (target.layout) layout_ = &*target.layout;
+        if (target.layout)
+            layout_ = &own_layout_.emplace(block_layout(*target.layout, report_.size));
         if (layout_ != nullptr) report_.type = layout_->full_type();
         if (!target.name.empty()) report_.object.name = target.name;
     }
@@ -90,6 +95,10 @@ private:
     void describe_addresses(AddressRange range) {
         report_.object.kind = target_.is_static ? ObjectKind::global : ObjectKind::range;
         report_.address = range.start;
+        if (const auto& block = target_.block) {
+            report_.object = profile_.name_of(block->object);
+            report_.blocks = 1;
+        }
         std::vector<ObjectId> same;
         for (ObjectId id = 0; id < index_.objects().size(); ++id) {
             const Object& object = index_.objects()[id];
@@ -97,7 +106,10 @@ private:
                 AddressRange{object.address, object.size} == range)
                 same.push_back(id);
         }
-        if (!same.empty() && target_.is_static) layout_ = profile_.layout_of(same.front());
+        if (!same.empty() && target_.is_static) {
+            layout_ = profile_.layout_of(same.front());
+            report_.object = profile_.name_of(same.front());
+        }
         note_line_use(same);
     }
 
@@ -128,10 +140,28 @@ private:
             report_.allocated_bytes = report_.allocated_bytes.value_or(0) + object.allocated_bytes;
         }
         if (!types_agree) layout_ = nullptr;
+        name_common_wrapper();
         if (report_.blocks == 1) report_.address = index_.objects()[first].last_block;
         if (report_.address && target_.range)
             report_.address = *report_.address + target_.range->start.value;
         if (!target_.range) note_line_use(target_.objects);
+    }
+
+    /// Sites of different names have only their wrapper's call in common.
+    void name_common_wrapper() {
+        const auto is_namesake = [&](ObjectId id) {
+            return profile_.name_of(id).name == report_.object.name;
+        };
+        if (std::ranges::all_of(target_.objects, is_namesake)) return;
+        const u32 inner_site = index_.objects()[target_.objects.front()].inner_site;
+        const auto shares_it = [&](ObjectId id) {
+            return index_.objects()[id].inner_site == inner_site;
+        };
+        if (std::ranges::all_of(target_.objects, shares_it))
+            report_.object.source = profile_.source_of_place(inner_site);
+        const Source& source = report_.object.source;
+        report_.object.name = fmt::format(
+            "{}:{}", Path(source.file.value_or("")).filename().string(), source.line.value_or(0));
     }
 
     /// How much of a line was used is known only when it leaves the cache, and so only in total.
@@ -147,12 +177,13 @@ private:
     }
 
     [[nodiscard]] BlockFilter filter() const {
-        if (report_.address && !report_.blocks) {
+        if (report_.address && (target_.objects.empty() || !report_.blocks)) {
             const u64 start = report_.address->value;
             return {BlockFilter::addresses,
                     RunSet({{start, std::max(start, start + report_.size - 1)}})};
         }
         std::vector<RunSet::Run> runs;
+        runs.reserve(target_.objects.size());
         for (const ObjectId id : target_.objects) runs.push_back({id, id});
         return {BlockFilter::objects, RunSet(std::move(runs))};
     }
@@ -161,6 +192,10 @@ private:
     /// none.
     [[nodiscard]] std::pair<AddressRange, Address> part_in_target(const Event& event) const {
         if (!event.record.is(Record::has_address)) return {};
+        if (const auto& block = target_.block;
+            block && (event.index < block->born || event.index >= block->released ||
+                      event.touch.object != block->object))
+            return {};
         const bool by_address = target_.objects.empty();
         if (by_address
                 ? target_.is_static && !index_.analysis().threads[event.op.thread].has_program
@@ -188,11 +223,11 @@ private:
         std::map<ObjectId, u64> evicted_by;
         std::map<ObjectId, u64> evicts;
         const BlockFilter wanted = filter();
-        u64 order = 0;
+
         selection_.scan(&wanted, [&](const Event& event) {
             const auto [offsets, address] = part_in_target(event);
             if (offsets.size == 0) return;
-            const auto& [op, record, charge, touch] = event;
+            const auto& [index, op, record, charge, touch] = event;
             grouping.add(event, offsets, address);
             OpUse& use = uses[record.op];
             use.cost.add(op.access, touch, charge.caused);
@@ -204,7 +239,7 @@ private:
                          charge.caused);
             heat.add(offsets.start.value, 1, touch.missed, charge.caused);
             latencies.add(event);
-            history.add({record, touch, order++, charge.stall, charge.caused});
+            history.add({record, touch, index, charge.stall, charge.caused});
         });
         ObjectRows objects;
         for (const auto& [object, cost] : by_object) {
@@ -249,6 +284,7 @@ private:
     const Index& index_;
     const Target& target_;
     std::vector<bool> is_wanted_;
+    std::optional<Layout> own_layout_;
     const Layout* layout_ = nullptr;
     VarReport report_;
 };

@@ -73,6 +73,18 @@ std::vector<std::string> warnings_about(const Index& index) {
             analysis.machine.l1d ? "" : "line fills are unknown; ",
             fmt::join(analysis.machine.assumptions, "; ")));
     }
+    if (!index.trace().has_values) {
+        warnings.emplace_back(
+            "The trace has no register values, so heap and stack objects are unknown, and the ELF "
+            "is checked by its mnemonics alone. A replay has breakpoints, stepi and their reverse, "
+            "but no variables, backtrace, next or finish.");
+    }
+    if (analysis.replay && analysis.replay->loads_contradicted != 0) {
+        warnings.push_back(
+            fmt::format("{} loads read other values than the ELF and the stores before them had "
+                        "put there, so a replay may show stale memory before those loads.",
+                        with_commas(analysis.replay->loads_contradicted)));
+    }
     if (analysis.elf_identity == 0) return warnings;
     if (!analysis.has_debug_info) {
         warnings.push_back(

@@ -20,8 +20,9 @@ bool is_plausible(const CacheGeometry& cache) {
 }
 
 bool is_plausible(const Core& core) {
-    const auto sizes = {core.fetch_width, core.reorder_buffer, core.load_queue, core.store_queue,
-                        core.commit_width};
+    const auto sizes = {core.fetch_width,       core.reorder_buffer, core.load_queue,
+                        core.store_queue,       core.commit_width,   core.spare_registers[0],
+                        core.spare_registers[1]};
     const auto stages = {core.fetch_latency, core.rename_latency, core.dispatch_latency,
                          core.redirect_latency, core.retire_latency};
     const auto scheduler_fits = [](const Scheduler& scheduler) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -56,6 +57,8 @@ struct Core {
     u32 reorder_buffer = 0;
     u32 load_queue = 0;
     u32 store_queue = 0;
+    /// Physical registers beyond the architectural ones: integer, then floating-point.
+    std::array<u32, 2> spare_registers{};
     u32 commit_width = 0;
     u32 retire_latency = 0;  ///< From commit to leaving the reorder buffer.
     bool stores_commit_through_port = false;

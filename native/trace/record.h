@@ -42,7 +42,7 @@ struct Stages {
     u32 replayed_by = 0;  ///< Likewise, the load whose miss last made it replay.
     u32 replays = 0;
     u32 retry_cycles = 0;  ///< Of a load, from the execution of its first try to that of its last.
-    u32 flushed_before = 0;  ///< Ops of its thread flushed since the previous one retired.
+    u32 flushed_before = 0;  ///< Wrong-path ops between its thread's previous record and it.
 
     friend bool operator==(const Stages&, const Stages&) = default;
 };

@@ -42,6 +42,7 @@ enum class Flow : u8 { next, branch, jump, call, ret, system_call };
 using OpId = u32;
 using Register = u8;
 inline constexpr size_t register_count = 256;
+inline constexpr Register first_float_register = 32;
 inline constexpr size_t max_results = 2;
 inline constexpr size_t max_sources = 4;
 

@@ -26,7 +26,9 @@ struct TraceInfo {
     u64 warm_up_instructions = 0;
     u64 flushed_ops = 0;
     u64 unfinished_ops = 0;
-    /// The program's exit is in the trace.
+    bool has_values = false;     ///< Of registers.
+    bool has_addresses = false;  ///< Of all its accesses.
+                                 /// The program's exit is in the trace.
     bool reaches_exit = false;
     /// How the text shows that it was cut off; empty if it does not.
     std::string cut;

@@ -1,22 +1,16 @@
 """The commands beside a live process, here a PIE that QEMU has moved."""
 
-import subprocess
-import time
-
 import pytest
+
+from support.qemu import qemu_for
 
 
 @pytest.fixture
 def stopped_in_add_up(case, tmp_path):
-    moved, socket = case("moved"), tmp_path / "qemu"
-    qemu = subprocess.Popen(["qemu-riscv64", "-g", socket, moved.elf])
-    deadline = time.monotonic() + 30
-    while not socket.exists() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    start = (f"target remote {socket}", "break moved.c:9", "continue")
-    yield lambda *commands: moved.gdb(*start, *commands, "kill")[len(start) : -1]
-    qemu.kill()
-    qemu.wait()
+    moved = case("moved")
+    with qemu_for(moved.elf, tmp_path) as connect:
+        start = (connect, "break moved.c:9", "continue")
+        yield lambda *commands: moved.gdb(*start, *commands, "kill")[len(start) : -1]
 
 
 def test_answers_are_those_with_no_process(case, stopped_in_add_up):
@@ -47,3 +41,9 @@ def test_locals_are_found_by_name_and_never_by_live_address(stopped_in_add_up):
     assert "not the trace's" in pointee.error
     assert "only in registers" in register.error
     assert (caller.json["kind"], caller.json["loads"]) == ("heap", 1)
+
+
+def test_live_process_gets_its_own_settings_back(stopped_in_add_up):
+    _, changed, refused = stopped_in_add_up("set var table[0] = 5", "print table[0]", "prof-goto 5")
+    assert changed.out.endswith("= 5\n")
+    assert "live target" in refused.error

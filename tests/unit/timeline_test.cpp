@@ -16,6 +16,7 @@ Machine small_machine() {
                 .reorder_buffer = 32,
                 .load_queue = 8,
                 .store_queue = 8,
+                .spare_registers = {32, 32},
                 .commit_width = 4,
                 .replay_scope = ReplayScope::unfinished,
                 .schedulers =

@@ -31,7 +31,7 @@ class Line(Command):
     def run(self, arguments: Arguments) -> None:
         trace = session.current()
         answer = trace.line(resolve_line(arguments.operand), query_options(arguments))
-        show(answer, arguments, render_line)
+        session.last_history = show(answer, arguments, render_line)
 
     def complete_operand(self, typed: str) -> Completions:
         return completed_as_for("break", typed)

@@ -14,7 +14,7 @@ from ..render.summary import headline
 
 def open_trace(request: session.Request) -> None:
     page = Page()
-    page.text(headline(session.load(request)) + ". Try prof-top.")
+    page.text(headline(session.load(request)) + ". Try prof-top, or break and run.")
     # Standard output is for results, so that a script's -json stands alone there.
     page.print(gdb.STDERR)
 

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import functools
+
 
 from .. import _native, options, session
 from ..command import QUERY_OPTIONS, Command, Completions, query_options, show
@@ -40,7 +42,7 @@ class Top(Command):
         if subject == "vars":
             show(answer, arguments, render_objects)
         else:
-            show(answer, arguments, lambda page, ranking: render_code(page, ranking, subject))
+            show(answer, arguments, functools.partial(render_code, subject=subject))
 
     def complete_operand(self, typed: str) -> Completions:
         return SUBJECTS

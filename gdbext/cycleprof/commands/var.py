@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 
-from .. import _native, options, session
+from .. import options, session
 from ..command import (
     MISSES,
     QUERY_OPTIONS,
@@ -14,8 +14,9 @@ from ..command import (
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.var import render_var
+from ..resolve.bytes import Bytes
 from ..resolve.lines import resolve_line
-from ..resolve.variables import Bytes, resolve_expression, resolve_range
+from ..resolve.variables import resolve_expression, resolve_range
 
 GROUPINGS = ("field", "element", "row", "cache-line", "set", "page")
 
@@ -40,7 +41,8 @@ class Var(Command):
       use_stack::scratch       a local, over all calls of its function
       matrix, main::matrix     the heap blocks that this pointer received
       &matrix                  the pointer variable itself
-    prof-top vars lists the names that there are."""
+    prof-top vars lists the names that there are. At a stop in the replay, anything
+    in scope works too, and a pointer or a std::vector means the one block it holds."""
 
     name = "prof-var"
     accepted = (
@@ -55,11 +57,8 @@ class Var(Command):
         trace = session.current()
         by = arguments.values.get("by")
         grouping = options.expand(by, GROUPINGS, "grouping") if by else ""
-        found = _resolve(arguments)
-        target = _native.Target(
-            found.name, found.objects, found.span, found.is_static, found.layout
-        )
-        show(trace.var(target, grouping, query_options(arguments)), arguments, render_var)
+        answer = trace.var(_resolve(arguments).target(), grouping, query_options(arguments))
+        session.last_history = show(answer, arguments, render_var)
 
     def complete_operand(self, typed: str) -> Completions:
         names = session.current().object_names() if session.is_open() else []

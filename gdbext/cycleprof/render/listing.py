@@ -33,17 +33,21 @@ def source_text(source: Source) -> str:
     return ""
 
 
+def instruction_at(pc: str, bias: int = 0) -> str:
+    """Empty where GDB cannot tell."""
+    try:
+        listed = gdb.selected_inferior().architecture().disassemble(int(pc, 16) + bias)
+    except gdb.error:
+        return ""
+    return " ".join(str(listed[0]["asm"]).split())
+
+
 def disassembly(rows: list[CodeRow]) -> list[str]:
-    """Where GDB cannot tell, the trace's own mnemonic."""
+    """Failing GDB, or in another thread's program, the trace's own mnemonic."""
     bias = session.load_bias()
-    texts = []
-    for row in rows:
-        text = row["name"] or ""
-        with contextlib.suppress(gdb.error):
-            if row["pc"] is not None and row["thread"] is None:
-                listed = (
-                    gdb.selected_inferior().architecture().disassemble(int(row["pc"], 16) + bias)
-                )
-                text = " ".join(str(listed[0]["asm"]).split())
-        texts.append(text)
-    return texts
+    return [
+        (row["pc"] and row["thread"] is None and instruction_at(row["pc"], bias))
+        or row["name"]
+        or ""
+        for row in rows
+    ]

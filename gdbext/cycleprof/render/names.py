@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
+from .. import session
 from ..results import Blame, Coverage, ObjectName, Source
+
+
+def short_file(path: str) -> str:
+    name = os.path.basename(path)
+    return os.path.normpath(path) if name in session.namesake_files else name
 
 
 def short_source(source: Source) -> str:
     if source["file"] is None:
         return f"{source['function']} (no line)" if source["function"] else "(no line)"
-    return f"{os.path.basename(source['file'])}:{source['line']}"
+    return f"{short_file(source['file'])}:{source['line']}"
 
 
-def object_kind(named: ObjectName) -> str:
+def object_kind(named: ObjectName, among: Sequence[ObjectName] = ()) -> str:
+    is_namesake = sum((it["name"], it["kind"]) == (named["name"], "global") for it in among) > 1
+    if named["kind"] == "global" and named["file"] and is_namesake:
+        return f"global, {short_file(named['file'])}"
     if named["kind"] == "heap" and named["line"] and short_source(named) != named["name"]:
         return f"heap, {short_source(named)}"
     return named["kind"]

@@ -9,6 +9,7 @@ from ..results import (
     AccessCost,
     AccessCounts,
     Cost,
+    HistoryEntry,
     ObjectRow,
     OverTime,
     Strip,
@@ -105,7 +106,7 @@ def objects(page: Page, rows: Sequence[ObjectRow]) -> None:
     page.heading("Objects", of_how_many(len(shown), len(rows)))
     page.table(
         [*ACCESS_COLUMNS, Column("object", True, "name"), Column("kind", True, spare=2)],
-        [[*access_cells(row), row["name"], names.object_kind(row)] for row in shown],
+        [[*access_cells(row), row["name"], names.object_kind(row, rows)] for row in shown],
     )
 
 
@@ -147,38 +148,46 @@ def timeline(page: Page, report: OverTime, events: str) -> None:
     strip(page, report["timeline"], events, ends)
 
 
+def _history_cells(entry: HistoryEntry, has_threads: bool, with_lines: bool) -> list[str]:
+    is_access = "access" in entry
+    return [
+        count(entry["cycle"]),
+        str(entry["thread"]) if has_threads else "",
+        f"{entry['access']:<5} {entry['element']}" if is_access else "",
+        (entry.get("served_by") or "-") if is_access else "",
+        count(entry.get("latency")) if is_access else "",
+        count(entry["stall_cycles"]),
+        count(entry["caused_cycles"]),
+        names.short_source(entry) if with_lines else "",
+        "mispredict" if entry["mispredicted"] else "fill" if entry.get("fill") else "",
+    ]
+
+
 def history(page: Page, report: OverTime, with_lines: bool) -> None:
-    entries, total = report["history"], report["history_count"]
+    entries, total, now = report["history"], report["history_count"], report["now"]
     if not entries:
         page.heading("History", "empty")
         return
-    note = of_how_many(len(entries), total, "first")
+    note = of_how_many(len(entries), total, "first" if now is None else "around now,")
     page.heading("History", f"{note}; see -limit, -misses, -cycles" if note else "")
     has_threads = len({entry["thread"] for entry in entries}) > 1
-    page.table(
-        [
-            Column("cycle"),
-            Column("thread"),
-            Column("access", True, "name"),
-            Column("served by", True),
-            Column("latency"),
-            Column("stall"),
-            Column("caused", spare=1),
-            Column("line", True, "place", spare=2),
-            Column("", True, "hot"),
-        ],
-        [
-            [
-                count(entry["cycle"]),
-                str(entry["thread"]) if has_threads else "",
-                f"{entry['access']:<5} {entry['element']}" if "access" in entry else "",
-                (entry.get("served_by") or "-") if "access" in entry else "",
-                count(entry.get("latency")) if "access" in entry else "",
-                count(entry["stall_cycles"]),
-                count(entry["caused_cycles"]),
-                names.short_source(entry) if with_lines else "",
-                "mispredict" if entry["mispredicted"] else "fill" if entry.get("fill") else "",
-            ]
-            for entry in entries
-        ],
-    )
+    rows = [
+        [f"#{number}", *_history_cells(entry, has_threads, with_lines)]
+        for number, entry in enumerate(entries, report["history_skipped"] + 1)
+    ]
+    if now is not None:
+        past = sum(entry["position"] < now for entry in entries)
+        rows.insert(past, ["now", *[""] * (len(rows[0]) - 1)])
+    columns = [
+        Column("", style="faint"),
+        Column("cycle"),
+        Column("thread"),
+        Column("access", True, "name"),
+        Column("served by", True),
+        Column("latency"),
+        Column("stall"),
+        Column("caused", spare=1),
+        Column("line", True, "place", spare=2),
+        Column("", True, "hot", spare=3),
+    ]
+    page.table(columns, rows)

@@ -108,7 +108,7 @@ def render_objects(page: Page, ranking: ObjectRanking) -> None:
                 share,
                 *cells,
                 row["name"],
-                names.object_kind(row),
+                names.object_kind(row, rows),
                 blocks + count(row["size"]),
             ]
         )

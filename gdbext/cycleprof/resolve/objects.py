@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 
 import gdb
 
 from .. import session
 from ..errors import UserError
-from ..render.names import short_source
 from ..results import Candidate
+from .evaluate import evaluate
 
 # Of objects that share a name, the block is what the user means, not the pointer to it.
 _PREFERENCE = ("range", "heap", "global", "stack", "frame", "allocator", "region", "unknown")
@@ -23,7 +24,8 @@ def _symbol_in_scope(name: str) -> gdb.Symbol | None:
     try:
         return gdb.lookup_symbol(name)[0]
     except gdb.error:
-        return None
+        # With no frame there is no scope but the files'.
+        return gdb.lookup_global_symbol(name) or gdb.lookup_static_symbol(name)
 
 
 def find_objects(name: str, pointee: bool = True) -> list[Candidate]:
@@ -34,7 +36,9 @@ def find_objects(name: str, pointee: bool = True) -> list[Candidate]:
         return found
     found = [it for it in found if pointee or it["kind"] != "heap"]
     symbol = _symbol_in_scope(name)
-    if symbol is not None and symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
+    statics = {it["address"] for it in found if it["kind"] == "global"}
+    is_decided = len(statics) < 2 or session.has_process()
+    if symbol is not None and symbol.addr_class == gdb.SYMBOL_LOC_STATIC and is_decided:
         # A global hides any local of its name, but stands for the blocks that it received.
         return [it for it in found if it["kind"] == "heap" and it["address"] == 0]
     if symbol is not None and (symbol.is_variable or symbol.is_argument) and session.has_process():
@@ -45,26 +49,43 @@ def find_objects(name: str, pointee: bool = True) -> list[Candidate]:
     kind = min((it["kind"] for it in found), key=_PREFERENCE.index)
     found = [it for it in found if it["kind"] == kind]
     meanings = sorted({_full_name(it) for it in found})
-    if len(meanings) > 1:
+    if len(meanings) > 1 or (kind == "global" and len(statics) > 1):
         raise UserError(f"{name} may be {' or '.join(meanings[:4])}. Name one of them.")
     return found
 
 
+def objects_named(name: str, kind: str, function: str | None) -> list[Candidate]:
+    found: list[Candidate] = json.loads(session.current().find_objects(name))
+    here = _plain_function(function)
+    return [it for it in found if it["kind"] == kind and _plain_function(it["function"]) == here]
+
+
 def _full_name(candidate: Candidate) -> str:
+    if candidate["kind"] == "global" and candidate["file"]:
+        return f"'{candidate['file']}'::{candidate['name']}"
     is_local_pointer = candidate["kind"] == "heap" and candidate["address"] != 0
     return (
         f"{candidate['function']}::{candidate['name']}" if is_local_pointer else candidate["name"]
     )
 
 
-def type_of(candidate: Candidate) -> gdb.Type:
-    """The type of the variable that is, or that received, the object."""
-    block = None
-    if candidate["address"] != 0:
-        block = gdb.block_for_pc(candidate["address"] + session.load_bias())
-    name = candidate["variable"]
-    symbol = (gdb.lookup_symbol(name, block) if block else gdb.lookup_symbol(name))[0]
-    if symbol is None or symbol.type is None:
-        where = f" from {short_source(candidate)}" if candidate["line"] else ""
-        raise UserError(f"GDB has no type for {candidate['name']}{where}. Use -by or -range.")
-    return symbol.type
+def pointer_type(candidate: Candidate) -> gdb.Type:
+    """The type of a pointer to a stack variable, or to the elements of a block or a named range."""
+    declared = _declared_type(candidate)
+    if declared is not None and candidate["kind"] == "stack":
+        return declared.pointer()
+    if declared is not None and declared.strip_typedefs().code == gdb.TYPE_CODE_PTR:
+        return declared
+    if candidate["element_type"] and candidate["kind"] != "stack":
+        with contextlib.suppress(gdb.error):
+            return evaluate(f"({candidate['element_type']} *) 0")[0].type
+    raise UserError(f"GDB has no type for the parts of {candidate['name']}. Use -by or -range.")
+
+
+def _declared_type(candidate: Candidate) -> gdb.Type | None:
+    if candidate["kind"] == "range" or not candidate["variable"].isidentifier():
+        return None
+    name, pc = candidate["variable"], candidate["address"]
+    block = gdb.block_for_pc(pc + session.load_bias()) if pc else None
+    symbol = gdb.lookup_symbol(name, block)[0] if block else _symbol_in_scope(name)
+    return symbol.type if symbol else None

@@ -3,66 +3,48 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 
 import gdb
 
 from .. import session
 from ..errors import UserError
+from ..replay import target
 from ..results import Candidate
+from .bytes import Bytes, whole
 from .evaluate import evaluate
+from .instant import at_this_instant
 from .layout import layout_text
-from .objects import find_objects, type_of
+from .objects import find_objects, pointer_type
 
-_REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
 _FIRST_PAGE = 4096
 # Where a heap or stack object is imagined to lie, so that GDB can work out a part's offset.
 _NOWHERE = 0xC000_0000
 
 
-@dataclass
-class Bytes:
-    """The arguments of `_native.Target`, and the one place where they lie if there is one."""
-
-    name: str = ""
-    objects: list[int] = field(default_factory=list)
-    span: tuple[int, int] | None = None
-    is_static: bool = False
-    layout: str | None = None
-    addresses: tuple[int, int] | None = None
-
-
 def resolve_expression(expression: str) -> Bytes:
     name = expression.lstrip("&*").strip()
     takes_address = expression.startswith("&")
+    position = None if takes_address else target.position()
+    found = None if position is None else at_this_instant(expression, position)
+    if found is not None:
+        return found
     objects = find_objects(name, pointee=not takes_address)
     if objects and (not expression.startswith("*") or objects[0]["kind"] == "heap"):
-        return _whole(objects)
-    head = re.match(r"[*(\s]*([A-Za-z_](?:\w|::)*)", expression)
-    objects = find_objects(head[1]) if head and head[1] != expression else []
-    if head and objects and objects[0]["kind"] in ("heap", "stack"):
-        return _part(objects, expression, head.span(1))
+        return whole(objects)
+    # The longest name that the expression starts with, as `table.cells` in `table.cells[3]`.
+    start = len(expression) - len(expression.lstrip("*( "))
+    for end in reversed([it.start() for it in re.finditer(r"[\[.@)]|->", expression)]):
+        objects = find_objects(expression[start:end]) if end > start else []
+        if objects and objects[0]["kind"] in ("heap", "stack", "range"):
+            return _part(objects, expression, (start, end))
     return _placed_by_gdb(name if takes_address else expression)
-
-
-def _whole(objects: list[Candidate]) -> Bytes:
-    first = objects[0]
-    start = first["address"] if first["kind"] in ("global", "range") else first["only_block"]
-    return Bytes(
-        objects=[it["id"] for it in objects],
-        addresses=(start, first["size"]) if start is not None and len(objects) == 1 else None,
-    )
 
 
 def _part(objects: list[Candidate], expression: str, name_at: tuple[int, int]) -> Bytes:
     """A part of each block or of each call's variable, such as `matrix[80]@80` or `node->next`."""
     first = objects[0]
-    described, is_heap = type_of(first), first["kind"] == "heap"
-    if is_heap and described.strip_typedefs().code != gdb.TYPE_CODE_PTR:
-        raise UserError(f"{first['name']} is no plain pointer. Use -by element, or -range.")
-    pointer = gdb.Value(_NOWHERE).cast(described if is_heap else described.pointer())
-    gdb.set_convenience_variable("_prof_object", pointer)
-    stand_in = "$_prof_object" if is_heap else "(*$_prof_object)"
+    gdb.set_convenience_variable("_prof_object", gdb.Value(_NOWHERE).cast(pointer_type(first)))
+    stand_in = "(*$_prof_object)" if first["kind"] == "stack" else "$_prof_object"
     elements, at, length = (
         expression[: name_at[0]] + stand_in + expression[name_at[1] :]
     ).partition("@")
@@ -71,17 +53,17 @@ def _part(objects: list[Candidate], expression: str, name_at: tuple[int, int]) -
         value, _ = evaluate(elements)
         part = value.type.array(int(evaluate(length)[0]) - 1) if at else value.type
     except (gdb.MemoryError, ValueError):
-        raise UserError(f"{expression} depends on values that only a process has.") from None
+        raise UserError(_needs_values(expression)) from None
     offset = -1 if value.address is None else int(value.address) - _NOWHERE
     if not 0 <= offset < max(it["size"] for it in objects):
         raise UserError(f"{expression} does not lie within {first['name']}.")
-    whole = _whole(objects).addresses
+    block = whole(objects).addresses
     return Bytes(
         name=expression,
         objects=[it["id"] for it in objects],
         span=(offset, part.sizeof),
         layout=layout_text(part),
-        addresses=whole and (whole[0] + offset, part.sizeof),
+        addresses=block and (block[0] + offset, part.sizeof),
     )
 
 
@@ -93,9 +75,9 @@ def _placed_by_gdb(expression: str) -> Bytes:
         span = trace.find_symbol(expression)
         if span:
             return Bytes(expression, span=span, is_static=True, addresses=span)
+        if isinstance(error, gdb.MemoryError) and not session.has_process():
+            raise UserError(_needs_values(expression)) from None
         raise UserError(trace.explain_local(expression) or str(error)) from None
-    if value.type.strip_typedefs().code in _REFERENCES:
-        value = value.referenced_value()
     if value.type.strip_typedefs().code == gdb.TYPE_CODE_FUNC:
         raise UserError(f"{expression} is a function. See prof-top functions, or prof-line.")
     if value.address is None or (session.has_process() and not _is_static(value)):
@@ -114,11 +96,17 @@ def _placed_by_gdb(expression: str) -> Bytes:
     return Bytes(expression, [], span, in_file is not None, layout, span)
 
 
+def _needs_values(expression: str) -> str:
+    return f"{expression} depends on the program's values. Ask at a stop in the replay: break, run."
+
+
 def _is_static(value: gdb.Value) -> bool:
     return session.to_file_address(int(value.address)) is not None
 
 
 def _why_unplaced(expression: str, value: gdb.Value) -> str:
+    if value.address is not None and target.is_running():
+        return f"{expression} is in no object that the trace accesses."
     if value.address is not None:
         return (
             f"{expression} is on the live process's stack or heap, whose addresses are not the "

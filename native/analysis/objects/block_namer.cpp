@@ -135,7 +135,8 @@ void BlockNamer::look_in_registers(const Watch& watch, Address pc) {
 void BlockNamer::look_in_memory(const Watch& watch, Found where) {
     const std::optional<Dwarf_Die> type = catalog_.type_of_object(where.object);
     const u64 size = type ? size_of(*type) : 0;
-    const auto pointer = type && size != 0 ? pointer_at(*type, where.offset % size) : std::nullopt;
+    const auto pointer =
+        type ? pointer_at(*type, size == 0 ? where.offset : where.offset % size) : std::nullopt;
     if (!pointer || where.object == watch.object) return;
     const Object& holder = catalog_.object(where.object);
     Receiver receiver{
@@ -167,7 +168,7 @@ void BlockNamer::look_in_memory(const Watch& watch, Found where) {
 
 void BlockNamer::offer(const Watch& watch, const Receiver& receiver) {
     Site& site = sites_[watch.object];
-    const bool wins = !site.best || receiver.rank > *site.best;
+    const bool wins = !site.best || receiver.rank.beats(*site.best);
     std::optional<Dwarf_Die>& type = catalog_.type_of_object(watch.object);
     if (receiver.target && size_of(*receiver.target) != 0 && (wins || !type))
         type = receiver.target;

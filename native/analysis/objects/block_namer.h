@@ -44,7 +44,11 @@ private:
     struct Rank {
         u32 level = 0;  ///< How many inlined wrappers out from the site it is.
         bool declared_on_the_line = false;
-        friend auto operator<=>(Rank, Rank) = default;
+
+        [[nodiscard]] bool beats(Rank other) const {
+            return std::pair(level, declared_on_the_line) >
+                   std::pair(other.level, other.declared_on_the_line);
+        }
     };
     struct Site {
         u32 place = no_id;

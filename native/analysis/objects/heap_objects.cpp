@@ -4,12 +4,25 @@
 
 namespace cycleprof {
 
+namespace {
+
+auto log_releases(HeapLog& log, u32 address_space) {
+    return [&log, address_space](AddressRange block) {
+        log.events.push_back({log.now, block, no_id, address_space});
+    };
+}
+
+}  // namespace
+
 HeapObjects::HeapObjects(const Program& program, CatalogBuilder& catalog, Window& window,
-                         u32 address_space)
+                         HeapLog& log, u32 address_space)
     : isa_(*program.elf().isa()),
       catalog_(catalog),
       window_(window),
+      log_(log),
       address_space_(address_space),
+      blocks_(log_releases(log, address_space)),
+      carved_(log_releases(log, address_space)),
       namer_(program, catalog) {}
 
 std::optional<u64> HeapObjects::pointer_in(const Registers& registers, Register name) const {
@@ -52,10 +65,11 @@ void HeapObjects::complete(const AllocatorCall& call, const Step& step, std::vec
     if (!start) return;
     if (*start == 0) {
         // A realloc that fails leaves the old block as it was.
-        if (call.released && *call.size != 0) layer.add(*call.released);
+        if (call.released && *call.size != 0) add(layer, *call.released);
         return;
     }
-    HeapBlock block{.range = {{*start}, *call.size}, .born = step.index};
+    HeapBlock block{
+        .range = {{*start}, *call.size}, .born = step.index, .allocator_call = frames.back().op};
     assign_site(block, frames, no_id);
     if (!call.allocator->carves) {
         carved_.remove_overlapping(block.range);
@@ -63,11 +77,16 @@ void HeapObjects::complete(const AllocatorCall& call, const Step& step, std::vec
             extent_.size == 0 ? block.range.start : std::min(extent_.start, block.range.start);
         extent_ = {low, std::max(extent_.end(), block.range.end()) - low};
     }
-    layer.add(block);
+    add(layer, block);
     ++frames.back().allocations;
     frames.back().last_block = block.range.start;
     namer_.watch(step.op.thread, block);
     if (call.stores_into) namer_.note_stored(block.range.start, call.stored_in);
+}
+
+void HeapObjects::add(LiveBlocks& layer, const HeapBlock& block) {
+    layer.add(block);
+    log_.events.push_back({log_.now, block.range, block.object, address_space_});
 }
 
 void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
@@ -87,6 +106,7 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     assign_site(*block, frames, catalog_.object(inner).inner_site);
     std::optional<Dwarf_Die>& type = catalog_.type_of_object(block->object);
     if (!type) type = catalog_.type_of_object(inner);
+    log_.events.push_back({log_.now, block->range, block->object, address_space_, true});
     if (block->accesses != 0) reassign_accesses(*block, inner, step.index);
     if (result == block->range.start) namer_.watch(step.op.thread, *block);
 }
@@ -104,7 +124,8 @@ void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames
     const OpId call = frames[depth].op;
     const u32 place = call == no_id ? no_id : catalog_.user_place(call);
     if (inner_site == no_id) inner_site = place;
-    const auto [entry, added] = sites_.try_emplace(pair_key(call, inner_site));
+    // One call of the user's may allocate blocks of several types, as a vector of vectors does.
+    const auto [entry, added] = sites_.try_emplace({call, inner_site, block.allocator_call});
     if (added) {
         Object site{.kind = ObjectKind::heap,
                     .address_space = address_space_,
@@ -120,7 +141,7 @@ void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames
         } else {
             site.name = catalog_.intern("(blocks of an unknown caller)");
         }
-        entry.value() = catalog_.add_object(site);
+        entry->second = catalog_.add_object(site);
     }
     block.object = entry->second;
     block.site_depth = depth;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "analysis/objects/allocators.h"
 #include "analysis/objects/block_namer.h"
+#include "analysis/objects/heap_log.h"
 
 namespace cycleprof {
 
@@ -22,7 +24,8 @@ struct AllocatorCall {
 /// The heap blocks of one address space, each under the object of the site that allocated it.
 class HeapObjects {
 public:
-    HeapObjects(const Program& program, CatalogBuilder& catalog, Window& window, u32 address_space);
+    HeapObjects(const Program& program, CatalogBuilder& catalog, Window& window, HeapLog& log,
+                u32 address_space);
 
     /// `at_entry` is false if the trace starts inside the allocator, where its arguments are lost.
     AllocatorCall enter(const Allocator& allocator, bool at_entry, size_t depth,
@@ -42,6 +45,7 @@ public:
     [[nodiscard]] BlockNamer& namer() { return namer_; }
 
 private:
+    void add(LiveBlocks& layer, const HeapBlock& block);
     static Found touch(LiveBlocks& layer, AddressRange bytes);
     std::optional<HeapBlock> release(Address start, bool carved);
     void assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site);
@@ -51,11 +55,12 @@ private:
     const Isa& isa_;
     CatalogBuilder& catalog_;
     Window& window_;
+    HeapLog& log_;
     u32 address_space_;
     LiveBlocks blocks_;
     LiveBlocks carved_;
     AddressRange extent_;
-    IntegerMap<ObjectId> sites_;
+    std::map<std::array<u32, 3>, ObjectId> sites_;
     BlockNamer namer_;
 };
 

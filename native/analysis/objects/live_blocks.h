@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -11,7 +12,8 @@ struct HeapBlock {
     AddressRange range;
     ObjectId object = no_id;
     RecordIndex born;
-    size_t site_depth = 0;  ///< Of the frame that its site is in.
+    u32 allocator_call = no_id;  ///< The op.
+    size_t site_depth = 0;       ///< Of the frame that its site is in.
     u64 accesses = 0;
     u64 accessed_bytes = 0;
 
@@ -24,6 +26,9 @@ struct HeapBlock {
 /// Heap blocks between their allocation and their release. No two overlap.
 class LiveBlocks {
 public:
+    /// Tells `on_end` of each block that it drops.
+    explicit LiveBlocks(std::function<void(AddressRange)> on_end) : on_end_(std::move(on_end)) {}
+
     HeapBlock* containing(Address address) {
         if (last_ != nullptr && last_->range.contains(address)) return last_;
         const auto after = blocks_.upper_bound(address);
@@ -41,17 +46,21 @@ public:
     std::optional<HeapBlock> remove(Address start) {
         last_ = nullptr;
         const auto node = blocks_.extract(start);
-        return node.empty() ? std::nullopt : std::optional(node.mapped());
+        if (node.empty()) return std::nullopt;
+        on_end_(node.mapped().range);
+        return node.mapped();
     }
 
     void remove_overlapping(AddressRange range) {
         last_ = nullptr;
         auto at = blocks_.lower_bound(range.start);
         if (at != blocks_.begin() && std::prev(at)->second.range.overlaps(range)) --at;
-        while (at != blocks_.end() && at->first < range.end()) at = blocks_.erase(at);
+        for (; at != blocks_.end() && at->first < range.end(); at = blocks_.erase(at))
+            on_end_(at->second.range);
     }
 
 private:
+    std::function<void(AddressRange)> on_end_;
     std::map<Address, HeapBlock> blocks_;
     HeapBlock* last_ = nullptr;
 };

@@ -30,11 +30,11 @@ ObjectFinder::ObjectFinder(const Records& records, const std::vector<ThreadAnaly
         const u32 number = records.trace().threads[thread].address_space;
         auto space = std::ranges::find(spaces_, number, [](const auto& it) { return it->number; });
         if (space == spaces_.end()) {
-            space = spaces_.insert(
-                space, std::make_unique<Space>(Space{number,
-                                                     {*program, catalog, number},
-                                                     {records.ops(), *program, catalog, number},
-                                                     {*program, catalog, window, number}}));
+            space = spaces_.insert(space, std::make_unique<Space>(Space{
+                                              number,
+                                              {*program, catalog, number},
+                                              {records.ops(), *program, catalog, number},
+                                              {*program, catalog, window, heap_log_, number}}));
         }
         threads_[thread] =
             std::make_unique<Thread>(Thread{**space, {}, {records.ops(), program->elf()}, {}});
@@ -44,6 +44,7 @@ ObjectFinder::ObjectFinder(const Records& records, const std::vector<ThreadAnaly
 void ObjectFinder::take(const Step& step) {
     Thread* thread = threads_[step.op.thread].get();
     Found found;
+    heap_log_.now = step.index;
     if (thread != nullptr) {
         thread->registers.reveal_sources(step.op, step.values);
         follow_calls(*thread, step);

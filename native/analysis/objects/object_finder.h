@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "analysis/objects/heap_objects.h"
@@ -19,6 +20,9 @@ public:
 
     /// Takes every record, warm-up included, and sets the object and offset of an access.
     void take(const Step& step);
+
+    /// Those since the last call.
+    std::vector<HeapEvent> take_heap_events() { return std::exchange(heap_log_.events, {}); }
 
 private:
     struct Space {
@@ -43,6 +47,7 @@ private:
 
     const Program* program_;
     CatalogBuilder& catalog_;
+    HeapLog heap_log_;
     std::vector<Allocator> allocators_;
     std::vector<const Allocator*> allocator_of_op_;
     std::vector<std::unique_ptr<Space>> spaces_;

@@ -72,8 +72,26 @@ Found StackObjects::find_variable(Address address, const Frame& frame, const Reg
         if (slot.location.in_scope) break;
     }
     if (match == nullptr) return {};
+    if (match->location.kind == Kind::from_register && holds_saved_register(address, frame))
+        return {};
     if (match->object == no_id) match->object = variable_object(match->location, pc);
     return {match->object, match->location.piece_offset + match_offset};
+}
+
+/// Clang places variables relative to a register that is not yet, or no longer, set up while the
+/// function saves and restores registers. Those accesses can seem to hit any variable.
+bool StackObjects::holds_saved_register(Address address, const Frame& frame) {
+    const auto [entry, added] =
+        saved_slots_by_function_.try_emplace(catalog_.origin(frame.op).function);
+    if (const NamedRange* function =
+            added ? program_.elf().function_at(ops_[frame.op].pc) : nullptr) {
+        for (const Address pc :
+             {function->range.start + function->range.size / 2, function->range.end() - 1})
+            for (const i64 slot : program_.elf().saved_register_slots(pc))
+                entry.value().push_back(slot);
+    }
+    return frame.cfa &&
+           std::ranges::count(entry->second, static_cast<i64>(address - *frame.cfa)) != 0;
 }
 
 ObjectId StackObjects::variable_object(const LocalLocation& location, Address pc) {

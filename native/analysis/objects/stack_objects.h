@@ -30,6 +30,7 @@ private:
     Found find_variable(Address address, const Frame& frame, const Registers* registers);
     ObjectId variable_object(const LocalLocation& location, Address pc);
     ObjectId frame_object(OpId op);
+    bool holds_saved_register(Address address, const Frame& frame);
 
     std::span<const StaticOp> ops_;
     const Program& program_;
@@ -39,6 +40,7 @@ private:
     IntegerMap<std::vector<Slot>> slots_by_op_;
     IntegerMap<ObjectId> by_declaration_;
     IntegerMap<ObjectId> by_function_;
+    IntegerMap<std::vector<i64>> saved_slots_by_function_;
     IntegerMap<bool> of_system_;
 };
 

@@ -11,7 +11,11 @@ StaticObjects::StaticObjects(const Program& program, CatalogBuilder& catalog, u3
     auto& [variables, symbols, sections] = layers_;
     for (const StaticVariable& variable : program.statics()) {
         const std::optional<Dwarf_Die> type = type_of(variable.die);
-        const u64 size = type ? size_of(*type) : 0;
+        u64 size = type ? size_of(*type) : 0;
+        // The type of a Fortran allocatable does not give its descriptor's size.
+        const NamedRange* symbol =
+            size == 0 ? range_at(program.elf().data_symbols(), variable.address) : nullptr;
+        if (symbol != nullptr && symbol->range.start == variable.address) size = symbol->range.size;
         if (size != 0 && !name_of(variable.die).empty())
             variables.push_back(
                 {{variable.address, size}, variable.die, nullptr, ObjectKind::global});
@@ -54,6 +58,7 @@ ObjectId StaticObjects::add(const Entry& entry) {
     if (entry.variable) {
         object.name = catalog_.intern(program_.qualified_name(*entry.variable));
         object.variable = catalog_.intern(name_of(*entry.variable));
+        object.file = catalog_.intern(declaring_file(*entry.variable));
         return catalog_.add_object(object, type_of(*entry.variable));
     }
     object.name =

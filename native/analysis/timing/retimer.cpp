@@ -94,7 +94,10 @@ void Retimer::take(const Step& step, std::span<const StaticOp* const> following,
     const bool refetches = step.record.is(Record::order_violation);
     TimedOp timed = without_troubles(step, following);
     timed.redirects = mispredicted || refetches;
+    // Misses hold stores back, and so teach the core dependences that it would not learn without.
+    timed.retrains = true;
     const Timing all_hit = all_hit_.run(timed);
+    timed.retrains = false;
     add_miss(step, timed);
     const i64 as_run = as_run_.run(timed).commit;
     timed.redirects = refetches;

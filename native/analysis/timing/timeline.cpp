@@ -22,7 +22,8 @@ Timeline::Timeline(const Machine& machine)
       front_depth_(core_.fetch_latency + core_.rename_latency),
       reorder_buffer_(core_.reorder_buffer),
       load_queue_(core_.load_queue),
-      store_queue_(core_.store_queue) {
+      store_queue_(core_.store_queue),
+      spare_registers_{Entries(core_.spare_registers[0]), Entries(core_.spare_registers[1])} {
     for (const Scheduler& scheduler : core_.schedulers)
         queues_.push_back({scheduler, Entries(scheduler.window), Ports(scheduler.issue_width)});
     // Unit 0 takes the classes that the description leaves out, and limits nothing.
@@ -86,17 +87,22 @@ inline void Timeline::dispatch_group(const TimedOp& first) {
     }
 }
 
-inline i64 Timeline::operands_ready(const TimedOp& timed) const {
-    i64 ready = 0;
+inline i64 Timeline::operands_ready(const TimedOp& timed, i64 dispatched) {
+    i64 ready = dispatched;
     for (size_t slot = 0; slot < timed.op.source_count; ++slot)
         ready = std::max(ready, register_ready_[timed.op.sources[slot]]);
-    if (timed.op.access == Access::load) {
-        const Arrival& store = stored_words_[word_of(timed.address) % stored_words_.size()];
-        if (store.key == word_of(timed.address)) ready = std::max(ready, store.cycle);
+    if (timed.op.access == Access::none) return ready;
+    bool& has_passed = has_passed_a_store_[timed.op.pc.value / 2 % has_passed_a_store_.size()];
+    const Arrival& store = stored_words_[word_of(timed.address) % stored_words_.size()];
+    if (timed.op.access == Access::load && store.key == word_of(timed.address) &&
+        store.cycle > ready) {
+        has_passed = true;
+        ready = store.cycle;
     }
-    if (timed.store_set != no_id)
-        ready = std::max(ready, store_set_ready_[timed.store_set % store_set_ready_.size()]);
-    return ready;
+    if (timed.store_set == no_id) return ready;
+    StoreSet& set = store_sets_[timed.store_set % store_sets_.size()];
+    set.is_trained |= has_passed || !timed.retrains;
+    return set.is_trained ? std::max(ready, set.ready) : ready;
 }
 
 inline i64 Timeline::select(i64 ready, u32 latency, Unit& unit, Timing& timing) {
@@ -128,7 +134,7 @@ inline void Timeline::publish(const TimedOp& timed, i64 ready) {
         stored_words_[word_of(timed.address) % stored_words_.size()] = {word_of(timed.address),
                                                                         ready};
     if (timed.op.access == Access::store && timed.store_set != no_id)
-        store_set_ready_[timed.store_set % store_set_ready_.size()] = ready;
+        store_sets_[timed.store_set % store_sets_.size()].ready = ready;
 }
 
 inline i64 Timeline::commit(i64 earliest, Unit* store_unit) {
@@ -207,11 +213,16 @@ Timing Timeline::run(const TimedOp& timed) {
         hold_front_until(load_queue_.available() + core_.rename_latency, queue.limit);
     if (op.access == Access::store)
         hold_front_until(store_queue_.available() + core_.rename_latency, queue.limit);
+    Entries* registers = op.result_count == 0
+                             ? nullptr
+                             : &spare_registers_[op.results[0] < first_float_register ? 0 : 1];
+    if (registers != nullptr)
+        hold_front_until(registers->available() + core_.rename_latency, last_limit_);
     hold_front_until(queue.window.available(), queue.limit);
 
     Timing timing{.limit = front_limit_};
     i64 ready = fetch_ + front_depth_ + core_.dispatch_latency;
-    if (const i64 operands = operands_ready(timed); operands > ready) {
+    if (const i64 operands = operands_ready(timed, ready); operands > ready) {
         ready = operands;
         timing.limit = Cause::dependency;
     }
@@ -223,6 +234,7 @@ Timing Timeline::run(const TimedOp& timed) {
     timing.commit = commit(complete + queue.size.commit_latency, needs_port ? &unit : nullptr);
     const i64 retire = timing.commit + core_.retire_latency;
     reorder_buffer_.hold_until(retire);
+    if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
     if (op.access == Access::store) store_queue_.hold_until(retire);
     queue.window.hold_until(core_.window_release == WindowRelease::on_select     ? selected + 1

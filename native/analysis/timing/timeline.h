@@ -20,6 +20,8 @@ struct TimedOp {
     u32 fetch_stall = 0;
     u32 store_set =
         no_id;  ///< It waits for the latest store of this set, whatever that store's address.
+    /// Whether the set binds only once this timeline has itself seen one of its loads pass a store.
+    bool retrains = false;
     u32 miss_cycles = 0;  ///< How much longer than a hit a load's first try takes.
     bool fills = false;   ///< It asks for its line, and does not just wait for another's request.
     bool redirects = false;  ///< Fetch starts again once it has executed.
@@ -59,6 +61,10 @@ private:
         u64 key = 0;
         i64 cycle = 0;
     };
+    struct StoreSet {
+        i64 ready = 0;
+        bool is_trained = false;
+    };
     struct Execution {
         i64 selected;
         i64 complete;
@@ -70,7 +76,7 @@ private:
     void fetch(const TimedOp& timed);
     void dispatch_group(const TimedOp& first);
     void hold_front_until(i64 dispatch, Cause cause);
-    [[nodiscard]] i64 operands_ready(const TimedOp& timed) const;
+    i64 operands_ready(const TimedOp& timed, i64 dispatched);
     Execution execute(const TimedOp& timed, i64 ready, Unit& unit, Timing& timing);
     i64 select(i64 ready, u32 latency, Unit& unit, Timing& timing);
     i64 data_arrives(const TimedOp& timed, i64 start, bool is_first_try);
@@ -87,6 +93,7 @@ private:
     Entries reorder_buffer_;
     Entries load_queue_;
     Entries store_queue_;
+    std::array<Entries, 2> spare_registers_;
 
     /// Of the current group. It moves on when a full queue holds the whole front end still.
     i64 fetch_ = -1;
@@ -99,7 +106,8 @@ private:
     std::array<i64, register_count> register_ready_{};
     std::array<Arrival, 256> stored_words_{};
     std::array<Arrival, 256> lines_on_their_way_{};
-    std::array<i64, 512> store_set_ready_{};
+    std::array<StoreSet, 512> store_sets_{};
+    std::array<bool, 4096> has_passed_a_store_{};  ///< By a load's PC.
     Ports replays_{1};
     i64 last_replay_ = -1;
 

@@ -118,6 +118,25 @@ std::string_view standard_mnemonic(std::string_view printed) {
     return printed;
 }
 
+/// The class of an op whose detail is missing, as far as its label tells.
+std::string_view guess_class(const StaticOp& op, const MnemonicTraits& traits) {
+    const std::string_view name = op.mnemonic();
+    if (traits.access == Access::load)
+        return op.result_count != 0 && op.results[0] >= first_float_register ? "fLD" : "iLD";
+    if (traits.access == Access::store)
+        return op.source_count > 1 && op.sources[0] >= first_float_register ? "fST" : "iST";
+    if (traits.flow == Flow::branch) return "iBC";
+    if (traits.flow == Flow::jump)
+        return name == "br" ? "iBU" : op.result_count != 0 ? "CALL" : "iJUMP";
+    if (name == "ecall" || name == "callsys" || name.starts_with("csr") ||
+        traits.access == Access::atomic)
+        return "syscall";
+    if (name.ends_with("nop")) return "iNOP";
+    return op.result_count != 0 && op.results[0] >= first_float_register ? "fADD"
+           : name.starts_with("div") || name.starts_with("rem")          ? "iDIV"
+                                                                         : "iALU";
+}
+
 Access access_of(OpClass op_class, const MnemonicTraits& traits) {
     if (op_class == OpClass::load || op_class == OpClass::float_load) return Access::load;
     if (op_class == OpClass::store || op_class == OpClass::float_store) return Access::store;
@@ -155,8 +174,8 @@ std::optional<StaticOp> parse_label(std::string_view label, std::string_view op_
         return std::nullopt;
     mnemonic.copy(op.mnemonic_letters.data(), op.mnemonic_letters.size());
 
-    const ClassName kind = find_class(op_class);
     const MnemonicTraits traits = find_mnemonic(mnemonic).value_or(MnemonicTraits{});
+    const ClassName kind = find_class(op_class.empty() ? guess_class(op, traits) : op_class);
     const bool calls_system =
         op_class == "syscall_branch" && (mnemonic == "ecall" || mnemonic == "callsys");
     op.op_class = kind.op_class;

@@ -21,6 +21,7 @@ struct Detail {
 std::optional<Detail> parse_detail(std::string_view text);
 
 /// Describes the op, apart from its thread and its place among its instruction's micro-ops.
+/// `op_class` is its detail's, and empty if it has none.
 std::optional<StaticOp> parse_label(std::string_view label, std::string_view op_class);
 
 /// The bits of `Values::known` whose values are the simulator's scratch and not the program's.

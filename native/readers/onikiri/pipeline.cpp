@@ -13,6 +13,7 @@ using kanata::Stage;
 using Kind = Event::Kind;
 
 constexpr size_t longest_op_text = 4096;
+constexpr u64 code_line_size = 64;
 constexpr i64 last_possible_cycle = i64{1} << 44;
 
 void append_text(std::string& text, std::string_view more) {
@@ -87,7 +88,7 @@ const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chun
             break;
         case Kind::retire: retire(*op); break;
         default:
-            ++threads_[op->thread].flushed;
+            threads_[op->thread].flushed += op->stages.flushed_before + 1;
             ++flushed_ops_;
             fetch_stall_ = 0;  // A flush cancels the wait for the wrong path's instructions.
             end(*op);
@@ -103,12 +104,22 @@ void Pipeline::move_to(Cycle cycle) {
         reject_line("the clock goes back from cycle {} to {}. Are two traces joined in one file?",
                     now_.value, cycle.value);
     }
-    // When fetch stands still while the stages after it do not, it waits for its own cache.
-    if (stalled_in_fetch_ > 0 && stalled_later_ == 0)
+    if (stalled_in_fetch_ > 0 && stalled_later_ == 0 && last_fetch_may_have_missed())
         fetch_stall_ += static_cast<u32>(cycle - now_);
     now_ = cycle;
     clock_started_ = true;
     replayed_now_.clear();
+}
+
+/// When fetch alone stands still, it waits either for its cache or for the renamer, which is out of
+/// registers or queue entries. It is not the cache if code from the same line has lately retired.
+bool Pipeline::last_fetch_may_have_missed() {
+    const Op* op = ops_.find(last_fetched_);
+    const auto pc =
+        op == nullptr
+            ? std::nullopt
+            : parse_integer<u64>(std::string_view(op->label).substr(0, op->label.find(' ')), 16);
+    return !pc || warm_lines_[*pc / code_line_size % warm_lines_.size()] != *pc / code_line_size;
 }
 
 void Pipeline::begin(u32 id, u32 thread_id) {
@@ -121,6 +132,7 @@ void Pipeline::begin(u32 id, u32 thread_id) {
     }
     if (ops_.find(id) != nullptr) reject_line("op {} begins again while it is in flight", id);
     Op& op = ops_.begin(id);
+    last_fetched_ = id;
     op.in_fetch = true;
     op.stalled = false;
     op.flags = 0;
@@ -128,7 +140,7 @@ void Pipeline::begin(u32 id, u32 thread_id) {
     op.producer = op.replayer = std::nullopt;
     op.retired_as.reset();
     op.commit = unknown_cycle;
-    op.stages = {.fetch = now_};
+    op.stages = {.fetch = now_, .flushed_before = std::exchange(thread->flushed, 0)};
     op.label.clear();
     op.detail.clear();
     if (clock_started_ && !first_fetch_) first_fetch_ = now_;
@@ -212,10 +224,13 @@ const OpTable::Entry& Pipeline::identify(const Op& op, const Detail& detail) {
     const u8 micro_op = continues ? thread.next_micro_op : 0;
     const OpTable::Entry* entry =
         table_.find_or_add(op.label, detail.op_class, op.thread, micro_op);
-    if (entry == nullptr || entry->op.result_count != detail.result_count ||
-        entry->op.source_count != detail.source_count) {
-        reject_line("the label \"{}\" of op {} is not as Onikiri 2 writes it", excerpt(op.label),
-                    op.id);
+    if (entry == nullptr ||
+        (detail.values.known != 0 && (entry->op.result_count != detail.result_count ||
+                                      entry->op.source_count != detail.source_count))) {
+        reject_line(
+            "op {} (\"{}\") is not labelled as Onikiri 2 does it. No other simulator's Kanata log "
+            "can be read",
+            op.id, excerpt(op.label));
     }
     if (entry->op.access != Access::none && entry->op.access_size == 0) {
         reject_line(
@@ -230,11 +245,12 @@ const OpTable::Entry& Pipeline::identify(const Op& op, const Detail& detail) {
 }
 
 void Pipeline::retire(Op& op) {
-    const std::optional<Detail> detail = parse_detail(op.detail);
+    // People strip the details from a log to shrink it. Its timing is still whole.
+    const std::optional<Detail> detail = op.detail.empty() ? Detail{} : parse_detail(op.detail);
     if (!detail) {
         reject_line(
-            "op {} (\"{}\") retires without the detail that Onikiri 2 writes. No other "
-            "simulator's Kanata log can be read",
+            "op {} (\"{}\") is not described as Onikiri 2 does it. No other simulator's Kanata log "
+            "can be read",
             op.id, excerpt(op.label));
     }
     const OpTable::Entry& entry = identify(op, *detail);
@@ -244,6 +260,8 @@ void Pipeline::retire(Op& op) {
         record.address = *address;
         record.flags |= Record::has_address;
     }
+    has_values_ |= detail->values.known != 0;
+    lacks_addresses_ |= entry.op.access != Access::none && !record.is(Record::has_address);
     Stages stages = op.stages;
     if (op.commit == unknown_cycle) {
         if (clock_started_) reject_line("op {} retires without a commit stage (Cm)", op.id);
@@ -264,10 +282,12 @@ void Pipeline::retire(Op& op) {
         stages.retire = now_;
         stages.woken_by = distance_to(op.producer);
         stages.replayed_by = distance_to(op.replayer);
-        stages.flushed_before = std::exchange(thread.flushed, 0);
+
         ++timed_records_;
     }
     sink_.append(record, stages, program_values(entry, *detail));
+    const u64 line = entry.op.pc.value / code_line_size;
+    warm_lines_[line % warm_lines_.size()] = line;
     op.retired_as = next_record_;
     ++next_record_.value;
     end(op);
@@ -282,6 +302,8 @@ void Pipeline::finish(TraceInfo& info) const {
     for (const Thread& thread : threads_) info.threads.push_back({thread.id, thread.id});
     info.warm_up_instructions = warm_up_instructions_;
     info.flushed_ops = flushed_ops_;
+    info.has_values = has_values_;
+    info.has_addresses = !lacks_addresses_;
     ops_.for_each_live([&](const Op& op) {
         ++info.unfinished_ops;
         // The simulation ends as the exit call commits, so that call never retires.

@@ -57,6 +57,7 @@ private:
 
     const char* apply(const kanata::Event& event, const TextChunk& chunk);
     void move_to(Cycle cycle);
+    bool last_fetch_may_have_missed();
     void begin(u32 id, u32 thread_id);
     void enter(Op& op, kanata::Stage stage);
     void leave_fetch(Op& op);
@@ -80,11 +81,15 @@ private:
     u32 stalled_in_fetch_ = 0;
     u32 stalled_later_ = 0;
     u32 fetch_stall_ = 0;
+    u32 last_fetched_ = 0;
+    std::array<u64, 64> warm_lines_{};
 
     RecordIndex next_record_;
     u64 timed_records_ = 0;
     u64 warm_up_instructions_ = 0;
     u64 flushed_ops_ = 0;
+    bool has_values_ = false;
+    bool lacks_addresses_ = false;
 };
 
 }  // namespace cycleprof::onikiri

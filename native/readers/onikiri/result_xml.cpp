@@ -113,10 +113,26 @@ private:
         core.commit_width = size(retirer, "CommitWidth");
         core.retire_latency = size(retirer, "CommitLatency");
         core.stores_commit_through_port = true;
+        read_registers(core);
         read_policies(core);
         for (const Node scheduler : parameters_.children("Scheduler"))
             read_scheduler(scheduler, core);
         return core;
+    }
+
+    void read_registers(Core& core) const {
+        const u64 architectural = u64{32} * size(configuration_.child("Constant"), "ThreadCount") /
+                                  std::max(size(configuration_.child("Constant"), "CoreCount"), 1U);
+        const std::vector<std::string_view> files =
+            split(parameters_.child("RegisterFile").attribute("Capacity").value(), ',');
+        for (size_t file = 0; file < core.spare_registers.size(); ++file) {
+            const u64 capacity =
+                file < files.size() ? parse_integer<u32>(files[file]).value_or(0) : 0;
+            const u64 spare =
+                capacity > architectural ? capacity - architectural : core.reorder_buffer;
+            core.spare_registers[file] =
+                static_cast<u32>(std::min<u64>(spare, core.reorder_buffer));
+        }
     }
 
     void read_policies(Core& core) const {

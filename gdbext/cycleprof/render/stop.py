@@ -1,0 +1,36 @@
+from __future__ import annotations
+
+from ..results import HistoryEntry, StopReport
+from .numbers import count, counted
+from .page import Page
+
+
+def _outcome(entry: HistoryEntry) -> str:
+    if "access" not in entry:
+        return "mispredicted" if entry["mispredicted"] else f"stall {count(entry['stall_cycles'])}"
+    text = f"{entry['access']} {entry['element']}"
+    if entry.get("served_by"):
+        return f"{text}: {entry['served_by']}, latency {count(entry['latency'])}"
+    return text + (", fills its line" if entry.get("fill") else "")
+
+
+def _time(report: StopReport, last_cycle: int | None) -> str:
+    cycle = report["cycle"]
+    if cycle is None:
+        return "warm-up, untimed"
+    return f"cycle {count(cycle)}" + ("" if last_cycle is None else f" ({cycle - last_cycle:+,})")
+
+
+def render_stop(page: Page, report: StopReport, last_cycle: int | None) -> None:
+    facts = [_time(report, last_cycle)]
+    if report["is_first"] or report["is_last"]:
+        facts.append(f"the {'end' if report['is_last'] else 'start'} of the trace")
+    if report["subject"]:
+        facts.append(_outcome(report["subject"]))
+    elif report["instructions"]:
+        facts.append(f"{counted(report['cycles'], 'cycle')} here")
+        entries = report["entries"]
+        if entries:
+            worst = max(entries, key=lambda it: (it.get("latency") or 0, it["mispredicted"]))
+            facts.append(_outcome(worst))
+    page.spans((f"[{'; '.join(facts)}]", "faint"))

@@ -1,0 +1,52 @@
+"""Each prof-break is a silent watchpoint on a byte that the replay "accesses" at the right
+instructions. So `info breakpoints`, `delete`, `disable`, `ignore` and `condition` all apply."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterable
+
+import gdb
+
+from ..gdb_tools import run_gdb
+from . import probes
+
+_descriptions: dict[gdb.Breakpoint, str] = {}
+_slots = itertools.count(1)
+
+
+def as_runs(numbers: Iterable[int]) -> str:
+    """First and last of each run of consecutive numbers, as the replay's monitor takes them."""
+    ends: list[int] = []
+    for number in sorted(numbers):
+        if ends and ends[-1] + 1 == number:
+            ends[-1] = number
+        else:
+            ends += [number, number]
+    return ",".join(map(str, ends))
+
+
+def add(description: str, criteria: list[str], condition: str) -> gdb.Breakpoint:
+    slot = next(_slots)
+    run_gdb(f"monitor event {slot} {' '.join(criteria)}")
+    # The pointer's name is what `info breakpoints` shows.
+    name = "_".join(re.findall(r"[A-Za-z0-9]+", f"prof {description} {slot}"))
+    gdb.set_convenience_variable(name, probes.event_byte(slot))
+    run_gdb(f"awatch *${name}" + (f" if {condition}" if condition else ""))
+    added = gdb.breakpoints()[-1]
+    added.silent = True
+    _descriptions[added] = description
+    return added
+
+
+def describe(hit: gdb.Breakpoint) -> str | None:
+    return _descriptions.get(hit)
+
+
+def delete_all() -> None:
+    """They name ops and objects of one index."""
+    for stale in _descriptions:
+        if stale.is_valid():
+            stale.delete()
+    _descriptions.clear()

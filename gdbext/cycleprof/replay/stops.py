@@ -1,0 +1,59 @@
+"""What happens each time the replay stops."""
+
+from __future__ import annotations
+
+import json
+
+import gdb
+
+from .. import _native, session, settings
+from ..errors import UserError
+from ..render.page import Page
+from ..render.stop import render_stop
+from ..results import StopReport
+from . import cost_breaks, probes, target
+
+_last_cycle: int | None = None
+
+
+def _on_load() -> None:
+    cost_breaks.delete_all()
+    target.connect()
+
+
+def _on_new_process(event: object) -> None:
+    global _last_cycle
+    _last_cycle = None
+
+
+def _on_stop(event: object) -> None:
+    if target.is_quiet or not target.is_running():
+        return
+    try:
+        _announce(getattr(event, "breakpoints", ()))
+    except (UserError, _native.Error, gdb.error) as error:
+        session.warn(str(error))
+
+
+def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
+    global _last_cycle
+    ours = [f"{it.number} ({cost_breaks.describe(it)})" for it in hits if cost_breaks.describe(it)]
+    if ours:
+        gdb.write(f"\nBreakpoint {', '.join(ours)}\n")
+        gdb.execute("frame")
+    if not settings.shows_stop_line() or not session.is_open():
+        return
+    answer = session.current().stop(probes.read("position"), probes.read("subject"))
+    report: StopReport = json.loads(answer)
+    page = Page()
+    render_stop(page, report, _last_cycle)
+    page.print()
+    _last_cycle = report["cycle"]
+
+
+def install() -> None:
+    session.on_load.append(_on_load)
+    session.on_other_program.append(target.retire)
+    gdb.events.connection_removed.connect(target.note_disconnection)
+    gdb.events.new_thread.connect(_on_new_process)
+    gdb.events.stop.connect(_on_stop)

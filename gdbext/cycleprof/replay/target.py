@@ -1,0 +1,131 @@
+"""The connection to the replay, and moving within it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import gdb
+
+from .. import session
+from ..errors import UserError
+from ..gdb_tools import run_gdb, setting
+from . import probes
+
+_SERVER = Path(__file__).resolve().parents[4] / "bin" / "cycleprof"
+# GDB's own refusals are clearer than any that its protocol lets a target give.
+_WHILE_CONNECTED = {
+    "may-write-memory": "off",
+    "may-write-registers": "off",
+    "may-call-functions": "off",
+    "max-value-size": "unlimited",
+}
+_WATCHPOINTS = (
+    gdb.BP_WATCHPOINT,
+    gdb.BP_HARDWARE_WATCHPOINT,
+    gdb.BP_READ_WATCHPOINT,
+    gdb.BP_ACCESS_WATCHPOINT,
+)
+
+_connection: object = None
+_settings = contextlib.ExitStack()
+is_quiet = False
+
+
+def is_connected() -> bool:
+    return _connection is not None and gdb.selected_inferior().connection is _connection
+
+
+def is_running() -> bool:
+    return is_connected() and session.has_process()
+
+
+def connect() -> None:
+    """Makes `run` replay the open trace, unless GDB is busy with another target."""
+    global _connection
+    other = gdb.selected_inferior().connection
+    if not is_connected() and (session.has_process() or (other and other.type != "native")):
+        return
+    # The shell that GDB starts takes the paths from the environment, where they stay text.
+    paths = {
+        b"CYCLEPROF_SERVER": os.fsencode(_SERVER),
+        b"CYCLEPROF_ELF": os.fsencode(session.program_path()),
+        b"CYCLEPROF_INDEX": bytes(session.current().index_path()),
+    }
+    os.environb.update(paths)
+    try:
+        run_gdb(
+            'target extended-remote | exec "$CYCLEPROF_SERVER" serve "$CYCLEPROF_ELF" '
+            '"$CYCLEPROF_INDEX"'
+        )
+    except gdb.error as error:
+        session.warn(f"The trace cannot be replayed: {error}")
+        return
+    finally:
+        for name in paths:
+            del os.environb[name]
+    _settings.close()
+    _connection = gdb.selected_inferior().connection
+    for name, value in _WHILE_CONNECTED.items():
+        _settings.enter_context(setting(name, value))
+    for number, probe in probes.declare_to_target():
+        run_gdb(f"monitor variable {number} {probe}")
+
+
+def note_disconnection(event: gdb.events.ConnectionEvent) -> None:
+    global _connection
+    if event.connection is _connection:
+        _connection = None
+        with contextlib.suppress(gdb.error):
+            _settings.close()
+
+
+def retire() -> None:
+    """GDB has read another program, whose symbols would misname all that the replay shows."""
+    if is_connected():
+        run_gdb("monitor retire")
+        session.warn("The program has changed. To replay it, check it with prof-load first.")
+
+
+def require_connection() -> None:
+    session.current()
+    if not is_connected():
+        connect()
+    if not is_connected():
+        raise UserError("GDB is attached to a live target. End that, and then the trace can run.")
+
+
+def position() -> int | None:
+    return probes.read("position") if is_running() else None
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    global is_quiet
+    is_quiet = True
+    try:
+        with setting("suppress-cli-notifications", "on"):
+            yield
+    finally:
+        is_quiet = False
+
+
+def jump(destination: str) -> None:
+    """A step that lands far away, so that frames, displays and stop events all follow."""
+    require_connection()
+    # A watchpoint's old value would be stale after the jump, and swallow its next hit.
+    watchpoints = [it for it in gdb.breakpoints() if it.type in _WATCHPOINTS and it.enabled]
+    try:
+        for watchpoint in watchpoints:
+            watchpoint.enabled = False
+        if not is_running():
+            with _quietly(), setting("exec-direction", "forward"):
+                run_gdb("starti")
+        run_gdb(f"monitor jump {destination}")
+        gdb.execute("stepi")
+    finally:
+        for watchpoint in watchpoints:
+            if watchpoint.is_valid():
+                watchpoint.enabled = True

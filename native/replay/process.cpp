@@ -1,0 +1,194 @@
+#include "replay/process.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "replay/bytecode.h"
+#include "replay/probes.h"
+
+namespace cycleprof {
+
+Process::Process(const Index& index, const ElfFile& elf, std::function<bool()> is_interrupted)
+    : elf_(elf),
+      isa_(*elf.isa()),
+      tape_(index),
+      state_(tape_, elf),
+      is_interrupted_(std::move(is_interrupted)) {
+    rewind();
+}
+
+void Process::rewind() {
+    position_ = subject_ = tape_.begin();
+    jump_.reset();
+    unfinished_.reset();
+    shown_pc_.reset();
+    events_here_are_unseen_ = true;
+}
+
+Search Process::search(const StopRequests& requests) {
+    return {tape_,
+            requests,
+            {[this](RecordIndex at, const auto& conditions) { return holds(at, conditions); },
+             is_interrupted_}};
+}
+
+/// Where GDB expects a watchpoint to trap before its access, it steps once more after each. So an
+/// access is reported short of it, and an event, which we are already at, swallows that step.
+Stop Process::arrive(Stop stop, Direction direction) {
+    const bool is_watched = stop.reason == Stop::watch || stop.reason == Stop::event;
+    if (stop.reason == Stop::watch &&
+        (direction == Direction::forward) != isa_.gdb.traps_before_access)
+        stop.position = tape_.next(stop.position);
+    position_ = stop.position;
+    shown_pc_ = stop.reason == Stop::skipped_entry ? std::optional(stop.address) : std::nullopt;
+    subject_ = is_watched ? stop.subject : position_;
+    unfinished_ = is_watched && isa_.gdb.traps_before_access ? std::optional(stop) : std::nullopt;
+    events_here_are_unseen_ = stop.reason == Stop::watch && !isa_.gdb.traps_before_access;
+    return stop;
+}
+
+Stop Process::step(Direction direction) {
+    const bool forward = direction == Direction::forward;
+    if (jump_) return arrive({Stop::step, *std::exchange(jump_, std::nullopt)}, direction);
+    if (shown_pc_ && forward) return arrive({Stop::step, position_}, direction);
+    const RecordIndex target = forward ? tape_.next(position_) : tape_.previous(position_);
+    if (const std::optional<Stop> unfinished = std::exchange(unfinished_, std::nullopt)) {
+        // GDB has taken its watchpoints out for this step, and our events with them.
+        events_here_are_unseen_ = unfinished->reason == Stop::watch;
+        if (unfinished->reason == Stop::watch) position_ = target;
+        return {Stop::step, position_};
+    }
+    if (target == position_)
+        return arrive({forward ? Stop::end : Stop::begin, position_}, direction);
+    if (!requests_.watches.empty()) {
+        const StopRequests watches{.watches = requests_.watches};
+        if (const auto stop =
+                search(watches).backward(std::min(position_, target), std::max(position_, target)))
+            return arrive(*stop, direction);
+    }
+    if (!requests_.events.empty() || !requests_.skipped_entries.empty()) {
+        // GDB sees for itself that a step has come to an ordinary breakpoint.
+        const auto stop = search(requests_).forward(target, tape_.next(target), target);
+        if (stop && (stop->reason == Stop::event || stop->reason == Stop::skipped_entry))
+            return arrive(*stop, direction);
+    }
+    return arrive({Stop::step, target}, direction);
+}
+
+Stop Process::step_within(AddressRange range) {
+    for (u64 steps = 1;; ++steps) {
+        const bool is_gdbs_own = jump_ || unfinished_;
+        const Stop stop = step(Direction::forward);
+        const Address pc = tape_.pc(position_);
+        if (is_gdbs_own || stop.reason != Stop::step || !range.contains(pc) ||
+            requests_.breakpoints.contains(pc))
+            return stop;
+        if (steps % records_per_block == 0 && is_interrupted_())
+            return {Stop::interrupt, position_};
+    }
+}
+
+Stop Process::resume(Direction direction) {
+    jump_.reset();
+    Search finder = search(requests_);
+    if (direction == Direction::forward) {
+        const RecordIndex events_from = position_ + (events_here_are_unseen_ ? 0 : 1);
+        return arrive(finder.forward(position_, tape_.end(), events_from)
+                          .value_or(Stop{Stop::end, tape_.end()}),
+                      direction);
+    }
+    return arrive(
+        finder.backward(tape_.begin(), position_).value_or(Stop{Stop::begin, tape_.begin()}),
+        direction);
+}
+
+std::optional<u64> Process::read_register(u64 number) {
+    return shown_pc_ && number == isa_.gdb.pc ? shown_pc_->value : register_at(position_, number);
+}
+
+std::optional<u64> Process::register_at(RecordIndex position, u64 number) {
+    const GdbRegisters& gdb = isa_.gdb;
+    if (number == gdb.pc) return tape_.pc(position).value;
+    if (number == gdb.zero) return 0;
+    const bool is_float =
+        number >= gdb.first_float && number < u64{gdb.first_float} + gdb.float_count;
+    if (number >= 32 && !is_float) return std::nullopt;
+    return state_.registers(position).get(
+        static_cast<Register>(is_float ? number - gdb.first_float + 32 : number));
+}
+
+std::vector<u8> Process::memory_at(RecordIndex position, RecordIndex subject, AddressRange range) {
+    const Address base = probe_base(isa_.pointer_size);
+    if (!AddressRange{base, probe_area_size}.contains(range.start))
+        return state_.read(position, range);
+    std::vector<u8> bytes;
+    for (u64 offset = range.start - base; bytes.size() < range.size; ++offset) {
+        const i64 figure = read_probe(tape_, offset / 8, position, subject).value_or(0);
+        bytes.push_back(static_cast<u8>(figure >> offset % 8 * 8));
+    }
+    return bytes;
+}
+
+std::optional<u64> Process::variable_at(RecordIndex position, RecordIndex subject, u64 number) {
+    const auto probe = probe_of_variable_.find(number);
+    if (probe == probe_of_variable_.end()) return std::nullopt;
+    return read_probe(tape_, probe->second, position, subject);
+}
+
+bool Process::holds(RecordIndex position, const std::vector<std::string>& conditions) {
+    struct Inputs final : BytecodeInputs {
+        Process& process;
+        RecordIndex at;
+
+        Inputs(Process& owner, RecordIndex position) : process(owner), at(position) {}
+        std::optional<u64> read_register(u64 number) override {
+            return process.register_at(at, number);
+        }
+        std::optional<u64> read_memory(AddressRange range) override {
+            range.start.value = low_bits(range.start.value, process.isa_.pointer_size * 8U);
+            const std::vector<u8> bytes = process.memory_at(at, at, range);
+            u64 value = 0;
+            for (size_t byte = 0; byte < bytes.size(); ++byte)
+                value |= u64{bytes[byte]} << byte * 8;
+            return bytes.size() == range.size ? std::optional(value) : std::nullopt;
+        }
+        std::optional<u64> read_variable(u64 number) override {
+            return process.variable_at(at, at, number);
+        }
+    } inputs(*this, position);
+    return conditions.empty() || std::ranges::any_of(conditions, [&](const std::string& code) {
+               return run_bytecode(code, inputs) != 0;
+           });
+}
+
+void Process::set_breakpoint(Address pc, std::vector<std::string> conditions) {
+    requests_.breakpoints[pc] = std::move(conditions);
+    if (const u8 skipped = isa_.skippable_entry(elf_.instruction_at(pc).value_or(0)))
+        requests_.skipped_entries[pc + skipped] = pc;
+}
+
+void Process::clear_breakpoint(Address pc) {
+    requests_.breakpoints.erase(pc);
+    std::erase_if(requests_.skipped_entries, [&](const auto& entry) { return entry.second == pc; });
+}
+
+void Process::set_watch(const Watch& watch) {
+    if (const auto event = events_.find(watch.range.start); event != events_.end()) {
+        requests_.events[event->first] = &event->second;
+    } else if (watch.range.size != 0) {
+        requests_.watches.push_back(watch);
+    }
+}
+
+void Process::clear_watch(const Watch& watch) {
+    requests_.events.erase(watch.range.start);
+    if (const auto found = std::ranges::find(requests_.watches, watch);
+        found != requests_.watches.end())
+        requests_.watches.erase(found);
+}
+
+void Process::define_event(u64 slot, CostEvent event) {
+    events_[probe_base(isa_.pointer_size) + first_event_offset + slot] = std::move(event);
+}
+
+}  // namespace cycleprof

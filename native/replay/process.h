@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "replay/machine_state.h"
+#include "replay/search.h"
+
+namespace cycleprof {
+
+/// The trace as a process that GDB controls: a position, and the ways in which it moves.
+class Process {
+public:
+    enum class Direction : u8 { forward, backward };
+
+    Process(const Index& index, const ElfFile& elf, std::function<bool()> is_interrupted);
+
+    [[nodiscard]] const Isa& isa() const { return isa_; }
+    [[nodiscard]] Tape& tape() { return tape_; }
+
+    void rewind();
+    Stop step(Direction direction);
+    /// Steps at least once, and on while the PC is in `range`.
+    Stop step_within(AddressRange range);
+    Stop resume(Direction direction);
+    /// Makes the next step, in either direction, land here.
+    void arm_jump(RecordIndex position) { jump_ = position; }
+
+    /// In GDB's numbering.
+    std::optional<u64> read_register(u64 number);
+    /// A trace state variable of GDB's.
+    std::optional<u64> read_variable(u64 number) {
+        return variable_at(position_, subject_, number);
+    }
+    /// Up to the first byte that is unknown.
+    std::vector<u8> read_memory(AddressRange range) {
+        return memory_at(position_, subject_, range);
+    }
+
+    void set_breakpoint(Address pc, std::vector<std::string> conditions);
+    void clear_breakpoint(Address pc);
+    void set_watch(const Watch& watch);
+    void clear_watch(const Watch& watch);
+    void define_event(u64 slot, CostEvent event);
+    /// Says that a trace state variable of GDB's stands for a probe.
+    void define_variable(u64 number, u64 probe) { probe_of_variable_[number] = probe; }
+
+private:
+    std::optional<u64> register_at(RecordIndex position, u64 number);
+    std::vector<u8> memory_at(RecordIndex position, RecordIndex subject, AddressRange range);
+    std::optional<u64> variable_at(RecordIndex position, RecordIndex subject, u64 number);
+    bool holds(RecordIndex position, const std::vector<std::string>& conditions);
+    Search search(const StopRequests& requests);
+    Stop arrive(Stop stop, Direction direction);
+
+    const ElfFile& elf_;
+    const Isa& isa_;
+    Tape tape_;
+    MachineState state_;
+    std::function<bool()> is_interrupted_;
+    StopRequests requests_;
+    std::map<Address, CostEvent> events_;
+    std::map<u64, u64> probe_of_variable_;
+
+    RecordIndex position_;
+    RecordIndex subject_;
+    std::optional<RecordIndex> jump_;
+    /// The stop that GDB is about to finish with a step of its own.
+    std::optional<Stop> unfinished_;
+    bool events_here_are_unseen_ = false;
+    /// GDB knows a breakpoint by its PC, so at an entry that the call skipped we show that entry.
+    std::optional<Address> shown_pc_;
+};
+
+}  // namespace cycleprof

@@ -1,0 +1,223 @@
+#include "replay/server.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "replay/monitor.h"
+#include "replay/process.h"
+
+namespace cycleprof {
+namespace {
+
+using Direction = Process::Direction;
+
+constexpr const char* ok = "OK";
+constexpr const char* refused = "E01";
+constexpr const char* unsupported = "";
+
+u64 hex(std::string_view text) { return parse_integer<u64>(text, 16).value_or(0); }
+
+/// Reads "START,LENGTH".
+AddressRange range_in(std::string_view text) {
+    const size_t comma = std::min(text.find(','), text.size());
+    return {{hex(text.substr(0, comma))}, hex(text.substr(std::min(comma + 1, text.size())))};
+}
+
+bool take(std::string_view& packet, std::string_view prefix) {
+    if (!packet.starts_with(prefix)) return false;
+    packet.remove_prefix(prefix.size());
+    return true;
+}
+
+/// With no operating system named, GDB asks us to step. Otherwise it works out the next PC from
+/// registers, which may be unknown, and cannot go backwards.
+std::string describe_target(const Isa& isa) {
+    return fmt::format(
+        "<target version=\"1.0\"><architecture>{}</architecture><osabi>none</osabi>{}</target>",
+        isa.gdb.architecture,
+        isa.gdb.features == nullptr ? "" : isa.gdb.features(isa.pointer_size));
+}
+
+class Server {
+public:
+    Server(const Index& index, const ElfFile& elf, PacketChannel& channel)
+        : index_(index),
+          channel_(channel),
+          process_(index, elf, [&channel] { return channel.is_interrupted(); }) {}
+
+    void run() {
+        while (const std::optional<std::string> packet = channel_.receive()) {
+            try {
+                if (*packet != "k") channel_.send(answer(*packet));
+            } catch (const Error& error) {
+                report(*packet, error.what());
+            }
+            if (*packet == "k") is_running_ = false;
+            if (*packet == "QStartNoAckMode") channel_.stop_acknowledging();
+        }
+    }
+
+private:
+    /// GDB shows console output only while it waits for a stop or for a monitor command.
+    void report(std::string_view packet, const std::string& problem) {
+        const bool resumes = packet.starts_with("vCont;") || packet.starts_with('b');
+        if (resumes || packet.starts_with("qRcmd")) channel_.send("O" + to_hex(problem + "\n"));
+        channel_.send(resumes ? "T00thread:1;" : refused);
+    }
+
+    std::string answer(std::string_view packet) {
+        if (packet.starts_with('q') || packet.starts_with('Q')) return answer_query(packet);
+        if (packet == "!" || packet.starts_with('H')) return ok;
+        if (packet == "?") return is_running_ ? stop_reply({}) : "W00";
+        if (packet.starts_with('T')) return is_running_ ? ok : refused;
+        if (packet == "vCont?") return "vCont;c;C;s;S;r";
+        if (packet.starts_with("vRun")) {
+            if (is_retired_) return refused;
+            process_.rewind();
+            is_running_ = true;
+            return stop_reply({});
+        }
+        if (packet.starts_with("vKill") || packet.starts_with('D')) {
+            is_running_ = false;
+            return ok;
+        }
+        if (packet.starts_with('Z') || packet.starts_with('z')) return change_stops(packet);
+        if (packet.find_first_of("GPMX") == 0) return refused;
+        return answer_about_process(packet);
+    }
+
+    std::string answer_about_process(std::string_view packet) {
+        if (packet == "g") return registers();
+        if (take(packet, "m")) {
+            AddressRange range = range_in(packet);
+            range.size =
+                std::min<u64>({range.size, PacketChannel::largest_packet / 2, ~range.start.value});
+            const std::vector<u8> bytes = process_.read_memory(range);
+            return bytes.empty() ? refused : to_hex(bytes);
+        }
+        if (packet != "bs" && packet != "bc" && !take(packet, "vCont;")) return unsupported;
+        index_.records().file().check_unchanged();
+        if (packet == "bs") return stop_reply(process_.step(Direction::backward));
+        if (packet == "bc") return stop_reply(process_.resume(Direction::backward));
+        if (take(packet, "r")) {
+            const AddressRange ends = range_in(packet.substr(0, packet.find_first_of(":;")));
+            return stop_reply(process_.step_within({ends.start, ends.size - ends.start.value}));
+        }
+        const bool steps = packet.starts_with('s') || packet.starts_with('S');
+        return stop_reply(steps ? process_.step(Direction::forward)
+                                : process_.resume(Direction::forward));
+    }
+
+    std::string answer_query(std::string_view packet) {
+        if (packet.starts_with("qSupported")) {
+            return fmt::format(
+                "PacketSize={:x};QStartNoAckMode+;qXfer:features:read+;ReverseStep+;"
+                "ReverseContinue+;"
+                "ConditionalBreakpoints+;swbreak+;hwbreak+;vContSupported+",
+                PacketChannel::largest_packet);
+        }
+        if (packet == "QStartNoAckMode" || packet.starts_with("qSymbol")) return ok;
+        if (packet == "qC") return is_running_ ? "QC1" : unsupported;
+        if (packet == "qfThreadInfo") return is_running_ ? "m1" : "l";
+        if (packet == "qsThreadInfo") return "l";
+        if (packet.starts_with("qAttached")) return "0";
+        if (take(packet, "qXfer:features:read:target.xml:")) {
+            const std::string text = describe_target(process_.isa());
+            const AddressRange part = range_in(packet);
+            if (part.start.value >= text.size()) return "l";
+            return (part.size >= text.size() - part.start.value ? "l" : "m") +
+                   text.substr(part.start.value, part.size);
+        }
+        if (take(packet, "qTV:")) {
+            const std::optional<u64> value =
+                is_running_ ? process_.read_variable(hex(packet)) : std::nullopt;
+            return value ? fmt::format("V{:x}", *value) : "U";
+        }
+        if (take(packet, "qRcmd,")) {
+            // GDB has read another program's symbols, and must not replay this one with them.
+            if (from_hex(packet) == "retire") {
+                is_retired_ = true;
+            } else {
+                obey_monitor(process_, from_hex(packet));
+            }
+            return ok;
+        }
+        return unsupported;
+    }
+
+    /// "Ztype,address,length", and for a breakpoint ";" and then "Xlength,bytecode" for each
+    /// condition.
+    std::string change_stops(std::string_view packet) {
+        const bool inserts = packet.front() == 'Z';
+        if (packet.size() < 4 || packet[1] < '0' || packet[1] > '4') return unsupported;
+        const int type = packet[1] - '0';
+        const size_t rest = std::min(packet.find(';'), packet.size());
+        const AddressRange range =
+            range_in(packet.substr(0, rest).substr(std::min<size_t>(3, rest)));
+        if (type >= 2) {
+            const Watch watch{static_cast<Watch::Kind>(type - 2), range};
+            inserts ? process_.set_watch(watch) : process_.clear_watch(watch);
+        } else if (inserts) {
+            std::vector<std::string> conditions;
+            for (const std::string_view condition : split(packet.substr(rest), 'X'))
+                if (const size_t comma = condition.find(','); comma != std::string_view::npos)
+                    conditions.push_back(from_hex(condition.substr(comma + 1)));
+            process_.set_breakpoint(range.start, std::move(conditions));
+        } else {
+            process_.clear_breakpoint(range.start);
+        }
+        return ok;
+    }
+
+    std::string registers() {
+        std::string text;
+        const Isa& isa = process_.isa();
+        for (u64 number = 0; number < isa.gdb.count; ++number) {
+            const size_t size = isa.gdb.size_of(number, isa.pointer_size);
+            const std::optional<u64> value = process_.read_register(number);
+            text +=
+                value
+                    ? to_hex(
+                          std::span<const u8>(std::bit_cast<std::array<u8, 8>>(*value)).first(size))
+                    : std::string(2 * size, 'x');
+        }
+        return text;
+    }
+
+    static std::string stop_reply(const Stop& stop) {
+        constexpr std::array watch_names{"watch", "rwatch", "awatch"};
+        switch (stop.reason) {
+            case Stop::skipped_entry:
+            case Stop::breakpoint: return "T05thread:1;swbreak:;";
+            case Stop::watch:
+            case Stop::event:
+                return fmt::format("T05thread:1;{}:{:x};", watch_names.at(stop.kind),
+                                   stop.address.value);
+            case Stop::begin: return "T05thread:1;replaylog:begin;";
+            case Stop::end: return "T05thread:1;replaylog:end;";
+            case Stop::interrupt: return "T02thread:1;";
+            default: return "T05thread:1;";
+        }
+    }
+
+    const Index& index_;
+    PacketChannel& channel_;
+    Process process_;
+    bool is_running_ = false;
+    bool is_retired_ = false;
+};
+
+}  // namespace
+
+void serve_replay(const Index& index, const ElfFile& elf, PacketChannel& channel) {
+    if (index.analysis().elf_identity != elf.identity())
+        fail("{} is not the program that the index was made for. Load the trace again.",
+             elf.path().string());
+    Server(index, elf, channel).run();
+}
+
+}  // namespace cycleprof
