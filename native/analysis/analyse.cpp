@@ -8,6 +8,7 @@
 #include "analysis/objects/object_finder.h"
 #include "analysis/program_check.h"
 #include "analysis/timing/retimer.h"
+#include "base/worker.h"
 #include "index/block_filter.h"
 #include "index/charge_codec.h"
 #include "index/sections.h"
@@ -51,13 +52,11 @@ public:
             records_.read(number, Block::with_stages | Block::with_values, block);
             block.charges.assign(block.size(), {});
             block.touches.assign(block.size(), {});
-            if (checkpointer_) checkpointer_->begin_block(number);
+
             block_ops_.clear();
             for (const Record& record : block.records) block_ops_.push_back(&ops_[record.op]);
-            for (size_t at = 0; at < block.size(); ++at) {
-                take({block.first + at, ops_[block.records[at].op], block.records[at],
-                      block.stages[at], block.values[at], block.touches[at]});
-            }
+            for (size_t at = 0; at < block.size(); ++at) take(step_at(at));
+            retime_and_checkpoint(number);
             heap_events_.push_back(writer_.append(encode_heap_events(objects_.take_heap_events())));
             if (number > 0) write(window_.previous());
         }
@@ -72,12 +71,34 @@ private:
         Retimer retimer;
     };
 
+    Step step_at(size_t at) {
+        Block& block = window_.current();
+        return {block.first + at, *block_ops_[at],  block.records[at],
+                block.stages[at], block.values[at], block.touches[at]};
+    }
+
+    /// The two halves of this are of about one size, and share nothing that changes.
+    void retime_and_checkpoint(size_t number) {
+        std::jthread other_half = start_worker([this] {
+            for (const auto& thread : threads_) thread->retimer.time_with_misses();
+        });
+        for (const auto& thread : threads_) thread->retimer.time_without_misses();
+        if (checkpointer_) {
+            checkpointer_->begin_block(number);
+            for (size_t at = 0; at < block_ops_.size(); ++at)
+                if (block_ops_[at]->thread == info_.replay->thread)
+                    checkpointer_->take(step_at(at));
+        }
+        other_half.join();
+        for (const auto& thread : threads_) thread->retimer.finish_batch();
+    }
+
     void take(const Step& step) {
         const StaticOp& op = step.op;
         const Record& record = step.record;
         const bool timed = !record.is(Record::warm_up);
         objects_.take(step);
-        if (checkpointer_ && op.thread == info_.replay->thread) checkpointer_->take(step);
+
         // Onikiri runs atomics outside its caches.
         if (cache_ && record.is(Record::has_address) && op.access != Access::atomic) {
             cache_->access(records_.trace().threads[op.thread].address_space,

@@ -27,12 +27,13 @@ std::jthread start_worker(std::function<void()> work) {
 
 unsigned worker_count() {
     if (const char* setting = std::getenv("CYCLEPROF_THREADS")) {
-        if (const auto count = parse_integer<unsigned>(setting)) return std::clamp(*count, 1U, 64U);
+        if (const auto count = parse_integer<unsigned>(setting))
+            return std::clamp(*count, 1U, most_workers);
     }
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-    // Past a few workers, the one thread that takes their results in order is the limit.
-    return std::clamp(static_cast<unsigned>(CPU_COUNT(&allowed)), 1U, 6U);
+
+    return std::clamp(static_cast<unsigned>(CPU_COUNT(&allowed)), 1U, most_workers);
 }
 
 }  // namespace cycleprof

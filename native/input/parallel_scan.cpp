@@ -1,106 +1,114 @@
 #include "input/parallel_scan.h"
 
-#include <array>
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-
-#include "base/worker.h"
+#include <utility>
 
 namespace cycleprof {
 namespace {
 
-/// A ring of chunks. Workers take turns to read the next one and then scan it on their own.
-class ChunkRing {
+/// Each worker reads a chunk, scans it, and consumes it when its turn comes. So a chunk never
+/// leaves one core's cache. The calling thread only shows progress, and stays interruptible.
+class Relay {
 public:
-    ChunkRing(TextInput& input, const ChunkStages& stages) : input_(input), stages_(stages) {}
+    Relay(TextInput& input, const ChunkStages& stages) : input_(input), stages_(stages) {}
 
-    ~ChunkRing() {
-        {
-            const std::scoped_lock lock(mutex_);
-            stopping_ = true;
-        }
+    ~Relay() {
+        finish(nullptr);
         input_.abandon();
-        slot_freed_.notify_all();
     }
 
     void run(Progress& progress) {
-        for (unsigned count = worker_count(); count > 0; --count)
-            workers_.push_back(start_worker([this] { work(); }));
-        for (u64 number = 0;; ++number) {
-            Slot& slot = slots_[number % chunk_slots];
-            do input_.show_progress(progress);
-            while (!wait_until_scanned(slot));
-            if (slot.failure) std::rethrow_exception(slot.failure);
-            if (!slot.has_text) return;
-            stages_.consume(number % chunk_slots, slot.chunk);
-            release(slot);
-        }
+        for (size_t slot = worker_count(); slot-- > 0;)
+            workers_.push_back(start_worker([this, slot] { work(slot); }));
+        while (!wait_until_finished()) input_.show_progress(progress);
+        if (failure_) std::rethrow_exception(failure_);
     }
 
 private:
-    struct Slot {
-        TextChunk chunk;
-        bool scanned = false;
-        bool has_text = false;
-        std::exception_ptr failure;
-    };
-
-    bool wait_until_scanned(const Slot& slot) {
+    bool wait_until_finished() {
         std::unique_lock lock(mutex_);
-        return slot_scanned_.wait_for(lock, std::chrono::milliseconds(50),
-                                      [&] { return slot.scanned; });
+        return finished_.wait_for(lock, std::chrono::milliseconds(50),
+                                  [&] { return is_finished_; });
     }
 
-    void release(Slot& slot) {
+    void finish(std::exception_ptr failure) {
+        const std::scoped_lock lock(mutex_);
+        if (!std::exchange(is_finished_, true)) failure_ = std::move(failure);
+        turn_passed_.notify_all();
+        finished_.notify_one();
+    }
+
+    /// False if the work is over.
+    bool wait_for_turn(u64 ticket) {
+        // The usual wait is shorter than the time that a sleeping processor takes to wake.
+        const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+        while (turn_ != ticket && std::chrono::steady_clock::now() < patience)
+            std::this_thread::yield();
+        std::unique_lock lock(mutex_);
+        turn_passed_.wait(lock, [&] { return is_finished_ || turn_ == ticket; });
+        return !is_finished_;
+    }
+
+    void pass_turn() {
         {
             const std::scoped_lock lock(mutex_);
-            slot.scanned = false;
-            ++consumed_;
+            ++turn_;
         }
-        slot_freed_.notify_one();
+        turn_passed_.notify_all();
     }
 
-    bool wait_for_free_slot() {
-        std::unique_lock lock(mutex_);
-        slot_freed_.wait(lock, [&] { return stopping_ || claimed_ - consumed_ < chunk_slots; });
-        return !stopping_;
+    /// Returns whether there was a chunk. A failure waits for its turn too, so the first one wins.
+    bool take_chunk(size_t slot, TextChunk& chunk) {
+        std::unique_lock reading(reading_);
+        if (input_ended_) return false;
+        const u64 ticket = next_ticket_++;
+        bool has_text = false;
+        std::exception_ptr failure;
+        try {
+            input_ended_ = true;  // Stays so if the read fails.
+            has_text = input_.read(chunk);
+            input_ended_ = !has_text;
+            reading.unlock();
+            if (has_text) stages_.scan(slot, chunk);
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        if (!wait_for_turn(ticket)) return false;
+        if (failure || !has_text) {
+            finish(failure);
+            return false;
+        }
+        stages_.consume(slot, chunk);
+        pass_turn();
+        return true;
     }
 
-    void work() {
-        while (true) {
-            std::unique_lock turn(reading_);
-            if (input_ended_ || !wait_for_free_slot()) return;
-            const size_t number = claimed_++ % chunk_slots;
-            Slot& slot = slots_[number];
-            try {
-                input_ended_ = true;  // Stays so if the read fails.
-                slot.has_text = input_.read(slot.chunk);
-                input_ended_ = !slot.has_text;
-                turn.unlock();
-                if (slot.has_text) stages_.scan(number, slot.chunk);
-            } catch (...) {
-                slot.failure = std::current_exception();
+    void work(size_t slot) {
+        try {
+            TextChunk chunk;
+            while (take_chunk(slot, chunk)) {
             }
-            const std::scoped_lock lock(mutex_);
-            slot.scanned = true;
-            slot_scanned_.notify_one();
+        } catch (...) {
+            finish(std::current_exception());
         }
     }
 
     TextInput& input_;
     const ChunkStages& stages_;
-    std::array<Slot, chunk_slots> slots_;
 
     std::mutex reading_;
-    u64 claimed_ = 0;
+    u64 next_ticket_ = 0;
     bool input_ended_ = false;
 
     std::mutex mutex_;
-    std::condition_variable slot_freed_;
-    std::condition_variable slot_scanned_;
-    u64 consumed_ = 0;
-    bool stopping_ = false;
+    std::condition_variable turn_passed_;
+    std::condition_variable finished_;
+    std::atomic<u64> turn_ = 0;
+    bool is_finished_ = false;
+    std::exception_ptr failure_;
 
     std::vector<std::jthread> workers_;  // Last, so that they are joined first.
 };
@@ -108,7 +116,7 @@ private:
 }  // namespace
 
 void scan_in_parallel(TextInput& input, const ChunkStages& stages, Progress& progress) {
-    ChunkRing(input, stages).run(progress);
+    Relay(input, stages).run(progress);
 }
 
 }  // namespace cycleprof

@@ -11,7 +11,7 @@ std::string read_all(const Path& path) {
     TextInput input(File::open(path));
     Progress progress;
     input.head(progress);
-    std::array<std::string, chunk_slots> scanned;
+    std::array<std::string, most_workers> scanned;
     std::string all;
     scan_in_parallel(
         input,
@@ -27,7 +27,7 @@ std::string read_all(const Path& path) {
 
 TEST(TextInput, ChunksAreWholeLinesInOrder) {
     std::string text;
-    for (int line = 0; text.size() < 2 * chunk_slots * TextChunk::capacity; ++line)
+    for (int line = 0; text.size() < 2 * most_workers * TextChunk::capacity; ++line)
         text += std::to_string(line) + "\n";
     const Scratch scratch;
     EXPECT_TRUE(read_all(scratch.write("lines", text)) == text);

@@ -94,31 +94,58 @@ void Retimer::take(const Step& step, std::span<const StaticOp* const> following,
     const bool refetches = step.record.is(Record::order_violation);
     TimedOp timed = without_troubles(step, following);
     timed.redirects = mispredicted || refetches;
-    // Misses hold stores back, and so teach the core dependences that it would not learn without.
-    timed.retrains = true;
-    const Timing all_hit = all_hit_.run(timed);
-    timed.retrains = false;
     add_miss(step, timed);
-    const i64 as_run = as_run_.run(timed).commit;
-    timed.redirects = refetches;
-    const i64 all_predicted = all_predicted_.run(timed).commit;
-
-    // With no miss the model follows the core nearly to the cycle, so it can be held against the
-    // trace itself. With misses it is rougher, and only the difference of two models is sound.
-    memory_lag_.push(taken_, step.record.commit - first_cycle_ - all_hit.commit);
-    branch_lag_.push(taken_, as_run - all_predicted);
+    batch_.push_back({timed, refetches, step.record.commit - first_cycle_});
+    branch_lags_.push_back(0);
 
     const Suspect load = load_behind(step);
     seen_[step.index.value % seen_.size()] = {
         step.index, step.op.access == Access::store ? step.record.op : no_id, load};
-    pending_.push_back({step.index, gap, all_hit, load ? load : if_recent(last_late_load_),
+    pending_.push_back({step.index,
+                        gap,
+                        {},
+                        load ? load : if_recent(last_late_load_),
                         if_recent(last_mispredict_)});
     if (mispredicted) {
         last_mispredict_ = {step.index, taken_, step.record.op};
         load_behind_mispredict_ = load;
     }
     ++taken_;
-    if (pending_.size() > reach_) settle_oldest();
+}
+
+// With no miss the model follows the core nearly to the cycle, so it can be held against the trace
+// itself. With misses it is rougher, and only the difference of two models is sound.
+void Retimer::time_without_misses() {
+    auto pending = pending_.end() - std::ssize(batch_);
+    for (const Batched& batched : batch_) {
+        TimedOp timed = batched.timed;
+        timed.miss_cycles = 0;
+        // Misses hold stores back, and so teach the core dependences that it would not learn
+        // without.
+        timed.retrains = true;
+        (pending++)->all_hit = all_hit_.run(timed);
+    }
+}
+
+void Retimer::time_with_misses() noexcept {
+    for (size_t at = 0; at < batch_.size(); ++at) {
+        TimedOp timed = batch_[at].timed;
+        const i64 as_run = as_run_.run(timed).commit;
+        timed.redirects = batch_[at].refetches;
+        branch_lags_[at] = as_run - all_predicted_.run(timed).commit;
+    }
+}
+
+void Retimer::finish_batch() {
+    for (size_t at = 0; at < batch_.size(); ++at) {
+        const size_t untimed = batch_.size() - at;
+        memory_lag_.push(taken_ - untimed, batch_[at].real_commit -
+                                               pending_[pending_.size() - untimed].all_hit.commit);
+        branch_lag_.push(taken_ - untimed, branch_lags_[at]);
+        if (pending_.size() - untimed >= reach_) settle_oldest();
+    }
+    batch_.clear();
+    branch_lags_.clear();
 }
 
 void Retimer::settle_before(RecordIndex index) {

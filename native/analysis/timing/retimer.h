@@ -20,6 +20,12 @@ public:
     /// The step's touch must be complete. `following` are its thread's next few ops.
     void take(const Step& step, std::span<const StaticOp* const> following, const Gap& gap);
 
+    /// These end a batch of steps, whose `following` must still be valid. The first two may run at
+    /// once on different threads.
+    void time_without_misses();
+    void time_with_misses() noexcept;
+    void finish_batch();
+
     /// Settles the causes of all records before `index`.
     void settle_before(RecordIndex index);
 
@@ -36,6 +42,11 @@ private:
         RecordIndex index{~u64{0}};
         OpId store = no_id;  ///< Its op, if it is a store.
         Suspect load;
+    };
+    struct Batched {
+        TimedOp timed;
+        bool refetches;  ///< For a reason other than a mispredict.
+        i64 real_commit;
     };
     struct Pending {
         RecordIndex index;
@@ -73,6 +84,8 @@ private:
     Suspect last_blamed_load_;
     Suspect last_mispredict_;
     Suspect load_behind_mispredict_;
+    std::vector<Batched> batch_;
+    std::vector<i64> branch_lags_;
     std::deque<Pending> pending_;
     u64 taken_ = 0;
 };

@@ -40,14 +40,8 @@ Values program_values(const OpTable::Entry& entry, const Detail& detail) {
 }  // namespace
 
 const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chunk) {
-    constexpr size_t ahead = 24;
-    for (; !events.empty(); events = events.subspan(1)) {
-        // Another core has read the text, and its cache still holds it.
-        if (events.size() > ahead)
-            __builtin_prefetch(chunk.text().data() +
-                               (events[ahead].length != 0 ? events[ahead].offset : 0));
+    for (; !events.empty(); events = events.subspan(1))
         if (const char* problem = apply(events.front(), chunk)) return problem;
-    }
     return nullptr;
 }
 

@@ -82,7 +82,7 @@ private:
 
 TraceInfo read_kanata(TextInput& input, RecordSink& sink, Progress& progress) {
     const kanata::Scanner scanner(stage_names);
-    std::array<kanata::ScannedChunk, chunk_slots> scanned;
+    std::array<kanata::ScannedChunk, most_workers> scanned;
     Reader reader(input.name(), sink);
     scan_in_parallel(
         input,
