@@ -24,7 +24,7 @@ def _times(row: PipelineRow) -> list[tuple[int, str]]:
 
 
 def _columns(rows: list[PipelineRow], room: int) -> list[tuple[int, int]]:
-    """Each column's first and last cycle. First idle stretches are folded, then busy ones merged."""
+    """Each column's first and last cycle. Idle stretches are folded, then busy ones merged."""
     events = sorted({cycle for row in rows for cycle, _ in _times(row)})
     columns: list[tuple[int, int]] = []
     for longest_idle in (room, 8, 4, 2, 0):

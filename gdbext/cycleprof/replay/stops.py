@@ -54,6 +54,7 @@ def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
 def install() -> None:
     session.on_load.append(_on_load)
     session.on_other_program.append(target.retire)
-    gdb.events.connection_removed.connect(target.note_disconnection)
+    removed = gdb.events.connection_removed  # type: ignore[attr-defined]  # Not in the stubs.
+    removed.connect(target.note_disconnection)
     gdb.events.new_thread.connect(_on_new_process)
     gdb.events.stop.connect(_on_stop)

@@ -6,6 +6,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import gdb
 
@@ -34,8 +35,12 @@ _settings = contextlib.ExitStack()
 is_quiet = False
 
 
+def _current_connection() -> Any:
+    return gdb.selected_inferior().connection  # type: ignore[attr-defined]  # Not in the stubs.
+
+
 def is_connected() -> bool:
-    return _connection is not None and gdb.selected_inferior().connection is _connection
+    return _connection is not None and _current_connection() is _connection
 
 
 def is_running() -> bool:
@@ -45,7 +50,7 @@ def is_running() -> bool:
 def connect() -> None:
     """Makes `run` replay the open trace, unless GDB is busy with another target."""
     global _connection
-    other = gdb.selected_inferior().connection
+    other = _current_connection()
     if not is_connected() and (session.has_process() or (other and other.type != "native")):
         return
     # The shell that GDB starts takes the paths from the environment, where they stay text.
@@ -64,17 +69,17 @@ def connect() -> None:
         session.warn(f"The trace cannot be replayed: {error}")
         return
     finally:
-        for name in paths:
-            del os.environb[name]
+        for variable in paths:
+            del os.environb[variable]
     _settings.close()
-    _connection = gdb.selected_inferior().connection
+    _connection = _current_connection()
     for name, value in _WHILE_CONNECTED.items():
         _settings.enter_context(setting(name, value))
     for number, probe in probes.declare_to_target():
         run_gdb(f"monitor variable {number} {probe}")
 
 
-def note_disconnection(event: gdb.events.ConnectionEvent) -> None:
+def note_disconnection(event: Any) -> None:
     global _connection
     if event.connection is _connection:
         _connection = None

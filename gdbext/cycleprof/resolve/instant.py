@@ -94,6 +94,7 @@ def _locals_of(frame: gdb.Frame) -> list[gdb.Symbol]:
         return []
     symbols = []
     while block is not None:
-        symbols += [it for it in block if (it.is_variable or it.is_argument) and it.needs_frame]
+        declared: list[gdb.Symbol] = list(block)  # type: ignore[call-overload]  # Not in the stubs.
+        symbols += [it for it in declared if (it.is_variable or it.is_argument) and it.needs_frame]
         block = None if block.function else block.superblock
     return symbols

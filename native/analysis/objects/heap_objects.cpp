@@ -96,7 +96,7 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     HeapBlock* block = carved_.containing(result);
     if (block == nullptr) block = blocks_.containing(result);
     if (block == nullptr || block->range.start != left.last_block || block->site_depth != depth ||
-        !block->is_hardly_touched())
+        !(block->is_hardly_touched() || is_copier(left.op)))
         return;
     if (block->accesses != 0 && window_.record(block->born) == nullptr) return;
 
@@ -109,6 +109,14 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     log_.events.push_back({log_.now, block->range, block->object, address_space_, true});
     if (block->accesses != 0) reassign_accesses(*block, inner, step.index);
     if (result == block->range.start) namer_.watch(step.op.thread, *block);
+}
+
+/// These fill their block, but it is their caller's all the same.
+bool HeapObjects::is_copier(OpId op) const {
+    const u32 function = catalog_.origin(op).function;
+    const std::string symbol =
+        function == no_id ? "" : catalog_.text(catalog_.function(function).symbol);
+    return symbol.ends_with("strdup") || symbol.ends_with("strndup");
 }
 
 /// The site is the innermost call that has a line of the user's, or else the innermost call.

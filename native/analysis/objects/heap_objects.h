@@ -46,6 +46,7 @@ public:
 
 private:
     void add(LiveBlocks& layer, const HeapBlock& block);
+    [[nodiscard]] bool is_copier(OpId op) const;
     static Found touch(LiveBlocks& layer, AddressRange bytes);
     std::optional<HeapBlock> release(Address start, bool carved);
     void assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site);
