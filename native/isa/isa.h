@@ -74,6 +74,8 @@ struct GdbRegisters {
     u8 first_float;
     u8 float_count;
     bool traps_before_access;  ///< As GDB expects of a watchpoint.
+    /// GDB then plants a breakpoint for each step forward, and takes none without a stack pointer.
+    bool steps_by_breakpoint;
     /// The `feature` elements of a target description; null if GDB takes none.
     std::string (*features)(u8 pointer_size);
     size_t (*size_of)(u64 number, u8 pointer_size);

@@ -260,6 +260,7 @@ constexpr Isa describe(std::string_view name, u8 pointer_size) {
                     .first_float = 33,
                     .float_count = 32,
                     .traps_before_access = true,
+                    .steps_by_breakpoint = false,
                     .features = gdb_features,
                     .size_of = gdb_register_size},
             .single_in_memory = [](u64 contents) { return low_bits(contents, 32); },

@@ -1,6 +1,7 @@
 #include "query/gatherers.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace cycleprof {
 namespace {
@@ -143,8 +144,8 @@ History HistoryGatherer::finish() {
     const Profile& profile = selection_.profile();
     History history{
         .count = count_, .skipped = past_count_ - past_.size(), .now = selection_.options().now};
-    for (auto moment = past_.rbegin(); moment != past_.rend(); ++moment)
-        history.entries.push_back(describe_moment(profile, *moment));
+    for (const Moment& moment : std::views::reverse(past_))
+        history.entries.push_back(describe_moment(profile, moment));
     for (const Moment& moment : future_)
         history.entries.push_back(describe_moment(profile, moment));
     if (worst_) history.worst = describe_moment(profile, *worst_);

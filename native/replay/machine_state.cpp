@@ -43,6 +43,23 @@ const Registers& MachineState::registers(RecordIndex position) {
     return registers_;
 }
 
+std::optional<u64> MachineState::register_now_or_next_read(RecordIndex position, Register name) {
+    if (const std::optional<u64> value = registers(position).get(name)) return value;
+    for (RecordIndex at = position; at < std::min(tape_.end(), position + records_per_block);
+         ++at.value) {
+        const std::shared_ptr<const Block> block =
+            tape_.block(Tape::block_of(at), Block::with_values);
+        const Record& record = block->records[Tape::offset_of(at)];
+        if (!tape_.is_ours(record)) continue;
+        const StaticOp& op = tape_.op_of(record);
+        Registers revealed;
+        revealed.reveal_sources(op, block->values[Tape::offset_of(at)]);
+        if (revealed.get(name) || (op.result_count != 0 && op.results[0] == name))
+            return revealed.get(name);
+    }
+    return std::nullopt;
+}
+
 std::vector<u8> MachineState::read(RecordIndex position, AddressRange range) {
     const size_t last_block = tape_.index().records().blocks().size() - 1;
     const size_t block = std::min(Tape::block_of(position), last_block);
@@ -88,7 +105,7 @@ void MachineState::note(const Block& block, size_t at) {
     epoch_registers_.reveal_sources(op, values);
     if (record.is(Record::has_address)) {
         MemoryEffect effect = effect_of_access(isa_, op, record, values);
-        if (effect.before) add(effect.range, index, Change::read, *effect.before);
+        if (effect.before) add(effect.range, index, Change::loaded, *effect.before);
         if (effect.needs_old_value) {
             // An atomic is aligned, and so within one line.
             const u64 number = record.address.value / line_size;
@@ -182,7 +199,7 @@ void MachineState::reveal_from_later_loads(RecordIndex position, u64 number, Mem
          change != changes.end() && open != 0; ++change) {
         for (; reset != resets_.end() && reset->since <= change->since; ++reset)
             open &= ~bytes_within(number, reset->range);
-        if (change->kind == Change::read) copy_bytes(line, open, change->mask, change->value);
+        if (change->kind == Change::loaded) copy_bytes(line, open, change->mask, change->value);
         open &= ~change->mask;
     }
 }

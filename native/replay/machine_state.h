@@ -19,6 +19,9 @@ public:
 
     const Registers& registers(RecordIndex position);
 
+    /// An unknown register that is soon read, with no write before that, already has that value.
+    std::optional<u64> register_now_or_next_read(RecordIndex position, Register name);
+
     /// The bytes of `range` up to the first that the trace does not determine.
     std::vector<u8> read(RecordIndex position, AddressRange range);
 
@@ -28,7 +31,7 @@ private:
         RecordIndex since;
         u64 mask;
         u64 value;  ///< Its first byte is the first of `mask`.
-        enum Kind : u8 { read, written, forgotten } kind;
+        enum Kind : u8 { loaded, written, forgotten } kind;
     };
     struct LineHistory {
         u64 touched = 0;

@@ -22,6 +22,7 @@ void Process::rewind() {
     jump_.reset();
     unfinished_.reset();
     shown_pc_.reset();
+    last_direction_ = Direction::forward;
     events_here_are_unseen_ = true;
 }
 
@@ -40,6 +41,7 @@ Stop Process::arrive(Stop stop, Direction direction) {
         (direction == Direction::forward) != isa_.gdb.traps_before_access)
         stop.position = tape_.next(stop.position);
     position_ = stop.position;
+    last_direction_ = direction;
     shown_pc_ = stop.reason == Stop::skipped_entry ? std::optional(stop.address) : std::nullopt;
     subject_ = is_watched ? stop.subject : position_;
     unfinished_ = is_watched && isa_.gdb.traps_before_access ? std::optional(stop) : std::nullopt;
@@ -90,12 +92,23 @@ Stop Process::step_within(AddressRange range) {
 
 Stop Process::resume(Direction direction) {
     jump_.reset();
+    // GDB steps on Alpha by running to a breakpoint, which may be within a skipped entry.
+    if (const Address next = shown_pc_.value_or(Address{}) + 4;
+        shown_pc_ && direction == Direction::forward && next < tape_.pc(position_) &&
+        requests_.breakpoints.contains(next))
+        return arrive({Stop::skipped_entry, position_, position_, Watch::access, next}, direction);
     Search finder = search(requests_);
     if (direction == Direction::forward) {
-        const RecordIndex events_from = position_ + (events_here_are_unseen_ ? 0 : 1);
+        const RecordIndex events_from =
+            position_ + (events_here_are_unseen_ && last_direction_ == Direction::forward ? 0 : 1);
         return arrive(finder.forward(position_, tape_.end(), events_from)
                           .value_or(Stop{Stop::end, tape_.end()}),
                       direction);
+    }
+    if (events_here_are_unseen_ && last_direction_ == Direction::backward) {
+        const StopRequests events{.events = requests_.events};
+        if (const auto stop = search(events).forward(position_, tape_.next(position_), position_))
+            return arrive(*stop, direction);
     }
     return arrive(
         finder.backward(tape_.begin(), position_).value_or(Stop{Stop::begin, tape_.begin()}),
@@ -113,6 +126,8 @@ std::optional<u64> Process::register_at(RecordIndex position, u64 number) {
     const bool is_float =
         number >= gdb.first_float && number < u64{gdb.first_float} + gdb.float_count;
     if (number >= 32 && !is_float) return std::nullopt;
+    if (number == isa_.stack_pointer && gdb.steps_by_breakpoint)
+        return state_.register_now_or_next_read(position, isa_.stack_pointer);
     return state_.registers(position).get(
         static_cast<Register>(is_float ? number - gdb.first_float + 32 : number));
 }

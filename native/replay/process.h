@@ -68,6 +68,7 @@ private:
     /// The stop that GDB is about to finish with a step of its own.
     std::optional<Stop> unfinished_;
     bool events_here_are_unseen_ = false;
+    Direction last_direction_ = Direction::forward;
     /// GDB knows a breakpoint by its PC, so at an entry that the call skipped we show that entry.
     std::optional<Address> shown_pc_;
 };

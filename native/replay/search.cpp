@@ -7,9 +7,11 @@ namespace {
 
 RunSet::Run run_of(AddressRange range) { return {range.start.value, range.end().value - 1}; }
 
-bool triggers(Watch::Kind kind, Access access) {
-    return kind == Watch::access || access == Access::atomic ||
-           (kind == Watch::write) == (access == Access::store);
+bool triggers(Watch::Kind kind, const StaticOp& op) {
+    if (kind == Watch::access) return true;
+    if (op.access == Access::atomic)
+        return !op.mnemonic().starts_with(kind == Watch::write ? "lr." : "sc.");
+    return (kind == Watch::write) == (op.access == Access::store);
 }
 
 }  // namespace
@@ -99,8 +101,7 @@ inline std::optional<Stop> Search::on_access(const Block& block, size_t at) {
     if (!record.is(Record::has_address)) return std::nullopt;
     const StaticOp& op = tape_.op_of(record);
     for (const Watch& watch : requests_.watches) {
-        if (!triggers(watch.kind, op.access) ||
-            !watch.range.overlaps({record.address, op.access_size}))
+        if (!triggers(watch.kind, op) || !watch.range.overlaps({record.address, op.access_size}))
             continue;
         const RecordIndex index = block.first + at;
         return Stop{Stop::watch, tape_.start_of(index), index, watch.kind,

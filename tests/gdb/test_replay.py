@@ -311,3 +311,34 @@ def test_no_process_is_left_behind(own_copy, tmp_path, ending):
         if ending != "quit":
             gdb.send_signal(ending)
     wait_until(lambda: not servers_of(index))
+
+
+@pytest.mark.parametrize("name", ["heap-rv32", "heap-alpha"])
+def test_stepping_from_the_first_instruction_and_from_a_functions_entry(case, name):
+    _, first, _, line, _, _, _, stepped, end, _, _, cycle = case(name).gdb(
+        "starti",
+        "stepi",
+        "start",
+        "next",
+        "break use_stack",
+        "continue",
+        "stepi 3",
+        "backtrace",
+        "continue",
+        "stepi",
+        "prof-goto 5000",
+        "output $_prof_cycle",
+    )
+    assert first.err == "" and "[cycle" in first.out
+    assert re.search(r"^(29|30)\t", line.out, re.MULTILINE)
+    assert re.search(r"#0 .*use_stack \(\).*\n#1 .*main \(\)", stepped.out)
+    assert "the end of the trace" in end.out
+    assert 5000 <= int(cycle.out) < 5020
+
+
+def test_vectors_are_pretty_printed(case):
+    *_, whole, element = case("sort-O0").gdb(
+        "break sort.cpp:15", "run", "print data", "print data[1]"
+    )
+    assert value(whole).startswith("std::vector of length 24, capacity 24 = {24, 23,")
+    assert value(element) == "23"

@@ -141,3 +141,23 @@ def test_pipe(foo):
     now = next(it for it in answer.json["rows"] if it["is_now"])
     assert (now["cycle"], now["stages"]["fetch"], now["stages"]["execute"]) == (8301, 8250, 8288)
     assert "=> foo.c:42 lw" in text.out and max(map(len, text.out.splitlines())) < 80
+
+
+def test_prof_break_condition_is_in_the_scope_of_each_hit(foo):
+    _, hit, local, end = foo.gdb(
+        "prof-break miss at foo.c:42 if row == 5 && column == 0", "run", "info locals", "continue"
+    )
+    assert "Breakpoint 1" in hit.out and local.out.startswith("row = 5\ncolumn = 0")
+    assert "the end of the trace" in end.out and "Breakpoint 1" not in end.out
+
+
+def test_prof_break_and_watchpoint_on_one_instruction_both_stop_in_reverse(foo):
+    *_, watched, missed = foo.gdb(
+        "prof-goto 7870",
+        "prof-break miss at foo.c:42",
+        "rwatch data[1][0]",
+        "reverse-continue",
+        "reverse-continue",
+    )
+    assert "Value = 100" in watched.out
+    assert "Breakpoint 1" in missed.out and "data[1][0]" in missed.out

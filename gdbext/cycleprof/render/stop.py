@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from ..results import HistoryEntry, StopReport
+from .names import short_source
 from .numbers import count, counted
 from .page import Page
 
@@ -24,7 +25,8 @@ def _time(report: StopReport, last_cycle: int | None) -> str:
 def render_stop(page: Page, report: StopReport, last_cycle: int | None) -> None:
     facts = [_time(report, last_cycle)]
     if report["is_first"] or report["is_last"]:
-        facts.append(f"the {'end' if report['is_last'] else 'start'} of the trace")
+        where = f", at {short_source(report)}" if report["line"] else ""
+        facts.append(f"the {'end' if report['is_last'] else 'start'} of the trace{where}")
     if report["subject"]:
         facts.append(_outcome(report["subject"]))
     elif report["instructions"]:

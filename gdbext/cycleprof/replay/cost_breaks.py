@@ -16,6 +16,19 @@ _descriptions: dict[gdb.Breakpoint, str] = {}
 _slots = itertools.count(1)
 
 
+class Holds(gdb.Function):
+    """$_prof_holds("CONDITION") evaluates a prof-break's condition in the scope of each hit."""
+
+    def __init__(self) -> None:
+        super().__init__("_prof_holds")
+
+    def invoke(self, *arguments: gdb.Value) -> bool:
+        try:
+            return bool(gdb.parse_and_eval(arguments[0].string()))
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
+
+
 def as_runs(numbers: Iterable[int]) -> str:
     """First and last of each run of consecutive numbers, as the replay's monitor takes them."""
     ends: list[int] = []
@@ -33,6 +46,10 @@ def add(description: str, criteria: list[str], condition: str) -> gdb.Breakpoint
     # The pointer's name is what `info breakpoints` shows.
     name = "_".join(re.findall(r"[A-Za-z0-9]+", f"prof {description} {slot}"))
     gdb.set_convenience_variable(name, probes.event_byte(slot))
+    if re.search(r"(?<![$\w])[A-Za-z_]", condition):
+        # A watchpoint would bind the program's names to the scope that is current now.
+        quoted = condition.replace("\\", "\\\\").replace('"', '\\"')
+        condition = f'$_prof_holds("{quoted}")'
     run_gdb(f"awatch *${name}" + (f" if {condition}" if condition else ""))
     added = gdb.breakpoints()[-1]
     added.silent = True
@@ -40,8 +57,8 @@ def add(description: str, criteria: list[str], condition: str) -> gdb.Breakpoint
     return added
 
 
-def describe(hit: gdb.Breakpoint) -> str | None:
-    return _descriptions.get(hit)
+def describe(hits: Iterable[gdb.Breakpoint]) -> str:
+    return ", ".join(f"{it.number} ({_descriptions[it]})" for it in hits if it in _descriptions)
 
 
 def delete_all() -> None:

@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..render.page import Page
 from ..render.stop import render_stop
 from ..results import StopReport
-from . import cost_breaks, probes, target
+from . import cost_breaks, printers, probes, target
 
 _last_cycle: int | None = None
 
@@ -24,6 +24,8 @@ def _on_load() -> None:
 def _on_new_process(event: object) -> None:
     global _last_cycle
     _last_cycle = None
+    if target.is_connected():
+        printers.register()
 
 
 def _on_stop(event: object) -> None:
@@ -37,14 +39,18 @@ def _on_stop(event: object) -> None:
 
 def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
     global _last_cycle
-    ours = [f"{it.number} ({cost_breaks.describe(it)})" for it in hits if cost_breaks.describe(it)]
-    if ours:
-        gdb.write(f"\nBreakpoint {', '.join(ours)}\n")
-        gdb.execute("frame")
-    if not settings.shows_stop_line() or not session.is_open():
+    if not session.is_open():
         return
     answer = session.current().stop(probes.read("position"), probes.read("subject"))
     report: StopReport = json.loads(answer)
+    # At an end of the trace GDB lists the breakpoints of its last test, which did not stop it.
+    ours = "" if report["is_first"] or report["is_last"] else cost_breaks.describe(hits)
+    if ours:
+        gdb.write(f"\nBreakpoint {ours}\n")
+        gdb.execute("frame")
+        gdb.execute("display")
+    if not settings.shows_stop_line():
+        return
     page = Page()
     render_stop(page, report, _last_cycle)
     page.print()
@@ -52,6 +58,7 @@ def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
 
 
 def install() -> None:
+    cost_breaks.Holds()
     session.on_load.append(_on_load)
     session.on_other_program.append(target.retire)
     removed = gdb.events.connection_removed  # type: ignore[attr-defined]  # Not in the stubs.

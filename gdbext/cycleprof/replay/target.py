@@ -129,7 +129,9 @@ def jump(destination: str) -> None:
             with _quietly(), setting("exec-direction", "forward"):
                 run_gdb("starti")
         run_gdb(f"monitor jump {destination}")
-        gdb.execute("stepi")
+        # Only backwards does GDB always ask us to step, whatever the instruction set.
+        with setting("exec-direction", "reverse"):
+            gdb.execute("stepi")
     finally:
         for watchpoint in watchpoints:
             if watchpoint.is_valid():

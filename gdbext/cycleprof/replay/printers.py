@@ -1,0 +1,21 @@
+"""GDB finds libstdc++'s pretty-printers through its shared library, which a simulator's static
+program does not have."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import sys
+
+import gdb
+
+_FOLDER = "/usr/share/gcc/python"
+
+
+def register() -> None:
+    """Does nothing where they are not installed, or are registered already."""
+    if _FOLDER not in sys.path:
+        sys.path.append(_FOLDER)
+    with contextlib.suppress(ImportError, RuntimeError):
+        libstdcxx = importlib.import_module("libstdcxx.v6")
+        libstdcxx.register_libstdcxx_printers(gdb.current_progspace())
