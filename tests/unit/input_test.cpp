@@ -27,7 +27,7 @@ std::string read_all(const Path& path) {
 
 TEST(TextInput, ChunksAreWholeLinesInOrder) {
     std::string text;
-    for (int line = 0; text.size() < 2 * most_workers * TextChunk::capacity; ++line)
+    for (int line = 0; text.size() < TextChunk::capacity * most_workers * 2; ++line)
         text += std::to_string(line) + "\n";
     const Scratch scratch;
     EXPECT_TRUE(read_all(scratch.write("lines", text)) == text);

@@ -103,7 +103,7 @@ TEST(Bytecode, ComputesAsGdbDoes) {
 TEST(Bytecode, LeavesWhatItCannotDecideToGdb) {
     for (const std::string_view code :
          {"\x26\x00\x02\x27"sv, "\x22\x01\x22\x00\x05\x27"sv, "\x21\x00\x00"sv, "\x02\x27"sv,
-          "\x22"sv, "\x22\x01\x22\x01\xff\x27"sv, ""sv})
+          "\x22\x01\x22"sv, "\x22\x01\x22\x01\xff\x27"sv, ""sv})
         EXPECT_EQ(run(code), std::nullopt);
 }
 

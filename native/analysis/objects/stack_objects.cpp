@@ -41,6 +41,17 @@ Found StackObjects::find(Address address, CallStack& stack, const Registers& reg
     return {frame_object(owner.op), address - bottom};
 }
 
+/// The address that `location` is relative to, if it is known.
+std::optional<u64> StackObjects::base_of(const LocalLocation& location, const Frame& frame,
+                                         const Registers* registers) const {
+    if (location.kind == Kind::from_cfa)
+        return frame.cfa ? std::optional(frame.cfa->value) : std::nullopt;
+    if (location.base != isa_.stack_pointer && location.base != isa_.frame_pointer)
+        return std::nullopt;
+    if (registers != nullptr) return registers->get(location.base);
+    return location.base == isa_.stack_pointer ? frame.stack_pointer : frame.frame_pointer;
+}
+
 /// `registers` are those of the innermost frame, and null for a caller.
 Found StackObjects::find_variable(Address address, const Frame& frame, const Registers* registers) {
     const Address pc = ops_[frame.op].pc;
@@ -50,18 +61,10 @@ Found StackObjects::find_variable(Address address, const Frame& frame, const Reg
             if (location.kind != Kind::in_register && !name_of(location.variable).empty())
                 entry.value().push_back({location});
     }
-    const auto base_of = [&](const LocalLocation& location) -> std::optional<u64> {
-        if (location.kind == Kind::from_cfa)
-            return frame.cfa ? std::optional(frame.cfa->value) : std::nullopt;
-        if (location.base != isa_.stack_pointer && location.base != isa_.frame_pointer)
-            return std::nullopt;
-        if (registers != nullptr) return registers->get(location.base);
-        return location.base == isa_.stack_pointer ? frame.stack_pointer : frame.frame_pointer;
-    };
     Slot* match = nullptr;
     u64 match_offset = 0;
     for (Slot& slot : entry.value()) {
-        const std::optional<u64> base = base_of(slot.location);
+        const std::optional<u64> base = base_of(slot.location, frame, registers);
         const u64 offset =
             address.value - base.value_or(0) - static_cast<u64>(slot.location.offset);
         if (!base || offset >= slot.location.size) continue;

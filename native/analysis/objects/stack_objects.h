@@ -27,6 +27,8 @@ private:
         ObjectId object = no_id;
     };
 
+    [[nodiscard]] std::optional<u64> base_of(const LocalLocation& location, const Frame& frame,
+                                             const Registers* registers) const;
     Found find_variable(Address address, const Frame& frame, const Registers* registers);
     ObjectId variable_object(const LocalLocation& location, Address pc);
     ObjectId frame_object(OpId op);
