@@ -22,7 +22,6 @@ class Options:
 class Block:
     """One heap block. Its lifetime is two positions."""
 
-    object: int
     span: tuple[int, int]
     lifetime: tuple[int, int]
 

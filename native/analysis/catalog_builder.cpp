@@ -1,9 +1,8 @@
 #include "analysis/catalog_builder.h"
 
-#include <fmt/core.h>
-
 #include <ranges>
 
+#include "base/text.h"
 #include "index/sections.h"
 #include "program/dwarf_types.h"
 
@@ -78,8 +77,7 @@ u32 CatalogBuilder::user_place(OpId op) const {
 }
 
 std::string CatalogBuilder::label(u32 place) const {
-    const Path path = text(files_[places_[place].file].path);
-    return fmt::format("{}:{}", path.filename().string(), places_[place].line);
+    return short_place(text(files_[places_[place].file].path), places_[place].line);
 }
 
 ObjectId CatalogBuilder::add_object(const Object& object, std::optional<Dwarf_Die> type) {

@@ -32,6 +32,10 @@ std::string excerpt(std::string_view text) {
     return text.size() > longest ? shown + "..." : shown;
 }
 
+std::string short_place(std::string_view path, u32 line) {
+    return std::string(path.substr(path.rfind('/') + 1)) + ":" + std::to_string(line);
+}
+
 std::string with_commas(u64 number) {
     std::string digits = std::to_string(number);
     for (size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");

@@ -26,6 +26,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The start of untrusted text, in printable ASCII, to quote in a one-line message.
 std::string excerpt(std::string_view text);
 
+/// "FILE:LINE", without the file's folders.
+std::string short_place(std::string_view path, u32 line);
+
 /// 1234567 as "1,234,567".
 std::string with_commas(u64 number);
 

@@ -18,8 +18,8 @@ struct MnemonicTraits {
     Access access = Access::none;
     u8 access_size = 0;
     u8 flops = 0;
-    Flow flow =
-        Flow::next;  ///< `jump` for calls and returns too, which only their registers tell apart.
+    /// `jump` for calls and returns too, which only their registers tell apart.
+    Flow flow = Flow::next;
 };
 
 /// How an instruction's immediate shows in a trace's values.

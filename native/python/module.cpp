@@ -101,6 +101,8 @@ std::optional<Layout> layout_from(const std::optional<std::string>& text) {
     return text ? std::optional(layout_from_text(*text)) : std::nullopt;
 }
 
+Span span_of(AddressRange range) { return {range.start.value, range.size}; }
+
 AddressRange range_from(Span span) {
     if (span.second == 0 || span.first + span.second < span.first ||
         span.second >= Layout::unbounded)
@@ -124,11 +126,8 @@ void bind_arguments(py::module_& module) {
              "first_cycle"_a = py::none(), "last_cycle"_a = py::none(), "thread"_a = py::none(),
              "limit"_a = Options{}.limit, "misses_only"_a = false, "now"_a = py::none());
     py::class_<LiveBlock>(module, "Block")
-        .def_readonly("object", &LiveBlock::object)
-        .def_property_readonly("span",
-                               [](const LiveBlock& it) {
-                                   return Span{it.range.start.value, it.range.size};
-                               })
+
+        .def_property_readonly("span", [](const LiveBlock& it) { return span_of(it.range); })
         .def_property_readonly("lifetime", [](const LiveBlock& it) {
             return std::pair(it.born.value, it.released.value);
         });
@@ -195,8 +194,7 @@ void bind_moments(py::class_<Session>& session) {
                      range_at(profile.program().elf().data_symbols(), {address});
                  return symbol == nullptr ? std::nullopt
                                           : std::optional(std::pair(demangle(symbol->name),
-                                                                    Span{symbol->range.start.value,
-                                                                         symbol->range.size}));
+                                                                    span_of(symbol->range)));
              }))
         .def("ops_of_line", lookup<const SourceLine&>(ops_of_line))
         .def("index_path", lookup<>([](Profile& profile) {
@@ -223,7 +221,7 @@ void bind_lookups(py::class_<Session>& session) {
              }))
         .def("find_symbol", lookup<Name>([](Profile& profile, Name name) {
                  const std::optional<AddressRange> range = find_symbol(profile, name);
-                 return range ? std::optional(Span{range->start.value, range->size}) : std::nullopt;
+                 return range ? std::optional(span_of(*range)) : std::nullopt;
              }))
         .def("object_names", lookup<>(object_names))
         .def("namesake_files", lookup<>(namesake_files))

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "query/gatherers.h"
 #include "query/rows.h"
 
@@ -16,13 +17,13 @@ void require_code(const Program& program, const SourceLine& line) {
     const std::vector<u32> lines = program.lines_with_code(line.file.full_path);
     const auto next = std::ranges::lower_bound(lines, line.line);
     if (next != lines.end() && *next == line.line) return;
-    const std::string name = Path(line.file.path).filename().string();
+    const std::string asked = short_place(line.file.path, line.line);
     std::vector<std::string> nearest;
-    if (next != lines.begin()) nearest.push_back(fmt::format("{}:{}", name, *std::prev(next)));
-    if (next != lines.end()) nearest.push_back(fmt::format("{}:{}", name, *next));
-    if (nearest.empty()) fail("{}:{} has no code, nor has any line of that file.", name, line.line);
-    fail("{}:{} has no code: no instruction was compiled for it. The nearest {} {}.", name,
-         line.line, nearest.size() == 1 ? "line with code is" : "lines with code are",
+    if (next != lines.begin()) nearest.push_back(short_place(line.file.path, *std::prev(next)));
+    if (next != lines.end()) nearest.push_back(short_place(line.file.path, *next));
+    if (nearest.empty()) fail("{} has no code, nor has any line of that file.", asked);
+    fail("{} has no code: no instruction was compiled for it. The nearest {} {}.", asked,
+         nearest.size() == 1 ? "line with code is" : "lines with code are",
          fmt::join(nearest, " and "));
 }
 

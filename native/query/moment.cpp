@@ -123,9 +123,10 @@ std::optional<LiveBlock> block_at(const Profile& profile, Address address, Recor
             if (moves_site) {
                 nest.back().object = event.object;
             } else if (event.at > position) {
-                if (ends(nest.back().range, event))
-                    return LiveBlock{nest.back().object, nest.back().range, nest.back().born,
-                                     event.at};
+                if (ends(nest.back().range, event)) {
+                    nest.back().released = event.at;
+                    return nest.back();
+                }
             } else {
                 std::erase_if(nest,
                               [&](const LiveBlock& block) { return ends(block.range, event); });

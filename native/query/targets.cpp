@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "program/locals.h"
 #include "query/line.h"
 
@@ -97,8 +98,7 @@ std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line)
             found.push_back(id);
         } else if (elsewhere.size() <= most_listed) {
             const Source site = profile.source_of_place(object.site);
-            elsewhere.insert(fmt::format("{}:{}", Path(site.file.value_or("")).filename().string(),
-                                         site.line.value_or(0)));
+            elsewhere.insert(short_place(site.file.value_or(""), site.line.value_or(0)));
         }
     }
     if (!found.empty()) return found;

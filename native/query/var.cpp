@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "query/gatherers.h"
 #include "query/groups.h"
 #include "query/rows.h"
@@ -160,8 +161,7 @@ private:
         if (std::ranges::all_of(target_.objects, shares_it))
             report_.object.source = profile_.source_of_place(inner_site);
         const Source& source = report_.object.source;
-        report_.object.name = fmt::format(
-            "{}:{}", Path(source.file.value_or("")).filename().string(), source.line.value_or(0));
+        report_.object.name = short_place(source.file.value_or(""), source.line.value_or(0));
     }
 
     /// How much of a line was used is known only when it leaves the cache, and so only in total.

@@ -150,7 +150,7 @@ std::span<const MemoryReset> MachineState::resets_until(RecordIndex position) co
 MemoryLine MachineState::line_at(RecordIndex position, u64 number, u64 wanted) {
     MemoryLine line = checkpointed_line(number);
     const std::span<const MemoryReset> resets = resets_until(position);
-    const RecordIndex epoch_start{epoch_ * blocks_per_epoch * records_per_block};
+
     auto reset = resets.rbegin();
     const auto take_resets_after = [&](RecordIndex since) {
         for (; reset != resets.rend() && reset->since > since; ++reset) {
@@ -174,7 +174,7 @@ MemoryLine MachineState::line_at(RecordIndex position, u64 number, u64 wanted) {
             wanted &= ~change->mask;
         }
     }
-    take_resets_after(epoch_start);
+    take_resets_after(epoch_start());
     return line;
 }
 
@@ -182,9 +182,7 @@ MemoryLine MachineState::checkpointed_line(u64 number) {
     if (const auto known = checkpointed_.find(number); known != checkpointed_.end())
         return known->second;
     std::optional<MemoryLine> line = tape_.index().checkpointed_line(epoch_, number);
-    if (!line)
-        line =
-            background_.line(number, resets_until({epoch_ * blocks_per_epoch * records_per_block}));
+    if (!line) line = background_.line(number, resets_until(epoch_start()));
     return checkpointed_[number] = *line;
 }
 

@@ -38,6 +38,9 @@ private:
         std::vector<Change> changes;
     };
 
+    [[nodiscard]] RecordIndex epoch_start() const {
+        return {epoch_ * blocks_per_epoch * records_per_block};
+    }
     void read_epoch_through(size_t block);
     void note(const Block& block, size_t at);
     void add(AddressRange range, RecordIndex since, Change::Kind kind, u64 value);

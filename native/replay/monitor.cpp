@@ -46,10 +46,12 @@ CostEvent event_from(std::span<const std::string_view> settings) {
         } else if (key == "ops" || key == "objects") {
             (key == "ops" ? event.ops : event.objects) = runs_in(value);
         } else if (key == "range") {
-            event.range = {{numbers_in(value, 2)[0]}, numbers_in(value, 2)[1]};
+            const std::vector<u64> span = numbers_in(value, 2);
+            event.range = {{span[0]}, span[1]};
         } else if (key == "lifetime") {
-            event.from = {numbers_in(value, 2)[0]};
-            event.until = {numbers_in(value, 2)[1]};
+            const std::vector<u64> ends = numbers_in(value, 2);
+            event.from = {ends[0]};
+            event.until = {ends[1]};
         } else {
             reject();
         }

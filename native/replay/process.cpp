@@ -125,11 +125,11 @@ std::optional<u64> Process::register_at(RecordIndex position, u64 number) {
     if (number == gdb.zero) return 0;
     const bool is_float =
         number >= gdb.first_float && number < u64{gdb.first_float} + gdb.float_count;
-    if (number >= 32 && !is_float) return std::nullopt;
+    if (number >= first_float_register && !is_float) return std::nullopt;
     if (number == isa_.stack_pointer && gdb.steps_by_breakpoint)
         return state_.register_now_or_next_read(position, isa_.stack_pointer);
     return state_.registers(position).get(
-        static_cast<Register>(is_float ? number - gdb.first_float + 32 : number));
+        static_cast<Register>(is_float ? number - gdb.first_float + first_float_register : number));
 }
 
 std::vector<u8> Process::memory_at(RecordIndex position, RecordIndex subject, AddressRange range) {

@@ -52,11 +52,14 @@ public:
     void run() {
         while (const std::optional<std::string> packet = channel_.receive()) {
             try {
-                if (*packet != "k") channel_.send(answer(*packet));
+                if (*packet == "k") {
+                    is_running_ = false;
+                } else {
+                    channel_.send(answer(*packet));
+                }
             } catch (const Error& error) {
                 report(*packet, error.what());
             }
-            if (*packet == "k") is_running_ = false;
             if (*packet == "QStartNoAckMode") channel_.stop_acknowledging();
         }
     }
@@ -139,10 +142,10 @@ private:
         }
         if (take(packet, "qRcmd,")) {
             // GDB has read another program's symbols, and must not replay this one with them.
-            if (from_hex(packet) == "retire") {
+            if (const std::string command = from_hex(packet); command == "retire") {
                 is_retired_ = true;
             } else {
-                obey_monitor(process_, from_hex(packet));
+                obey_monitor(process_, command);
             }
             return ok;
         }

@@ -28,8 +28,7 @@ struct TraceInfo {
     u64 unfinished_ops = 0;
     bool has_values = false;     ///< Of registers.
     bool has_addresses = false;  ///< Of all its accesses.
-                                 /// The program's exit is in the trace.
-    bool reaches_exit = false;
+    bool reaches_exit = false;   ///< The program's exit is in the trace.
     /// How the text shows that it was cut off; empty if it does not.
     std::string cut;
 

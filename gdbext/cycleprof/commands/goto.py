@@ -8,7 +8,7 @@ from ..errors import UserError
 from ..options import Arguments, Option
 from ..replay import target
 from ..resolve.lines import resolve_line
-from ..results import OverTime
+from ..results import HistoryEntry, OverTime
 
 _ENDS = {"start": "0", "end": str(2**63)}
 
@@ -26,7 +26,7 @@ def _entry(text: str) -> int:
     if not first <= number < first + len(entries):
         shown = f"#{first} to #{first + len(entries) - 1}" if entries else "no entry"
         raise UserError(f"The last history shows {shown}.")
-    return _own_position(entries[number - first]["position"], entries[number - first]["thread"])
+    return _own_position(entries[number - first])
 
 
 def _worst(linespec: str) -> int:
@@ -37,15 +37,14 @@ def _worst(linespec: str) -> int:
         report = _last_history()
     if report["worst"] is None:
         raise UserError("That history is empty.")
-    return _own_position(report["worst"]["position"], report["worst"]["thread"])
+    return _own_position(report["worst"])
 
 
-def _own_position(position: int, thread: int) -> int:
-    if thread != session.replayed_thread():
-        raise UserError(
-            f"That is in thread {thread}; the replay is of {session.replayed_thread()}."
-        )
-    return position
+def _own_position(entry: HistoryEntry) -> int:
+    replayed = session.replayed_thread()
+    if entry["thread"] != replayed:
+        raise UserError(f"That is in thread {entry['thread']}; the replay is of {replayed}.")
+    return entry["position"]
 
 
 def _cycle(text: str) -> str:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-
 from .. import session
 from ..command import (
     MISSES,

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-
 from .. import options, session
 from ..command import (
     MISSES,

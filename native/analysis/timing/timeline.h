@@ -18,8 +18,8 @@ struct TimedOp {
     Address address;
     u32 latency = 0;  ///< Of a load, that of a hit.
     u32 fetch_stall = 0;
-    u32 store_set =
-        no_id;  ///< It waits for the latest store of this set, whatever that store's address.
+    /// It waits for the latest store of this set, whatever that store's address.
+    u32 store_set = no_id;
     /// Whether the set binds only once this timeline has itself seen one of its loads pass a store.
     bool retrains = false;
     u32 miss_cycles = 0;  ///< How much longer than a hit a load's first try takes.
