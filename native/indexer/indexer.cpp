@@ -31,6 +31,27 @@ bool same_choices(const Origin& one, const Origin& other) {
            one.allocators == other.allocators;
 }
 
+/// Tells a live trace's owner how far the reading has come.
+class CountingSink final : public RecordSink {
+public:
+    CountingSink(RecordSink& sink, const LiveTrace& live) : sink_(sink), live_(live) {}
+
+    void define(const StaticOp& op) override {
+        is_first_.push_back(op.micro_op == 0);
+        sink_.define(op);
+    }
+    void append(const Record& record, const Stages& stages, const Values& values) override {
+        sink_.append(record, stages, values);
+        if (is_first_[record.op]) live_.on_read(++instructions_);
+    }
+
+private:
+    RecordSink& sink_;
+    const LiveTrace& live_;
+    std::vector<bool> is_first_;
+    u64 instructions_ = 0;
+};
+
 class Opener {
 public:
     Opener(const IndexRequest& request, Progress& progress)
@@ -159,20 +180,28 @@ private:
     }
 
     std::unique_ptr<Index> build(File trace, u64 print) {
+        const LiveTrace* live = request_.live;
+        if (live != nullptr) live->on_read(0);
         TextInput input(std::move(trace));
         const TraceFormat& format = recognise_format(input, progress_);
         Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),
                       .trace_fingerprint = print,
                       .machine = format.assumed_machine()};
+        if (live != nullptr) origin.trace_name = live->name;
         // A simulator that is still running has not yet described its machine.
         if (!is_pipe_) {
             Origin early = wanted_origin(origin, format);
             apply_settings(early.machine, early.settings);
         }
-        const Path path = destination();
+        Path path = destination();
         IndexWriter writer(path);
         RecordWriter sink(writer);
-        writer.write(sections::trace, to_text(format.read(input, sink, progress_)));
+        std::optional<CountingSink> counted;
+        RecordSink* first_sink = &sink;
+        if (live != nullptr) first_sink = &counted.emplace(sink, *live);
+        const TraceInfo info = format.read(input, *first_sink, progress_);
+        if (live != nullptr) path = live->other_output(info).value_or(path);
+        writer.write(sections::trace, to_text(info));
         sink.finish();
         writer.write(sections::origin, to_text(origin));
         const Records records(writer.seal());
@@ -181,6 +210,8 @@ private:
             analyse(records, origin, request_.program, writer, progress_);
         } catch (const Error& error) {
             if (!is_pipe_) throw;
+            writer.write(sections::origin, to_text(origin));
+            writer.seal();
             fail("{} The trace is not lost: give {} in its place.", error.what(),
                  rescue(writer, path).string());
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,16 @@
 
 namespace cycleprof {
 
+/// For a caller that runs the trace's producer itself.
+struct LiveTrace {
+    std::string name;  ///< What the index calls the trace.
+    /// Gets the count of instructions read: 0 once the pipe is open, then after each, from any
+    /// one thread at a time.
+    std::function<void(u64 instructions)> on_read;
+    /// Asked once the trace has ended: a name beside `output` to use in its place.
+    std::function<std::optional<Path>(const TraceInfo& trace)> other_output;
+};
+
 /// What is not given stays as an existing index has it.
 struct IndexRequest {
     Path trace;  ///< A trace, an index, or "-" for standard input.
@@ -19,6 +30,7 @@ struct IndexRequest {
     std::optional<Path> output;
     std::optional<std::vector<std::string>> settings;
     std::optional<std::vector<std::string>> allocators;
+    const LiveTrace* live = nullptr;
 };
 
 struct OpenedIndex {
