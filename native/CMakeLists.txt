@@ -32,7 +32,7 @@ cycleprof_library(state cycleprof_isa)
 cycleprof_library(index cycleprof_state Boost::headers PkgConfig::libzstd)
 cycleprof_library(analysis cycleprof_index cycleprof_program)
 cycleprof_library(indexer cycleprof_analysis cycleprof_readers)
-cycleprof_library(query cycleprof_index cycleprof_program)
+cycleprof_library(query cycleprof_analysis)
 cycleprof_library(replay cycleprof_index cycleprof_program)
 cycleprof_library(export cycleprof_query)
 

@@ -52,6 +52,7 @@ public:
             records_.read(number, Block::with_stages | Block::with_values, block);
             block.charges.assign(block.size(), {});
             block.touches.assign(block.size(), {});
+            block.transfers.assign(block.size(), {});
 
             block_ops_.clear();
             for (const Record& record : block.records) block_ops_.push_back(&ops_[record.op]);
@@ -73,8 +74,8 @@ private:
 
     Step step_at(size_t at) {
         Block& block = window_.current();
-        return {block.first + at, *block_ops_[at],  block.records[at],
-                block.stages[at], block.values[at], block.touches[at]};
+        return {block.first + at, *block_ops_[at],   block.records[at],  block.stages[at],
+                block.values[at], block.touches[at], block.transfers[at]};
     }
 
     /// The two halves of this are of about one size, and share nothing that changes.
@@ -110,18 +111,9 @@ private:
             record.is(Record::has_latency) &&
             machine.access_latency(op.op_class, record.latency) > machine.hit_latency();
         Thread& thread = *threads_[op.thread];
-        thread.retimer.take(step, following(step), thread.accounting.charge(step));
-    }
-
-    /// The ops that retire next, as far as they are the same thread's and could share its fetch.
-    [[nodiscard]] std::span<const StaticOp* const> following(const Step& step) {
-        const std::span rest =
-            std::span(block_ops_).subspan(step.index - window_.current().first + 1);
-        if (threads_.size() == 1) return rest;
-        const std::span near = rest.first(std::min<size_t>(rest.size(), 16));
-        return {near.begin(), std::ranges::find_if(near, [&](const StaticOp* op) {
-                    return op->thread != step.op.thread;
-                })};
+        const std::span ops = std::span(block_ops_).subspan(step.index - window_.current().first);
+        thread.retimer.take(step, ops_following(ops, threads_.size()),
+                            thread.accounting.charge(step));
     }
 
     void write(const Block& block) {

@@ -8,6 +8,16 @@
 
 namespace cycleprof {
 
+namespace {
+
+Function::Kind kind_of(std::string_view symbol) {
+    if (symbol.find(".cold") != std::string_view::npos) return Function::Kind::cold;
+    return symbol.find(".part.") != std::string_view::npos ? Function::Kind::part
+                                                           : Function::Kind::whole;
+}
+
+}  // namespace
+
 CatalogBuilder::CatalogBuilder(std::span<const StaticOp> ops,
                                const std::vector<ThreadAnalysis>& threads, const Program* program)
     : program_(program) {
@@ -42,9 +52,38 @@ u32 CatalogBuilder::function_of(Address pc) {
     if (added) {
         const Scope* scope = program_->function_scope(start);
         const std::string name = scope == nullptr ? "" : program_->qualified_name(scope->die);
-        functions_.push_back(
-            {start, intern(name.empty() ? demangle(symbol->name) : name), intern(symbol->name)});
+        const Function::Kind kind = kind_of(symbol->name);
+        functions_.push_back({start, symbol->range.size,
+                              intern(name.empty() ? demangle(symbol->name) : name),
+                              intern(symbol->name),
+                              name.empty() ? routine_of(*symbol, kind) : routine_of(*scope), kind});
     }
+    return entry->second;
+}
+
+u32 CatalogBuilder::routine_of(const Scope& function) {
+    const std::string name = program_->qualified_name(function.die);
+    const std::optional<SourceLine> defined = definition_of(function.die);
+    const u32 file = defined ? file_of(defined->file) : no_id;
+    const u32 line = defined ? defined->line : 0;
+    const auto [entry, added] = routine_ids_.try_emplace({name, file, line}, routines_.size());
+    if (added)
+        routines_.push_back({intern(name), intern(linkage_name_of(function.die)), file, line});
+    return entry->second;
+}
+
+u32 CatalogBuilder::routine_of(const NamedRange& symbol, Function::Kind kind) {
+    const NamedRange* whole = &symbol;
+    if (kind != Function::Kind::whole) {
+        const std::vector<NamedRange>& all = program_->elf().function_symbols();
+        const auto found =
+            std::ranges::find(all, symbol.name.substr(0, symbol.name.find('.')), &NamedRange::name);
+        if (found != all.end()) whole = program_->elf().function_at(found->range.start);
+        if (whole == nullptr) whole = &symbol;
+    }
+    const auto [entry, added] =
+        routine_ids_.try_emplace({whole->name, no_id, whole->range.start.value}, routines_.size());
+    if (added) routines_.push_back({intern(demangle(whole->name)), intern(whole->name)});
     return entry->second;
 }
 
@@ -55,16 +94,19 @@ u32 CatalogBuilder::place_of(const std::vector<InlineFrame>& frames, Address pc)
         const auto [entry, added] = place_ids_.try_emplace(
             {frame.function, file, frame.source.line, caller}, places_.size());
         if (added) {
-            Text name;
+            Place place{file, frame.source.line, {}, caller};
+            place.copy = copies_.try_emplace(frame.function, entry->second).first->second;
             if (frame.function != nullptr) {
-                name = intern(program_->qualified_name(frame.function->die));
+                place.routine = routine_of(*frame.function);
             } else if (const u32 function = function_of(pc); function != no_id) {
-                name = functions_[function].name;
+                place.routine = functions_[function].routine;
             }
-            places_.push_back({file, frame.source.line, name, caller});
+            if (place.routine != no_id) place.function = routines_[place.routine].name;
+            places_.push_back(place);
             place_scopes_.push_back(frame.function);
         }
         caller = entry->second;
+        places_[caller].columns |= 1U << frame.source.column % 32;
     }
     return caller;
 }
@@ -93,6 +135,7 @@ void CatalogBuilder::write(IndexWriter& writer) {
     writer.write(sections::texts, texts_);
     writer.write(sections::files, files_);
     writer.write(sections::places, places_);
+    writer.write(sections::routines, routines_);
     writer.write(sections::functions, functions_);
     writer.write(sections::op_origins, op_origins_);
     writer.write(sections::objects, objects_);

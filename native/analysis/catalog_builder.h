@@ -47,6 +47,8 @@ public:
 private:
     u32 place_of(const std::vector<InlineFrame>& frames, Address pc);
     u32 function_of(Address pc);
+    u32 routine_of(const Scope& function);
+    u32 routine_of(const NamedRange& symbol, Function::Kind kind);
     u32 file_of(const SourcePath& path);
 
     const Program* program_;
@@ -57,6 +59,10 @@ private:
     std::vector<Place> places_;
     std::vector<const Scope*> place_scopes_;
     std::map<std::tuple<const Scope*, u32, u32, u32>, u32> place_ids_;
+    std::unordered_map<const Scope*, u32> copies_;
+    std::vector<Routine> routines_;
+    /// By name, file and line; with no debug information, by name and address.
+    std::map<std::tuple<std::string, u32, u64>, u32> routine_ids_;
     std::vector<Function> functions_;
     IntegerMap<u32> function_ids_;
     std::vector<OpOrigin> op_origins_;

@@ -40,6 +40,7 @@ struct Step {
     const Stages& stages;
     const Values& values;
     Touch& touch;
+    Transfer& transfer;
 };
 
 }  // namespace cycleprof

@@ -7,6 +7,18 @@
 
 namespace cycleprof {
 
+/// What happens to a thread's calls just before one of its records. A tail call keeps its frame,
+/// and does not show here.
+struct Transfer {
+    u32 left : 30 = 0;      ///< The frames that end.
+    u32 abandoned : 1 = 0;  ///< They end by a `longjmp` or an exception.
+    u32 entered : 1 = 0;    ///< The record is the first of a call.
+
+    [[nodiscard]] bool is_none() const { return left == 0 && entered == 0; }
+
+    friend bool operator==(const Transfer&, const Transfer&) = default;
+};
+
 /// Consecutive records, decoded. The arrays run in parallel; one that was not asked for is empty.
 struct Block {
     enum Part : u8 { with_stages = 1, with_values = 2, with_charges = 4 };
@@ -16,7 +28,8 @@ struct Block {
     std::vector<Stages> stages;
     std::vector<Values> values;
     std::vector<Charge> charges;
-    std::vector<Touch> touches;  ///< Comes with `charges`.
+    std::vector<Touch> touches;  ///< These two come with `charges`.
+    std::vector<Transfer> transfers;
 
     [[nodiscard]] size_t size() const { return records.size(); }
 };

@@ -18,20 +18,38 @@ struct SourceFile {
     u32 is_system_header = 0;
 };
 
+/// A function as the source has it, with all its inlined copies, clones and split-off parts.
+struct Routine {
+    Text name;
+    Text linkage_name;
+    u32 file = no_id;  ///< Where it is defined, if the debug information tells.
+    u32 line = 0;
+};
+
 /// One copy of a source line: each inlining or instantiation has places of its own.
 struct Place {
     u32 file = no_id;
     u32 line = 0;
     Text function;
-    u32 caller =
-        no_id;  ///< The place that this one is inlined into. It comes earlier in the table.
+    /// The place that this one is inlined into. It comes earlier in the table.
+    u32 caller = no_id;
+    u32 routine = no_id;
+    /// The first place of the same inlined call or compiled function, which stands for that.
+    u32 copy = no_id;
+    u32 columns = 0;  ///< A bit for each column that has code, modulo 32.
 };
 
 /// A function as the symbol table has it, with all that is inlined into it.
 struct Function {
+    /// GCC splits off a function's unlikely blocks, and the part of it that it does not inline.
+    enum class Kind : u32 { whole, cold, part };
+
     Address start;
+    u64 size = 0;
     Text name;
     Text symbol;
+    u32 routine = 0;
+    Kind kind = Kind::whole;
 };
 
 struct OpOrigin {

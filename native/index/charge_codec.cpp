@@ -1,5 +1,8 @@
 #include "index/charge_codec.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace cycleprof {
 namespace {
 
@@ -12,6 +15,7 @@ enum Column : u8 {
     object_column,
     base_column,
     eviction_column,
+    transfer_column,  // Their count, then for each its distance from the last, and itself.
 };
 
 constexpr u64 caused_bit = u64{1} << cause_count;
@@ -110,9 +114,30 @@ void decode_all_touches(PackedColumns& columns, std::span<const StaticOp> ops, s
     }
 }
 
+void encode_transfers(std::span<const Transfer> transfers, ColumnWriter& column) {
+    column.put(transfers.size() -
+               static_cast<size_t>(std::ranges::count_if(transfers, &Transfer::is_none)));
+    for (size_t at = 0, last = 0; at < transfers.size(); ++at) {
+        const Transfer transfer = transfers[at];
+        if (transfer.is_none()) continue;
+        column.put(at - std::exchange(last, at));
+        column.put(u64{transfer.left} << 2 | u64{transfer.abandoned} << 1 | u64{transfer.entered});
+    }
+}
+
+void decode_transfers(ColumnReader column, Block& block) {
+    block.transfers.assign(block.size(), {});
+    for (u64 count = column.get(), at = 0; count > 0; --count) {
+        if ((at += column.get()) >= block.size()) fail_on_bad_column();
+        const u32 packed = column.get_u32();
+        block.transfers[at] = {packed >> 2, packed >> 1 & 1, packed & 1};
+    }
+}
+
 }  // namespace
 
 std::string encode_charges(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns) {
+    encode_transfers(block.transfers, columns[transfer_column]);
     LastOfOp last_base;
     for (size_t at = 0; at < block.size(); ++at) {
         encode_charge(block.charges[at], columns);
@@ -138,6 +163,7 @@ void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_
     block.touches.resize(block.size());
     decode_all_charges(columns, ops.size(), object_count, block);
     decode_all_touches(columns, ops, object_count, block);
+    decode_transfers(columns.open(transfer_column), block);
 }
 
 }  // namespace cycleprof

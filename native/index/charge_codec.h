@@ -8,10 +8,10 @@
 
 namespace cycleprof {
 
-/// Encodes the charges and touches of `block`. `columns` is scratch space.
+/// Encodes the charges, touches and transfers of `block`. `columns` is scratch space.
 std::string encode_charges(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns);
 
-/// Fills the charges and touches of a block whose records are decoded.
+/// Fills the charges, touches and transfers of a block whose records are decoded.
 void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
                     Block& block);
 

@@ -38,6 +38,8 @@ struct Charge {
     OpId blamed_branch = no_id;
     u32 own_redirect = 0;
 
+    [[nodiscard]] u64 ticks() const { return share + u64{stall} * ticks_per_cycle; }
+
     friend bool operator==(const Charge&, const Charge&) = default;
 };
 

@@ -21,6 +21,7 @@ Index::Index(std::unique_ptr<Records> records) : records_(std::move(records)) {
     op_origins_ = file.read(sections::op_origins);
     places_ = file.read(sections::places);
     files_ = file.read(sections::files);
+    routines_ = file.read(sections::routines);
     functions_ = file.read(sections::functions);
     objects_ = file.read(sections::objects);
     if (!references_hold()) file.fail_as_damaged("its tables contradict each other");
@@ -42,9 +43,12 @@ bool Index::references_hold() const {
                optional(origin.function, functions_.size());
     };
     const auto place_holds = [&](const Place& place) {
-        return place.file < files_.size() &&
+        return place.file < files_.size() && optional(place.routine, routines_.size()) &&
+               place.copy < places_.size() &&
                optional(place.caller, static_cast<size_t>(&place - places_.data()));
     };
+    const auto routine_holds = [&](const Routine& it) { return optional(it.file, files_.size()); };
+    const auto function_holds = [&](const Function& it) { return it.routine < routines_.size(); };
     const auto object_holds = [&](const Object& object) {
         return object.kind < ObjectKind::range && optional(object.site, places_.size()) &&
                optional(object.inner_site, places_.size());
@@ -61,6 +65,8 @@ bool Index::references_hold() const {
            std::ranges::all_of(totals_.accesses, access_holds) &&
            std::ranges::all_of(totals_.blames, blame_holds) &&
            std::ranges::all_of(op_origins_, origin_holds) &&
+           std::ranges::all_of(routines_, routine_holds) &&
+           std::ranges::all_of(functions_, function_holds) &&
            std::ranges::all_of(places_, place_holds) && std::ranges::all_of(objects_, object_holds);
 }
 
@@ -109,9 +115,9 @@ bool is_analysed(const Records& records) {
     const auto has_all = [&](auto... section) { return (records.file().has(section) && ...); };
     return has_all(sections::analysis, sections::charges, sections::filters, sections::op_costs,
                    sections::access_costs, sections::blames, sections::texts, sections::files,
-                   sections::places, sections::functions, sections::op_origins, sections::objects,
-                   sections::heap_events, sections::registers, sections::checkpoints,
-                   sections::memory_resets);
+                   sections::places, sections::routines, sections::functions, sections::op_origins,
+                   sections::objects, sections::heap_events, sections::registers,
+                   sections::checkpoints, sections::memory_resets);
 }
 
 }  // namespace cycleprof

@@ -28,6 +28,8 @@ public:
     [[nodiscard]] std::span<const OpOrigin> op_origins() const { return op_origins_; }
     [[nodiscard]] std::span<const Place> places() const { return places_; }
     [[nodiscard]] std::span<const SourceFile> files() const { return files_; }
+    [[nodiscard]] std::span<const Routine> routines() const { return routines_; }
+
     [[nodiscard]] std::span<const Function> functions() const { return functions_; }
     [[nodiscard]] std::span<const Object> objects() const { return objects_; }
     [[nodiscard]] std::string text(Text text) const;
@@ -57,6 +59,7 @@ private:
     std::span<const OpOrigin> op_origins_;
     std::span<const Place> places_;
     std::span<const SourceFile> files_;
+    std::span<const Routine> routines_;
     std::span<const Function> functions_;
     std::span<const Object> objects_;
 };

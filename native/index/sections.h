@@ -25,6 +25,7 @@ inline constexpr Section<Blame> blames{"blames", 1};
 inline constexpr Section<char> texts{"texts", 1};
 inline constexpr Section<SourceFile> files{"files", 1};
 inline constexpr Section<Place> places{"places", 1};
+inline constexpr Section<Routine> routines{"routines", 1};
 inline constexpr Section<Function> functions{"functions", 1};
 inline constexpr Section<OpOrigin> op_origins{"op_origins", 1};
 inline constexpr Section<Object> objects{"objects", 1};

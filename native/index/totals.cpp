@@ -8,21 +8,10 @@ TotalsBuilder::TotalsBuilder(std::span<const StaticOp> ops)
 void TotalsBuilder::add(const Record& record, const Charge& charge, const Touch& touch) {
     if (record.is(Record::warm_up)) return;
     const StaticOp& op = ops_[record.op];
-    Cost& cost = costs_[record.op];
-    cost.base_ticks += charge.share;
-    cost.caused += charge.caused;
-    ++cost.micro_ops;
-    cost.instructions += op.micro_op == 0 ? 1 : 0;
-    cost.mispredicts += record.is(Record::mispredicted) ? 1 : 0;
-    cost.flops += op.flops;
-    if (op.access != Access::none) {
-        cost.access.add(op.access, touch, charge.caused);
+    add_record(costs_[record.op], op, record, charge, touch);
+    if (op.access != Access::none)
         access_cost(record.op, touch.object).add(op.access, touch, charge.caused);
-    }
     if (charge.stall == 0) return;
-    cost.stall += charge.stall;
-    for (size_t cause = 0; cause < cause_count; ++cause)
-        cost.causes.cycles[cause] += charge.causes.cycles[cause];
     if (const u32 cycles = charge.causes[Cause::memory])
         blame({record.op, charge.blamed_load, charge.blamed_object, 0, cycles});
     if (const u32 cycles = charge.causes[Cause::branch] - charge.own_redirect)

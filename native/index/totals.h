@@ -15,6 +15,22 @@ struct Totals {
     std::span<const Blame> blames;
 };
 
+/// Adds one timed record to a cost.
+inline void add_record(Cost& cost, const StaticOp& op, const Record& record, const Charge& charge,
+                       const Touch& touch) {
+    cost.base_ticks += charge.share;
+    cost.caused += charge.caused;
+    ++cost.micro_ops;
+    cost.instructions += op.micro_op == 0 ? 1 : 0;
+    cost.mispredicts += record.is(Record::mispredicted) ? 1 : 0;
+    cost.flops += op.flops;
+    if (op.access != Access::none) cost.access.add(op.access, touch, charge.caused);
+    if (charge.stall == 0) return;
+    cost.stall += charge.stall;
+    for (size_t cause = 0; cause < cause_count; ++cause)
+        cost.causes.cycles[cause] += charge.causes.cycles[cause];
+}
+
 /// Sums records into `Totals`, for the index or for a part of the run.
 class TotalsBuilder {
 public:

@@ -7,6 +7,12 @@ std::string name_of(Dwarf_Die die) {
     return name == nullptr ? "" : name;
 }
 
+std::string linkage_name_of(Dwarf_Die die) {
+    Dwarf_Attribute found;
+    const char* name = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &found));
+    return name == nullptr ? name_of(die) : name;
+}
+
 std::optional<u64> number_of(Dwarf_Die die, unsigned attribute) {
     Dwarf_Attribute found;
     Dwarf_Word value = 0;

@@ -34,6 +34,8 @@ std::optional<Spot> simple_spot(Steps steps, const std::optional<Spot>& frame_ba
     if (atom == DW_OP_call_frame_cfa) return Spot{Kind::from_cfa, no_register, 0};
     if (atom >= DW_OP_reg0 && atom <= DW_OP_reg31)
         return Spot{Kind::in_register, static_cast<Register>(atom - DW_OP_reg0), 0};
+    if (atom == DW_OP_regx && number < no_register)
+        return Spot{Kind::in_register, static_cast<Register>(number), 0};
     if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
         return Spot{Kind::from_register, static_cast<Register>(atom - DW_OP_breg0), number};
     if (atom != DW_OP_fbreg || !frame_base) return std::nullopt;

@@ -102,15 +102,17 @@ std::vector<SourcePath> Program::find_files(std::string_view name,
     return found;
 }
 
-std::vector<u32> Program::lines_with_code(const std::string& full_path) const {
-    std::vector<u32> lines;
+std::vector<TabledLine> Program::lines_of(const std::string& full_path) const {
+    std::vector<TabledLine> lines;
     for (const LazyUnit& unit : units_) {
         const std::vector<SourcePath> files = files_of(unit.skeleton);
         if (std::ranges::find(files, full_path, &SourcePath::full_path) != files.end())
-            unit.get().collect_lines_with_code(full_path, lines);
+            unit.get().collect_lines(full_path, lines);
     }
-    std::ranges::sort(lines);
-    lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+    std::ranges::sort(lines, {}, [](const TabledLine& it) {
+        return std::tuple(it.line, !it.has_code, ~it.function_line);
+    });
+    lines.erase(std::ranges::unique(lines, {}, &TabledLine::line).begin(), lines.end());
     return lines;
 }
 

@@ -36,8 +36,8 @@ public:
     /// it has any, stand for all.
     [[nodiscard]] std::vector<SourcePath> find_files(std::string_view name,
                                                      std::optional<Address> near) const;
-    /// In ascending order.
-    [[nodiscard]] std::vector<u32> lines_with_code(const std::string& full_path) const;
+    /// In ascending order, each once.
+    [[nodiscard]] std::vector<TabledLine> lines_of(const std::string& full_path) const;
 
 private:
     struct LazyUnit {

@@ -29,6 +29,16 @@ std::optional<Address> fixed_address(Dwarf_Die variable) {
     return std::nullopt;
 }
 
+std::optional<SourceLine> line_of(Dwarf_Line* row, Dwarf_Die unit) {
+    const char* file = row == nullptr ? nullptr : dwarf_linesrc(row, nullptr, nullptr);
+    int line = 0;
+    int column = 0;
+    if (file == nullptr || dwarf_lineno(row, &line) != 0 || line <= 0) return std::nullopt;
+    dwarf_linecol(row, &column);
+    return SourceLine{make_source_path(file, directory_of(unit)), static_cast<u32>(line),
+                      static_cast<u32>(column)};
+}
+
 bool can_own(int tag) {
     return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
            tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_subprogram;
@@ -103,11 +113,7 @@ const Scope* Unit::innermost_scope(Address pc) const {
 
 std::optional<SourceLine> Unit::line_at(Address pc) const {
     Dwarf_Die unit = skeleton_;
-    Dwarf_Line* row = dwarf_getsrc_die(&unit, pc.value);
-    const char* file = row == nullptr ? nullptr : dwarf_linesrc(row, nullptr, nullptr);
-    int line = 0;
-    if (file == nullptr || dwarf_lineno(row, &line) != 0 || line <= 0) return std::nullopt;
-    return SourceLine{make_source_path(file, directory_of(unit)), static_cast<u32>(line)};
+    return line_of(dwarf_getsrc_die(&unit, pc.value), unit);
 }
 
 std::optional<SourceLine> Unit::call_site(const Scope& inlined) const {
@@ -118,7 +124,8 @@ std::optional<SourceLine> Unit::call_site(const Scope& inlined) const {
     if (!number || line == 0 || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return std::nullopt;
     const char* file = dwarf_filesrc(files, *number, nullptr, nullptr);
     if (file == nullptr) return std::nullopt;
-    return SourceLine{make_source_path(file, directory_of(unit)), static_cast<u32>(line)};
+    return SourceLine{make_source_path(file, directory_of(unit)), static_cast<u32>(line),
+                      static_cast<u32>(number_of(inlined.die, DW_AT_call_column).value_or(0))};
 }
 
 std::optional<Dwarf_Die> Unit::owner_of(const Dwarf_Die& die) const {
@@ -126,9 +133,14 @@ std::optional<Dwarf_Die> Unit::owner_of(const Dwarf_Die& die) const {
     return found == owners_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void Unit::collect_lines_with_code(const std::string& full_path, std::vector<u32>& lines) const {
-    const auto collect = [&](const std::optional<SourceLine>& found) {
-        if (found && found->file.full_path == full_path) lines.push_back(found->line);
+void Unit::collect_lines(const std::string& full_path, std::vector<TabledLine>& lines) const {
+    const auto collect = [&](const std::optional<SourceLine>& found, const Scope* scope,
+                             bool has_code) {
+        if (!found || found->file.full_path != full_path) return;
+        const auto defined = scope == nullptr ? std::nullopt : definition_of(scope->function().die);
+        const bool is_within =
+            defined && defined->file.full_path == full_path && defined->line <= found->line;
+        lines.push_back({found->line, has_code, is_within ? defined->line : 0});
     };
     Dwarf_Die unit = skeleton_;
     Dwarf_Lines* rows = nullptr;
@@ -137,12 +149,33 @@ void Unit::collect_lines_with_code(const std::string& full_path, std::vector<u32
     const std::vector<AddressRange> ranges = ranges_of(skeleton_);
     for (size_t at = 0; at < count; ++at) {
         Address address;
-        dwarf_lineaddr(dwarf_onesrcline(rows, at), &address.value);
-        if (std::ranges::any_of(ranges, [&](AddressRange it) { return it.contains(address); }))
-            collect(line_at(address));
+        Dwarf_Line* row = dwarf_onesrcline(rows, at);
+        dwarf_lineaddr(row, &address.value);
+        if (std::ranges::none_of(ranges, [&](AddressRange it) { return it.contains(address); }))
+            continue;
+        const bool has_code = dwarf_getsrc_die(&unit, address.value) == row;
+        collect(line_of(row, unit), has_code ? innermost_scope(address) : nullptr, has_code);
     }
     for (const Scope& scope : scopes_)
-        if (scope.is_inlined()) collect(call_site(scope));
+        if (scope.is_inlined()) collect(call_site(scope), scope.parent, true);
+}
+
+/// A definition repeats its declaration's file and line only where they differ.
+std::optional<SourceLine> definition_of(Dwarf_Die function) {
+    const u64 line = number_of(function, DW_AT_decl_line).value_or(0);
+    Dwarf_Attribute found;
+    Dwarf_Word number = 0;
+    Dwarf_Die unit;
+    Dwarf_Files* files = nullptr;
+    if (line == 0 ||
+        dwarf_formudata(dwarf_attr_integrate(&function, DW_AT_decl_file, &found), &number) != 0 ||
+        dwarf_cu_die(found.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) ==
+            nullptr ||
+        dwarf_getsrcfiles(&unit, &files, nullptr) != 0)
+        return std::nullopt;
+    const char* file = dwarf_filesrc(files, number, nullptr, nullptr);
+    if (file == nullptr) return std::nullopt;
+    return SourceLine{make_source_path(file, directory_of(unit)), static_cast<u32>(line)};
 }
 
 std::vector<SourcePath> files_of(Dwarf_Die skeleton) {

@@ -13,6 +13,14 @@ namespace cycleprof {
 struct SourceLine {
     SourcePath file;
     u32 line = 0;
+    u32 column = 0;
+};
+
+/// A line that the line table names.
+struct TabledLine {
+    u32 line = 0;
+    bool has_code = false;  ///< If not, the optimiser has left only a marker of it.
+    u32 function_line = 0;  ///< Where the function that it is in starts; 0 if unknown.
 };
 
 /// A function, an inlined call or a lexical block that has code.
@@ -49,8 +57,8 @@ public:
     /// The namespace, class, module or function that declares `die`.
     [[nodiscard]] std::optional<Dwarf_Die> owner_of(const Dwarf_Die& die) const;
 
-    /// Adds the lines of this file that have an instruction, their own or inlined into them.
-    void collect_lines_with_code(const std::string& full_path, std::vector<u32>& lines) const;
+    /// Adds the lines of this file, in any order and with repeats. Code inlined into a line is its.
+    void collect_lines(const std::string& full_path, std::vector<TabledLine>& lines) const;
 
 private:
     void walk(Dwarf_Die parent, const std::optional<Dwarf_Die>& owner, Scope* scope, int depth);
@@ -62,6 +70,9 @@ private:
     std::vector<StaticVariable> statics_;
     IntegerMap<Dwarf_Die> owners_;
 };
+
+/// Where a function is defined.
+std::optional<SourceLine> definition_of(Dwarf_Die function);
 
 /// The files that a unit's line table names.
 std::vector<SourcePath> files_of(Dwarf_Die skeleton);

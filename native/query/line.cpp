@@ -14,7 +14,9 @@ namespace cycleprof {
 namespace {
 
 void require_code(const Program& program, const SourceLine& line) {
-    const std::vector<u32> lines = program.lines_with_code(line.file.full_path);
+    std::vector<u32> lines;
+    for (const TabledLine& tabled : program.lines_of(line.file.full_path))
+        if (tabled.has_code) lines.push_back(tabled.line);
     const auto next = std::ranges::lower_bound(lines, line.line);
     if (next != lines.end() && *next == line.line) return;
     const std::string asked = short_place(line.file.path, line.line);

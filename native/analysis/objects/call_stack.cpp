@@ -27,9 +27,14 @@ Frame CallStack::leave() {
     return left;
 }
 
-bool CallStack::resumes_caller(Address pc) const {
+/// In a recursion, an exception may land just after the call that threw it, but in an outer frame.
+bool CallStack::resumes_caller(Address pc, const Registers& registers) const {
     constexpr u64 longest_call = 4;
-    return frames_.size() == 1 || pc - ops_[frames_[frames_.size() - 2].op].pc - 1 < longest_call;
+    if (frames_.size() == 1) return true;
+    const std::optional<u64> stack_pointer = registers.get(elf_.isa()->stack_pointer);
+    const std::optional<Address> cfa = frames_.back().cfa;
+    return pc - ops_[frames_[frames_.size() - 2].op].pc - 1 < longest_call &&
+           !(stack_pointer && cfa && *stack_pointer > cfa->value);
 }
 
 /// A frame is gone once the stack pointer is back at its CFA; but there a jump is a tail call.

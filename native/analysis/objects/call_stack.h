@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "index/block.h"
 #include "program/elf_file.h"
 #include "state/registers.h"
 
@@ -32,19 +33,24 @@ public:
     /// `on_leave(frame, depth, returned)` is told of each, innermost first, after its removal.
     /// `returned` is false for a call that a `longjmp` or an exception abandons.
     template <typename OnLeave>
-    void move_to(OpId id, const Registers& registers, OnLeave on_leave) {
+    Transfer move_to(OpId id, const Registers& registers, OnLeave on_leave) {
         const OpId from = frames_.back().op;
         const Flow flow = from == no_id ? Flow::next : ops_[from].flow;
+        Transfer transfer;
         if (flow == Flow::call) {
             enter(registers);
+            transfer.entered = 1;
         } else if (flow == Flow::ret || flow == Flow::jump) {
-            const bool returned = flow == Flow::ret && resumes_caller(ops_[id].pc);
-            for (size_t count = returned ? 1 : frames_left(flow, registers); count > 0; --count) {
+            const bool returned = flow == Flow::ret && resumes_caller(ops_[id].pc, registers);
+            transfer.left = returned ? 1 : static_cast<u32>(frames_left(flow, registers));
+            transfer.abandoned = returned || transfer.left == 0 ? 0 : 1;
+            for (size_t count = transfer.left; count > 0; --count) {
                 const size_t depth = frames_.size() - 1;
                 on_leave(leave(), depth, returned);
             }
         }
         frames_.back().op = id;
+        return transfer;
     }
 
     /// Works out the innermost frame's CFA if its call was not seen.
@@ -56,7 +62,7 @@ public:
 private:
     void enter(const Registers& registers);
     Frame leave();
-    [[nodiscard]] bool resumes_caller(Address pc) const;
+    [[nodiscard]] bool resumes_caller(Address pc, const Registers& registers) const;
     [[nodiscard]] size_t frames_left(Flow flow, const Registers& registers) const;
 
     std::span<const StaticOp> ops_;

@@ -73,17 +73,15 @@ void ObjectFinder::take(const Step& step) {
 void ObjectFinder::follow_calls(Thread& thread, const Step& step) {
     HeapObjects& heap = thread.space.heap;
     std::vector<Frame>& frames = thread.stack.frames();
-    thread.stack.move_to(step.record.op, thread.registers,
-                         [&](const Frame& left, size_t depth, bool returned) {
-                             if (thread.call.allocator == nullptr) {
-                                 if (returned)
-                                     heap.note_return(left, depth, step, frames, thread.registers);
-                             } else if (depth == thread.call.depth) {
-                                 if (returned)
-                                     heap.complete(thread.call, step, frames, thread.registers);
-                                 thread.call = {};
-                             }
-                         });
+    step.transfer = thread.stack.move_to(
+        step.record.op, thread.registers, [&](const Frame& left, size_t depth, bool returned) {
+            if (thread.call.allocator == nullptr) {
+                if (returned) heap.note_return(left, depth, step, frames, thread.registers);
+            } else if (depth == thread.call.depth) {
+                if (returned) heap.complete(thread.call, step, frames, thread.registers);
+                thread.call = {};
+            }
+        });
     const Allocator* allocator = allocator_of_op_[step.record.op];
     if (allocator != nullptr && thread.call.allocator == nullptr) {
         thread.call = heap.enter(*allocator, step.op.pc - allocator->code.start <= latest_entry,

@@ -13,7 +13,7 @@ u32 take_from(u32& pool, u32 wanted) {
 
 Retimer::Retimer(Window& window, const Machine& machine, Cycle first_cycle)
     : window_(window),
-      machine_(machine),
+      recaster_(machine),
       first_cycle_(first_cycle),
       reach_(machine.core.value().reorder_buffer),
       all_hit_(machine),
@@ -44,63 +44,15 @@ Retimer::Suspect Retimer::load_behind(const Step& step) {
     return load;
 }
 
-/// A core that once saw a load pass a store makes it wait for that store from then on. The trace
-/// shows such a pair whenever a store wakes another access.
-u32 Retimer::store_set_of(const Step& step) {
-    if (step.op.access == Access::none) return no_id;
-    const Seen* producer = seen_before(step, step.stages.woken_by);
-    if (producer != nullptr && producer->store != no_id) {
-        const u32 set =
-            store_sets_.try_emplace(producer->store, static_cast<u32>(store_sets_.size()))
-                .first->second;
-        store_sets_[step.record.op] = set;
-    }
-    const auto found = store_sets_.find(step.record.op);
-    return found == store_sets_.end() ? no_id : found->second;
-}
-
-/// The op as it ran, but with its latency cut to a hit's and with no redirect.
-TimedOp Retimer::without_troubles(const Step& step, std::span<const StaticOp* const> following) {
-    const Stages& stages = step.stages;
-    const bool executes = stages.execute != unknown_cycle && stages.complete >= stages.execute;
-    const auto latency = static_cast<u32>(executes ? stages.complete - stages.execute : 0);
-    return {.op = step.op,
-            .following = following,
-            .address = step.record.address,
-            .latency = latency - std::min(latency, excess_latency(step)),
-            .fetch_stall = stages.fetch_stall,
-            .store_set = store_set_of(step)};
-}
-
-u32 Retimer::excess_latency(const Step& step) const {
-    if (!step.touch.missed) return 0;
-    return machine_.access_latency(step.op.op_class, step.record.latency) - machine_.hit_latency();
-}
-
-/// A load that is replayed until its line has come looks like a hit, though its first try missed.
-void Retimer::add_miss(const Step& step, TimedOp& timed) const {
-    if (step.op.access != Access::load) return;
-    const u32 retries = step.stages.retry_cycles;
-    timed.fills = step.touch.fill != Fill::none;
-    if (step.touch.missed) {
-        timed.miss_cycles = excess_latency(step) + retries;
-    } else if (timed.fills && machine_.levels.size() > 1) {
-        timed.miss_cycles = std::min(retries, machine_.levels[1].latency - machine_.hit_latency());
-    }
-}
-
 void Retimer::take(const Step& step, std::span<const StaticOp* const> following, const Gap& gap) {
     const bool mispredicted = step.record.is(Record::mispredicted);
     const bool refetches = step.record.is(Record::order_violation);
-    TimedOp timed = without_troubles(step, following);
-    timed.redirects = mispredicted || refetches;
-    add_miss(step, timed);
-    batch_.push_back({timed, refetches, step.record.commit - first_cycle_});
+    batch_.push_back(
+        {recaster_.as_run(step, following), refetches, step.record.commit - first_cycle_});
     branch_lags_.push_back(0);
 
     const Suspect load = load_behind(step);
-    seen_[step.index.value % seen_.size()] = {
-        step.index, step.op.access == Access::store ? step.record.op : no_id, load};
+    seen_[step.index.value % seen_.size()] = {step.index, load};
     pending_.push_back({step.index,
                         gap,
                         {},

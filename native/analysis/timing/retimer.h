@@ -6,8 +6,7 @@
 
 #include "analysis/timing/commit_accounting.h"
 #include "analysis/timing/lag.h"
-#include "analysis/timing/timeline.h"
-#include "base/hash.h"
+#include "analysis/timing/recaster.h"
 
 namespace cycleprof {
 
@@ -40,7 +39,6 @@ private:
     };
     struct Seen {
         RecordIndex index{~u64{0}};
-        OpId store = no_id;  ///< Its op, if it is a store.
         Suspect load;
     };
     struct Batched {
@@ -59,16 +57,12 @@ private:
     [[nodiscard]] const Seen* seen_before(const Step& step, u32 distance) const;
     Suspect load_behind(const Step& step);
     [[nodiscard]] Suspect if_recent(const Suspect& suspect) const;
-    TimedOp without_troubles(const Step& step, std::span<const StaticOp* const> following);
-    [[nodiscard]] u32 excess_latency(const Step& step) const;
-    void add_miss(const Step& step, TimedOp& timed) const;
-    u32 store_set_of(const Step& step);
     void settle_oldest();
     void hand_out(const Pending& pending, PerCause<u32> cycles);
     void blame_load(Charge& victim, Suspect load, u32 cycles);
 
     Window& window_;
-    const Machine& machine_;
+    Recaster recaster_;
     Cycle first_cycle_;
     u64 reach_;  ///< How many ops later a trouble can first show at commit.
 
@@ -79,7 +73,6 @@ private:
     Lag branch_lag_;
 
     std::array<Seen, 1024> seen_;
-    IntegerMap<u32> store_sets_;
     Suspect last_late_load_;
     Suspect last_blamed_load_;
     Suspect last_mispredict_;

@@ -1,0 +1,51 @@
+#include "analysis/timing/recaster.h"
+
+namespace cycleprof {
+
+/// A core that once saw a load pass a store makes it wait for that store from then on. The trace
+/// shows such a pair whenever a store wakes another access.
+u32 Recaster::store_set_of(const Step& step) {
+    if (step.op.access == Access::none) return no_id;
+    const RecordIndex waker = step.index - u64{step.stages.woken_by};
+    if (const Store& store = stores_[waker.value % stores_.size()]; store.index == waker) {
+        const u32 set =
+            store_sets_.try_emplace(store.op, static_cast<u32>(store_sets_.size())).first->second;
+        store_sets_[step.record.op] = set;
+    }
+    if (step.op.access == Access::store)
+        stores_[step.index.value % stores_.size()] = {step.index, step.record.op};
+    const auto found = store_sets_.find(step.record.op);
+    return found == store_sets_.end() ? no_id : found->second;
+}
+
+TimedOp Recaster::as_run(const Step& step, std::span<const StaticOp* const> following) {
+    const Stages& stages = step.stages;
+    const Record& record = step.record;
+    const bool executes = stages.execute != unknown_cycle && stages.complete >= stages.execute;
+    const auto latency = static_cast<u32>(executes ? stages.complete - stages.execute : 0);
+    const u32 excess =
+        step.touch.missed
+            ? machine_.access_latency(step.op.op_class, record.latency) - machine_.hit_latency()
+            : 0;
+    TimedOp timed{
+        .op = step.op,
+        .following = following,
+        .address = record.address,
+        .latency = latency - std::min(latency, excess),
+        .fetch_stall = stages.fetch_stall,
+        .store_set = store_set_of(step),
+        .redirects = record.is(Record::mispredicted) || record.is(Record::order_violation)};
+    if (step.op.access != Access::load) return timed;
+    timed.fills = step.touch.fill != Fill::none;
+    if (step.touch.missed) {
+        timed.miss_cycles = excess + stages.retry_cycles;
+    } else if (timed.fills && machine_.levels.size() > 1) {
+        // A load that is replayed until its line has come looks like a hit, though its first try
+        // missed.
+        timed.miss_cycles =
+            std::min(stages.retry_cycles, machine_.levels[1].latency - machine_.hit_latency());
+    }
+    return timed;
+}
+
+}  // namespace cycleprof

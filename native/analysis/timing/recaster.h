@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/timing/timeline.h"
+#include "analysis/window.h"
+#include "base/hash.h"
+
+namespace cycleprof {
+
+/// The ops that retire after the first of `ops`, as far as they are the same thread's and could
+/// share its fetch.
+inline std::span<const StaticOp* const> ops_following(std::span<const StaticOp* const> ops,
+                                                      size_t thread_count) {
+    const std::span rest = ops.subspan(1);
+    if (thread_count == 1) return rest;
+    const std::span near = rest.first(std::min<size_t>(rest.size(), 16));
+    return {near.begin(), std::ranges::find_if(near, [&](const StaticOp* op) {
+                return op->thread != ops.front()->thread;
+            })};
+}
+
+/// Turns one thread's records, in order, into the ops that a timeline runs.
+class Recaster {
+public:
+    explicit Recaster(const Machine& machine) : machine_(machine) {}
+
+    /// With its miss and its redirect, which a hypothesis can then take away. `following` are the
+    /// thread's next few ops.
+    TimedOp as_run(const Step& step, std::span<const StaticOp* const> following);
+
+private:
+    struct Store {
+        RecordIndex index{~u64{0}};
+        OpId op = no_id;
+    };
+
+    u32 store_set_of(const Step& step);
+
+    const Machine& machine_;
+    std::array<Store, 1024> stores_;
+    IntegerMap<u32> store_sets_;
+};
+
+}  // namespace cycleprof
