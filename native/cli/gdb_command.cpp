@@ -1,9 +1,8 @@
-#include <unistd.h>
-
 #include <cstdlib>
 
 #include "base/error.h"
 #include "commands.h"
+#include "installation.h"
 #include "terminal.h"
 
 namespace cycleprof {
@@ -11,48 +10,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Path extension_script() {
-    const Path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
-    Path script = prefix / CYCLEPROF_EXTENSION_DIR / "cycleprof-gdb.py";
-    if (!fs::exists(script))
-        fail("The GDB extension is missing from {}. Run scripts/build.",
-             script.parent_path().string());
-    return script;
-}
-
 /// Bad input is thus refused before GDB starts, with a failing exit status.
-Path prepare_index(const Path& elf, const Path& trace) {
-    const Program program(elf);
+Path prepare_index(const std::optional<Path>& elf, const Path& trace) {
+    const std::unique_ptr<Program> program = elf ? std::make_unique<Program>(*elf) : nullptr;
     Progress progress = terminal_progress();
-    const OpenedIndex opened = open_index({.trace = trace, .program = &program}, progress);
+    const OpenedIndex opened = open_index({.trace = trace, .program = program.get()}, progress);
     print_warnings(opened.warnings);
     return opened.index->records().file().path();
 }
 
 }  // namespace
 
-void run_gdb(const Path& elf, const Path& trace, const std::vector<std::string>& arguments) {
-    const Path script = extension_script();
+void run_gdb(const std::optional<Path>& elf, const Path& trace,
+             const std::vector<std::string>& arguments) {
+    const Path script = installed("cycleprof-gdb.py");
     // No path goes into the text of a GDB command, where quotes or blanks in it would mean
     // something.
     setenv("CYCLEPROF_OPEN", fs::absolute(prepare_index(elf, trace)).c_str(), 1);
-    const char* chosen = std::getenv("CYCLEPROF_GDB");
-    const Path program = fs::absolute(elf).lexically_normal();
+
     std::vector<std::string> words{
-        chosen != nullptr && *chosen != '\0' ? chosen : CYCLEPROF_GDB,
+        environment("CYCLEPROF_GDB").value_or(CYCLEPROF_GDB),
         "-q",
         "-ix",
         script.string(),
-        "--directory=" + program.parent_path().string(),
-        "--se=" + fs::absolute(elf).string(),
         "-ex",
         "python import cycleprof.extension; cycleprof.extension.open_at_start()"};
+    if (elf) {
+        const Path program = fs::absolute(*elf);
+        words.push_back("--directory=" + program.lexically_normal().parent_path().string());
+        words.push_back("--se=" + program.string());
+    }
     words.insert(words.end(), arguments.begin(), arguments.end());
-    std::vector<char*> pointers;
-    pointers.reserve(words.size() + 1);
-    for (std::string& word : words) pointers.push_back(word.data());
-    pointers.push_back(nullptr);
-    execvp(pointers.front(), pointers.data());
+    become(words);
     fail("Cannot run {}: {}. Install gdb-multiarch, or set CYCLEPROF_GDB.", words.front(),
          system_error_text());
 }

@@ -7,6 +7,14 @@
 
 namespace cycleprof {
 
+std::string describe(const Index& index) {
+    u64 instructions = 0;
+    for (const Cost& cost : index.totals().ops) instructions += cost.instructions;
+    return fmt::format("{} instructions in {} cycles, {} bytes", with_commas(instructions),
+                       with_commas(index.trace().span()),
+                       with_commas(index.records().file().size()));
+}
+
 void run_index(IndexRequest request, const std::optional<Path>& elf) {
     const std::unique_ptr<Program> program = elf ? std::make_unique<Program>(*elf) : nullptr;
     request.program = program.get();
@@ -15,11 +23,7 @@ void run_index(IndexRequest request, const std::optional<Path>& elf) {
     const Index& index = *opened.index;
     print_warnings(opened.warnings);
     print_warnings(warnings_about(index));
-    u64 instructions = 0;
-    for (const Cost& cost : index.totals().ops) instructions += cost.instructions;
-    fmt::print("{}: {} instructions in {} cycles, {} bytes{}\n",
-               index.records().file().path().string(), with_commas(instructions),
-               with_commas(index.trace().span()), with_commas(index.records().file().size()),
+    fmt::print("{}: {}{}\n", index.records().file().path().string(), describe(index),
                opened.work == OpenedIndex::Work::reused ? " (up to date)" : "");
 }
 

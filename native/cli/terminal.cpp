@@ -5,9 +5,9 @@
 
 namespace cycleprof {
 
-Progress terminal_progress() {
+Progress::Listener terminal_listener() {
     if (isatty(STDERR_FILENO) == 0) return {};
-    return Progress([](const std::string& line) { fmt::print(stderr, "\r{:<60}\r", line); });
+    return [](const std::string& line) { fmt::print(stderr, "\r{:<60}\r", line); };
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {

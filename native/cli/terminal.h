@@ -8,7 +8,8 @@
 namespace cycleprof {
 
 /// Draws on standard error if that is a terminal.
-Progress terminal_progress();
+Progress::Listener terminal_listener();
+inline Progress terminal_progress() { return Progress(terminal_listener()); }
 
 void print_warnings(const std::vector<std::string>& warnings);
 

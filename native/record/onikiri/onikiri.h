@@ -1,0 +1,9 @@
+#pragma once
+
+#include "record/producer.h"
+
+namespace cycleprof {
+
+extern const Producer onikiri_producer;
+
+}  // namespace cycleprof

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+
+#include "indexer/indexer.h"
+#include "record/request.h"
+
+namespace cycleprof {
+
+struct Recording {
+    OpenedIndex opened;  ///< Its index is null if nothing was kept.
+    Path index;
+    /// The file that was to be written, if it holds an earlier run and this one was not whole.
+    std::optional<Path> spared;
+    Path log;
+    std::string failure;  ///< Sentences, on one line or more. Empty if the run is whole.
+    std::optional<int> program_status;
+};
+
+struct RecordListeners {
+    Progress::Listener show_progress;  ///< May be empty.
+    std::function<void(const std::string& warning)> warn;
+};
+
+/// Runs the program on a producer and indexes its trace. Throws if it cannot start; a later
+/// failure is in the result. A signal stops the producer, and is left in `DeferredSignals`.
+Recording record(const RecordRequest& request, const Path& runtime,
+                 const RecordListeners& listeners);
+
+}  // namespace cycleprof
