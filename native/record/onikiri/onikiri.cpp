@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <thread>
 
 #include "base/error.h"
@@ -142,6 +143,18 @@ void keep_only_the_machine(const Job& job, pugi::xml_document& result, const Pat
     if (!result.child("Session").empty()) result.save_file(path.c_str());
 }
 
+std::string explain_death(const Job& job, const Ending& ending, std::string_view log) {
+    if (ending.signal != SIGSEGV) return with_last_words(ending.describe(), log);
+    // It prints each system call, and crashes if the exit comes during a warm-up.
+    if (job.request.warm_up && last_lines(log, 1).find(" exit") != std::string::npos)
+        return nothing_simulated(job.request);
+    return with_last_words(
+        ending.describe() +
+            ", as it is when the program follows a bad pointer or meets an instruction that "
+            "Onikiri lacks. Try the program under qemu-user",
+        log);
+}
+
 /// Onikiri exits with status 0 whatever happens. Its errors are in result.xml, or else printed.
 Outcome conclude(const Job& job, const Ending& ending, std::string_view log) {
     const Path path = job.scratch / "result.xml";
@@ -154,7 +167,7 @@ Outcome conclude(const Job& job, const Ending& ending, std::string_view log) {
     if (!trim(error).empty()) {
         outcome.failure = "failed:\n" + without_source(error);
     } else if (ending.status != 0) {
-        outcome.failure = with_last_words(ending.describe(), log);
+        outcome.failure = explain_death(job, ending, log);
     } else if (session.empty()) {
         const size_t message = log.find("Message: ");
         outcome.failure = message == std::string_view::npos
