@@ -179,7 +179,7 @@ private:
 
 void analyse(const Records& records, const Origin& origin, const Program* program,
              IndexWriter& writer, Progress& progress) {
-    AnalysisInfo info{.machine = origin.machine};
+    AnalysisInfo info{.machine = origin.machine, .tells = records.trace().tells};
     apply_settings(info.machine, origin.settings);
     infer_machine(records, info.machine);
     // With no addresses there is nothing for a cache model to go on.

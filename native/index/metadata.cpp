@@ -5,11 +5,18 @@
 
 namespace cycleprof {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadInfo, id, address_space)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadInfo, id, address_space, core, name, first_cycle)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ability, known, advice)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, accesses, addresses, misses, load_latencies,
+                                   mispredicts, flops, values, stages, commit_times,
+                                   mispredicts_are_inferred)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo, format, producer, first_cycle, last_cycle, threads,
                                    warm_up_instructions, flushed_ops, unfinished_ops, reaches_exit,
-                                   has_values, has_addresses, cut, skipped)
+                                   has_values, has_addresses, cut, skipped, ticks_per_cycle, tells,
+                                   needs_decoding, leeway, caveats, unused_lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheGeometry, line_size, sets, ways, perfect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLevel, name, latency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecutionUnit, classes, ports, pipelined, scheduler)
@@ -19,15 +26,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Core, fetch_width, fetch_line_size, fetch_lat
                                    reorder_buffer, load_queue, store_queue, spare_registers,
                                    commit_width, retire_latency, stores_commit_through_port,
                                    window_release, replay_scope, schedulers, units)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, source, isa, levels, l1d, float_load_extra, core,
-                                   counters, assumptions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, source, isa, clock_hz, processors, levels, l1d,
+                                   float_load_extra, core, counters, assumptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, trace_name, trace_fingerprint, machine, machine_checksum,
                                    machine_was_named, settings, allocators)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadAnalysis, last_commit, has_program, starts_at_entry)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadAnalysis, last_commit, has_program, starts_at_entry,
+                                   other_program)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo, thread, first_record, last_record, loads_predicted,
                                    loads_revealing, loads_contradicted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AnalysisInfo, elf_identity, elf_name, has_debug_info, machine,
-                                   threads, replay)
+                                   threads, replay, tells, cause_rule)
 
 namespace {
 

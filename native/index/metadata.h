@@ -25,6 +25,8 @@ struct ThreadAnalysis {
     /// Whether the ELF is this thread's program. In a trace of several, it may be another's.
     bool has_program = false;
     bool starts_at_entry = false;
+    /// The name of the further ELF that it ran instead, which gives it lines and objects.
+    std::string other_program;
 };
 
 /// The thread that a replay follows, and how its loads compare with the memory rebuilt for it.
@@ -45,6 +47,10 @@ struct AnalysisInfo {
     Machine machine;  ///< As the analysis used it.
     std::vector<ThreadAnalysis> threads;
     std::optional<ReplayInfo> replay;  ///< With an ELF only.
+    Abilities tells;                   ///< The trace and the ELF together.
+    /// Empty if causes come from re-timing. Else the simpler rule, as a phrase; `machine.core` is
+    /// then empty too.
+    std::string cause_rule;
 };
 
 std::string to_text(const TraceInfo& info);

@@ -53,7 +53,10 @@ private:
     std::array<std::array<u64, register_count>, 8> files_{};
 };
 
+size_t result_slots(const StaticOp& op) { return op.is_raw ? max_results : op.result_count; }
+
 u8 all_known(const StaticOp& op) {
+    if (op.is_raw) return (1U << max_results) - 1;
     return static_cast<u8>(((1U << op.result_count) - 1) | ((1U << op.source_count) - 1)
                                                                << max_results);
 }
@@ -65,7 +68,7 @@ void encode_basics(const Block& block, ColumnSet& columns) {
     LastOfOp last_address;
     for (const Record& record : block.records) {
         columns[op_column].put_difference(record.op, u64{previous.op} + 1);
-        columns[flags_column].put(record.flags);
+        columns[flags_column].put(record.flags | u64{static_cast<u8>(record.supplier)} << 8);
         columns[commit_column].put_difference(bits_of(record.commit), bits_of(previous.commit));
         if (record.is(Record::has_address)) {
             columns[address_column].put_difference(record.address.value, last_address[record.op]);
@@ -89,10 +92,12 @@ void decode_basics(PackedColumns& columns, size_t op_count, Block& block) {
         op = ops.get_difference(op + 1);
         if (op >= op_count) fail_on_bad_column();
         commit = commits.get_difference(commit);
+        const u64 marks = flags.get();
         record = {.commit = cycle_of(commit),
                   .address = {},
                   .op = static_cast<OpId>(op),
-                  .flags = static_cast<u8>(flags.get())};
+                  .flags = static_cast<u8>(marks),
+                  .supplier = static_cast<Supplier>(marks >> 8)};
         if (record.is(Record::has_address))
             record.address.value = last_address[op] = addresses.get_difference(last_address[op]);
         if (record.is(Record::has_latency)) record.latency = latencies.get_u32();
@@ -154,7 +159,7 @@ void encode_values(const Block& block, std::span<const StaticOp> ops, ColumnSet&
             held = values.sources[slot];
         }
         columns[surprises_column].put(surprises);
-        for (size_t slot = 0; slot < op.result_count; ++slot) {
+        for (size_t slot = 0; slot < result_slots(op); ++slot) {
             if (!values.has_result(slot)) continue;
             columns[result_column].put_difference(values.results[slot], last_result[id]);
             registers.of(op, op.results[slot]) = last_result[id] = values.results[slot];
@@ -180,7 +185,7 @@ void decode_values(PackedColumns& columns, std::span<const StaticOp> ops, Block&
                 held = sources.get_difference(held);
             if (values.has_source(slot)) values.sources[slot] = held;
         }
-        for (size_t slot = 0; slot < op.result_count; ++slot) {
+        for (size_t slot = 0; slot < result_slots(op); ++slot) {
             if (!values.has_result(slot)) continue;
             values.results[slot] = results.get_difference(last_result[id]);
             registers.of(op, op.results[slot]) = last_result[id] = values.results[slot];
@@ -195,6 +200,18 @@ std::string encode_records(const Block& block, std::span<const StaticOp> ops, Co
     encode_stages(block, columns);
     encode_values(block, ops, columns);
     return columns.pack();
+}
+
+std::string encode_values_alone(const Block& block, std::span<const StaticOp> ops,
+                                ColumnSet& columns) {
+    encode_values(block, ops, columns);
+    return columns.pack();
+}
+
+void decode_values_alone(std::string_view bytes, std::span<const StaticOp> ops, Block& block) {
+    PackedColumns columns(bytes);
+    block.values.resize(block.size());
+    decode_values(columns, ops, block);
 }
 
 void decode_records(std::string_view bytes, size_t count, std::span<const StaticOp> ops,

@@ -14,6 +14,7 @@ public:
     explicit RecordWriter(IndexWriter& writer) : writer_(writer) {}
 
     void define(const StaticOp& op) override { ops_.push_back(op); }
+    void widen_access(OpId op, u8 size) override { ops_[op].access_size = size; }
     void append(const Record& record, const Stages& stages, const Values& values) override;
 
     /// Writes the last block, and the sections `ops` and `blocks`.

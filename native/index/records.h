@@ -10,7 +10,8 @@
 
 namespace cycleprof {
 
-/// The primary part of an index: all that the trace said, with nothing derived from it.
+/// All that the trace said. If its ops needed decoding, and the index has them decoded, these ops
+/// and their values stand in for the trace's own.
 class Records {
 public:
     explicit Records(File file);
@@ -24,7 +25,7 @@ public:
     /// Decodes a block's records, and the stages and values that `parts` asks for.
     void read(size_t number, unsigned parts, Block& block) const;
 
-    /// Copies all but the origin into a new index.
+    /// Copies all that is primary but the origin into a new index.
     void copy_to(IndexWriter& writer) const;
 
 private:
@@ -33,6 +34,8 @@ private:
     Origin origin_;
     std::span<const StaticOp> ops_;
     std::span<const BlockEntry> blocks_;
+    std::span<const StaticOp> traced_ops_;
+    std::span<const Extent> decoded_values_;
 };
 
 }  // namespace cycleprof

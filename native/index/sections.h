@@ -12,11 +12,13 @@ namespace cycleprof::sections {
 // Primary: what the trace and the simulator's files said. Nothing can rebuild these.
 inline constexpr Section<char> trace{"trace", 1};
 inline constexpr Section<char> origin{"origin", 1};
-inline constexpr Section<StaticOp> ops{"ops", 1};
+inline constexpr Section<StaticOp> ops{"ops", 2};
 inline constexpr Section<BlockEntry> blocks{"blocks", 1};
 
 // Derived from the primary sections and the ELF. `analysis` vouches for all of them.
 inline constexpr Section<char> analysis{"analysis", 1};
+inline constexpr Section<StaticOp> decoded_ops{"decoded_ops", 1};
+inline constexpr Section<Extent> decoded_values{"decoded_values", 1};
 inline constexpr Section<Extent> charges{"charges", 1};
 inline constexpr Section<Extent> filters{"filters", 1};
 inline constexpr Section<Cost> op_costs{"op_costs", 1};

@@ -5,13 +5,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/types.h"
 #include "trace/static_op.h"
 
 namespace cycleprof {
-
-inline constexpr Register no_register = 255;
 
 /// What a mnemonic alone tells.
 struct MnemonicTraits {
@@ -55,6 +54,19 @@ struct Instruction {
     u64 address_mask = ~u64{0};
 };
 
+/// An instruction as a whole, for a trace that does not describe its ops.
+struct Decoded {
+    /// As if it were one op, but without the registers of `data` and the base that it updates.
+    StaticOp op;
+    std::optional<Address> target;  ///< Of a direct branch, jump or call.
+    bool is_conditional = false;
+    /// The registers that it loads or stores, in the order of their addresses. Each takes an equal
+    /// part of `op.access_size`. The zero register is `no_register`.
+    std::vector<Register> data;
+    Register updated_base = no_register;
+    std::optional<i64> immediate;  ///< On x86, which micro-ops show as it is.
+};
+
 /// What a system call of Linux's does to its caller's memory.
 struct SystemCall {
     enum class Kind : u8 { silent, fills_struct, fills_buffer, move_break, map, unmap, remap };
@@ -70,7 +82,7 @@ struct GdbRegisters {
     std::string_view architecture;
     u8 count;
     u8 pc;
-    u8 zero;
+    u8 zero;  ///< `no_register` if there is none.
     u8 first_float;
     u8 float_count;
     bool traps_before_access;  ///< As GDB expects of a watchpoint.
@@ -79,6 +91,8 @@ struct GdbRegisters {
     /// The `feature` elements of a target description; null if GDB takes none.
     std::string (*features)(u8 pointer_size);
     size_t (*size_of)(u64 number, u8 pointer_size);
+    /// Our numbers for GDB's first registers. Empty if they are the same, up to `first_float`.
+    std::span<const Register> integers;
 };
 
 /// An instruction set with its Linux calling convention. Registers are numbered as in DWARF.
@@ -100,8 +114,14 @@ struct Isa {
     /// How many bytes of a function that starts with this word a direct call may skip.
     u8 (*skippable_entry)(u32 word);
 
-    /// Nothing for an encoding that is not in our tables.
+    /// Nothing for an encoding that is not in our tables. Null if Onikiri cannot run it.
     std::optional<Instruction> (*decode)(u32 word, unsigned register_bits);
+
+    /// Of the instruction that `code` starts with; nothing for one that we do not know.
+    std::optional<Decoded> (*describe)(std::string_view code, Address pc, bool is_thumb);
+    u8 return_address_size = 0;  ///< That a call pushes.
+    /// A system call's arguments, if they are not a function's.
+    std::optional<std::array<Register, 6>> system_arguments;
 };
 
 const Isa* find_isa(std::string_view name);

@@ -98,6 +98,10 @@ void ElfFile::read_image() {
     machine_ = header.e_machine;
     isa_ = find_isa(machine_, header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
     entry_ = {header.e_entry};
+    if (machine_ == EM_ARM) {
+        entry_.value &= ~u64{1};
+        thumb_from_[entry_] = header.e_entry % 2 != 0;
+    }
     for (size_t number = 0; number < count; ++number) {
         GElf_Phdr segment;
         if (gelf_getphdr(elf.get(), static_cast<int>(number), &segment) == nullptr ||
@@ -139,8 +143,14 @@ void ElfFile::read_symbols() {
                                                    nullptr, nullptr);
         const Segment* segment = name == nullptr ? nullptr : segment_at({symbol.st_value});
         if (segment == nullptr || section == SHN_UNDEF || section == SHN_ABS) continue;
-        const NamedRange entry{name, {{symbol.st_value}, symbol.st_size}};
+        NamedRange entry{name, {{symbol.st_value}, symbol.st_size}};
         const int type = GELF_ST_TYPE(symbol.st_info);
+        if (machine_ == EM_ARM && (type == STT_FUNC || type == STT_GNU_IFUNC)) {
+            entry.range.start.value &= ~u64{1};
+            thumb_from_[entry.range.start] = symbol.st_value % 2 != 0;
+        } else if (machine_ == EM_ARM && name[0] == '$' && (name[1] == 't' || name[1] == 'a')) {
+            thumb_from_[entry.range.start] = name[1] == 't';
+        }
         const bool is_exported_label =
             type == STT_NOTYPE && segment->executable && GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
         if (type == STT_FUNC || type == STT_GNU_IFUNC || is_exported_label) {
@@ -170,12 +180,23 @@ const Segment* ElfFile::segment_at(Address address) const {
 }
 
 std::optional<u32> ElfFile::instruction_at(Address pc) const {
-    const Segment* segment = segment_at(pc);
-    if (segment == nullptr || pc - segment->range.start >= segment->bytes.size())
-        return std::nullopt;
+    const std::string_view code = bytes_at(pc);
+    if (code.empty()) return std::nullopt;
     u32 word = 0;
-    segment->bytes.copy(reinterpret_cast<char*>(&word), sizeof word, pc - segment->range.start);
+    code.copy(reinterpret_cast<char*>(&word), sizeof word);
     return word;
+}
+
+std::string_view ElfFile::bytes_at(Address address) const {
+    const Segment* segment = segment_at(address);
+    if (segment == nullptr) return {};
+    return segment->bytes.substr(
+        std::min<u64>(address - segment->range.start, segment->bytes.size()));
+}
+
+bool ElfFile::is_thumb(Address pc) const {
+    const auto after = thumb_from_.upper_bound(pc);
+    return after != thumb_from_.begin() && std::prev(after)->second;
 }
 
 const NamedRange* ElfFile::function_at(Address pc) const { return range_at(functions_, pc); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,6 +46,10 @@ public:
     [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
     [[nodiscard]] const Segment* segment_at(Address address) const;
     [[nodiscard]] std::optional<u32> instruction_at(Address pc) const;
+    /// The file's bytes from there to the end of their segment; empty if it has none.
+    [[nodiscard]] std::string_view bytes_at(Address address) const;
+    /// On Arm, whether the code there is Thumb.
+    [[nodiscard]] bool is_thumb(Address pc) const;
 
     /// In the order of their addresses.
     [[nodiscard]] const std::vector<NamedRange>& sections() const { return sections_; }
@@ -77,6 +82,7 @@ private:
     std::vector<NamedRange> sections_;
     std::vector<NamedRange> data_symbols_;
     std::vector<NamedRange> functions_;
+    std::map<Address, bool> thumb_from_;
 };
 
 /// The last of `ranges`, which ascend, that starts at or before `address`, if it reaches that far.

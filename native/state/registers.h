@@ -25,7 +25,11 @@ public:
             if (values.has_source(slot)) set(op.sources[slot], values.sources[slot]);
     }
 
+    void forget(Register name) { known_[name] = false; }
+
     void write_results(const StaticOp& op, const Values& values) {
+        if (op.clobbered != 0 || op.clears_upper_halves) [[unlikely]]
+            apply_side_effects(op);
         for (size_t slot = 0; slot < op.result_count; ++slot) {
             // The micro-ops that prepare a system call pass their scratch through a register that
             // the program sees unchanged.
@@ -36,6 +40,8 @@ public:
     }
 
 private:
+    void apply_side_effects(const StaticOp& op);
+
     std::array<u64, register_count> values_{};
     std::array<bool, register_count> known_{};
 };

@@ -60,6 +60,22 @@ std::string Machine::served_by(u32 access_latency) const {
     return level == levels.end() ? "in flight" : level->name;
 }
 
+std::string Machine::served_by(const StaticOp& op, const Record& record) const {
+    switch (record.supplier) {
+        case Supplier::store_queue: return "store queue";
+        case Supplier::l1: return "L1";
+        case Supplier::beyond_l1: return "beyond L1";
+        case Supplier::in_flight: return "in flight";
+        case Supplier::l2: return "L2";
+        case Supplier::l3: return "L3";
+        case Supplier::memory: return "memory";
+        case Supplier::other_cache: return "other L1";
+        default: break;
+    }
+    if (!record.is(Record::has_latency)) return "";
+    return served_by(access_latency(op.op_class, record.latency));
+}
+
 bool Machine::is_plausible() const {
     return (!l1d || cycleprof::is_plausible(*l1d)) && (!core || cycleprof::is_plausible(*core));
 }

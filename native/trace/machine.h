@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/types.h"
-#include "trace/static_op.h"
+#include "trace/record.h"
 
 namespace cycleprof {
 
@@ -68,10 +68,23 @@ struct Core {
     std::vector<ExecutionUnit> units;
 };
 
+/// One of the processors that a description names.
+struct Processor {
+    enum class Model : u8 { untimed, blocking, in_order, out_of_order };
+
+    std::string name;
+    Model model = Model::out_of_order;
+    u32 core = 0;  ///< Shared by processors that take over from each other.
+    u64 ticks_per_cycle = 0;
+    std::vector<u32> address_spaces;  ///< Of its hardware threads.
+};
+
 /// The simulated machine. Whatever is absent is unknown.
 struct Machine {
     std::string source;  ///< The file that described it; empty if none did.
-    std::string isa;
+    std::string isa;     ///< Or the names of several, with blanks between, if it may be any.
+    u64 clock_hz = 0;    ///< 0 if unknown.
+    std::vector<Processor> processors;
     std::vector<MemoryLevel> levels;
     std::optional<CacheGeometry> l1d;
     u32 float_load_extra = 0;  ///< Cycles that a floating-point load takes beyond its access.
@@ -89,6 +102,15 @@ struct Machine {
     [[nodiscard]] u32 hit_latency() const { return levels.empty() ? 0 : levels.front().latency; }
     /// The level that serves an access in exactly this time, or words for none doing so.
     [[nodiscard]] std::string served_by(u32 access_latency) const;
+    /// By the trace's own mark, or else by the load's latency; empty if it has neither.
+    [[nodiscard]] std::string served_by(const StaticOp& op, const Record& record) const;
+    /// Likewise. Only a load counts.
+    [[nodiscard]] bool missed(const StaticOp& op, const Record& record) const {
+        if (record.supplier != Supplier::unstated)
+            return op.access == Access::load && record.supplier > Supplier::l1;
+        return record.is(Record::has_latency) &&
+               access_latency(op.op_class, record.latency) > hit_latency();
+    }
     /// Whether every size is one that the models can work with.
     [[nodiscard]] bool is_plausible() const;
 };

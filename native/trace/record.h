@@ -7,6 +7,19 @@
 
 namespace cycleprof {
 
+/// Where a trace says that an access found its data. Stored in the index: add at the end only.
+enum class Supplier : u8 {
+    unstated,
+    store_queue,
+    l1,
+    beyond_l1,
+    in_flight,  ///< It waited for a line that was on its way.
+    l2,
+    l3,
+    memory,
+    other_cache,
+};
+
 /// One retired micro-op, as far as most questions need it. `Stages` and `Values` hold the rest.
 struct Record {
     enum Flag : u8 {
@@ -16,6 +29,8 @@ struct Record {
         has_latency = 8,
         found_late = 16,  ///< A load that some try found missing after its users were woken.
         order_violation = 32,
+        annulled = 64,    ///< Its condition was false, so it changed nothing.
+        after_gap = 128,  ///< A trap, or a hole in the trace, may come just before it.
     };
 
     Cycle commit;
@@ -23,6 +38,7 @@ struct Record {
     OpId op = 0;
     u32 latency = 0;  ///< Of a load's last try, from the start of its execution to its result.
     u8 flags = 0;
+    Supplier supplier = Supplier::unstated;
 
     [[nodiscard]] bool is(Flag flag) const { return (flags & flag) != 0; }
     friend bool operator==(const Record&, const Record&) = default;
@@ -67,6 +83,8 @@ public:
 
     /// Ops are numbered from 0 in the order of these calls.
     virtual void define(const StaticOp& op) = 0;
+    /// Gives a size to an access that had none, or a smaller one.
+    virtual void widen_access(OpId /*op*/, u8 /*size*/) {}
     virtual void append(const Record& record, const Stages& stages, const Values& values) = 0;
 };
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "base/types.h"
+#include "trace/formula.h"
 
 namespace cycleprof {
 
@@ -40,11 +40,25 @@ enum class Access : u8 { none, load, store, atomic };
 enum class Flow : u8 { next, branch, jump, call, ret, system_call };
 
 using OpId = u32;
-using Register = u8;
 inline constexpr size_t register_count = 256;
+// Integer registers are numbered as in DWARF. The others follow.
 inline constexpr Register first_float_register = 32;
+inline constexpr Register first_upper_half = 64;  ///< Of a 128-bit register.
+inline constexpr Register flags_register = 96;
+/// Stands for the data that a store writes, or that a load puts in no register that we follow.
+inline constexpr Register data_register = 97;
+inline constexpr Register first_temporary = 128;  ///< Of a core's microcode.
 inline constexpr size_t max_results = 2;
 inline constexpr size_t max_sources = 4;
+
+/// What the one value is that a trace gives with an op. Stored in the index: add at the end only.
+enum class Shown : u8 {
+    nothing,  ///< Of use: it may be the flags.
+    result,
+    second_result,
+    both_halves,  ///< Of a 128-bit register, which are the op's two results.
+    stored_data,
+};
 
 /// What all executions of one micro-op by one thread have in common.
 /// Registers are in the instruction set's own numbering, with the zero register left out.
@@ -63,6 +77,37 @@ struct StaticOp {
     std::array<Register, max_sources> sources{};
     std::array<char, 16> mnemonic_letters{};
 
+    // The rest is for traces that need decoding.
+    u64 clobbered = 0;  ///< A bit for each further register below 64 that it may change.
+    Formula formula;
+    u8 length = 0;  ///< Of its instruction; 0 if unknown.
+    Shown shown = Shown::nothing;
+    /// Its `Values` are just the trace's one value, of up to 128 bits, in the two results.
+    bool is_raw = false;
+    bool has_registers = false;        ///< The reader gave its registers, `shown` and `formula`.
+    bool clears_upper_halves = false;  ///< Of the floating-point registers that it writes.
+    bool loads_signed = false;
+    bool flops_vary = false;  ///< With a vector length or a predicate, so `flops` leaves them out.
+    bool is_decoded = false;  ///< From the ELF.
+
+    void set_mnemonic(std::string_view name) {
+        mnemonic_letters = {};
+        name.copy(mnemonic_letters.data(), mnemonic_letters.size());
+    }
+    /// A result with no room is clobbered.
+    void add_result(Register name) {
+        if (name != no_register && result_count < max_results) {
+            results[result_count++] = name;
+        } else if (name < first_upper_half) {
+            clobbered |= u64{1} << name;
+        }
+    }
+    /// One that it has already, or has no room for, is left out.
+    void add_source(Register name) {
+        for (size_t slot = 0; slot < source_count; ++slot)
+            if (sources[slot] == name) return;
+        if (name != no_register && source_count < max_sources) sources[source_count++] = name;
+    }
     [[nodiscard]] std::string_view mnemonic() const {
         const std::string_view letters(mnemonic_letters.data(), mnemonic_letters.size());
         return letters.substr(0, letters.find('\0'));
@@ -70,7 +115,7 @@ struct StaticOp {
     [[nodiscard]] bool is_well_formed() const {
         return op_class <= OpClass::system && flow <= Flow::system_call &&
                access <= Access::atomic && result_count <= max_results &&
-               source_count <= max_sources;
+               source_count <= max_sources && formula.is_well_formed();
     }
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/types.h"
+#include "trace/abilities.h"
 
 namespace cycleprof {
 
@@ -13,6 +14,10 @@ inline constexpr size_t max_threads = 1024;
 struct ThreadInfo {
     u32 id = 0;             ///< The trace's own number for it.
     u32 address_space = 0;  ///< Threads with the same number share their memory.
+    u32 core = 0;           ///< Threads with the same number share their first-level cache.
+    std::string name;       ///< The trace's own, such as "system.cpu1"; it may have none.
+    /// Its first fetch, if it starts after the trace does. The cycles before are unattributed.
+    Cycle first_cycle = unknown_cycle;
 };
 
 /// What a reader learns of the trace as a whole.
@@ -26,11 +31,29 @@ struct TraceInfo {
     u64 warm_up_instructions = 0;
     u64 flushed_ops = 0;
     u64 unfinished_ops = 0;
+    u64 ticks_per_cycle = 0;  ///< 0 if the trace itself counts in cycles.
+    /// By the trace alone. `AnalysisInfo::tells` has what the ELF adds.
+    Abilities tells;
+    /// Its ops give registers, flow and FLOP counts only in part, and at most one value each.
+    /// The analysis completes them from the ELF.
+    bool needs_decoding = false;
     bool has_values = false;     ///< Of registers.
     bool has_addresses = false;  ///< Of all its accesses.
     bool reaches_exit = false;   ///< The program's exit is in the trace.
     /// How the text shows that it was cut off; empty if it does not.
     std::string cut;
+
+    /// How far one of our totals may rightly be from the simulator's counter, and why.
+    struct Leeway {
+        u64 most = 0;
+        std::string reason;
+    };
+    /// By the names of `Machine::counters`.
+    std::map<std::string, Leeway> leeway;
+    /// Sentences that the user should read before trusting the figures.
+    std::vector<std::string> caveats;
+    /// Well-formed lines that tell us nothing, by their kind. They are no cause for a warning.
+    std::map<std::string, u64> unused_lines;
 
     struct SkippedLines {
         u64 count = 0;

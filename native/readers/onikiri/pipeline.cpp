@@ -298,6 +298,9 @@ void Pipeline::finish(TraceInfo& info) const {
     info.flushed_ops = flushed_ops_;
     info.has_values = has_values_;
     info.has_addresses = !lacks_addresses_;
+    const char* keep_details = "keep the log's detail lines";
+    info.tells.values = Ability::unless(!has_values_, keep_details);
+    info.tells.addresses = Ability::unless(lacks_addresses_, keep_details);
     ops_.for_each_live([&](const Op& op) {
         ++info.unfinished_ops;
         // The simulation ends as the exit call commits, so that call never retires.
