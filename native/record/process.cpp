@@ -92,7 +92,8 @@ Child::Child(const Words& words, const Options& options)
     // A parent that ignores this signal would leave us nothing to wait for.
     std::signal(SIGCHLD, SIG_DFL);
     std::array<int, 2> report{};
-    if (pipe2(report.data(), O_CLOEXEC) != 0 || (id_ = fork()) < 0)
+    id_ = pipe2(report.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (id_ < 0)
         fail("Cannot start {}: {}.", words.front(), system_error_text());
     int error = 0;
     if (id_ == 0) {
