@@ -156,7 +156,7 @@ static void* allocate(size_t bytes, bool cleared) {
         block->size_and_marks = 0;
         extend_last(block, size);
     }
-    return cleared ? memset(&block->next, 0, used) : &block->next;
+    return cleared ? memset(block_at(block, header), 0, used) : block_at(block, header);
 }
 
 REPLACEABLE void* malloc(size_t bytes) { return allocate(bytes, false); }
@@ -205,7 +205,7 @@ REPLACEABLE void* memalign(size_t alignment, size_t bytes) {
     struct Block* block = split(block_of(start), gap);
     release(block_of(start));
     shrink(block, block_size(bytes));
-    return &block->next;
+    return block_at(block, header);
 }
 
 REPLACEABLE void* aligned_alloc(size_t alignment, size_t bytes) {

@@ -17,9 +17,9 @@ union Slot {
 static int print_narrowed(FILE* file, const char* format, va_list arguments) {
     union Slot slots[strlen(format)];
     union Slot* slot = slots;
-    for (const char* at = format; (at = strchr(at, '%')) != NULL && *++at != '\0'; ++at) {
+    for (const char* at = strchr(format, '%'); at != NULL; at = strchr(at + 1, '%')) {
         bool is_long = false;
-        for (; *at != '\0' && strchr("-+ #'0123456789.*hljztL", *at) != NULL; ++at) {
+        for (++at; *at != '\0' && strchr("-+ #'0123456789.*hljztL", *at) != NULL; ++at) {
             if (*at == '*') slot++->bits = va_arg(arguments, uint64_t);
             is_long |= *at == 'L';
         }

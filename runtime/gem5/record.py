@@ -4,7 +4,7 @@ import json
 import os
 import runpy
 import sys
-from typing import Any, Dict, List
+from typing import Any, Dict, List, NoReturn
 
 import m5  # type: ignore[import]
 from m5 import objects
@@ -14,7 +14,7 @@ CLOCK_HZ = 2_000_000_000
 COUNTED = "cycleprof counted its instructions"
 
 
-def refuse(message: str) -> None:
+def refuse(message: str) -> NoReturn:
     sys.exit(f"fatal: {message}")
 
 

@@ -38,6 +38,16 @@ def test_a_program_behaves_as_on_the_host(tmp_path, options):
     assert instruction_sizes(tmp_path / "ours") == {4}
 
 
+def test_printf_rounds_as_on_the_host(tmp_path):
+    cc(SOURCES / "digits.c", "-o", tmp_path / "ours")
+    assert run("gcc", SOURCES / "digits.c", "-o", tmp_path / "host", "-lm").returncode == 0
+    ours, host = (
+        it.stdout.splitlines() for it in (qemu(tmp_path / "ours"), run(tmp_path / "host"))
+    )
+    assert len(ours) == len(host) > 15000
+    assert [pair for pair in zip(ours, host) if pair[0] != pair[1]][:5] == []
+
+
 def test_compressed_instructions_come_only_on_request_and_with_a_warning(tmp_path):
     main = source(tmp_path, "int main(void) { return 0; }")
     done = cycleprof("cc", "-march=rv64gc", main, "-o", tmp_path / "small")
@@ -65,10 +75,8 @@ def test_make_builds_with_it_from_a_moved_installation(tmp_path):
     shutil.copytree(BUILD / "lib" / "cycleprof" / "runtime", prefix / "lib/cycleprof/runtime")
     (prefix / "bin").mkdir()
     shutil.copy(CYCLEPROF, prefix / "bin")
-    source(
-        prefix,
-        "#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\nint main(void) { return atoi(malloc(2)) + BASE; }",
-    )
+    headers = "#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\n"
+    source(prefix, headers + "int main(void) { return atoi(malloc(2)) + BASE; }")
     source(
         prefix, "void *malloc(unsigned long n) { static char it[] = {53, 0}; return it; }", "own.c"
     )

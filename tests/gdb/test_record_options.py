@@ -76,7 +76,8 @@ def test_a_users_configuration_is_kept_but_for_its_program_and_its_outputs(bench
         """<Session><Import><File Path="base.xml"/></Import>
         <Simulator><System SimulationInsns="2k"/></Simulator>
         <Emulator><Processes><Process Command="old" StackMegaBytes="64"/></Processes></Emulator>
-        <Environment><Dumper><VisualizationDumper EnableGzip="1"/></Dumper></Environment></Session>"""
+        <Environment><Dumper><VisualizationDumper EnableGzip="1"/></Dumper></Environment>
+        </Session>"""
     )
     session = configured(bench, "--config", "machines/mine.xml", "--set", "l1d.size=4KiB")
     assert session.find("Simulator/System").attrib == {"SkipInsns": "5", "SimulationInsns": "2k"}
