@@ -4,6 +4,7 @@ import json
 import os
 import runpy
 import sys
+import traceback
 from typing import Any, Dict, List, NoReturn
 
 import m5  # type: ignore[import]
@@ -55,6 +56,8 @@ def attach_memory(system: Any, cpu: Any, plan: Plan) -> None:
     for cache, port in (("dcache", "dcache_port"), ("icache", "icache_port")):
         getattr(system.cpu, cache).cpu_side = getattr(cpu, port)
         getattr(system.cpu, cache).mem_side = system.l2_bus.cpu_side_ports
+    # No process uses the page-table walkers, but a CPU can take over only ports that are connected.
+    cpu.mmu.connectWalkerPorts(system.l2_bus.cpu_side_ports, system.l2_bus.cpu_side_ports)
     system.l2.cpu_side = system.l2_bus.mem_side_ports
     for requester in (system.l2.mem_side, system.system_port):
         system.memory_bus.cpu_side_ports = requester
@@ -171,7 +174,12 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         plan = json.load(file)
     watch_gem5(plan)
-    (run_script if plan["script"] else run_own_machine)(plan)
+    try:
+        (run_script if plan["script"] else run_own_machine)(plan)
+    except Exception as error:
+        # gem5 would end its own report with the stack, and the cause would be lost above it.
+        traceback.print_exc()
+        refuse(f"{type(error).__name__}: {'. '.join(str(error).strip().splitlines())}")
 
 
 main()

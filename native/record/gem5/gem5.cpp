@@ -121,6 +121,7 @@ Launch prepare(const Job& job) {
     write_file(file, launch.configuration);
     launch.command = {job.simulator.string(),
                       "--outdir=" + job.scratch.string(),
+                      "--listener-mode=off",
                       "--debug-flags=O3PipeView,Exec,ExecFetchSeq,LSQUnit,Cache",
                       "--debug-file=" + job.trace.filename().string(),
                       (job.runtime / "gem5" / "record.py").string(),
