@@ -86,7 +86,7 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
         "Its executable [$CYCLEPROF_ONIKIRI, $CYCLEPROF_GEM5, or from PATH]");
     add("--log", "FILE", given->log, "Where its messages go [INDEX.log]");
     add_allocator_option(*command, request.allocators);
-    command->add_flag("!--no-check", request.checks_program,
+    command->add_flag("--no-check", request.skips_check,
                       "Run a program that the simulator seems unable to");
     command->footer("For example: cycleprof record --with onikiri -o prog.cpx -- ./prog 100");
     command->callback([given, &program, &status] {

@@ -74,7 +74,9 @@ Toolchain find_toolchain(const Path& runtime) {
 bool would_link(const Words& command, const Path& scratch) {
     const File plan = create_file(scratch / "plan");
     if (Child(command + Words{"-###"}, {.output = &plan}).wait().status != 0) return false;
-    return read_end(plan.path(), 1 << 26).find("/collect2") != std::string::npos;
+    const std::string steps = read_end(plan.path(), 1 << 26);
+    return steps.find("/collect2 ") != std::string::npos ||
+           steps.find("/collect2\" ") != std::string::npos;
 }
 
 void check_link(const Words& command) {
@@ -89,8 +91,8 @@ void check_link(const Words& command) {
 }
 
 void warn_of_compression(std::string_view architecture) {
-    if (architecture.substr(0, architecture.find_first_of("_z")).find('c') == std::string::npos)
-        return;
+    const std::string_view letters = architecture.substr(0, architecture.find_first_of("_z"));
+    if (!letters.starts_with("rv") || letters.find('c') == std::string::npos) return;
     fmt::print(stderr,
                "warning: -march={} allows compressed instructions, which gem5 runs and Onikiri "
                "does not.\n",

@@ -93,8 +93,7 @@ Child::Child(const Words& words, const Options& options)
     std::signal(SIGCHLD, SIG_DFL);
     std::array<int, 2> report{};
     id_ = pipe2(report.data(), O_CLOEXEC) == 0 ? fork() : -1;
-    if (id_ < 0)
-        fail("Cannot start {}: {}.", words.front(), system_error_text());
+    if (id_ < 0) fail("Cannot start {}: {}.", words.front(), system_error_text());
     int error = 0;
     if (id_ == 0) {
         start(pointers.data(), options, parent);

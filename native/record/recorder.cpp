@@ -1,5 +1,8 @@
 #include "record/recorder.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "record/background_indexer.h"
@@ -30,6 +33,14 @@ Path find_elf(const std::string& name) {
     if (!file_starts_with(path, "\177ELF"))
         fail("{} is not an ELF program. Build one with cycleprof cc.", name);
     return path;
+}
+
+/// A pipe of ours that got the number of a closed standard output would feed itself.
+void open_standard_streams() {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+        if (fcntl(number, F_GETFD) < 0 && open("/dev/null", O_RDWR) != number)
+            fail("Cannot open /dev/null: {}.", system_error_text());
+    }
 }
 
 /// The indexer would refuse too, but only once the simulator has written something.
@@ -195,9 +206,10 @@ Recording record(const RecordRequest& request, const Path& runtime,
                  const RecordListeners& listeners) {
     const Producer& producer = producer_named(request.producer);
     if (request.limit == u64{0}) fail("--limit 0 would record nothing. Leave it out for no limit.");
+    open_standard_streams();
     const Program program(find_elf(request.command.front()));
     const Executable executable(program.elf());
-    if (request.checks_program) producer.check(executable);
+    if (!request.skips_check) producer.check(executable);
     const Path simulator = find_simulator(producer, request.simulator);
     const DeferredSignals signals;
     const ScratchFolder scratch;

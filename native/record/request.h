@@ -46,7 +46,7 @@ struct RecordRequest {
     std::optional<u64> skip, warm_up, limit;
     MachineChanges changes;
     Words allocators;
-    bool checks_program = true;
+    bool skips_check = false;
 
     /// "prog 100 (onikiri, perfect l1d)"
     [[nodiscard]] std::string title() const;

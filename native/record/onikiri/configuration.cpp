@@ -168,7 +168,9 @@ void set_extent(Node system, const RecordRequest& request, Words& warnings) {
         set(system, "SimulationInsns", request.limit.value_or(no_limit));
 }
 
-bool is_plain(u8 byte) { return byte > ' ' && byte != 127; }
+bool is_passable(u8 byte) { return byte > ' ' && byte != 127; }
+/// Its XML parser trips over bytes that are not UTF-8.
+bool is_plain(u8 byte) { return byte > ' ' && byte < 127; }
 
 /// Onikiri rewrites paths as text: a backslash is a slash to it, and "x/.." is nothing. So it gets
 /// the user's folder through a link, and the program too if its path would not survive.
@@ -192,11 +194,12 @@ void set_process(Node session, const Job& job, Words& warnings) {
     fs::create_directory_symlink(fs::current_path(), job.scratch / "folder");
     Path command = fs::proximate(job.program.elf.path());
     if (!std::ranges::all_of(command.string(),
-                             [](u8 byte) { return byte >= ' ' && byte != '\\'; })) {
+                             [](u8 byte) { return is_plain(byte) && byte != '\\'; })) {
         fs::create_symlink(fs::absolute(command), job.scratch / "program");
         command = job.scratch / "program";
     }
-    const std::optional<Words> arguments = passable_arguments(job, is_plain);
+    const std::optional<Words> arguments =
+        passable_arguments(job, job.program.escape_mark ? is_plain : is_passable);
     if (!arguments) {
         fail(
             "Onikiri cannot pass an argument that is empty or holds a blank, unless the program "
