@@ -9,7 +9,7 @@ from typing import Any, TypeVar, Union
 
 import gdb
 
-from . import _native, options
+from . import _native, options, session
 from .errors import UserError
 from .gdb_tools import run_gdb
 from .options import Arguments, Option
@@ -30,7 +30,7 @@ QUERY_OPTIONS = (
 MISSES = Option("misses", "Keep only the loads that missed in the history.")
 
 
-def as_gdb_error(work: Callable[[], None]) -> None:
+def as_gdb_error(work: Callable[[], object]) -> None:
     """Runs `work`. Only a GdbError reaches the user as one line."""
     try:
         work()
@@ -96,17 +96,31 @@ def completed_as_for(command: str, typed: str) -> list[str]:
     return [line[len(command) + 1 :] for line in lines if "*** List may be" not in line]
 
 
+def cycles_of(arguments: Arguments) -> tuple[int | None, int | None]:
+    window = arguments.values.get("cycles")
+    return (None, None) if window is None else options.cycle_window(window)
+
+
+def thread_of(arguments: Arguments) -> int | None:
+    thread = arguments.values.get("thread")
+    return None if thread is None else options.whole_number(thread, "-thread", 2**32 - 1)
+
+
 def query_options(arguments: Arguments) -> _native.Options:
-    values = arguments.values
-    first, last = options.cycle_window(values["cycles"]) if "cycles" in values else (None, None)
-    thread = values.get("thread")
+    """Within the focus."""
+    return options_within(session.focused_region(), arguments)
+
+
+def options_within(region: _native.Region | None, arguments: Arguments) -> _native.Options:
+    first, last = cycles_of(arguments)
     return _native.Options(
         first_cycle=first,
         last_cycle=last,
-        thread=None if thread is None else options.whole_number(thread, "-thread", 2**32 - 1),
+        thread=thread_of(arguments),
         limit=limit_of(arguments),
-        misses_only="misses" in values,
+        misses_only="misses" in arguments.values,
         now=target.position(),
+        focus=region,
     )
 
 
@@ -117,10 +131,20 @@ def limit_of(arguments: Arguments) -> int:
 def show(answer: str, arguments: Arguments, render: Callable[[Page, Result], None]) -> Result:
     """Prints the core's answer as JSON, or as `render` lays it out."""
     result: Result = json.loads(answer)
+    return show_result(result, arguments, render)
+
+
+def show_result(
+    result: Result, arguments: Arguments, render: Callable[[Page, Result], None]
+) -> Result:
     if "json" in arguments.values:
         Page.print_unwrapped(json.dumps(result, separators=(",", ":")))
     else:
         page = Page(limit_of(arguments))
         render(page, result)
+        if session.focus:
+            page.text(
+                f"Focus: {session.focus.extent.description}; prof-focus -off ends it.", "faint"
+            )
         page.print()
     return result

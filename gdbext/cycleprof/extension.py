@@ -9,7 +9,24 @@ import gdb
 
 from . import session, settings
 from .command import as_gdb_error
-from .commands import cost_break, goto, line, load, name, pipe, summary, top, var
+from .commands import (
+    cost_break,
+    diff,
+    focus,
+    func,
+    goto,
+    line,
+    listing,
+    load,
+    name,
+    pipe,
+    stat,
+    summary,
+    top,
+    var,
+    whatif,
+    why,
+)
 from .replay import stops
 
 
@@ -17,7 +34,9 @@ from .replay import stops
 def install() -> None:
     """Does nothing the second time."""
     queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
-    for command in (load.Load, name.Name, goto.Goto, cost_break.CostBreak, *queries):
+    studies = (func.Func, stat.Stat, listing.List, listing.Disas, diff.Diff, whatif.WhatIf, why.Why)
+    others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak)
+    for command in (*queries, *studies, *others):
         command()
     settings.install()
     stops.install()

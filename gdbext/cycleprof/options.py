@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from .errors import UserError
 
 _WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
+_DECIMAL = r"(?:[0-9]{1,15}\.?[0-9]*|\.[0-9]+)"
 _LARGEST = 2**62
 
 
@@ -84,6 +85,27 @@ def whole_number(text: str, what: str, largest: int = _LARGEST) -> int:
     if not re.fullmatch(r"[0-9]{1,30}|[0-9]{1,3}(,[0-9]{3}){1,9}", text):
         raise UserError(f'{what} takes a whole number, not "{text}".')
     return min(int(text.replace(",", "")), largest)
+
+
+def decimal(text: str, what: str) -> float:
+    if not re.fullmatch(_DECIMAL, text):
+        raise UserError(f'{what} takes a number such as 2.5, not "{text}".')
+    return float(text)
+
+
+def percentage(text: str) -> float:
+    if decimal(text, "A percentage") > 100:
+        raise UserError(f"A percentage is at most 100, not {text}.")
+    return float(text)
+
+
+def hertz(text: str) -> float:
+    found = re.fullmatch(rf"({_DECIMAL}(?:e[0-9]{{1,2}})?)\s*([kmg]?)(hz)?", text.lower())
+    rate = float(found[1]) * 1000 ** " kmg".index(found[2] or " ") if found else 0
+    # A bare 2 is more likely gigahertz than hertz, and neither is to be guessed.
+    if not found or rate == 0 or (rate < 1e5 and not found[3]):
+        raise UserError(f'A clock rate is written as 2GHz or 800MHz, not "{text}".')
+    return float(rate)
 
 
 def cycle_window(text: str) -> tuple[int | None, int | None]:

@@ -39,6 +39,7 @@ class Coverage(TypedDict):
     cycles: float
     memory_cycles: int
     whole_run: bool
+    focus: str | None
 
 
 class Blame(Source):
@@ -54,6 +55,17 @@ class CodeRow(Source, Cost):
     thread: int | None
     executions: int | None
     culprit: Blame | None
+
+
+class LoopRow(CodeRow):
+    depth: int
+    entries: int
+    iterations: int
+    trips: float | None
+    min_trips: int | None
+    max_trips: int | None
+    cycles_per_iteration: float | None
+    self_cycles: float
 
 
 class ObjectName(Source):
@@ -83,6 +95,10 @@ class Ranking(TypedDict):
 
 class CodeRanking(Ranking):
     rows: list[CodeRow]
+
+
+class LoopRanking(Ranking):
+    rows: list[LoopRow]
 
 
 class ObjectRanking(Ranking):

@@ -24,6 +24,24 @@ class Request:
     allocators: list[str] | None = None
 
 
+@dataclass(frozen=True)
+class Extent:
+    """A part of a run, in terms that another run can have too."""
+
+    description: str
+    cycles: tuple[int | None, int | None] = (None, None)
+    thread: int | None = None
+    function: str | None = None
+    # The addresses where a pass starts, and those where it ends.
+    between: tuple[list[int], list[int]] | None = None
+
+
+@dataclass(frozen=True)
+class Focus:
+    extent: Extent
+    region: _native.Region
+
+
 @dataclass
 class _State:
     request: Request | None = None
@@ -39,6 +57,7 @@ on_load: list[Callable[[], None]] = []
 on_other_program: list[Callable[[], None]] = []
 last_history: OverTime | None = None
 namesake_files: set[str] = set()
+focus: Focus | None = None
 
 
 def _program_stamp() -> tuple[str, int, int] | None:
@@ -71,22 +90,27 @@ def _show_progress(line: str) -> None:
     os.write(2, f"\r{line:<60}\r".encode())
 
 
-def load(request: Request) -> Summary:
-    """Opens a trace for GDB's program. If that fails, the trace that was open stays so."""
-    global last_history, namesake_files
-    stamp = _program_stamp()
-    if stamp is None:
-        raise UserError("No program is loaded. Use `file ELF` first, or `cycleprof gdb ELF TRACE`.")
-    if _state.symbols_from not in (None, stamp):
-        raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
-    session = _native.Session(
+def open_apart(request: Request, elf: str) -> _native.Session:
+    """Opens a trace that does not become the current one."""
+    return _native.Session(
         trace=os.fsencode(request.trace),
-        elf=os.fsencode(stamp[0]),
+        elf=os.fsencode(elf) if elf else None,
         config=None if request.config is None else os.fsencode(request.config),
         settings=request.settings,
         allocators=request.allocators,
         show_progress=_show_progress if os.isatty(2) else None,
     )
+
+
+def load(request: Request) -> Summary:
+    """Opens a trace for GDB's program. If that fails, the trace that was open stays so."""
+    global last_history, namesake_files, focus
+    stamp = _program_stamp()
+    if stamp is None:
+        raise UserError("No program is loaded. Use `file ELF` first, or `cycleprof gdb ELF TRACE`.")
+    if _state.symbols_from not in (None, stamp):
+        raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
+    session = open_apart(request, stamp[0])
     summary: Summary = json.loads(session.summary(_native.Options()))
     # A later `cd` must not change what a reload means.
     _state.request = replace(
@@ -98,17 +122,20 @@ def load(request: Request) -> Summary:
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
     _state.summary, last_history, namesake_files = summary, None, set(session.namesake_files())
+    focus = None
     for listener in on_load:
         listener()
     return summary
 
 
 def reload_with(allocators: list[str]) -> None:
-    """Analyses the open trace again, if there is one. The ranges that the user named stay."""
+    """Analyses the open trace again, if there is one. The focus and the named ranges stay."""
+    global focus
     if _state.request is None or _state.session is None:
         return
-    previous = _state.session
+    previous, kept = _state.session, focus if is_open() else None
     load(replace(_state.request, allocators=allocators))
+    focus = kept
     _state.session.take_ranges_from(previous)
 
 
@@ -133,6 +160,15 @@ def _summary() -> Summary:
     current()
     assert _state.summary is not None
     return _state.summary
+
+
+def focused_region() -> _native.Region | None:
+    current()
+    return focus.region if focus else None
+
+
+def trace_name() -> str:
+    return _summary()["trace"]
 
 
 def cycle_span() -> tuple[int, int]:

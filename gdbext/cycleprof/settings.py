@@ -4,8 +4,17 @@ from __future__ import annotations
 
 import gdb
 
-from . import session
+from . import options, session
 from .command import as_gdb_error
+
+
+# In percent: the default, and what it is a share of.
+_THRESHOLDS = {
+    "why-cause": (10, "of the cycles that a cause needs for prof-why to search it"),
+    "why-finding": (3, "of the cycles that one place needs to be a finding"),
+    "why-kind": (50, "of a finding's fills or cycles that a kind needs to explain it"),
+    "why-line-use": (50, "of a fetched line's bytes below which its use is sparse"),
+}
 
 
 class _Prefix(gdb.Command):
@@ -18,7 +27,7 @@ class _Prefix(gdb.Command):
     def invoke(self, argument: str, from_tty: bool) -> None:
         if argument:
             raise gdb.GdbError(f'Unknown setting "{argument}". Try "help {self._verb} prof".')
-        shown = ("show prof allocators", "show prof stop-line")
+        shown = [f"show prof {it}" for it in ("allocators", "clock", "stop-line", *_THRESHOLDS)]
         for command in ("help set prof",) if self._verb == "set" else shown:
             gdb.execute(command)
 
@@ -69,6 +78,55 @@ class _StopLine(gdb.Parameter):
         return f"The line of costs at each stop is {svalue}."
 
 
+class _Clock(gdb.Parameter):
+    """Such as 2GHz or 800MHz. prof-stat needs one for MIPS, MFLOPS and seconds.
+    If it is empty, the simulator's configuration gives it, where that has one."""
+
+    set_doc = "Set the simulated core's clock rate."
+    show_doc = "Show the simulated core's clock rate."
+
+    def __init__(self) -> None:
+        super().__init__("prof clock", gdb.COMMAND_DATA, gdb.PARAM_STRING_NOESCAPE)
+        self.value = self._accepted = ""
+
+    def get_set_string(self) -> str:
+        wanted, self.value = str(self.value or "").strip(), self._accepted
+        if wanted:
+            as_gdb_error(lambda: options.hertz(wanted))
+        self.value = self._accepted = wanted
+        return ""
+
+    def get_show_string(self, svalue: str) -> str:
+        return f"The clock runs at {svalue}." if svalue else "No clock rate is set."
+
+
+class _Threshold(gdb.Parameter):
+    def __init__(self, name: str) -> None:
+        default, self._meaning = _THRESHOLDS[name]
+        self.set_doc = f"Set the percentage {self._meaning}."
+        self.show_doc = f"Show the percentage {self._meaning}."
+        self.__doc__ = f"It may have a fraction. The default is {default}."
+        super().__init__(f"prof {name}", gdb.COMMAND_DATA, gdb.PARAM_STRING_NOESCAPE)
+        self.value = self._accepted = str(default)
+
+    def get_set_string(self) -> str:
+        wanted, self.value = str(self.value or "").strip().rstrip("%"), self._accepted
+        as_gdb_error(lambda: options.percentage(wanted))
+        self.value = self._accepted = wanted
+        return ""
+
+    def get_show_string(self, svalue: str) -> str:
+        return f"The share {self._meaning} is {svalue}%."
+
+
+def clock() -> str:
+    return str(gdb.parameter("prof clock") or "")
+
+
+def why_thresholds() -> list[float]:
+    return [options.percentage(str(gdb.parameter(f"prof {it}"))) / 100 for it in _THRESHOLDS]
+
+
 def shows_stop_line() -> bool:
     return bool(gdb.parameter("prof stop-line"))
 
@@ -87,3 +145,6 @@ def install() -> None:
     _Prefix("show")
     _allocators = _Allocators()
     _StopLine()
+    _Clock()
+    for name in _THRESHOLDS:
+        _Threshold(name)

@@ -2,61 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/json.h"
+#include "export/json_parts.h"
 
 namespace cycleprof {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr std::array kind_names{"global",    "heap",   "stack",   "frame",
-                                "allocator", "region", "unknown", "range"};
-constexpr std::array fill_names{"", "compulsory", "capacity", "conflict", "coherence"};
-constexpr std::array access_names{"", "load", "store", "atomic"};
-constexpr std::array cause_names{"memory",    "branch",      "frontend", "dependency",
-                                 "busy_unit", "issue_width", "other"};
-
-template <typename Names, typename Enum>
-const char* name_in(const Names& names, Enum value) {
-    return names.at(static_cast<size_t>(value));
-}
-
-Json cycles(u64 ticks) {
-    if (ticks % ticks_per_cycle == 0) return ticks / ticks_per_cycle;
-    return static_cast<double>(ticks) / ticks_per_cycle;
-}
-
-Json cpi(u64 ticks, u64 instructions) {
-    if (instructions == 0) return nullptr;
-    return static_cast<double>(ticks) / ticks_per_cycle / static_cast<double>(instructions);
-}
-
-Json address(std::optional<Address> at) {
-    return at ? Json(fmt::format("{:#x}", at->value)) : Json();
-}
-
-Json joined(std::initializer_list<Json> parts) {
-    Json whole = Json::object();
-    for (const Json& part : parts) whole.update(part);
-    return whole;
-}
-
-Json describe(const Source& source) {
-    return {{"file", source.file}, {"line", source.line}, {"function", source.function}};
-}
-
-Json describe(const ObjectName& object) {
-    return joined({{{"name", object.name}, {"kind", name_in(kind_names, object.kind)}},
-                   describe(object.source)});
-}
-
-Json describe(const Coverage& coverage) {
-    return {{"first_cycle", coverage.first_cycle},
-            {"last_cycle", coverage.last_cycle},
-            {"cycles", cycles(coverage.ticks)},
-            {"memory_cycles", coverage.memory_cycles},
-            {"whole_run", coverage.is_whole_run}};
-}
+using cycleprof::describe;
 
 Json describe(const Strip& strip) {
     return {{"part_size", strip.part_size},
@@ -96,9 +47,10 @@ Json describe(const Stages& stages) {
             {"execute", cycle(stages.execute)},   {"complete", cycle(stages.complete)}};
 }
 
-class Writer {
+class Writer : public JsonLists<Writer> {
 public:
-    explicit Writer(const Machine& machine) : has_fills_(machine.l1d.has_value()) {}
+    using JsonLists::JsonLists;
+    using JsonLists::write;
 
     [[nodiscard]] Json write(const Summary& summary) const {
         const TraceInfo& trace = summary.trace;
@@ -189,7 +141,6 @@ public:
         return {{"rows", list(pipeline.rows)}};
     }
 
-private:
     static Json write(const Pipeline::Row& row) {
         return joined({write(row.entry),
                        {{"name", row.mnemonic},
@@ -197,13 +148,6 @@ private:
                         {"replays", row.stages.replays},
                         {"flushed_before", row.stages.flushed_before},
                         {"is_now", row.is_now}}});
-    }
-
-    template <typename T>
-    [[nodiscard]] Json list(const std::vector<T>& items) const {
-        Json array = Json::array();
-        for (const T& item : items) array.push_back(write(item));
-        return array;
     }
 
     template <typename Report>
@@ -218,45 +162,6 @@ private:
                 {"coverage", describe(report.coverage)}};
     }
 
-    [[nodiscard]] Json if_fills(const Json& value) const { return has_fills_ ? value : Json(); }
-
-    [[nodiscard]] Json fill_kinds(const AccessCost& cost) const {
-        Json kinds;
-        for (size_t kind = 1; kind < fill_kind_count; ++kind)
-            kinds[fill_names[kind]] = if_fills(cost.fills[kind]);
-        return kinds;
-    }
-
-    [[nodiscard]] Json counts(const AccessCost& cost) const {
-        return {{"loads", cost.loads},
-                {"stores", cost.stores},
-                {"atomics", cost.atomics},
-                {"load_misses", cost.load_misses},
-                {"line_fills", if_fills(cost.line_fills())}};
-    }
-
-    [[nodiscard]] Json write(const AccessCost& cost) const {
-        Json json = counts(cost);
-        json["stall_cycles"] = cost.stall_cycles;
-        return json;
-    }
-
-    [[nodiscard]] Json write(const Cost& cost) const {
-        Json causes{{"base", cycles(cost.base_ticks)}};
-        Json core;
-        for (size_t cause = 0; cause < cause_count; ++cause)
-            (cause <= static_cast<size_t>(Cause::frontend) ? causes : core)[cause_names[cause]] =
-                cost.causes.cycles[cause];
-        causes["core"] = cost.core_cycles();
-        return joined({{{"cycles", cycles(cost.ticks())}, {"instructions", cost.instructions}},
-                       counts(cost.access),
-                       {{"mispredicts", cost.mispredicts},
-                        {"flops", cost.flops},
-                        {"causes", causes},
-                        {"core_causes", core},
-                        {"caused_cycles", cost.caused}}});
-    }
-
     [[nodiscard]] Json write(const ThreadSummary& thread) const {
         return joined(
             {{{"id", thread.id}, {"unattributed_cycles", thread.unattributed_cycles}},
@@ -265,22 +170,6 @@ private:
                cycles(thread.cost.ticks() + thread.unattributed_cycles * ticks_per_cycle)},
               {"cpi", cpi(thread.cost.ticks() + thread.unattributed_cycles * ticks_per_cycle,
                           thread.cost.instructions)}}});
-    }
-
-    [[nodiscard]] Json write(const CodeRow& row) const {
-        return joined({describe(row.source),
-                       {{"name", row.name},
-                        {"symbol", row.symbol},
-                        {"pc", address(row.pc)},
-                        {"thread", row.thread}},
-                       write(row.cost),
-                       {{"executions", row.executions},
-                        {"culprit", row.culprit ? write(*row.culprit) : Json()}}});
-    }
-
-    [[nodiscard]] Json write(const ObjectRow& row) const {
-        return joined(
-            {describe(row.object), {{"size", row.size}, {"blocks", row.blocks}}, write(row.cost)});
     }
 
     [[nodiscard]] Json write(const Group& group) const {
@@ -323,13 +212,6 @@ private:
         return json;
     }
 
-    static Json write(const BlameRow& row) {
-        return joined({describe(row.source),
-                       {{"pc", address(row.pc)},
-                        {"cause", name_in(cause_names, row.cause)},
-                        {"object", row.object},
-                        {"cycles", row.cycles}}});
-    }
     static Json write(const Capability& it) {
         return {{"what", it.what}, {"basis", it.basis}, {"note", it.note}};
     }
@@ -343,30 +225,28 @@ private:
                 {"longest", row.longest},
                 {"loads", row.loads}};
     }
-
-    bool has_fills_;
 };
 
 }  // namespace
 
-std::string to_json(const Summary& summary, const Machine& machine) {
-    return dump_json(Writer(machine).write(summary));
+std::string to_json(const Summary& summary, const Index& index) {
+    return dump_json(Writer(index).write(summary));
 }
-std::string to_json(const Top& top, const Machine& machine) {
-    return dump_json(Writer(machine).write(top));
+std::string to_json(const Top& top, const Index& index) {
+    return dump_json(Writer(index).write(top));
 }
-std::string to_json(const LineReport& report, const Machine& machine) {
-    return dump_json(Writer(machine).write(report));
+std::string to_json(const LineReport& report, const Index& index) {
+    return dump_json(Writer(index).write(report));
 }
-std::string to_json(const VarReport& report, const Machine& machine) {
-    return dump_json(Writer(machine).write(report));
+std::string to_json(const VarReport& report, const Index& index) {
+    return dump_json(Writer(index).write(report));
 }
 
-std::string to_json(const StopReport& report, const Machine& machine) {
-    return dump_json(Writer(machine).write(report));
+std::string to_json(const StopReport& report, const Index& index) {
+    return dump_json(Writer(index).write(report));
 }
-std::string to_json(const Pipeline& pipeline, const Machine& machine) {
-    return dump_json(Writer(machine).write(pipeline));
+std::string to_json(const Pipeline& pipeline, const Index& index) {
+    return dump_json(Writer(index).write(pipeline));
 }
 
 std::string to_json(const std::vector<Candidate>& candidates) {

@@ -8,14 +8,14 @@
 
 namespace cycleprof {
 
-/// Each result as one line of JSON, with the keys of docs/commands.md. `machine` tells which
+/// Each result as one line of JSON, with the keys of docs/commands.md. `index` tells which
 /// figures are unknown, and those are null.
-std::string to_json(const Summary& summary, const Machine& machine);
-std::string to_json(const Top& top, const Machine& machine);
-std::string to_json(const LineReport& report, const Machine& machine);
-std::string to_json(const VarReport& report, const Machine& machine);
-std::string to_json(const StopReport& report, const Machine& machine);
-std::string to_json(const Pipeline& pipeline, const Machine& machine);
+std::string to_json(const Summary& summary, const Index& index);
+std::string to_json(const Top& top, const Index& index);
+std::string to_json(const LineReport& report, const Index& index);
+std::string to_json(const VarReport& report, const Index& index);
+std::string to_json(const StopReport& report, const Index& index);
+std::string to_json(const Pipeline& pipeline, const Index& index);
 std::string to_json(const std::vector<Candidate>& candidates);
 
 }  // namespace cycleprof

@@ -1,99 +1,15 @@
 // The module `cycleprof._native`; gdbext/cycleprof/_native.pyi documents it. Results cross as JSON.
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
-
-#include <mutex>
-
 #include "base/error.h"
+#include "base/text.h"
 #include "export/json.h"
-#include "indexer/indexer.h"
 #include "query/line.h"
 #include "query/summary.h"
 #include "query/top.h"
 #include "query/var.h"
+#include "session.h"
 
 namespace cycleprof {
 namespace {
-
-namespace py = pybind11;
-using namespace py::literals;
-
-/// A path or a symbol need not be UTF-8.
-py::str to_python(const std::string& text) {
-    return py::reinterpret_steal<py::str>(
-        PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
-
-/// Runs `work(progress)` without the GIL. Ctrl-C, or an exception of `show`'s, ends it.
-template <typename Work>
-auto run_released(const py::object& show, Work work) {
-    Progress progress([&show](const std::string& line) {
-        const py::gil_scoped_acquire held;
-        if (!line.empty() && PyErr_CheckSignals() != 0) throw py::error_already_set();
-        if (!show.is_none()) show(line);
-    });
-    const py::gil_scoped_release released;
-    try {
-        auto result = work(progress);
-        progress.clear();
-        return result;
-    } catch (...) {
-        progress.clear();
-        throw;
-    }
-}
-
-class Session {
-public:
-    Session(const std::string& trace, const std::optional<std::string>& elf,
-            const std::optional<std::string>& config,
-            std::optional<std::vector<std::string>> settings,
-            std::optional<std::vector<std::string>> allocators, py::object show_progress)
-        : show_progress_(std::move(show_progress)) {
-        opened_ = run_released(show_progress_, [&](Progress& progress) {
-            if (elf) program_ = std::make_unique<Program>(*elf);
-            return open_index({.trace = trace,
-                               .program = program_.get(),
-                               .machine_file = config,
-                               .settings = std::move(settings),
-                               .allocators = std::move(allocators)},
-                              progress);
-        });
-        profile_ = std::make_unique<Profile>(*opened_.index, program_.get());
-    }
-
-    /// Runs `work(profile, progress)`, and fails if the index changed under it.
-    template <typename Work>
-    auto use(Work work) {
-        return run_released(show_progress_, [&](Progress& progress) {
-            const std::scoped_lock one_at_a_time(mutex_);
-            const IndexFile& file = opened_.index->records().file();
-            file.check_unchanged();
-            auto result = work(*profile_, progress);
-            file.check_unchanged();
-            return result;
-        });
-    }
-
-    template <typename Query>
-    std::string answer(const Options& options, Query query) {
-        return use([&](const Profile& profile, Progress& progress) {
-            Selection selection(profile, options, progress);
-            return to_json(query(selection), profile.index().machine());
-        });
-    }
-
-    [[nodiscard]] const std::vector<std::string>& opening_warnings() const {
-        return opened_.warnings;
-    }
-
-private:
-    py::object show_progress_;
-    std::unique_ptr<Program> program_;
-    OpenedIndex opened_;
-    std::unique_ptr<Profile> profile_;
-    std::mutex mutex_;
-};
 
 using Span = std::pair<u64, u64>;
 
@@ -111,20 +27,27 @@ AddressRange range_from(Span span) {
 }
 
 void bind_arguments(py::module_& module) {
+    py::class_<Region, std::shared_ptr<Region>>(module, "Region")
+        .def_property_readonly("description",
+                               [](const Region& it) { return to_python(it.description); })
+        .def_property_readonly("is_empty",
+                               [](const Region& it) { return it.records && it.passes == 0; });
     py::class_<Options>(module, "Options")
         .def(py::init([](std::optional<i64> first, std::optional<i64> last,
                          std::optional<u32> thread, size_t limit, bool misses,
-                         std::optional<u64> now) {
+                         std::optional<u64> now, std::shared_ptr<Region> focus) {
                  const auto cycle = [](std::optional<i64> number) {
                      return number ? std::optional(Cycle{*number}) : std::nullopt;
                  };
                  return Options{
-                     cycle(first), cycle(last),
-                     thread,       limit,
-                     misses,       now ? std::optional(RecordIndex{*now}) : std::nullopt};
+                     cycle(first),    cycle(last),
+                     thread,          limit,
+                     misses,          now ? std::optional(RecordIndex{*now}) : std::nullopt,
+                     std::move(focus)};
              }),
              "first_cycle"_a = py::none(), "last_cycle"_a = py::none(), "thread"_a = py::none(),
-             "limit"_a = Options{}.limit, "misses_only"_a = false, "now"_a = py::none());
+             "limit"_a = Options{}.limit, "misses_only"_a = false, "now"_a = py::none(),
+             "focus"_a = py::none());
     py::class_<LiveBlock>(module, "Block")
 
         .def_property_readonly("span", [](const LiveBlock& it) { return span_of(it.range); })
@@ -144,7 +67,11 @@ void bind_arguments(py::module_& module) {
              }),
              "name"_a = "", "objects"_a = std::vector<ObjectId>{}, "span"_a = py::none(),
              "is_static"_a = false, "layout"_a = py::none(), "block"_a = py::none());
-    py::class_<SourceLine>(module, "Line").doc() = "A line of one source file";
+    py::class_<SourceLine>(module, "Line")
+        .def_readonly("number", &SourceLine::line)
+        .def_property_readonly("label", [](const SourceLine& it) {
+            return to_python(short_place(it.file.path, it.line));
+        });
 }
 
 void bind_queries(py::class_<Session>& session) {
@@ -167,24 +94,13 @@ void bind_queries(py::class_<Session>& session) {
         });
 }
 
-/// Binds a function of the profile and further arguments as a method.
-template <typename... Arguments, typename Function>
-auto lookup(Function function) {
-    return [function](Session& self, Arguments... arguments) {
-        return self.use(
-            [&](Profile& profile, Progress&) { return function(profile, arguments...); });
-    };
-}
-
 void bind_moments(py::class_<Session>& session) {
     session
         .def("stop", lookup<u64, u64>([](Profile& profile, u64 position, u64 subject) {
-                 return to_json(report_stop(profile, {position}, {subject}),
-                                profile.index().machine());
+                 return to_json(report_stop(profile, {position}, {subject}), profile.index());
              }))
         .def("pipeline", lookup<u64, size_t>([](Profile& profile, u64 position, size_t count) {
-                 return to_json(report_pipeline(profile, {position}, count),
-                                profile.index().machine());
+                 return to_json(report_pipeline(profile, {position}, count), profile.index());
              }))
         .def("block_at", lookup<u64, u64>([](Profile& profile, u64 address, u64 position) {
                  return block_at(profile, {address}, {position});
@@ -294,6 +210,7 @@ PYBIND11_MODULE(_native, module) {
     bind_queries(session);
     bind_lookups(session);
     bind_moments(session);
+    bind_studies(module, session);
 }
 
 }  // namespace cycleprof

@@ -26,6 +26,8 @@ public:
     Profile(const Index& index, const Program* program) : index_(index), program_(program) {}
 
     [[nodiscard]] const Index& index() const { return index_; }
+    [[nodiscard]] bool has_program() const { return program_ != nullptr; }
+
     /// Fails if there is none.
     [[nodiscard]] const Program& program() const;
 

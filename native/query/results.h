@@ -44,6 +44,15 @@ struct BlameRow {
     u64 cycles = 0;
 };
 
+struct LoopCounts {
+    u32 depth = 1;  ///< Within its function.
+    u64 entries = 0;
+    u64 iterations = 0;
+    u64 least_trips = 0;
+    u64 most_trips = 0;
+    u64 self_ticks = 0;  ///< Without its nested loops and its callees.
+};
+
 struct CodeRow {
     Source source;
     Cost cost;
@@ -53,6 +62,7 @@ struct CodeRow {
     std::optional<std::string> symbol;
     std::optional<u32> thread;  ///< Of code in a program that we do not have.
     std::optional<BlameRow> culprit;
+    std::optional<LoopCounts> loop;
 };
 
 struct HistoryEntry {
@@ -113,6 +123,7 @@ struct Coverage {
     u64 ticks = 0;  ///< All that is charged in it, with what is unattributed.
     u64 memory_cycles = 0;
     bool is_whole_run = true;
+    std::optional<std::string> focus;
 };
 
 struct ThreadSummary {

@@ -9,7 +9,7 @@
 namespace cycleprof {
 
 Selection::Selection(const Profile& profile, const Options& options, Progress& progress)
-    : profile_(profile), options_(options), progress_(progress) {
+    : profile_(profile), ops_(profile.index().ops()), options_(options), progress_(progress) {
     const TraceInfo& trace = index().trace();
     if (options.from && options.to && *options.from > *options.to)
         fail("-cycles {}..{} runs backwards.", options.from->value, options.to->value);
@@ -19,30 +19,59 @@ Selection::Selection(const Profile& profile, const Options& options, Progress& p
         fail("Those cycles lie outside the trace, which covers {}..{}.", trace.first_cycle.value,
              trace.last_cycle.value);
     }
-    if (!options.thread) return;
-    const auto found = std::ranges::find(trace.threads, *options.thread, &ThreadInfo::id);
+    if (options.thread) choose_thread(*options.thread);
+    const Region* focus = options.focus.get();
+    if (focus == nullptr) return;
+    if (focus->records) records_ = &*focus->records;
+    from_ = std::max(from_, focus->from.value_or(from_));
+    to_ = std::min(to_, focus->to.value_or(to_));
+    if (from_ > to_ || (focus->thread && options.thread && focus->thread != options.thread))
+        fail("That lies outside the focus, {}. prof-focus -off ends it.", focus->description);
+    if (focus->thread) choose_thread(*focus->thread);
+}
+
+void Selection::choose_thread(u32 id) {
+    const TraceInfo& trace = index().trace();
+    const auto found = std::ranges::find(trace.threads, id, &ThreadInfo::id);
     if (found == trace.threads.end()) {
         std::vector<u32> ids(trace.threads.size());
         std::ranges::transform(trace.threads, ids.begin(), &ThreadInfo::id);
-        fail("The trace has no thread {}, only {}.", *options.thread, fmt::join(ids, ", "));
+        fail("The trace has no thread {}, only {}.", id, fmt::join(ids, ", "));
     }
     if (trace.threads.size() > 1) thread_ = found - trace.threads.begin();
 }
 
 bool Selection::is_whole_run() const {
-    return !thread_ && from_ == index().trace().first_cycle && to_ == index().trace().last_cycle;
+    return !thread_ && records_ == nullptr && from_ == index().trace().first_cycle &&
+           to_ == index().trace().last_cycle;
 }
 
-bool Selection::read_next(size_t& number, const BlockFilter* filter, Block& block) {
-    const std::span<const BlockEntry> blocks = index().records().blocks();
-    for (; number < blocks.size(); ++number) {
-        progress_.update("Scanning", number, blocks.size());
-        if (blocks[number].last_commit < from_ || blocks[number].first_commit > to_) continue;
-        if (filter != nullptr && !index().may_hold(number, *filter)) continue;
-        index().read(number, Block::with_charges, block);
-        for (size_t at = 0; at < block.size() && !profile_.user_ranges().empty(); ++at)
-            if (block.records[at].is(Record::has_address))
-                profile_.apply_user_ranges(block.records[at], block.touches[at]);
+bool Selection::may_hold(size_t block) const {
+    const BlockEntry& entry = index().records().blocks()[block];
+    return entry.last_commit >= from_ && entry.first_commit <= to_ &&
+           (records_ == nullptr || records_->has_any_in(block));
+}
+
+size_t Selection::end_block() const {
+    size_t end = index().records().blocks().size();
+    while (end > 0 && !may_hold(end - 1)) --end;
+    return end;
+}
+
+void Selection::read(size_t number, unsigned parts, Block& block) const {
+    progress_.update("Scanning", number, index().records().blocks().size());
+    index().read(number, parts, block);
+    for (size_t at = 0; at < block.size() && !profile_.user_ranges().empty(); ++at)
+        if (block.records[at].is(Record::has_address))
+            profile_.apply_user_ranges(block.records[at], block.touches[at]);
+}
+
+bool Selection::read_next(size_t& number, const BlockFilter* filter, unsigned parts,
+                          Block& block) const {
+    for (; number < index().records().blocks().size(); ++number) {
+        if (!may_hold(number) || (filter != nullptr && !index().may_hold(number, *filter)))
+            continue;
+        read(number, parts, block);
         return true;
     }
     return false;
@@ -59,11 +88,14 @@ const Totals& Selection::totals() {
 u64 Selection::unattributed_cycles(size_t thread) const {
     const Cycle last_commit = index().analysis().threads[thread].last_commit;
     const Cycle last_charged = std::max(last_commit, from_ - 1);
-    return has_thread(thread) && to_ > last_charged ? static_cast<u64>(to_ - last_charged) : 0;
+    return has_thread(thread) && records_ == nullptr && to_ > last_charged
+               ? static_cast<u64>(to_ - last_charged)
+               : 0;
 }
 
 Coverage Selection::coverage() {
     Coverage coverage{.first_cycle = from_, .last_cycle = to_, .is_whole_run = is_whole_run()};
+    if (options_.focus) coverage.focus = options_.focus->description;
     for (const Cost& cost : totals().ops) {
         coverage.ticks += cost.ticks();
         coverage.memory_cycles += cost.access.stall_cycles;
@@ -71,6 +103,12 @@ Coverage Selection::coverage() {
     for (size_t thread = 0; thread < index().trace().threads.size(); ++thread)
         coverage.ticks += unattributed_cycles(thread) * ticks_per_cycle;
     return coverage;
+}
+
+u64 Selection::elapsed_ticks() {
+    const bool is_side_by_side = !thread_ && index().trace().threads.size() > 1;
+    if (records_ != nullptr || !is_side_by_side) return coverage().ticks;
+    return (static_cast<u64>(to_ - from_) + 1) * ticks_per_cycle;
 }
 
 }  // namespace cycleprof

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "base/progress.h"
 #include "query/profile.h"
+#include "query/region.h"
 
 namespace cycleprof {
 
@@ -15,9 +17,10 @@ struct Options {
     size_t limit = 10;               ///< On a ranking's rows or a history's entries; 0 for none.
     bool misses_only = false;        ///< In a history.
     std::optional<RecordIndex> now;  ///< A replay's position, which a history is then centred on.
+    std::shared_ptr<const Region> focus;
 };
 
-/// One selected record, with all that is derived for it.
+/// One record, with all that is derived for it.
 struct Event {
     RecordIndex index;
     const StaticOp& op;
@@ -26,50 +29,72 @@ struct Event {
     const Touch& touch;
 };
 
-/// The part of a run that a query is about: the records of some threads that commit in some cycles.
+/// The part of a run that a query is about: the records of some threads that commit in some cycles,
+/// and that are in the focus if there is one.
 class Selection {
 public:
     Selection(const Profile& profile, const Options& options, Progress& progress);
 
     [[nodiscard]] const Profile& profile() const { return profile_; }
+
     [[nodiscard]] const Index& index() const { return profile_.index(); }
+
     [[nodiscard]] const Options& options() const { return options_; }
+
+    [[nodiscard]] Progress& progress() const { return progress_; }
+
     [[nodiscard]] bool has_thread(size_t thread) const { return !thread_ || *thread_ == thread; }
+
+    [[nodiscard]] bool contains(const Event& event) const {
+        return event.record.commit >= from_ && event.record.commit <= to_ &&
+               has_thread(event.op.thread) && !event.record.is(Record::warm_up) &&
+               (records_ == nullptr || records_->contains(event.index));
+    }
 
     /// Ready-made for the whole run; otherwise summed by a scan, once.
     const Totals& totals();
     Coverage coverage();
+    /// The time that the selection takes: threads that run side by side count once.
+    u64 elapsed_ticks();
+
     /// The selected cycles after the thread's last commit.
     [[nodiscard]] u64 unattributed_cycles(size_t thread) const;
 
     /// Calls `visit(event)` for each selected record, in order, of the blocks that pass `filter`.
     template <typename Visit>
     void scan(const BlockFilter* filter, Visit visit) {
-        const std::span<const StaticOp> ops = index().ops();
         Block block;
-        for (size_t number = 0; read_next(number, filter, block); ++number) {
-            for (size_t at = 0; at < block.size(); ++at) {
-                const Record& record = block.records[at];
-                const StaticOp& op = ops[record.op];
-                if (record.commit >= from_ && record.commit <= to_ && has_thread(op.thread) &&
-                    !record.is(Record::warm_up))
-                    visit(
-                        Event{block.first + at, op, record, block.charges[at], block.touches[at]});
-            }
+        for (size_t number = 0; read_next(number, filter, Block::with_charges, block); ++number) {
+            for (size_t at = 0; at < block.size(); ++at)
+                if (const Event event = event_at(block, at); contains(event)) visit(event);
         }
     }
 
+    /// Moves `number` on to the next block that may hold a selected record, and reads it.
+    bool read_next(size_t& number, const BlockFilter* filter, unsigned parts, Block& block) const;
+    /// Reads any block, with the user's ranges applied.
+    void read(size_t number, unsigned parts, Block& block) const;
+    /// One past the last block that may hold a selected record.
+    [[nodiscard]] size_t end_block() const;
+
+    [[nodiscard]] Event event_at(const Block& block, size_t at) const {
+        const Record& record = block.records[at];
+        return {block.first + at, ops_[record.op], record, block.charges[at], block.touches[at]};
+    }
+
 private:
-    /// Moves `number` on to the next block worth reading, and reads it.
-    bool read_next(size_t& number, const BlockFilter* filter, Block& block);
+    void choose_thread(u32 id);
+    [[nodiscard]] bool may_hold(size_t block) const;
     [[nodiscard]] bool is_whole_run() const;
 
     const Profile& profile_;
+    std::span<const StaticOp> ops_;
     Options options_;
     Progress& progress_;
     Cycle from_;
     Cycle to_;
     std::optional<size_t> thread_;
+    const RecordSet* records_ = nullptr;
     std::optional<TotalsBuilder> summed_;
     std::optional<Totals> totals_;
 };

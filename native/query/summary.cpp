@@ -62,9 +62,7 @@ Summary summarise(Selection& selection) {
         summary.unattributed_cycles += selection.unattributed_cycles(thread);
     }
     std::ranges::sort(summary.threads, {}, &ThreadSummary::id);
-    const auto span =
-        static_cast<u64>(summary.coverage.last_cycle - summary.coverage.first_cycle) + 1;
-    summary.ticks = summary.threads.size() == 1 ? summary.coverage.ticks : span * ticks_per_cycle;
+    summary.ticks = selection.elapsed_ticks();
     return summary;
 }
 

@@ -9,20 +9,10 @@
 #include "base/text.h"
 #include "program/locals.h"
 #include "query/line.h"
+#include "query/names.h"
 
 namespace cycleprof {
 namespace {
-
-std::string without_template_arguments(std::string_view name) {
-    std::string plain;
-    int depth = 0;
-    for (const char letter : name) {
-        depth += letter == '<' ? 1 : 0;
-        if (depth == 0) plain += letter;
-        depth -= letter == '>' && depth > 0 ? 1 : 0;
-    }
-    return plain;
-}
 
 std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
     const Layout* layout = profile.layout_of(id);
@@ -30,15 +20,41 @@ std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
                                                                : std::nullopt;
 }
 
-/// Leading scopes and template arguments may be left out.
-bool answers_to(const std::string& qualified, std::string_view name) {
-    const auto ends_in_it = [&](const std::string& full) {
-        return full == name || full.ends_with(fmt::format("::{}", name));
-    };
-    return ends_in_it(qualified) || ends_in_it(without_template_arguments(qualified));
+}  // namespace
+
+TargetMatcher::TargetMatcher(const Profile& profile, const Target& target)
+    : index_(profile.index()),
+      target_(target),
+      is_wanted_(index_.objects().size() + profile.user_ranges().size()) {
+    for (const ObjectId id : target.objects) {
+        if (id >= is_wanted_.size()) fail("There is no object {}.", id);
+        is_wanted_[id] = true;
+    }
+    if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
+    if (!index_.trace().has_addresses)
+        fail(
+            "The trace has no addresses, so accesses cannot be tied to variables. Keep its "
+            "detail lines (L, type 1).");
 }
 
-}  // namespace
+std::pair<AddressRange, Address> TargetMatcher::part_of(const Event& event) const {
+    if (!event.record.is(Record::has_address)) return {};
+    if (const auto& block = target_.block;
+        block && (event.index < block->born || event.index >= block->released ||
+                  event.touch.object != block->object))
+        return {};
+    const bool by_address = target_.objects.empty();
+    if (by_address ? target_.is_static && !index_.analysis().threads[event.op.thread].has_program
+                   : !is_wanted_[event.touch.object])
+        return {};
+    const AddressRange bytes{by_address ? event.record.address : Address{event.touch.offset},
+                             event.op.access_size};
+    if (!target_.range) return {bytes, event.record.address};
+    if (!target_.range->overlaps(bytes)) return {};
+    const Address start = std::max(bytes.start, target_.range->start);
+    return {{{start - target_.range->start}, std::min(bytes.end(), target_.range->end()) - start},
+            event.record.address + (start - bytes.start)};
+}
 
 std::vector<Candidate> find_objects(const Profile& profile, std::string_view name) {
     const Index& index = profile.index();

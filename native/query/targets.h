@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "query/moment.h"
-#include "query/profile.h"
+#include "query/selection.h"
 
 namespace cycleprof {
 
@@ -19,6 +19,21 @@ struct Target {
     bool is_static = false;
     std::optional<LiveBlock> block;  ///< Limits addresses to one heap block's lifetime.
     std::optional<Layout> layout;    ///< Of `range`. Whole objects have their own.
+};
+
+/// Tells which accesses are a target's.
+class TargetMatcher {
+public:
+    TargetMatcher(const Profile& profile, const Target& target);
+
+    /// The offsets in the target that an access covers, and the address of the first; empty if
+    /// none.
+    [[nodiscard]] std::pair<AddressRange, Address> part_of(const Event& event) const;
+
+private:
+    const Index& index_;
+    const Target& target_;
+    std::vector<bool> is_wanted_;
 };
 
 /// An object that a name could mean.

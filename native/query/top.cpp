@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "query/calls/loops.h"
 #include "query/rows.h"
 
 namespace cycleprof {
@@ -156,12 +157,22 @@ void rank_objects(Selection& selection, const SortKey& key, Top& top) {
         top.objects.resize(limit);
 }
 
+void rank_loops(Selection& selection, const SortKey& key, Top& top) {
+    top.code = measure_loops(selection);
+    std::ranges::stable_sort(top.code, std::greater{}, [&](const CodeRow& row) {
+        return std::pair(key.of(row.cost, *row.executions), row.cost.ticks());
+    });
+    top.row_count = top.code.size();
+    if (const size_t limit = selection.options().limit; limit != 0 && top.code.size() > limit)
+        top.code.resize(limit);
+}
+
 Subject subject_named(const std::string& name) {
     if (name == "lines") return Subject::lines;
     if (name == "functions") return Subject::functions;
     if (name == "insns") return Subject::insns;
     if (name == "branches") return Subject::branches;
-    fail("Cannot rank {}: there are lines, functions, vars, branches and insns.", name);
+    fail("Cannot rank {}: there are lines, functions, loops, vars, branches and insns.", name);
 }
 
 }  // namespace
@@ -187,6 +198,8 @@ Top rank(Selection& selection, const std::string& subject, const std::string& so
     const SortKey& key = *std::ranges::find(all_sort_keys, top.sort, &SortKey::name);
     if (subject == "vars") {
         rank_objects(selection, key, top);
+    } else if (subject == "loops") {
+        rank_loops(selection, key, top);
     } else {
         CodeRanking(selection, subject_named(subject)).rank(key, selection.options().limit, top);
     }

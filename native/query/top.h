@@ -6,8 +6,8 @@
 
 namespace cycleprof {
 
-/// Ranks "lines", "functions", "insns", "branches" or "vars" by one of `sort_keys(subject)`, or by
-/// the first of those if `sort` is empty.
+/// Ranks "lines", "functions", "loops", "insns", "branches" or "vars" by one of
+/// `sort_keys(subject)`, or by the first of those if `sort` is empty.
 Top rank(Selection& selection, const std::string& subject, const std::string& sort);
 
 std::vector<std::string> sort_keys(const std::string& subject);

@@ -49,16 +49,7 @@ public:
           profile_(selection.profile()),
           index_(selection.index()),
           target_(target),
-          is_wanted_(index_.objects().size() + profile_.user_ranges().size()) {
-        for (const ObjectId id : target.objects) {
-            if (id >= is_wanted_.size()) fail("There is no object {}.", id);
-            is_wanted_[id] = true;
-        }
-        if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
-        if (!index_.trace().has_addresses)
-            fail(
-                "The trace has no addresses, so accesses cannot be tied to variables. Keep its "
-                "detail lines (L, type 1).");
+          matcher_(profile_, target) {
         report_.coverage = selection.coverage();
         if (target.objects.empty()) {
             describe_addresses(*target.range);
@@ -188,29 +179,6 @@ private:
         return {BlockFilter::objects, RunSet(std::move(runs))};
     }
 
-    /// The offsets in the target that an access covers, and the address of the first; empty if
-    /// none.
-    [[nodiscard]] std::pair<AddressRange, Address> part_in_target(const Event& event) const {
-        if (!event.record.is(Record::has_address)) return {};
-        if (const auto& block = target_.block;
-            block && (event.index < block->born || event.index >= block->released ||
-                      event.touch.object != block->object))
-            return {};
-        const bool by_address = target_.objects.empty();
-        if (by_address
-                ? target_.is_static && !index_.analysis().threads[event.op.thread].has_program
-                : !is_wanted_[event.touch.object])
-            return {};
-        const AddressRange bytes{by_address ? event.record.address : Address{event.touch.offset},
-                                 event.op.access_size};
-        if (!target_.range) return {bytes, event.record.address};
-        if (!target_.range->overlaps(bytes)) return {};
-        const Address start = std::max(bytes.start, target_.range->start);
-        return {
-            {{start - target_.range->start}, std::min(bytes.end(), target_.range->end()) - start},
-            event.record.address + (start - bytes.start)};
-    }
-
     void walk(Grouping& grouping) {
         const Cycle first_cycle = report_.coverage.first_cycle;
         StripGatherer timeline(static_cast<u64>(report_.coverage.last_cycle - first_cycle) + 1);
@@ -225,7 +193,7 @@ private:
         const BlockFilter wanted = filter();
 
         selection_.scan(&wanted, [&](const Event& event) {
-            const auto [offsets, address] = part_in_target(event);
+            const auto [offsets, address] = matcher_.part_of(event);
             if (offsets.size == 0) return;
             const auto& [index, op, record, charge, touch] = event;
             grouping.add(event, offsets, address);
@@ -283,7 +251,7 @@ private:
     const Profile& profile_;
     const Index& index_;
     const Target& target_;
-    std::vector<bool> is_wanted_;
+    TargetMatcher matcher_;
     std::optional<Layout> own_layout_;
     const Layout* layout_ = nullptr;
     VarReport report_;

@@ -51,6 +51,26 @@ def print_causes(names):
         print(f"Error of {cause}: {cause_error(rows, cause):.1%}")
 
 
+def print_whatif(names):
+    """prof-whatif, with all of one function's loads made to hit, for those that call no other."""
+    print(f"\n{'function':<40}{'what-if':>9}{'truth':>9}")
+    rows = []
+    for name in filter(find_case, names):
+        for label, figures in cause_rows(name):
+            *_, function, reply = find_case(name).gdb(
+                "prof-name -range 0,+0x1000000000000 everything",
+                f"prof-focus {label.split()[1]}",
+                f"prof-func -json {label.split()[1]}",
+                "prof-whatif -json -hit everything",
+            )
+            if function.json["self"] != function.json["inclusive"]:
+                continue
+            saved, truth = reply.json["saved_cycles"], figures["memory"][1]
+            rows.append((label, {"memory": (saved, truth)}))
+            print(f"{label:<40}{saved:>9,.0f}{truth:>9,.0f}")
+    print(f"Error of prof-whatif: {cause_error(rows, 'memory'):.1%}")
+
+
 def print_fills():
     counts = {name: fill_agreement(name) for name in names_with("accesses.csv.zst")}
     default = [pair for name, pair in counts.items() if name != "foo-other-core"]
@@ -63,6 +83,7 @@ def print_fills():
 def main(names):
     with tempfile.TemporaryDirectory() as os.environ["CYCLEPROF_INDEX_DIR"]:
         print_causes(names or CAUSE_CASES)
+        print_whatif(names or CAUSE_CASES)
         if not names:
             print_fills()
 

@@ -7,18 +7,19 @@ from .. import _native, options, session
 from ..command import QUERY_OPTIONS, Command, Completions, query_options, show
 from ..errors import UserError
 from ..options import Arguments, Option
-from ..render.top import render_code, render_objects
+from ..render.top import render_code, render_loops, render_objects
 
-SUBJECTS = ("lines", "functions", "vars", "branches", "insns")
+SUBJECTS = ("lines", "functions", "loops", "vars", "branches", "insns")
 
 
 class Top(Command):
     """Rank what costs most.
-    Usage: prof-top [OPTION]... [lines|functions|vars|branches|insns]
+    Usage: prof-top [OPTION]... [lines|functions|loops|vars|branches|insns]
 
     "cycles" are those that the code itself was charged; "caused" are the memory
     and branch cycles, anywhere, that are blamed on its loads and branches.
     Code inlined from system headers counts for your line that calls it.
+    A loop includes those within it and its callees, and a function does not.
     Variables rank by the stall blamed on them, branches by the cycles caused."""
 
     name = "prof-top"
@@ -41,6 +42,8 @@ class Top(Command):
         answer = session.current().top(subject, sort, query_options(arguments))
         if subject == "vars":
             show(answer, arguments, render_objects)
+        elif subject == "loops":
+            show(answer, arguments, render_loops)
         else:
             show(answer, arguments, functools.partial(render_code, subject=subject))
 

@@ -20,17 +20,22 @@ def _lines_of(path: str, modified: float) -> list[str]:
 
 def source_text(source: Source) -> str:
     """Empty if the file cannot be found."""
-    file, line = source["file"], source["line"]
-    if file is None or line is None or '"' in file:
-        return ""
+    line = source["line"] or 0
+    return " ".join("".join(source_lines(source["file"], line)[line - 1 : line]).split())
+
+
+def source_lines(file: str | None, line: int) -> list[str]:
+    """All lines of the file, which has code at or after `line`. Empty if it cannot be found."""
+    if file is None or not line or '"' in file:
+        return []
     for name in (file, os.path.normpath(file)):
-        with contextlib.suppress(gdb.error, OSError, IndexError, UnicodeError):
+        with contextlib.suppress(gdb.error, OSError, UnicodeError):
             places = gdb.decode_line(f'"{name}":{line}')[1] or ()
             paths = {place.symtab.fullname() for place in places if place.symtab}
             if len(paths) == 1:
                 path = paths.pop()
-                return " ".join(_lines_of(path, os.path.getmtime(path))[line - 1].split())
-    return ""
+                return _lines_of(path, os.path.getmtime(path))
+    return []
 
 
 def instruction_at(pc: str, bias: int = 0) -> str:
@@ -40,6 +45,17 @@ def instruction_at(pc: str, bias: int = 0) -> str:
     except gdb.error:
         return ""
     return " ".join(str(listed[0]["asm"]).split())
+
+
+def instructions_in(span: tuple[int, int]) -> list[tuple[int, str]]:
+    """Those that start in a span of the file's addresses. Empty where GDB cannot tell."""
+    bias = session.load_bias()
+    first = span[0] + bias
+    try:
+        listed = gdb.selected_inferior().architecture().disassemble(first, first + span[1] - 1)
+    except gdb.error:
+        return []
+    return [(int(str(it["addr"])) - bias, " ".join(str(it["asm"]).split())) for it in listed]
 
 
 def disassembly(rows: list[CodeRow]) -> list[str]:

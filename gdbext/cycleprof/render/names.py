@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from .. import session
@@ -12,6 +13,13 @@ from ..results import Blame, Coverage, ObjectName, Source
 def short_file(path: str) -> str:
     name = os.path.basename(path)
     return os.path.normpath(path) if name in session.namesake_files else name
+
+
+def short_name(name: str) -> str:
+    """A long C++ name, without its template arguments."""
+    while len(name) > 36 and (shorter := re.sub(r"(?<!operator)<[^<>]*>", "\0", name)) != name:
+        name = shorter
+    return name.replace("\0", "<...>")
 
 
 def short_source(source: Source) -> str:
@@ -35,4 +43,6 @@ def culprit(blame: Blame) -> str:
 
 
 def extent(coverage: Coverage) -> str:
-    return "the run" if coverage["whole_run"] else "the selection"
+    if coverage["whole_run"]:
+        return "the run"
+    return "the focus" if coverage["focus"] else "the selection"

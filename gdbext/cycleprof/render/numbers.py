@@ -10,6 +10,15 @@ def count(value: float | None) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".") if 0 < value < 10 else f"{value:,.0f}"
 
 
+def each(value: float | None) -> str:
+    """A quotient, such as cycles for each execution."""
+    return "-" if value is None else f"{value:,.{2 if value < 10 else 1 if value < 1000 else 0}f}"
+
+
+def signed(value: float) -> str:
+    return ("-" if value < 0 else "+" if value > 0 else "") + count(abs(value))
+
+
 def percent(part: float, whole: float, decimals: int = 1) -> str:
     return f"{100 * part / whole:.{decimals}f}%" if whole else "-"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import gdb
@@ -27,6 +27,8 @@ class Column:
 
 
 class Page:
+    LABEL_WIDTH = 10
+
     def __init__(self, limit: int = 10) -> None:
         width = gdb.parameter("width")
         self.width = max(width, 40) - 1 if isinstance(width, int) and width else _UNLIMITED_WIDTH
@@ -70,12 +72,28 @@ class Page:
             line, room = line + self._paint(shown, style), room - len(shown)
         self._lines.append(line.rstrip())
 
+    def gap(self) -> None:
+        self._lines.append("")
+
     def heading(self, title: str, note: str = "") -> None:
         self._lines.append("")
         self.spans((title, "strong"), (f" ({note})" if note else "", "faint"))
 
-    def table(self, columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> None:
-        """Leaves out a column with nothing in it, and spare ones that do not fit."""
+    def labelled(self, label: str, texts: Sequence[str], style: str = "") -> None:
+        """Wraps each text in a column beside the label."""
+        for text in texts:
+            for line in textwrap.wrap(text, self.width - self.LABEL_WIDTH, break_on_hyphens=False):
+                self.spans((f"  {label}".ljust(self.LABEL_WIDTH), "faint"), (line, style))
+                label = ""
+
+    def table(
+        self,
+        columns: Sequence[Column],
+        rows: Sequence[Sequence[str]],
+        notes: Mapping[int, str] | None = None,
+    ) -> None:
+        """Leaves out a column with nothing in it, and spare ones that do not fit. A note is a line
+        of its own, before the row of that number."""
         kept = [at for at in range(len(columns)) if any(row[at] for row in rows)]
         widths = {at: max(len(columns[at].title), *(len(row[at]) for row in rows)) for at in kept}
 
@@ -97,7 +115,9 @@ class Page:
 
         if any(columns[at].title for at in kept):
             self.spans(("".join(cell(at, columns[at].title) for at in kept), "faint"))
-        for row in rows:
+        for number, row in enumerate(rows):
+            if notes and number in notes:
+                self.spans((notes[number], "place"))
             self.spans(*((cell(at, row[at]), columns[at].style) for at in kept))
 
     def bar(self, share: float, width: int = 20) -> str:

@@ -15,6 +15,7 @@ from ..results import (
     Strip,
     Stride,
 )
+from ..study_results import Spread
 from . import names
 from .numbers import count, counted, percent
 from .page import Column, Page
@@ -68,6 +69,12 @@ def causes(page: Page, cost: Cost) -> None:
         rows += [["", f"  {_CORE_CAUSES[it]}", count(n), percent(n, total)] for it, n in parts if n]
     page.heading("Causes", "modelled, apart from base")
     page.table([Column("", True), Column("", True, "name"), Column(""), Column("")], rows)
+
+
+def spread(cycles: Spread) -> str:
+    return (
+        f"min {count(cycles['min'])}, median {count(cycles['median'])}, max {count(cycles['max'])}"
+    )
 
 
 def accesses(cost: AccessCounts) -> str:

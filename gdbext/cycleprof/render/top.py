@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from ..results import CodeRanking, CodeRow, ObjectRanking, Ranking
+from ..results import CodeRanking, CodeRow, LoopRanking, LoopRow, ObjectRanking, Ranking
 from . import listing, names, parts
-from .numbers import count, counted, percent
+from .numbers import count, counted, each, percent
 from .page import Column, Page
 
 _TITLES = {"insns": "Instructions", "vars": "Variables"}
@@ -19,13 +19,17 @@ def _place(row: CodeRow, subject: str) -> str:
     if row["thread"] is not None:
         return f"(thread {row['thread']}, another program)"
     if subject == "functions":
-        return row["name"] or "(no symbol)"
+        return names.short_name(row["name"] or "(no symbol)")
     return names.short_source(row)
 
 
 def _sorted_figure(row: CodeRow, key: str, subject: str) -> str:
     if key in _IN_EVERY_TABLE or (key == "mispredicts" and subject == "branches"):
         return ""
+    return _figure(row, key)
+
+
+def _figure(row: CodeRow, key: str) -> str:
     derived = {
         "stall_cycles": row["cycles"] - row["causes"]["base"],
         "accesses": row["loads"] + row["stores"] + row["atomics"],
@@ -89,6 +93,51 @@ def _culprit(row: CodeRow) -> str:
     """Only one that matters: the cause of a twentieth of the row's cycles."""
     blame = row["culprit"]
     return names.culprit(blame) if blame and blame["cycles"] * 20 >= row["cycles"] else ""
+
+
+def _trips(row: LoopRow) -> str:
+    least, most = row["min_trips"], row["max_trips"]
+    return count(least) if least == most else f"{count(row['trips'])} ({least:,}-{most:,})"
+
+
+def render_loops(page: Page, ranking: LoopRanking) -> None:
+    rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
+    if not rows:
+        page.text(f"No loop goes round in {names.extent(coverage)}.")
+        return
+    total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
+    _title(page, ranking, "loops", len(rows), total)
+    figures = [sort.replace("_", " "), "cycles", "share"]
+    page.table(
+        [
+            *map(Column, figures),
+            Column("entries", spare=2),
+            Column("trips"),
+            Column("cycles/trip"),
+            Column("main cause", True, spare=1),
+            Column("loop", True, "place"),
+            Column("function", True, spare=3),
+            Column("", True, "faint", spare=4),
+        ],
+        [
+            [
+                "" if sort == "cycles" else _figure(row, sort),
+                count(row["cycles"]),
+                percent(row["cycles"], coverage["cycles"]),
+                count(row["entries"]),
+                _trips(row),
+                each(row["cycles_per_iteration"]),
+                parts.main_cause(row),
+                names.short_source(row) if row["line"] else row["pc"] or "",
+                row["function"] or "",
+                listing.source_text(row),
+            ]
+            for row in rows
+        ],
+    )
+    page.text(
+        "A loop includes its inner loops and callees. Trips are the compiled loop's.", "faint"
+    )
 
 
 def render_objects(page: Page, ranking: ObjectRanking) -> None:

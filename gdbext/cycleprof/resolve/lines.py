@@ -30,6 +30,18 @@ def resolve_line(linespec: str) -> _native.Line:
     return _only_line(linespec, _decode(linespec), None)
 
 
+def breakpoint_sites(linespec: str) -> tuple[list[int], str]:
+    """The addresses where `break` would stop, and the name of the place that GDB has chosen."""
+    places = _decode(linespec)
+    sites = {session.to_file_address(place.pc) if place.pc else None for place in places}
+    if sites == {None}:
+        raise UserError(f"{linespec} has no code in the program that was traced.")
+    first = places[0]
+    is_line = first.symtab is not None and not linespec.startswith("*")
+    name = f"{os.path.basename(first.symtab.filename)}:{first.line}" if is_line else linespec
+    return sorted(it for it in sites if it is not None), name
+
+
 def _numbered_line(linespec: str, file: str, line: int) -> _native.Line:
     try:
         return _only_line(linespec, _decode(linespec), line)

@@ -79,7 +79,7 @@ def _placed_by_gdb(expression: str) -> Bytes:
             raise UserError(_needs_values(expression)) from None
         raise UserError(trace.explain_local(expression) or str(error)) from None
     if value.type.strip_typedefs().code == gdb.TYPE_CODE_FUNC:
-        raise UserError(f"{expression} is a function. See prof-top functions, or prof-line.")
+        raise UserError(f"{expression} is a function. See prof-func.")
     if value.address is None or (session.has_process() and not _is_static(value)):
         raise UserError(trace.explain_local(expression) or _why_unplaced(expression, value))
     address = int(value.address)

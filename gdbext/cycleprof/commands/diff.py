@@ -1,0 +1,133 @@
+from __future__ import annotations
+
+import json
+import os
+
+import gdb
+
+from .. import _native, options, session, settings
+from ..command import QUERY_OPTIONS, Command, Completions, options_within, show_result
+from ..errors import UserError
+from ..options import Arguments, Option
+from ..render.diff import render_diff
+from ..render.numbers import counted, percent
+from ..resolve import regions
+from ..session import Extent
+from ..study_results import Diff as Result
+
+
+def _other_runs(arguments: Arguments) -> list[tuple[str, str]]:
+    """Each trace with its ELF."""
+    operand = arguments.operand
+    words = [operand] if os.path.exists(operand) else gdb.string_to_argv(operand)
+    elf, runs = arguments.values.get("elf", session.program_path()), []
+    while words:
+        word = words.pop(0)
+        if len(word) > 1 and "-elf".startswith(word) and len(words) > 1:
+            elf = words.pop(0)
+        elif word.startswith("-"):
+            raise UserError(f'Only -elf ELF can come between the traces, not "{word}".')
+        else:
+            runs.append((os.path.expanduser(word), os.path.expanduser(elf)))
+    if not runs:
+        raise UserError("Name the other run: prof-diff [-elf ELF] TRACE.")
+    return runs
+
+
+def _open(trace: str, elf: str) -> _native.Session:
+    try:
+        other = session.open_apart(session.Request(trace, allocators=settings.allocators()), elf)
+    except _native.Error as error:
+        is_about_elf = elf == session.program_path() and os.path.basename(elf) in str(error)
+        raise UserError(f"{error}{' Name its own with -elf.' if is_about_elf else ''}") from None
+    for warning in (
+        other.opening_warnings + json.loads(other.summary(_native.Options()))["warnings"]
+    ):
+        session.warn(f"{trace}: {warning}")
+    return other
+
+
+def _region(trace: _native.Session, name: str, extents: list[Extent]) -> _native.Region | None:
+    region = None
+    for extent in extents:
+        region = regions.region_in(trace, extent, region)
+        if region.is_empty:
+            raise UserError(f"{name} has no {extent.description}, so there is nothing to compare.")
+    return region
+
+
+def _limit(text: str) -> tuple[float, bool]:
+    """A number of cycles, or a percentage."""
+    if text.endswith("%"):
+        return options.decimal(text[:-1], "-threshold"), True
+    return options.whole_number(text, "-threshold"), False
+
+
+def _check(result: Result, limit: float, is_percentage: bool) -> None:
+    baseline = result["total"]["before"]["cycles"]
+    worst = max(result["total"]["runs"], key=lambda it: it["cycles"])
+    growth = worst["cycles"] - baseline
+    if growth > (limit * baseline / 100 if is_percentage else limit):
+        allowed = f"{limit:g}%" if is_percentage else counted(limit, "cycle")
+        raise UserError(
+            f"Regression: {worst['trace']} takes {counted(growth, 'cycle')} more "
+            f"({percent(growth, baseline)}), and the threshold is {allowed}."
+        )
+
+
+class Diff(Command):
+    """Compare other runs with this one, by cause, function, line and object.
+    Usage: prof-diff [OPTION]... [-elf ELF] TRACE [[-elf ELF] TRACE]...
+
+    Changes are the other run minus this one. -elf holds for the traces after it;
+    the default is this run's program. Things are matched by name and by source
+    position, and lines that an edit has shifted are followed. A focus on a
+    function applies to every run. Several runs make one table."""
+
+    name = "prof-diff"
+    accepted = (
+        Option("elf", "The program that the other trace is of.", "ELF"),
+        regions.FUNC,
+        Option("threshold", "Fail if a run takes more than this many cycles more, or N%.", "N"),
+        *QUERY_OPTIONS,
+    )
+
+    def run(self, arguments: Arguments) -> None:
+        current, values = session.current(), arguments.values
+        limit = _limit(values["threshold"]) if "threshold" in values else None
+        others = _other_runs(arguments)
+        asked = (
+            session.focus.extent if session.focus else None,
+            regions.extent_of(Arguments(values)),
+        )
+        extents = [it for it in asked if it]
+        is_same_program = all(
+            os.path.realpath(elf) == os.path.realpath(session.program_path()) for _, elf in others
+        )
+        if any(it.between for it in extents) and not is_same_program:
+            raise UserError("A focus between lines does not carry over to another ELF. Use -func.")
+        names = [session.trace_name(), *(trace for trace, _ in others)]
+        traces = [current, *(_open(*run) for run in others)]
+        runs = [
+            (it, options_within(_region(it, name, extents), arguments))
+            for it, name in zip(traces, names)
+        ]
+        result: Result = json.loads(_native.diff(runs))
+        total = result["total"]
+        for run, name in (
+            *zip(total["runs"], names),
+            (total["before"], names[0]),
+            (total["after"], names[-1]),
+        ):
+            run["trace"] = name
+        show_result(result, arguments, render_diff)
+        if limit is not None:
+            _check(result, *limit)
+
+    def complete_operand(self, typed: str) -> Completions:
+        return gdb.COMPLETE_FILENAME
+
+    def complete_value(self, option: Option, typed: str) -> Completions:
+        if option.name == "elf":
+            return gdb.COMPLETE_FILENAME
+        return regions.complete_region_option(option, typed)

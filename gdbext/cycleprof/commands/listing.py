@@ -1,0 +1,151 @@
+from __future__ import annotations
+
+import json
+import re
+
+import gdb
+
+from .. import _native, options, session
+from ..command import (
+    QUERY_OPTIONS,
+    Command,
+    Completions,
+    completed_as_for,
+    query_options,
+    show_result,
+)
+from ..errors import UserError
+from ..options import Arguments
+from ..render import listing
+from ..render.margins import render_disassembly, render_source
+from ..resolve import statements
+from ..resolve.functions import names_a_place, resolve_function
+from ..resolve.lines import breakpoint_sites, resolve_line
+from ..results import CodeRanking
+from ..study_results import Disassembly, Listing
+
+_MOST_BYTES = 1 << 20
+
+
+def _costliest_place(arguments: Arguments, subject: str) -> str:
+    """Where to look if nothing is named and there is no frame."""
+    options = query_options(Arguments({**arguments.values, "limit": "50"}))
+    top: CodeRanking = json.loads(session.current().top(subject, "", options))
+    for row in top["rows"]:
+        if row["thread"] is None and (row["pc"] or row["line"]):
+            return (
+                f"*{int(row['pc'], 16) + session.load_bias()}"
+                if row["pc"]
+                else f'"{row["file"]}":{row["line"]}'
+            )
+    raise UserError("No line is known to have run. prof-disas needs no debug information.")
+
+
+def _place(arguments: Arguments, subject: str) -> str:
+    return arguments.operand or (
+        "" if session.has_process() else _costliest_place(arguments, subject)
+    )
+
+
+class List(Command):
+    """List source lines with their costs in the margin.
+    Usage: prof-list [OPTION]... [FUNCTION | LINESPEC | LINESPEC,LAST]
+
+    For a line, it lists its function, or ten lines on each side in a long one.
+    The default is the selected frame's line, or else the costliest. A line
+    includes the code inlined into it, but not its callees. "each" is its cycles
+    for each execution. Lines that the optimiser removed are marked."""
+
+    name = "prof-list"
+    accepted = QUERY_OPTIONS
+
+    def run(self, arguments: Arguments) -> None:
+        trace, place = session.current(), _place(arguments, "lines")
+        ranged = re.fullmatch(r"(.+?)\s*,\s*([0-9]+)", place)
+        last = options.whole_number(ranged[2], "prof-list", 2**31 - 1) if ranged else None
+        place = ranged[1] if ranged else place
+        is_function = bool(place) and not names_a_place(place)
+        line = trace.definition_of(resolve_function(place)) if is_function else None
+        answer = trace.source(
+            line or resolve_line(place), last, is_function, query_options(arguments)
+        )
+        show_result(_with_text(json.loads(answer)), arguments, render_source)
+
+    def complete_operand(self, typed: str) -> Completions:
+        return completed_as_for("break", typed)
+
+
+def _with_text(listed: Listing) -> Listing:
+    rows = listed["rows"]
+    texts = listing.source_lines(listed["file"], 1)
+    for row in rows:
+        is_there = row["line"] <= len(texts)
+        row["text"] = texts[row["line"] - 1].rstrip().expandtabs() if is_there else None
+        if row["state"] == "no_code" and is_there and statements.is_statement(texts, row["line"]):
+            row["state"] = "removed"
+    while rows and rows[-1]["text"] is None and rows[-1]["state"] == "no_code":
+        rows.pop()
+    if not rows:
+        raise UserError(f"{listed['file']} has no code there, and no source text is found for it.")
+    return listed
+
+
+def _code(place: str) -> tuple[list[tuple[int, int]], tuple[_native.Line | None, int | None]]:
+    """The spans to list, and the line or the address that was asked for."""
+    trace = session.current()
+    if "," in place and not place.rstrip().endswith((")", ">")):
+        start, _, end = (it.strip(" *") for it in place.rpartition(","))
+        first = breakpoint_sites(f"*{start}")[0][0]
+        size = (
+            int(gdb.parse_and_eval(end[1:]))
+            if end[:1] == "+"
+            else breakpoint_sites(f"*({end})-1")[0][0] + 1 - first
+        )
+        if not 0 < size <= _MOST_BYTES:
+            raise UserError(f"{place} is an empty range, or more than {_MOST_BYTES:,} bytes.")
+        return [(first, size)], (None, None)
+    if place and not names_a_place(place):
+        function = resolve_function(place)
+        if not function.has_run:
+            raise UserError(f"{function.name} never runs in this trace. Use disassemble.")
+        return trace.code_of(function), (None, None)
+    if place.startswith("*") or not (place or gdb.selected_frame().find_sal().symtab):
+        pc = breakpoint_sites(place or "*$pc")[0][0]
+        near = trace.code_around(trace.ops_at(max(pc - 32, 0), 64))
+        return near or [(pc, 1)], (None, pc)
+    line = resolve_line(place)
+    ops = trace.ops_of_line(line)
+    if not ops:
+        raise UserError(f"{line.label} never runs in this trace. Use disassemble /s.")
+    return trace.code_around(ops), (line, None)
+
+
+class Disas(Command):
+    """Disassemble with each instruction's cost in the margin.
+    Usage: prof-disas [OPTION]... [FUNCTION | LINESPEC | START,END | START,+LENGTH]
+
+    For a line, it lists its function if that is short, and marks the line's
+    instructions. The default is the selected frame's line, or else the costliest
+    instruction. "caused" are the cycles, anywhere, that a load or a branch is
+    blamed for."""
+
+    name = "prof-disas"
+    accepted = QUERY_OPTIONS
+
+    def run(self, arguments: Arguments) -> None:
+        trace = session.current()
+        spans, (line, address) = _code(_place(arguments, "insns"))
+        texts = {pc: text for span in spans for pc, text in listing.instructions_in(span)}
+        ran = trace.pcs_of([op for span in spans for op in trace.ops_at(*span)])
+        listed: Disassembly = json.loads(
+            trace.instructions([*texts, *ran], query_options(arguments))
+        )
+        asked = {address, *(trace.pcs_of(trace.ops_of_line(line)) if line else ())}
+        starts = {start for start, _ in spans[1:]}
+        for row in listed["rows"]:
+            pc = int(row["pc"] or "0", 16)
+            row["text"], row["asked"], row["after_gap"] = texts.get(pc), pc in asked, pc in starts
+        show_result(listed, arguments, render_disassembly)
+
+    def complete_operand(self, typed: str) -> Completions:
+        return completed_as_for("break", typed)

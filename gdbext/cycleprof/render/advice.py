@@ -1,0 +1,98 @@
+"""prof-why's findings, and prof-whatif's estimate."""
+
+from __future__ import annotations
+
+from ..results import Coverage
+from ..study_results import Finding, WhatIf, Why
+from . import listing, names
+from .numbers import count, counted, percent
+from .page import Column, Page
+
+
+def _where(finding: Finding) -> str:
+    place = names.short_source(finding) if finding["line"] else finding["pc"]
+    place += f" in {names.short_name(finding['function'])}" if finding["function"] else ""
+    others = finding["line_count"] - 1
+    place += f", and {counted(others, 'more line')}" if others else ""
+    return place + (f", field {finding['field']}" if finding["field"] else "")
+
+
+def _when(finding: Finding, coverage: Coverage) -> str:
+    phase = finding["phase"]
+    if phase is None:
+        return ""
+    length = phase["last_cycle"] - phase["first_cycle"] + 1
+    if 5 * length > 4 * (coverage["last_cycle"] - coverage["first_cycle"]):
+        return f"all through {names.extent(coverage)}"
+    share = percent(min(phase["cycles"], length), length, 0)
+    return f"cycles {phase['first_cycle']}..{phase['last_cycle']}, {share} of that time"
+
+
+def _finding(page: Page, number: int, finding: Finding, coverage: Coverage) -> None:
+    share = percent(finding["cycles"], coverage["cycles"])
+    page.gap()
+    page.text(
+        f"{number}. {finding['title']}: {counted(finding['cycles'], 'cycle')} ({share})", "strong"
+    )
+    page.labelled("where", [_where(finding)], "place")
+    source = listing.source_text(finding)
+    if source:
+        page.spans((" " * page.LABEL_WIDTH + source, "faint"))
+    page.labelled("when", [_when(finding, coverage)])
+    page.labelled("why", finding["evidence"])
+    page.labelled("try", [finding["advice"]])
+    page.labelled("more", [finding["command"]], "name")
+
+
+def render_why(page: Page, report: Why) -> None:
+    coverage, findings, thresholds = report["coverage"], report["findings"], report["thresholds"]
+    extent = (
+        f"{coverage['focus'] or names.extent(coverage)} ({counted(coverage['cycles'], 'cycle')})"
+    )
+    if findings:
+        shown = f"; the top {len(findings)}" if len(findings) < report["finding_count"] else ""
+        page.text(f"{counted(report['finding_count'], 'finding')} for {extent}{shown}", "strong")
+    else:
+        page.text(
+            f"Nothing to report for {extent}: no bottleneck reaches the thresholds.", "strong"
+        )
+        page.text("prof-top shows where the instructions are; help set prof lists the thresholds.")
+    for number, finding in enumerate(findings, 1):
+        _finding(page, number, finding, coverage)
+    cause, place = (f"{thresholds[it] * 100:g}%" for it in ("cause", "finding"))
+    page.heading("Causes tested", f"modelled; a cause needs {cause}, a place {place}")
+    rows = []
+    for it in report["tested"]:
+        if it["cycles"] is None:
+            rows.append([it["cause"], "-", "-", "unknown: see prof-summary"])
+            continue
+        verdict = "spread too thinly" if it["holds"] else "too small"
+        if it["found_cycles"]:
+            verdict = f"{percent(it['found_cycles'], it['cycles'], 0)} of it is in the findings"
+        rows.append(
+            [it["cause"], count(it["cycles"]), percent(it["cycles"], coverage["cycles"]), verdict]
+        )
+    page.table([Column("", True), Column(""), Column(""), Column("", True, "faint")], rows)
+
+
+def render_whatif(page: Page, result: WhatIf, loads: str, branch: str) -> None:
+    coverage, saved = result["coverage"], result["saved_cycles"]
+    conditions = [f"the loads {loads} all hit"] if loads else []
+    conditions += [f"the branches at {branch} were always predicted"] if branch else []
+    total = coverage["cycles"]
+    page.text(
+        f"If {' and '.join(conditions)}, {names.extent(coverage)} would save about "
+        f"{counted(saved, 'cycle')}, {percent(saved, total)} of its {count(total)} (modelled).",
+        "strong",
+    )
+    facts = (
+        [f"{counted(result['loads'], 'load')}, of which {count(result['load_misses'])} missed"]
+        if loads
+        else []
+    )
+    if branch:
+        branches = counted(result["branches"], "branch", "branches")
+        facts.append(f"{branches}, of which {count(result['mispredicts'])} were mispredicted")
+    page.text(f"That is {'; and '.join(facts)}.")
+    if 0 < saved < total:
+        page.text(f"The speed-up would be {total / (total - saved):.2f} times.")

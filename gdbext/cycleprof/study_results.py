@@ -1,0 +1,196 @@
+"""The shapes of the answers on functions, regions, other runs and bottlenecks."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from .results import AccessCost, CodeRow, Cost, Coverage, Source
+
+
+class Spread(TypedDict):
+    count: int
+    min: float
+    median: float
+    mean: float
+    max: float
+
+
+class Argument(TypedDict):
+    name: str
+    value: str | None
+
+
+class Call(TypedDict):
+    start_cycle: int
+    cycles: float
+    instructions: int
+    thread: int
+    partial: bool
+    unwound: bool
+    inlined: bool
+    caller: Source
+    arguments: list[Argument] | None
+
+
+class Caller(Source):
+    calls: int
+    cycles: float | None
+    inlined: bool
+    tail_call: bool
+    recursive: bool
+
+
+class TreeRow(Source, Cost):
+    depth: int
+    inlined: bool
+    calls: int
+    recursive_calls: int
+    self_cycles: float
+
+
+class FunctionReport(Source):
+    name: str
+    instances: list[str]
+    calls: int
+    recursive_calls: int
+    inlined_calls: int
+    partial_calls: int
+    self: Cost
+    inlined: Cost
+    inclusive: Cost
+    call_cycles: Spread | None
+    first_call_cycles: float | None
+    later_call_cycles: Spread | None
+    slowest: Call | None
+    per_call: list[Call]
+    callers: list[Caller]
+    tree: list[TreeRow]
+    coverage: Coverage
+
+
+class Stat(Cost):
+    cpi: float | None
+    ipc: float | None
+    flops_per_cycle: float | None
+    mips: float | None
+    mflops: float | None
+    seconds: float | None
+    clock_hz: float | None
+    clock_source: str | None
+    own: Cost | None
+    other_functions: list[CodeRow]
+    passes: int | None
+    partial_passes: int | None
+    pass_cycles: Spread | None
+    coverage: Coverage
+
+
+class ListedLine(Cost):
+    line: int
+    state: str
+    executions: int
+    cycles_per_execution: float | None
+    text: str | None
+
+
+class Listing(TypedDict):
+    file: str
+    line: int
+    rows: list[ListedLine]
+    coverage: Coverage
+
+
+class Instruction(CodeRow):
+    text: str | None
+    asked: bool
+    after_gap: bool
+
+
+class Disassembly(TypedDict):
+    rows: list[Instruction]
+    coverage: Coverage
+
+
+class WhatIf(TypedDict):
+    saved_cycles: int
+    loads: int
+    load_misses: int
+    branches: int
+    mispredicts: int
+    blamed_cycles: int
+    coverage: Coverage
+
+
+class Phase(TypedDict):
+    first_cycle: int
+    last_cycle: int
+    cycles: int
+
+
+class Finding(Source):
+    cause: str
+    title: str
+    cycles: int
+    pc: str
+    line_count: int
+    field: str | None
+    phase: Phase | None
+    evidence: list[str]
+    advice: str
+    command: str
+
+
+class TestedCause(TypedDict):
+    cause: str
+    cycles: int | None
+    holds: bool
+    found_cycles: int
+
+
+class Why(TypedDict):
+    findings: list[Finding]
+    finding_count: int
+    tested: list[TestedCause]
+    thresholds: dict[str, float]
+    coverage: Coverage
+
+
+class RunTotal(Cost):
+    cpi: float | None
+    trace: str
+    elf: str
+    coverage: Coverage
+
+
+class DiffTotal(TypedDict):
+    before: RunTotal
+    after: RunTotal
+    change: float
+    runs: list[RunTotal]
+
+
+class DiffRow(Source):
+    name: str | None
+    change: float
+    inlined_in: list[int]
+
+
+class CodeSide(Source, Cost):
+    pass
+
+
+class CodeDiff(DiffRow):
+    runs: list[CodeSide | None]
+
+
+class ObjectDiff(DiffRow):
+    kind: str
+    runs: list[AccessCost | None]
+
+
+class Diff(TypedDict):
+    total: DiffTotal
+    functions: list[CodeDiff]
+    lines: list[CodeDiff]
+    objects: list[ObjectDiff]
+    counts: dict[str, dict[str, int]]

@@ -1,0 +1,122 @@
+#include "export/json_parts.h"
+
+#include <fmt/core.h>
+
+namespace cycleprof {
+
+Json cycles(u64 ticks) {
+    if (ticks % ticks_per_cycle == 0) return ticks / ticks_per_cycle;
+    return static_cast<double>(ticks) / ticks_per_cycle;
+}
+
+Json cpi(u64 ticks, u64 instructions) {
+    if (instructions == 0) return nullptr;
+    return static_cast<double>(ticks) / ticks_per_cycle / static_cast<double>(instructions);
+}
+
+Json ratio(u64 part, u64 whole) {
+    return whole == 0 ? Json() : Json(static_cast<double>(part) / static_cast<double>(whole));
+}
+
+Json address(std::optional<Address> at) {
+    return at ? Json(fmt::format("{:#x}", at->value)) : Json();
+}
+
+Json joined(std::initializer_list<Json> parts) {
+    Json whole = Json::object();
+    for (const Json& part : parts) whole.update(part);
+    return whole;
+}
+
+Json describe(const Source& source) {
+    return {{"file", source.file}, {"line", source.line}, {"function", source.function}};
+}
+
+Json describe(const ObjectName& object) {
+    return joined({{{"name", object.name}, {"kind", name_in(kind_names, object.kind)}},
+                   describe(object.source)});
+}
+
+Json describe(const Coverage& coverage) {
+    return {{"first_cycle", coverage.first_cycle}, {"last_cycle", coverage.last_cycle},
+            {"cycles", cycles(coverage.ticks)},    {"memory_cycles", coverage.memory_cycles},
+            {"whole_run", coverage.is_whole_run},  {"focus", coverage.focus}};
+}
+
+Json JsonParts::if_fills(const Json& value) const { return has_fills_ ? value : Json(); }
+
+Json JsonParts::fill_kinds(const AccessCost& cost) const {
+    Json kinds;
+    for (size_t kind = 1; kind < fill_kind_count; ++kind)
+        kinds[fill_names[kind]] = if_fills(cost.fills[kind]);
+    return kinds;
+}
+
+Json JsonParts::counts(const AccessCost& cost) const {
+    return {{"loads", cost.loads},
+            {"stores", cost.stores},
+            {"atomics", cost.atomics},
+            {"load_misses", cost.load_misses},
+            {"line_fills", if_fills(cost.line_fills())}};
+}
+
+Json JsonParts::write(const AccessCost& cost) const {
+    Json json = counts(cost);
+    json["stall_cycles"] = cost.stall_cycles;
+    return json;
+}
+
+Json JsonParts::write(const Cost& cost) const {
+    Json causes{{"base", cycles(cost.base_ticks)}};
+    Json core;
+    for (size_t cause = 0; cause < cause_count; ++cause)
+        (cause <= static_cast<size_t>(Cause::frontend) ? causes : core)[cause_names[cause]] =
+            cost.causes.cycles[cause];
+    causes["core"] = cost.core_cycles();
+    return joined({{{"cycles", cycles(cost.ticks())}, {"instructions", cost.instructions}},
+                   counts(cost.access),
+                   {{"mispredicts", cost.mispredicts},
+                    {"flops", cost.flops},
+                    {"causes", causes},
+                    {"core_causes", core},
+                    {"caused_cycles", cost.caused}}});
+}
+
+Json JsonParts::write(const CodeRow& row) const {
+    Json json = joined({describe(row.source),
+                        {{"name", row.name},
+                         {"symbol", row.symbol},
+                         {"pc", address(row.pc)},
+                         {"thread", row.thread}},
+                        write(row.cost),
+                        {{"executions", row.executions},
+                         {"culprit", row.culprit ? write(*row.culprit) : Json()}}});
+    if (const auto& loop = row.loop) {
+        const auto if_entered = [&](u64 trips) {
+            return loop->entries == 0 ? Json() : Json(trips);
+        };
+        json.update({{"depth", loop->depth},
+                     {"entries", loop->entries},
+                     {"iterations", loop->iterations},
+                     {"trips", ratio(loop->iterations, loop->entries)},
+                     {"min_trips", if_entered(loop->least_trips)},
+                     {"max_trips", if_entered(loop->most_trips)},
+                     {"cycles_per_iteration", cpi(row.cost.ticks(), loop->iterations)},
+                     {"self_cycles", cycles(loop->self_ticks)}});
+    }
+    return json;
+}
+
+Json JsonParts::write(const ObjectRow& row) const {
+    return joined(
+        {describe(row.object), {{"size", row.size}, {"blocks", row.blocks}}, write(row.cost)});
+}
+
+Json JsonParts::write(const BlameRow& row) {
+    return joined({describe(row.source),
+                   {{"pc", address(row.pc)},
+                    {"cause", name_in(cause_names, row.cause)},
+                    {"object", row.object},
+                    {"cycles", row.cycles}}});
+}
+}  // namespace cycleprof

@@ -1,0 +1,67 @@
+// The pieces of JSON that several answers have in common. Heavy: for this folder's sources only.
+#pragma once
+
+#include "base/json.h"
+#include "index/index.h"
+#include "query/results.h"
+
+namespace cycleprof {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr std::array kind_names{"global",    "heap",   "stack",   "frame",
+                                       "allocator", "region", "unknown", "range"};
+inline constexpr std::array fill_names{"", "compulsory", "capacity", "conflict", "coherence"};
+inline constexpr std::array access_names{"", "load", "store", "atomic"};
+inline constexpr std::array cause_names{"memory",    "branch",      "frontend", "dependency",
+                                        "busy_unit", "issue_width", "other"};
+
+template <typename Names, typename Enum>
+const char* name_in(const Names& names, Enum value) {
+    return names.at(static_cast<size_t>(value));
+}
+
+Json cycles(u64 ticks);
+Json cpi(u64 ticks, u64 instructions);
+Json ratio(u64 part, u64 whole);
+Json address(std::optional<Address> at);
+/// One object with the keys of all; a later part's replace an earlier one's.
+Json joined(std::initializer_list<Json> parts);
+Json describe(const Source& source);
+Json describe(const ObjectName& object);
+Json describe(const Coverage& coverage);
+
+/// Writes costs, with null for the figures that a trace cannot tell.
+class JsonParts {
+public:
+    explicit JsonParts(const Index& index) : has_fills_(index.machine().l1d.has_value()) {}
+
+    [[nodiscard]] Json if_fills(const Json& value) const;
+    [[nodiscard]] Json fill_kinds(const AccessCost& cost) const;
+    [[nodiscard]] Json write(const AccessCost& cost) const;
+    [[nodiscard]] Json write(const Cost& cost) const;
+    [[nodiscard]] Json write(const CodeRow& row) const;
+    [[nodiscard]] Json write(const ObjectRow& row) const;
+    static Json write(const BlameRow& row);
+
+private:
+    [[nodiscard]] Json counts(const AccessCost& cost) const;
+
+    bool has_fills_;
+};
+
+/// Adds lists of whatever `Writer` can write.
+template <typename Writer>
+class JsonLists : public JsonParts {
+public:
+    using JsonParts::JsonParts;
+
+    template <typename T>
+    [[nodiscard]] Json list(const std::vector<T>& items) const {
+        Json array = Json::array();
+        for (const T& item : items) array.push_back(static_cast<const Writer*>(this)->write(item));
+        return array;
+    }
+};
+
+}  // namespace cycleprof

@@ -1,0 +1,272 @@
+#include "export/study_json.h"
+
+#include "export/json_parts.h"
+
+namespace cycleprof {
+namespace {
+
+using cycleprof::describe;
+
+constexpr std::array broad_cause_names{"memory", "branch", "frontend", "core"};
+
+Json describe(const std::optional<Spread>& ticks) {
+    if (!ticks) return nullptr;
+    return {{"count", ticks->count},
+            {"min", cycles(ticks->least)},
+            {"median", cycles(ticks->median)},
+            {"mean", cycles(ticks->mean)},
+            {"max", cycles(ticks->most)}};
+}
+
+class StudyWriter : public JsonLists<StudyWriter> {
+public:
+    using JsonLists::JsonLists;
+    using JsonLists::write;
+
+    [[nodiscard]] Json write(const FunctionReport& report) const {
+        Json callees = Json::array();
+        for (const TreeRow& row : report.tree)
+            if (row.depth == 1) callees.push_back(write(row));
+        return joined(
+            {{{"name", report.name}},
+             describe(report.source),
+             {{"instances", report.instances},
+              {"calls", report.calls},
+              {"recursive_calls", report.recursive_calls},
+              {"inlined_calls", report.inlined_calls},
+              {"partial_calls", report.partial_calls},
+              {"self", write(report.self)},
+              {"inlined", write(report.inlined)},
+              {"inclusive", write(report.inclusive)},
+              {"call_cycles", describe(report.call_ticks)},
+              {"first_call_cycles", report.first_ticks ? cycles(*report.first_ticks) : Json()},
+              {"later_call_cycles", describe(report.later_ticks)},
+              {"slowest", report.slowest ? write(*report.slowest) : Json()},
+              {"per_call", list(report.per_call)},
+              {"callers", list(report.callers)},
+              {"callees", callees},
+              {"tree", list(report.tree)},
+              {"coverage", describe(report.coverage)}}});
+    }
+
+    static Json write(const CallRow& row) {
+        const MeteredCall& call = row.call;
+        Json arguments;
+        if (row.arguments) {
+            arguments = Json::array();
+            for (const Argument& it : *row.arguments)
+                arguments.push_back({{"name", it.name}, {"value", it.value}});
+        }
+        return {{"start_cycle", call.start},
+                {"cycles", cycles(call.ticks)},
+                {"instructions", call.instructions},
+                {"position", call.position.value},
+                {"thread", row.thread},
+                {"partial", !call.is_whole()},
+                {"unwound", call.ending == Ending::unwound},
+                {"inlined", call.activation.is_inlined()},
+                {"caller", describe(row.caller)},
+                {"arguments", arguments}};
+    }
+
+    static Json write(const CallerRow& row) {
+        return joined({{{"name", row.site.function}},
+                       describe(row.site),
+                       {{"calls", row.calls},
+                        {"cycles", row.is_recursive ? Json() : cycles(row.ticks)},
+                        {"inlined", row.is_inlined},
+                        {"tail_call", row.is_tail_call},
+                        {"recursive", row.is_recursive}}});
+    }
+
+    [[nodiscard]] Json write(const TreeRow& row) const {
+        return joined({{{"name", row.function.function}},
+                       describe(row.function),
+                       {{"depth", row.depth},
+                        {"inlined", row.is_inlined},
+                        {"calls", row.calls},
+                        {"recursive_calls", row.recursive_calls},
+                        {"self_cycles", cycles(row.self.ticks())}},
+                       write(row.inclusive)});
+    }
+
+    [[nodiscard]] Json write(const StatReport& report) const {
+        const double elapsed = static_cast<double>(report.ticks) / ticks_per_cycle;
+        const auto per_cycle = [&](const Json& count, double scale) {
+            return count.is_null() || elapsed == 0 ? Json()
+                                                   : Json(count.get<double>() / elapsed * scale);
+        };
+        const std::optional<Clock>& clock = report.clock;
+        const auto millions = [&](const Json& count) {
+            return clock ? per_cycle(count, clock->hertz / 1e6) : Json();
+        };
+        const Json cost = write(report.cost);
+        return joined({cost,
+                       {{"cycles", cycles(report.ticks)},
+                        {"cpi", cpi(report.ticks, report.cost.instructions)},
+                        {"ipc", per_cycle(cost["instructions"], 1)},
+                        {"flops_per_cycle", per_cycle(cost["flops"], 1)},
+                        {"mips", millions(cost["instructions"])},
+                        {"mflops", millions(cost["flops"])},
+                        {"seconds", clock ? Json(elapsed / clock->hertz) : Json()},
+                        {"clock_hz", clock ? Json(clock->hertz) : Json()},
+                        {"clock_source", clock ? Json(clock->source) : Json()},
+                        {"own", report.own ? write(*report.own) : Json()},
+                        {"other_functions", list(report.other_functions)},
+                        {"passes", report.passes},
+                        {"partial_passes", report.passes ? Json(report.unfinished_passes) : Json()},
+                        {"pass_cycles", describe(report.pass_ticks)},
+                        {"coverage", describe(report.coverage)}}});
+    }
+
+    [[nodiscard]] Json write(const Listing& listing) const {
+        return {{"file", listing.source.file},
+                {"line", listing.source.line},
+                {"rows", list(listing.lines)},
+                {"coverage", describe(listing.coverage)}};
+    }
+
+    [[nodiscard]] Json write(const ListedLine& line) const {
+        constexpr std::array states{"no_code", "removed", "not_run", "ran"};
+        return joined({{{"line", line.line}, {"state", name_in(states, line.state)}},
+                       write(line.cost),
+                       {{"executions", line.executions},
+                        {"cycles_per_execution", cpi(line.cost.ticks(), line.executions)}}});
+    }
+
+    [[nodiscard]] Json write(const WhyReport& report) const {
+        const Thresholds& thresholds = report.thresholds;
+        return {{"findings", list(report.findings)},
+                {"finding_count", report.finding_count},
+                {"tested", list(report.causes)},
+                {"thresholds",
+                 {{"cause", thresholds.cause},
+                  {"finding", thresholds.finding},
+                  {"kind", thresholds.kind},
+                  {"line_use", thresholds.line_use}}},
+                {"coverage", describe(report.coverage)}};
+    }
+
+    static Json write(const TestedCause& it) {
+        return {{"cause", name_in(broad_cause_names, it.cause)},
+                {"cycles", it.cycles},
+                {"holds", it.holds},
+                {"found_cycles", it.found_cycles}};
+    }
+
+    static Json write(const Finding& it) {
+        Json phase;
+        if (it.phase)
+            phase = {{"first_cycle", it.phase->first},
+                     {"last_cycle", it.phase->last},
+                     {"cycles", it.phase->cycles}};
+        return joined({{{"cause", name_in(broad_cause_names, it.cause)},
+                        {"kind", it.kind},
+                        {"title", it.title},
+                        {"cycles", it.cycles}},
+                       describe(it.source),
+                       {{"pc", address(it.pc)},
+                        {"line_count", it.line_count},
+                        {"object", it.object},
+                        {"field", it.field},
+                        {"stride", it.stride},
+                        {"phase", phase},
+                        {"evidence", it.evidence},
+                        {"advice", it.advice},
+                        {"command", it.command}}});
+    }
+};
+
+Json signed_cycles(i64 ticks) {
+    const Json size = cycles(static_cast<u64>(std::abs(ticks)));
+    if (ticks >= 0) return size;
+    return size.is_number_float() ? Json(-size.get<double>()) : Json(-size.get<i64>());
+}
+
+Json across(const Json& runs, i64 change_ticks) {
+    return {{"before", runs.front()},
+            {"after", runs.back()},
+            {"change", signed_cycles(change_ticks)},
+            {"runs", runs}};
+}
+
+template <typename Figures>
+Json write_rows(const Diff& diff, const DiffTable<Figures>& table) {
+    Json rows = Json::array();
+    for (const DiffRow<Figures>& row : table.rows) {
+        Json runs = Json::array();
+        Json named;
+        for (size_t run = 0; run < row.runs.size(); ++run) {
+            const auto& side = row.runs[run];
+            runs.push_back(side ? joined({describe(side->source),
+                                          JsonParts(*diff.runs[run].index).write(side->cost)})
+                                : Json());
+            if (side && named.is_null()) named = describe(side->source);
+        }
+        named["name"] = row.name;
+        if (row.kind) named["kind"] = name_in(kind_names, *row.kind);
+        rows.push_back(
+            joined({named, across(runs, row.change_ticks), {{"inlined_in", row.inlined_in}}}));
+    }
+    return rows;
+}
+
+template <typename Figures>
+Json counts_of(const DiffTable<Figures>& table) {
+    return {{"rows", table.row_count}, {"changed", table.changed_count}};
+}
+
+}  // namespace
+
+std::string to_json(const FunctionReport& report, const Index& index) {
+    return dump_json(StudyWriter(index).write(report));
+}
+
+std::string to_json(const StatReport& report, const Index& index) {
+    return dump_json(StudyWriter(index).write(report));
+}
+
+std::string to_json(const Listing& listing, const Index& index) {
+    return dump_json(StudyWriter(index).write(listing));
+}
+
+std::string to_json(const Disassembly& listing, const Index& index) {
+    return dump_json(Json{{"rows", StudyWriter(index).list(listing.instructions)},
+                          {"coverage", describe(listing.coverage)}});
+}
+
+std::string to_json(const WhatIf& result, const Index& /*index*/) {
+    return dump_json(Json{{"saved_cycles", result.saved_cycles},
+                          {"loads", result.loads},
+                          {"load_misses", result.load_misses},
+                          {"branches", result.branches},
+                          {"mispredicts", result.mispredicts},
+                          {"blamed_cycles", result.blamed_cycles},
+                          {"coverage", describe(result.coverage)}});
+}
+
+std::string to_json(const WhyReport& report, const Index& index) {
+    return dump_json(StudyWriter(index).write(report));
+}
+
+std::string to_json(const Diff& diff) {
+    Json totals = Json::array();
+    for (const Diff::Run& run : diff.runs) {
+        totals.push_back(joined({JsonParts(*run.index).write(run.cost),
+                                 {{"cycles", cycles(run.ticks)},
+                                  {"cpi", cpi(run.ticks, run.cost.instructions)},
+                                  {"elf", run.index->analysis().elf_name},
+                                  {"coverage", describe(run.coverage)}}}));
+    }
+    return dump_json(Json{{"total", across(totals, static_cast<i64>(diff.runs.back().ticks -
+                                                                    diff.runs.front().ticks))},
+                          {"functions", write_rows(diff, diff.functions)},
+                          {"lines", write_rows(diff, diff.lines)},
+                          {"objects", write_rows(diff, diff.objects)},
+                          {"counts",
+                           {{"functions", counts_of(diff.functions)},
+                            {"lines", counts_of(diff.lines)},
+                            {"objects", counts_of(diff.objects)}}}});
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <mutex>
+
+#include "indexer/indexer.h"
+#include "query/selection.h"
+
+namespace cycleprof {
+
+namespace py = pybind11;
+using namespace py::literals;
+
+/// A path or a symbol need not be UTF-8.
+inline py::str to_python(const std::string& text) {
+    return py::reinterpret_steal<py::str>(
+        PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+/// Runs `work(progress)` without the GIL. Ctrl-C, or an exception of `show`'s, ends it.
+template <typename Work>
+auto run_released(const py::object& show, Work work) {
+    Progress progress([&show](const std::string& line) {
+        const py::gil_scoped_acquire held;
+        if (!line.empty() && PyErr_CheckSignals() != 0) throw py::error_already_set();
+        if (!show.is_none()) show(line);
+    });
+    const py::gil_scoped_release released;
+    try {
+        auto result = work(progress);
+        progress.clear();
+        return result;
+    } catch (...) {
+        progress.clear();
+        throw;
+    }
+}
+
+class Session {
+public:
+    Session(const std::string& trace, const std::optional<std::string>& elf,
+            const std::optional<std::string>& config,
+            std::optional<std::vector<std::string>> settings,
+            std::optional<std::vector<std::string>> allocators, py::object show_progress)
+        : show_progress_(std::move(show_progress)) {
+        opened_ = run_released(show_progress_, [&](Progress& progress) {
+            if (elf) program_ = std::make_unique<Program>(*elf);
+            return open_index({.trace = trace,
+                               .program = program_.get(),
+                               .machine_file = config,
+                               .settings = std::move(settings),
+                               .allocators = std::move(allocators)},
+                              progress);
+        });
+        profile_ = std::make_unique<Profile>(*opened_.index, program_.get());
+    }
+
+    /// Runs `work(profile, progress)`, and fails if the index changed under it.
+    template <typename Work>
+    auto use(Work work) {
+        return run_released(show_progress_, [&](Progress& progress) {
+            const std::scoped_lock one_at_a_time(mutex_);
+            const IndexFile& file = opened_.index->records().file();
+            file.check_unchanged();
+            auto result = work(*profile_, progress);
+            file.check_unchanged();
+            return result;
+        });
+    }
+
+    template <typename Query>
+    std::string answer(const Options& options, Query query) {
+        return use([&](const Profile& profile, Progress& progress) {
+            Selection selection(profile, options, progress);
+            return to_json(query(selection), profile.index());
+        });
+    }
+
+    /// Without the user's ranges, which another run would not have.
+    [[nodiscard]] Profile plain_profile() const {
+        opened_.index->records().file().check_unchanged();
+        return {*opened_.index, program_.get()};
+    }
+
+    [[nodiscard]] const std::vector<std::string>& opening_warnings() const {
+        return opened_.warnings;
+    }
+
+private:
+    py::object show_progress_;
+    std::unique_ptr<Program> program_;
+    OpenedIndex opened_;
+    std::unique_ptr<Profile> profile_;
+    std::mutex mutex_;
+};
+
+/// Binds a function of the profile and further arguments as a method.
+template <typename... Arguments, typename Function>
+auto lookup(Function function) {
+    return [function](Session& self, Arguments... arguments) {
+        return self.use(
+            [&](Profile& profile, Progress&) { return function(profile, arguments...); });
+    };
+}
+
+/// The questions about functions, regions, other runs and bottlenecks.
+void bind_studies(py::module_& module, py::class_<Session>& session);
+
+}  // namespace cycleprof

@@ -1,0 +1,46 @@
+#include "query/calls/call_meter.h"
+
+namespace cycleprof {
+
+void CallMeter::enter(const Activation& activation, RecordIndex at) {
+    Thread& thread = threads_[activation.thread];
+    const u32 caller = thread.routines.empty() ? no_id : thread.routines.back();
+    thread.routines.push_back(activation.routine);
+    if (!wants(activation) || activation.start == Activation::Start::split) return;
+    MeteredCall call{activation, caller, at, !thread.open.empty()};
+    if (auto paused = thread.paused.extract({activation.depth, activation.copy})) {
+        if (activation.is_new()) {
+            close(paused.mapped());
+        } else {
+            call = paused.mapped();
+        }
+    }
+    thread.open.push_back({call, thread.sums});
+}
+
+void CallMeter::leave(const Activation& activation, Ending ending) {
+    Thread& thread = threads_[activation.thread];
+    thread.routines.pop_back();
+    while (!activation.is_inlined() && !thread.paused.empty() &&
+           thread.paused.rbegin()->first.first == activation.depth)
+        close(thread.paused.extract(std::prev(thread.paused.end())).mapped());
+    if (!wants(activation) || activation.start == Activation::Start::split) return;
+    auto [call, before] = thread.open.back();
+    thread.open.pop_back();
+    thread.started = std::min(thread.started, thread.open.size());
+    call.ticks += thread.sums.ticks - before.ticks;
+    call.instructions += thread.sums.instructions - before.instructions;
+    call.left_out += thread.sums.left_out - before.left_out;
+    if (ending == Ending::paused) {
+        thread.paused.emplace(std::pair(activation.depth, activation.copy), call);
+    } else {
+        call.ending = ending;
+        close(call);
+    }
+}
+
+void CallMeter::close(const MeteredCall& call) const {
+    if (call.start != unknown_cycle) sink_(call);
+}
+
+}  // namespace cycleprof

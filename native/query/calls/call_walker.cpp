@@ -1,0 +1,165 @@
+#include "query/calls/call_walker.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace cycleprof {
+namespace {
+
+using Start = Activation::Start;
+
+/// An interpreter may run as one chain of tail calls. Past this many, each replaces the last.
+constexpr u32 longest_tail_chain = 1 << 14;
+/// On Alpha a call may skip the two instructions that set the global pointer.
+constexpr u64 latest_entry = 8;
+/// How far down a stack to look for the function that an unexplained jump lands in.
+constexpr size_t deepest_search = 1 << 12;
+
+class Deaf final : public CallListener {
+    void enter(const Activation& /*activation*/, RecordIndex /*at*/) override {}
+
+    void leave(const Activation& /*activation*/, Ending /*ending*/) override {}
+};
+
+}  // namespace
+
+CallWalker::CallWalker(const Selection& selection, CallListener& listener, bool with_inlined_calls)
+    : selection_(selection),
+      index_(selection.index()),
+      origins_(index_.op_origins()),
+      listener_(listener),
+      threads_(index_.trace().threads.size()) {
+    if (with_inlined_calls) chains_.emplace(index_);
+}
+
+/// A trace that starts inside calls shows each of their callers when it returns to it.
+void CallWalker::find_older_frames() {
+    const auto starts_inside = [](const ThreadAnalysis& thread) {
+        return thread.has_program && !thread.starts_at_entry;
+    };
+    if (std::ranges::none_of(index_.analysis().threads, starts_inside)) return;
+    Deaf deaf;
+    CallWalker scout(selection_, deaf, false);
+    scout.walk_blocks(index_.records().blocks().size(), [](const Event&, bool) {});
+    for (size_t number = 0; number < threads_.size(); ++number)
+        threads_[number].older = std::move(scout.threads_[number].older);
+}
+
+u32 CallWalker::routine_of(OpId op) const {
+    const u32 function = origins_[op].function;
+    return function == no_id ? static_cast<u32>(index_.routines().size())
+                             : index_.functions()[function].routine;
+}
+
+void CallWalker::change_frames(Thread& thread, const Event& event, Transfer transfer) {
+    const u32 function = origins_[event.record.op].function;
+    const u32 routine = routine_of(event.record.op);
+    if (thread.frames.empty())
+        for (const u32 older : std::views::reverse(thread.older))
+            push(thread, event, older, Start::unseen, no_id);
+    const Ending ending = transfer.abandoned != 0 ? Ending::unwound : Ending::returned;
+    for (u32 left = transfer.left; left > 0 && !thread.frames.empty(); --left)
+        for (u32 chain = thread.frames.back().tail_calls + 1; chain > 0; --chain)
+            pop(thread, ending);
+    if (thread.frames.empty()) {
+        const bool starts_program =
+            index_.analysis().threads[event.op.thread].starts_at_entry && thread.older.empty();
+        thread.older.push_back(routine);
+        push(thread, event, routine, starts_program ? Start::called : Start::unseen, no_id);
+    } else if (transfer.entered != 0) {
+        const bool is_split = function != no_id &&
+                              index_.functions()[function].kind != Function::Kind::whole &&
+                              thread.stack.back().routine == routine;
+        const OpId call = thread.frames.back().op;
+        push(thread, event, routine, is_split ? Start::split : Start::called,
+             call == no_id ? no_id : origins_[call].place);
+    } else if (thread.stack[thread.frames.back().activation].routine != routine) {
+        move_sideways(thread, event, transfer.left != 0);
+    }
+    thread.frames.back().function = function;
+}
+
+/// Control is in another function, with no call or return to explain it.
+void CallWalker::move_sideways(Thread& thread, const Event& event, bool has_returned) {
+    const u32 function = origins_[event.record.op].function;
+    const u32 routine = routine_of(event.record.op);
+    const Frame top = thread.frames.back();
+    const Activation caller = thread.stack[top.activation];
+    has_returned |= top.op == no_id || index_.ops()[top.op].flow == Flow::ret;
+    const bool is_entry = !has_returned && function != no_id &&
+                          event.op.pc - index_.functions()[function].start <= latest_entry;
+    const bool may_unwind = has_returned || !index_.trace().has_values;
+    const size_t reach = is_entry     ? 0
+                         : may_unwind ? std::min(thread.frames.size() - 1, deepest_search)
+                                      : top.tail_calls;
+    for (size_t down = 1; down <= reach; ++down) {
+        if (thread.stack[thread.frames.rbegin()[static_cast<std::ptrdiff_t>(down)].activation]
+                .routine != routine)
+            continue;
+        const Ending ending = down <= top.tail_calls + 1 ? Ending::returned : Ending::unwound;
+        for (; down > 0; --down) pop(thread, ending);
+        return;
+    }
+    // A stub of the linker's has no symbol, and is no caller.
+    const bool is_stub = caller.routine == index_.routines().size() && top.tail_calls == 0;
+    if (has_returned || is_stub) {
+        for (u32 chain = top.tail_calls + 1; chain > 0; --chain) pop(thread, Ending::returned);
+        push(thread, event, routine, has_returned ? Start::unseen : caller.start,
+             has_returned ? no_id : caller.site);
+        return;
+    }
+    if (top.tail_calls == longest_tail_chain) pop(thread, Ending::returned);
+    const bool is_split = function != no_id &&
+                          index_.functions()[function].kind != Function::Kind::whole &&
+                          thread.stack.back().routine == routine;
+    const u32 tail_calls = thread.frames.back().tail_calls + 1;
+    push(thread, event, routine, is_split ? Start::split : Start::tail_called,
+         origins_[top.op].place);
+    thread.frames.back().tail_calls = tail_calls;
+}
+
+void CallWalker::follow_inlining(Thread& thread, const Event& event) {
+    const std::span<const u32> chain = chains_->of(event.record.op);
+    const size_t first = thread.frames.back().activation + 1;
+    size_t common = 0;
+    while (common < chain.size() && first + common < thread.stack.size() &&
+           thread.stack[first + common].copy == chain[common])
+        ++common;
+    pop_inlined(thread, first + common, Ending::paused);
+    if (chain.empty()) return;
+    for (const u32 copy : chain.subspan(common)) thread.inlined.resume(copy);
+    const size_t first_new = thread.inlined.execute(event.record.op, chain);
+    pop_inlined(thread, first + first_new, Ending::paused);
+    for (size_t level = std::min(common, first_new); level < chain.size(); ++level) {
+        const Place& place = index_.places()[chain[level]];
+        thread.stack.push_back({place.routine, chain[level], place.caller,
+                                static_cast<u32>(thread.frames.size()), event.op.thread,
+                                level < first_new ? Start::resumed : Start::called});
+        listener_.enter(thread.stack.back(), event.index);
+    }
+}
+
+void CallWalker::push(Thread& thread, const Event& event, u32 routine, Start start, u32 site) {
+    thread.frames.push_back({.activation = thread.stack.size()});
+    thread.inlined.enter_frame();
+    thread.stack.push_back(
+        {routine, no_id, site, static_cast<u32>(thread.frames.size()), event.op.thread, start});
+    listener_.enter(thread.stack.back(), event.index);
+}
+
+void CallWalker::pop_inlined(Thread& thread, size_t kept, Ending ending) {
+    for (; thread.stack.size() > kept; thread.stack.pop_back()) {
+        thread.inlined.pause(thread.stack.back().copy);
+        listener_.leave(thread.stack.back(), ending);
+    }
+}
+
+void CallWalker::pop(Thread& thread, Ending ending) {
+    pop_inlined(thread, thread.frames.back().activation + 1, ending);
+    listener_.leave(thread.stack.back(), ending);
+    thread.stack.pop_back();
+    thread.frames.pop_back();
+    thread.inlined.leave_frame();
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,220 @@
+#include "query/calls/loops.h"
+
+#include <algorithm>
+
+#include "query/calls/call_walker.h"
+#include "query/calls/loop_forest.h"
+#include "query/rows.h"
+
+namespace cycleprof {
+namespace {
+
+class FlowRecorder final : public CallListener {
+public:
+    explicit FlowRecorder(const Index& index)
+        : graph_(index.ops().size()), threads_(index.trace().threads.size()) {}
+
+    void enter(const Activation& activation, RecordIndex /*at*/) override {
+        threads_[activation.thread].push_back(
+            {no_id, activation.start != Activation::Start::unseen});
+    }
+
+    void leave(const Activation& activation, Ending /*ending*/) override {
+        threads_[activation.thread].pop_back();
+    }
+
+    void add(const Event& event) {
+        if (event.op.micro_op != 0) return;
+        Frame& frame = threads_[event.op.thread].back();
+        if (frame.last != no_id) {
+            graph_.add(frame.last, event.record.op);
+        } else if (frame.is_called) {
+            graph_.add_entry(event.record.op);
+        }
+        frame.last = event.record.op;
+    }
+
+    [[nodiscard]] const FlowGraph& graph() const { return graph_; }
+
+private:
+    struct Frame {
+        OpId last;
+        bool is_called;
+    };
+
+    FlowGraph graph_;
+    std::vector<std::vector<Frame>> threads_;
+};
+
+class LoopMeter final : public CallListener {
+public:
+    LoopMeter(const Profile& profile, const FlowGraph& graph)
+        : profile_(profile),
+          graph_(graph),
+          forest_(find_loops(profile.index(), graph)),
+          sums_(forest_.loops.size()),
+          threads_(profile.index().trace().threads.size()) {
+        for (OpId op = 0; op < profile.index().ops().size(); ++op) {
+            const u32 id = profile.ranked_place(op);
+            const Place place = id == no_id ? Place{} : profile.index().places()[id];
+            lines_.push_back(pair_key(place.file, place.line));
+        }
+    }
+
+    void enter(const Activation& activation, RecordIndex /*at*/) override {
+        Thread& thread = threads_[activation.thread];
+        thread.frames.push_back({thread.open.size()});
+    }
+
+    void leave(const Activation& activation, Ending /*ending*/) override {
+        Thread& thread = threads_[activation.thread];
+        while (thread.open.size() > thread.frames.back().first_open) close(thread, no_id);
+        thread.frames.pop_back();
+    }
+
+    void add(const Event& event, bool is_selected) {
+        Thread& thread = threads_[event.op.thread];
+        if (event.op.micro_op == 0) follow(thread, event.record.op, is_selected);
+        if (!is_selected || thread.open.empty()) return;
+        Open& open = thread.open.back();
+        add_record(open.cost, event.op, event.record, event.charge, event.touch);
+        if (thread.open.size() == thread.frames.back().first_open) return;
+        sums_[open.loop].self_ticks += event.charge.ticks();
+        sums_[open.loop].is_selected = true;
+    }
+
+    /// The threads of one program share their loops.
+    [[nodiscard]] std::vector<CodeRow> rows() const {
+        const Index& index = profile_.index();
+        std::map<std::tuple<std::optional<u32>, Address, u32>, CodeRow> by_header;
+        for (size_t id = 0; id < sums_.size(); ++id) {
+            const Sums& sums = sums_[id];
+            const Loop& loop = forest_.loops[id];
+            if (!sums.is_selected) continue;
+            const CodeRow named{.source = profile_.source_of(loop.control),
+                                .pc = index.ops()[loop.header].pc,
+                                .thread = foreign_thread(index, loop.header),
+                                .loop = LoopCounts{.depth = loop.depth, .least_trips = ~u64{0}}};
+            CodeRow& row =
+                by_header.try_emplace({named.thread, *named.pc, loop.depth}, named).first->second;
+            row.cost += sums.cost;
+            row.executions = row.loop->iterations += sums.iterations;
+            row.loop->entries += sums.entries;
+            row.loop->self_ticks += sums.self_ticks;
+            row.loop->least_trips = std::min(row.loop->least_trips, sums.least_trips);
+            row.loop->most_trips = std::max(row.loop->most_trips, sums.most_trips);
+        }
+        std::vector<CodeRow> rows;
+        rows.reserve(by_header.size());
+        for (auto& [header, row] : by_header) rows.push_back(std::move(row));
+        return rows;
+    }
+
+private:
+    struct Sums {
+        Cost cost;
+        u64 self_ticks = 0;
+        u64 entries = 0;
+        u64 iterations = 0;
+        u64 least_trips = ~u64{0};
+        u64 most_trips = 0;
+        u64 open = 0;  ///< More than once, in a recursion.
+        bool is_selected = false;
+    };
+
+    struct Open {
+        u32 loop;
+        u64 trips = 0;
+        bool is_only_testing = false;  ///< This time round, only the loop's own line has run.
+        Cost cost;
+    };
+
+    struct Frame {
+        size_t first_open;
+        OpId last = no_id;
+    };
+
+    struct Thread {
+        std::vector<Frame> frames;
+        std::vector<Open> open;
+    };
+
+    [[nodiscard]] bool encloses(u32 outer, u32 inner) const {
+        while (inner != no_id && inner != outer) inner = forest_.loops[inner].parent;
+        return inner == outer;
+    }
+
+    void follow(Thread& thread, OpId op, bool is_selected) {
+        Frame& frame = thread.frames.back();
+        const u32 loop = forest_.loop_of_op[op];
+        const auto current = [&] {
+            return thread.open.size() == frame.first_open ? no_id : thread.open.back().loop;
+        };
+        if (loop != current()) {
+            while (!encloses(current(), loop)) close(thread, frame.last);
+            open_down_to(thread, current(), loop);
+        }
+        frame.last = op;
+        if (loop == no_id) return;
+        Open& open = thread.open.back();
+        if (op == forest_.loops[loop].header && is_selected) {
+            ++open.trips;
+            open.is_only_testing = true;
+        }
+        open.is_only_testing &=
+            lines_[op] == lines_[forest_.loops[loop].control] && lines_[op] != pair_key(no_id, 0);
+    }
+
+    void open_down_to(Thread& thread, u32 outer, u32 loop) {
+        if (loop == outer) return;
+        open_down_to(thread, outer, forest_.loops[loop].parent);
+        if (thread.open.size() > thread.frames.back().first_open)
+            thread.open.back().is_only_testing = false;
+        thread.open.push_back({loop});
+        ++sums_[loop].open;
+    }
+
+    /// A loop that tests at its top reaches its header once more than it runs its body.
+    [[nodiscard]] bool is_last_test(const Open& open, OpId exit) const {
+        return exit != no_id && open.is_only_testing &&
+               std::ranges::count(graph_.successors(exit), forest_.loops[open.loop].header) == 0;
+    }
+
+    void close(Thread& thread, OpId exit) {
+        const Open open = thread.open.back();
+        thread.open.pop_back();
+        Sums& sums = sums_[open.loop];
+        if (--sums.open == 0) sums.cost += open.cost;
+        if (!thread.open.empty()) thread.open.back().cost += open.cost;
+        if (open.trips == 0) return;
+        const u64 trips = open.trips - (is_last_test(open, exit) ? 1 : 0);
+        ++sums.entries;
+        sums.iterations += trips;
+        sums.least_trips = std::min(sums.least_trips, trips);
+        sums.most_trips = std::max(sums.most_trips, trips);
+    }
+
+    const Profile& profile_;
+    const FlowGraph& graph_;
+    LoopForest forest_;
+    std::vector<u64> lines_;
+    std::vector<Sums> sums_;
+    std::vector<Thread> threads_;
+};
+
+}  // namespace
+
+std::vector<CodeRow> measure_loops(const Selection& selection) {
+    // Which instructions make a loop does not depend on the part of the run that is asked about.
+    const Selection all(selection.profile(), {.thread = selection.options().thread},
+                        selection.progress());
+    FlowRecorder recorder(selection.index());
+    CallWalker(all, recorder, false).walk([&](const Event& event, bool) { recorder.add(event); });
+    LoopMeter meter(selection.profile(), recorder.graph());
+    CallWalker(selection, meter, false).walk([&](const Event& event, bool is_selected) {
+        meter.add(event, is_selected);
+    });
+    return meter.rows();
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,164 @@
+#include "query/listing.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "index/block_filter.h"
+#include "query/rows.h"
+
+namespace cycleprof {
+namespace {
+
+constexpr u32 longest_short_function = 40;
+constexpr u32 context_lines = 10;
+constexpr u32 most_lines = 1 << 20;
+constexpr u64 longest_short_code = 256;
+/// Between two instructions of interest, this many bytes of others are shown too.
+constexpr u64 widest_gap = 32;
+
+std::pair<u32, u32> lines_to_list(const std::vector<TabledLine>& tabled, u32 line,
+                                  ListExtent extent) {
+    if (extent.last) {
+        if (*extent.last < line) fail("Line {} comes before line {}.", *extent.last, line);
+        return {line, std::min(*extent.last, line + most_lines)};
+    }
+    std::map<u32, u32> function_ends;
+    for (const TabledLine& it : tabled)
+        if (it.function_line != 0) function_ends[it.function_line] = it.line;
+    std::pair<u32, u32> around{line - std::min(line - 1, context_lines), line + context_lines};
+    // Of nested functions, the innermost.
+    for (auto function = function_ends.upper_bound(line); function != function_ends.begin();) {
+        const auto [first, last] = *--function;
+        if (last < line) continue;
+        if (extent.whole_function || last - first < longest_short_function) return {first, last};
+        return {std::max(first, around.first), std::min(last, around.second)};
+    }
+    return around;
+}
+
+std::vector<AddressRange> ranges_in(const RunSet& set) {
+    std::vector<AddressRange> ranges;
+    for (const RunSet::Run run : set.runs())
+        ranges.push_back({{run.first}, run.last - run.first + 1});
+    return ranges;
+}
+
+/// A range may end inside an instruction: what counts is where each one starts.
+std::vector<RunSet::Run> runs_around(const Index& index, const std::vector<OpId>& ops) {
+    std::set<u64> pcs;
+    for (const OpId op : ops) pcs.insert(index.ops()[op].pc.value);
+    std::vector<RunSet::Run> runs;
+    for (const u64 pc : pcs) {
+        if (runs.empty() || pc - runs.back().last > widest_gap) runs.push_back({pc, pc});
+        runs.back().last = pc;
+    }
+    return runs;
+}
+
+RunSet::Run run_of(const Function& function) {
+    return {function.start.value, function.start.value + std::max<u64>(function.size, 1) - 1};
+}
+
+}  // namespace
+
+Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent) {
+    const Index& index = selection.index();
+    const std::vector<TabledLine> tabled =
+        selection.profile().program().lines_of(line.file.full_path);
+    const auto [first, last] = lines_to_list(tabled, line.line, extent);
+    Listing listing{selection.coverage(), {line.file.path, line.line}};
+    for (u32 number = first; number <= last; ++number) listing.lines.push_back({number});
+    std::set<u32> headings;
+    for (const TabledLine& it : tabled) headings.insert(it.function_line);
+    for (const TabledLine& it : tabled)
+        if (it.line >= first && it.line <= last && (it.has_code || !headings.contains(it.line)))
+            listing.lines[it.line - first].state =
+                it.has_code ? ListedLine::State::not_run : ListedLine::State::removed;
+    const auto file = static_cast<u32>(
+        std::ranges::find(index.files(), line.file.full_path,
+                          [&](const SourceFile& it) { return index.text(it.full_path); }) -
+        index.files().begin());
+    std::map<u32, ExecutionCounter> counters;
+    const std::span<const Cost> costs = selection.totals().ops;
+    for (OpId op = 0; op < costs.size(); ++op) {
+        std::set<u32> charged;  // A recursion may be inlined into itself.
+        for (u32 id = index.op_origins()[op].place; id != no_id; id = index.places()[id].caller) {
+            const Place& place = index.places()[id];
+            if (place.file != file || place.line < first || place.line > last ||
+                !charged.insert(place.line).second)
+                continue;
+            ListedLine& listed = listing.lines[place.line - first];
+            listed.cost += costs[op];
+            if (listed.cost.micro_ops != 0) listed.state = ListedLine::State::ran;
+            counters[place.line].add(index, op, id, costs[op]);
+        }
+    }
+    for (const auto& [number, counter] : counters)
+        listing.lines[number - first].executions = counter.executions();
+    return listing;
+}
+
+Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs) {
+    const Profile& profile = selection.profile();
+    const std::set<Address> wanted(pcs.begin(), pcs.end());
+    std::vector<OpId> ops;
+    for (OpId op = 0; op < selection.index().ops().size(); ++op)
+        if (wanted.contains(selection.index().ops()[op].pc) &&
+            !foreign_thread(selection.index(), op))
+            ops.push_back(op);
+    const std::vector<CodeRow> ran = instruction_rows(profile, selection.totals(), ops);
+    Disassembly listed{selection.coverage()};
+    auto next = ran.begin();
+    for (const Address pc : wanted) {
+        if (next != ran.end() && next->pc == pc) {
+            listed.instructions.push_back(*next++);
+            continue;
+        }
+        CodeRow& row = listed.instructions.emplace_back(CodeRow{.executions = 0, .pc = pc});
+        if (!profile.has_program()) continue;
+        for (const InlineFrame& frame : profile.program().frames_at(pc)) {
+            const bool is_users = !frame.source.file.is_system_header();
+            if (is_users || !row.source.line)
+                row.source = {frame.source.file.path, frame.source.line};
+            if (is_users) break;
+        }
+    }
+    return listed;
+}
+
+std::vector<OpId> ops_in(const Index& index, AddressRange code) {
+    std::vector<OpId> ops;
+    for (OpId op = 0; op < index.ops().size(); ++op)
+        if (code.contains(index.ops()[op].pc) && !foreign_thread(index, op)) ops.push_back(op);
+    return ops;
+}
+
+std::vector<AddressRange> code_around(const Profile& profile, const std::vector<OpId>& ops) {
+    const Index& index = profile.index();
+    if (std::ranges::any_of(ops, [&](OpId op) { return op >= index.ops().size(); }))
+        fail("Those instructions are another trace's.");
+    std::vector<RunSet::Run> runs = runs_around(index, ops);
+    std::set<u32> functions;
+    for (const OpId op : ops) functions.insert(index.op_origins()[op].function);
+    if (functions.size() == 1 && !functions.contains(no_id))
+        if (const Function& only = index.functions()[*functions.begin()];
+            only.size <= longest_short_code)
+            runs.push_back(run_of(only));
+    return ranges_in(RunSet(std::move(runs)));
+}
+
+std::vector<AddressRange> code_of(const Profile& profile, const std::vector<u32>& routines) {
+    const Index& index = profile.index();
+    const std::set<u32> wanted(routines.begin(), routines.end());
+    std::vector<OpId> inlined;
+    for (OpId op = 0; op < index.ops().size(); ++op)
+        for (u32 id = index.op_origins()[op].place; id != no_id; id = index.places()[id].caller)
+            if (wanted.contains(index.places()[id].routine)) inlined.push_back(op);
+    std::vector<RunSet::Run> runs = runs_around(index, inlined);
+    for (const Function& function : index.functions())
+        if (wanted.contains(function.routine)) runs.push_back(run_of(function));
+    return ranges_in(RunSet(std::move(runs)));
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "query/selection.h"
+
+namespace cycleprof {
+
+struct ListedLine {
+    enum class State : u8 { no_code, removed, not_run, ran };
+
+    u32 line = 0;
+    State state = State::no_code;
+    Cost cost;  ///< With the code that is inlined into it.
+    u64 executions = 0;
+};
+
+struct Listing {
+    Coverage coverage;
+    Source source;  ///< The line that was asked for.
+    std::vector<ListedLine> lines;
+};
+
+/// What to list beside one line.
+struct ListExtent {
+    std::optional<u32> last;      ///< From that line to this one.
+    bool whole_function = false;  ///< Else, its function if that is short, or the lines around it.
+};
+
+Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent);
+
+struct Disassembly {
+    Coverage coverage;
+    std::vector<CodeRow> instructions;
+};
+
+/// A row for each of `pcs`, whether it ran or not.
+Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs);
+
+/// Those of the user's program.
+std::vector<OpId> ops_in(const Index& index, AddressRange code);
+
+/// The code of the functions that these ops are in, or, if that is long, the parts around the ops.
+std::vector<AddressRange> code_around(const Profile& profile, const std::vector<OpId>& ops);
+
+/// All compiled parts of these routines, and the parts of others that they are inlined into.
+std::vector<AddressRange> code_of(const Profile& profile, const std::vector<u32>& routines);
+
+}  // namespace cycleprof

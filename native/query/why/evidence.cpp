@@ -1,0 +1,234 @@
+#include "query/why/evidence.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "query/groups.h"
+#include "query/why/dataflow.h"
+
+namespace cycleprof {
+namespace {
+
+/// Finds when a suspect's cycles fall.
+class PhaseFinder {
+public:
+    explicit PhaseFinder(const Coverage& coverage)
+        : first_(coverage.first_cycle),
+          part_size_(static_cast<u64>(coverage.last_cycle - first_) / parts_.size() + 1) {}
+
+    void add(Cycle commit, u64 stall, u64 cycles) {
+        Phase& part = parts_.at(static_cast<u64>(commit - first_) / part_size_);
+        const Cycle start = std::max(first_, commit - static_cast<i64>(stall));
+        part = {part.cycles == 0 ? start : std::min(part.first, start), std::max(part.last, commit),
+                part.cycles + cycles};
+        total_ += cycles;
+    }
+
+    /// All but a fortieth of them at each end.
+    [[nodiscard]] std::optional<Phase> phase() const {
+        std::optional<Phase> phase;
+        u64 before = 0;
+        for (const Phase& part : parts_) {
+            if (part.cycles != 0 && before + part.cycles > total_ / 40 &&
+                before < total_ - total_ / 40)
+                phase = {phase ? phase->first : part.first, part.last,
+                         (phase ? phase->cycles : 0) + part.cycles};
+            before += part.cycles;
+        }
+        return phase;
+    }
+
+private:
+    std::vector<Phase> parts_{512};
+    Cycle first_;
+    u64 part_size_;
+    u64 total_ = 0;
+};
+
+/// Follows the lines that suspects fetch, each until it is fetched again.
+class LineUse {
+public:
+    explicit LineUse(u64 line_size)
+        : line_size_(line_size), piece_(std::max<u64>(line_size / 64, 1)) {}
+
+    void add(const Event& event, MemoryEvidence* fetcher) {
+        const u64 address = event.record.address.value;
+        Line& line = lines_[address / line_size_ % lines_.size()];
+        if (event.touch.fill != Fill::none &&
+            (fetcher != nullptr || line.number == address / line_size_)) {
+            settle(line);
+            line = {address / line_size_, 0, fetcher};
+        }
+        if (line.number != address / line_size_ || event.op.access_size == 0) return;
+        const u64 first = address % line_size_;
+        const u64 last = std::min(first + event.op.access_size, line_size_) - 1;
+        line.used |= low_bits(~u64{0}, static_cast<unsigned>(last / piece_ - first / piece_ + 1))
+                     << first / piece_;
+    }
+
+    void finish() const {
+        for (const Line& line : lines_) settle(line);
+    }
+
+private:
+    struct Line {
+        u64 number = ~u64{0};
+        u64 used = 0;
+        MemoryEvidence* fetcher = nullptr;
+    };
+
+    void settle(const Line& line) const {
+        if (line.fetcher == nullptr) return;
+        line.fetcher->fetched_bytes += line_size_;
+        line.fetcher->used_bytes += static_cast<u64>(std::popcount(line.used)) * piece_;
+    }
+
+    u64 line_size_;
+    u64 piece_;
+    std::vector<Line> lines_{65521};  // A prime, so that no stride piles them up.
+};
+
+class Investigation {
+public:
+    Investigation(Selection& selection, const std::vector<Suspect>& suspects)
+        : selection_(selection),
+          index_(selection.index()),
+          suspects_(suspects),
+          evidence_(suspects.size()),
+          phases_(suspects.size(), PhaseFinder(selection.coverage())),
+          suspects_of_op_(index_.ops().size()),
+          load_depths_(index_.ops().size()),
+          threads_(index_.trace().threads.size()) {
+        if (index_.machine().l1d) line_use_.emplace(index_.machine().l1d->line_size);
+        for (u32 id = 0; id < suspects.size(); ++id) {
+            for (const OpId op : suspects[id].ops) suspects_of_op_[op].push_back(id);
+            const ObjectId object = suspects[id].object;
+            const Layout* layout =
+                object == no_id ? nullptr : selection.profile().layout_of(object);
+            fields_.push_back(layout != nullptr && !layout->fields.empty() &&
+                                      layout->element_size != 0
+                                  ? make_field_grouping(*layout)
+                                  : nullptr);
+        }
+    }
+
+    std::vector<Evidence> run() {
+        Block block;
+        for (size_t number = 0;
+             selection_.read_next(number, nullptr, Block::with_stages | Block::with_charges, block);
+             ++number)
+            for (size_t at = 0; at < block.size(); ++at)
+                take(selection_.event_at(block, at), block.stages[at]);
+        if (line_use_) line_use_->finish();
+        for (size_t id = 0; id < evidence_.size(); ++id) {
+            evidence_[id].phase = phases_[id].phase();
+            if (fields_[id]) evidence_[id].memory.fields = fields_[id]->groups();
+        }
+        return std::move(evidence_);
+    }
+
+private:
+    struct Thread {
+        Dataflow dataflow;
+        BranchEvidence* branch = nullptr;  ///< Waits to learn where its branch went.
+        bool was_mispredicted = false;
+    };
+
+    [[nodiscard]] bool is_on_stack(const Event& event) const {
+        if (event.touch.object >= index_.objects().size()) return false;
+        const ObjectKind kind = index_.objects()[event.touch.object].kind;
+        return kind == ObjectKind::stack || kind == ObjectKind::frame;
+    }
+
+    void take(const Event& event, const Stages& stages) {
+        Thread& thread = threads_[event.op.thread];
+        thread.dataflow.take(event, stages, is_on_stack(event));
+        if (thread.branch != nullptr && event.op.micro_op == 0) {
+            BranchEvidence::Way& way = std::exchange(thread.branch, nullptr)->ways[event.op.pc];
+            ++way.count;
+            way.mispredicts += thread.was_mispredicted ? 1 : 0;
+        }
+        MemoryEvidence* fetcher = nullptr;
+        for (const u32 id : suspects_of_op_[event.record.op]) {
+            const Suspect& suspect = suspects_[id];
+            if (!selection_.contains(event) ||
+                (suspect.cause == BroadCause::memory && suspect.object != event.touch.object))
+                continue;
+            if (suspect.cause == BroadCause::memory) fetcher = &evidence_[id].memory;
+            examine(id, thread, event, stages);
+        }
+        if (line_use_ && event.record.is(Record::has_address)) line_use_->add(event, fetcher);
+    }
+
+    void examine(u32 id, Thread& thread, const Event& event, const Stages& stages) {
+        const Suspect& suspect = suspects_[id];
+        Evidence& evidence = evidence_[id];
+        Cost cost;
+        add_record(cost, event.op, event.record, event.charge, event.touch);
+        evidence.cost += cost;
+        evidence.fetch_stalls += stages.fetch_stall;
+        const u64 cycles = cycles_of(suspect.cause, event.op, cost);
+        if (cycles != 0) phases_[id].add(event.record.commit, event.charge.stall, cycles);
+        if (suspect.cause == BroadCause::memory) {
+            examine_access(id, thread.dataflow.load_depth(), event);
+        } else if (suspect.cause == BroadCause::branch && event.record.op == suspect.worst) {
+            thread.branch = &evidence.branch;
+            thread.was_mispredicted = event.record.is(Record::mispredicted);
+        } else if (suspect.cause == BroadCause::core && cycles != 0) {
+            examine_chain(evidence.chain, thread.dataflow, cycles);
+        }
+    }
+
+    void examine_access(u32 id, u64 load_depth, const Event& event) {
+        MemoryEvidence& memory = evidence_[id].memory;
+        memory.cost.add(event.op.access, event.touch, event.charge.caused);
+        if (event.touch.evicted_by != no_id) ++memory.evicted_by[event.touch.evicted_by];
+        if (load_depth > std::exchange(load_depths_[event.record.op], load_depth) && load_depth > 1)
+            memory.chased_cycles += event.charge.caused;
+        if (!event.record.is(Record::has_address)) return;
+        memory.strides.add(event.record.op, event.record.address);
+        if (fields_[id])
+            fields_[id]->add(event, {{event.touch.offset}, event.op.access_size},
+                             event.record.address);
+    }
+
+    void examine_chain(ChainEvidence& evidence, const Dataflow& dataflow, u64 cycles) const {
+        constexpr u64 all_of_the_first = 256;
+        constexpr u64 then_one_in = 61;
+        if (++evidence.stalls > all_of_the_first && evidence.stalls % then_one_in != 0) return;
+        const u64 weight = cycles * (evidence.stalls > all_of_the_first ? then_one_in : 1);
+        const Dataflow::Chain chain = dataflow.chain();
+        bool is_stored = false;
+        for (const auto [op, latency] : chain.links) {
+            evidence.weighted_latencies[op] += weight * latency;
+            u32& shortest = evidence.latencies.try_emplace(op, latency).first->second;
+            shortest = std::min(shortest, latency);
+            is_stored |= index_.ops()[op].access == Access::store;
+        }
+        evidence.weight += weight;
+        evidence.stored_weight += is_stored ? weight : 0;
+        if (chain.period == 0) return;
+        evidence.carried_weight += weight;
+        evidence.weighted_period += weight * chain.period;
+    }
+
+    Selection& selection_;
+    const Index& index_;
+    const std::vector<Suspect>& suspects_;
+    std::vector<Evidence> evidence_;
+    std::vector<PhaseFinder> phases_;
+    std::vector<std::unique_ptr<Grouping>> fields_;
+    std::vector<std::vector<u32>> suspects_of_op_;
+    std::vector<u64> load_depths_;
+    std::vector<Thread> threads_;
+    std::optional<LineUse> line_use_;
+};
+
+}  // namespace
+
+std::vector<Evidence> gather_evidence(Selection& selection, const std::vector<Suspect>& suspects) {
+    if (suspects.empty()) return {};
+    return Investigation(selection, suspects).run();
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,78 @@
+#include "query/why/suspects.h"
+
+#include <map>
+
+namespace cycleprof {
+namespace {
+
+struct Pool {
+    Suspect suspect;
+    u64 worst_cycles = 0;
+
+    void add(const Pool& more) {
+        suspect.ops.insert(suspect.ops.end(), more.suspect.ops.begin(), more.suspect.ops.end());
+        suspect.cycles += more.suspect.cycles;
+        suspect.line_count += more.suspect.line_count;
+        if (suspect.worst != no_id && more.worst_cycles <= worst_cycles) return;
+        suspect.worst = more.suspect.worst;
+        worst_cycles = more.worst_cycles;
+    }
+};
+
+}  // namespace
+
+u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost) {
+    switch (cause) {
+        case BroadCause::memory: return cost.access.stall_cycles;
+        case BroadCause::branch:
+            return op.flow == Flow::next ? 0 : cost.caused - cost.access.stall_cycles;
+        case BroadCause::frontend: return cost.causes[Cause::frontend];
+        case BroadCause::core: break;
+    }
+    return cost.core_cycles();
+}
+
+std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, double least) {
+    const Index& index = selection.index();
+    const Totals& totals = selection.totals();
+    std::map<std::tuple<ObjectId, u32, u32>, Pool> by_line;
+    const auto add = [&](OpId op, ObjectId object, u64 cycles) {
+        const u32 place = selection.profile().ranked_place(op);
+        const auto key = place == no_id ? std::tuple(object, no_id, index.op_origins()[op].function)
+                                        : std::tuple(object, index.places()[place].file,
+                                                     index.places()[place].line);
+        by_line.try_emplace(key, Pool{{cause, object}})
+            .first->second.add({{cause, object, {op}, op, cycles}, cycles});
+    };
+    if (cause == BroadCause::memory) {
+        for (const AccessTotal& total : totals.accesses)
+            add(total.op, total.object, total.cost.stall_cycles);
+    } else {
+        for (OpId op = 0; op < totals.ops.size(); ++op)
+            if (const u64 cycles = cycles_of(cause, index.ops()[op], totals.ops[op]))
+                add(op, no_id, cycles);
+    }
+    const auto is_enough = [&](const Suspect& it) {
+        return it.cycles != 0 && static_cast<double>(it.cycles) >= least;
+    };
+    std::vector<Suspect> suspects;
+    std::map<u32, Pool> rest;
+    for (auto& [key, line] : by_line) {
+        const Suspect& suspect = line.suspect;
+        line.suspect.line_count = 1;
+        line.worst_cycles = suspect.cycles;
+        if (is_enough(suspect)) {
+            suspects.push_back(suspect);
+        } else if (suspect.cycles != 0) {
+            const u32 wider = cause == BroadCause::memory
+                                  ? suspect.object
+                                  : index.op_origins()[suspect.worst].function;
+            rest.try_emplace(wider, Pool{{cause, suspect.object}}).first->second.add(line);
+        }
+    }
+    for (const auto& [wider, group] : rest)
+        if (is_enough(group.suspect)) suspects.push_back(group.suspect);
+    return suspects;
+}
+
+}  // namespace cycleprof

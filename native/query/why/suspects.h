@@ -1,0 +1,24 @@
+#pragma once
+
+#include "query/why/why.h"
+
+namespace cycleprof {
+
+/// Some instructions that enough cycles of one cause are blamed on.
+struct Suspect {
+    BroadCause cause;
+    ObjectId object = no_id;  ///< For `memory`.
+    std::vector<OpId> ops;
+    OpId worst = no_id;
+    u64 cycles = 0;
+    u64 line_count = 0;
+};
+
+/// The cycles of `cause` that one op is to blame for, given its cost.
+u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost);
+
+/// The lines that reach `least` cycles, with an object each for `memory`. Then, of what is left,
+/// the objects or functions that do.
+std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, double least);
+
+}  // namespace cycleprof

@@ -1,0 +1,72 @@
+#include "query/why/why.h"
+
+#include <algorithm>
+
+#include "query/why/diagnosis.h"
+
+namespace cycleprof {
+namespace {
+
+Finding diagnose(const Case& file) {
+    const Suspect& suspect = file.suspect;
+    Finding finding{.cause = suspect.cause,
+                    .cycles = suspect.cycles,
+                    .source = file.profile.source_of(suspect.worst),
+                    .pc = file.profile.index().ops()[suspect.worst].pc,
+                    .line_count = suspect.line_count,
+                    .phase = file.evidence.phase};
+    constexpr std::array diagnoses{diagnose_memory, diagnose_branch, diagnose_frontend,
+                                   diagnose_core};
+    diagnoses.at(static_cast<size_t>(suspect.cause))(file, finding);
+    return finding;
+}
+
+/// One chain can stall several lines.
+void merge_or_add(std::vector<Finding>& findings, Finding finding) {
+    const auto same = std::ranges::find_if(findings, [&](const Finding& it) {
+        return it.kind == "dependency" && it.title == finding.title && it.source == finding.source;
+    });
+    if (same == findings.end()) return findings.push_back(std::move(finding));
+    same->cycles += finding.cycles;
+    if (!same->phase || !finding.phase) return;
+    same->phase = {std::min(same->phase->first, finding.phase->first),
+                   std::max(same->phase->last, finding.phase->last),
+                   same->phase->cycles + finding.phase->cycles};
+}
+
+}  // namespace
+
+WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresholds) {
+    WhyReport report{selection.coverage(), thresholds};
+    const Totals& totals = selection.totals();
+    const double cycles = share_of(report.coverage.ticks, ticks_per_cycle);
+    std::vector<Suspect> suspects;
+    for (const BroadCause cause :
+         {BroadCause::memory, BroadCause::branch, BroadCause::frontend, BroadCause::core}) {
+        TestedCause& tested = report.causes.emplace_back(TestedCause{cause});
+        for (OpId op = 0; op < totals.ops.size(); ++op)
+            tested.cycles += cycles_of(cause, selection.index().ops()[op], totals.ops[op]);
+        tested.holds =
+            tested.cycles != 0 && static_cast<double>(tested.cycles) >= thresholds.cause * cycles;
+        // A small cause still matters if it is all in one place.
+        const double least = std::max(thresholds.finding, tested.holds ? 0 : thresholds.cause / 2);
+        for (Suspect& suspect : find_suspects(selection, cause, least * cycles)) {
+            if (!tested.holds && suspect.line_count > 1) continue;
+            tested.found_cycles += suspect.cycles;
+            suspects.push_back(std::move(suspect));
+        }
+    }
+    std::ranges::stable_sort(suspects, std::greater{}, &Suspect::cycles);
+    const std::vector<Evidence> evidence = gather_evidence(selection, suspects);
+    for (size_t at = 0; at < suspects.size(); ++at)
+        merge_or_add(report.findings, diagnose({selection.profile(), totals, thresholds,
+                                                suspects[at], evidence[at]}));
+    std::ranges::stable_sort(report.findings, std::greater{}, &Finding::cycles);
+    report.finding_count = report.findings.size();
+    if (const size_t limit = selection.options().limit;
+        limit != 0 && limit < report.findings.size())
+        report.findings.resize(limit);
+    return report;
+}
+
+}  // namespace cycleprof

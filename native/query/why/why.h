@@ -1,0 +1,58 @@
+#pragma once
+
+#include "query/selection.h"
+
+namespace cycleprof {
+
+/// Each is a share, from 0 to 1.
+struct Thresholds {
+    double cause = 0.10;     ///< Of the cycles, for a cause to be searched.
+    double finding = 0.03;   ///< Of the cycles, for one place to be a finding.
+    double kind = 0.50;      ///< Of a finding's cycles or fills, for a kind to explain it.
+    double line_use = 0.50;  ///< Of a fetched line's bytes, below which its use is poor.
+};
+
+/// The causes as reports group them.
+enum class BroadCause : u8 { memory, branch, frontend, core };
+
+struct Phase {
+    Cycle first;
+    Cycle last;
+    u64 cycles = 0;  ///< Of the finding's, those in the phase.
+};
+
+struct Finding {
+    BroadCause cause = BroadCause::core;
+    std::string kind;
+    std::string title;
+    u64 cycles = 0;
+    Source source;
+    Address pc;
+    u64 line_count = 1;  ///< If more, `source` is the costliest of them.
+    std::optional<std::string> object;
+    std::optional<std::string> field;
+    std::optional<i64> stride;
+    std::optional<Phase> phase;
+    std::vector<std::string> evidence;
+    std::string advice;
+    std::string command;
+};
+
+struct TestedCause {
+    BroadCause cause;
+    u64 cycles = 0;
+    bool holds = false;
+    u64 found_cycles = 0;  ///< The rest is spread too thinly to name a place.
+};
+
+struct WhyReport {
+    Coverage coverage;
+    Thresholds thresholds;
+    std::vector<TestedCause> causes;
+    std::vector<Finding> findings;
+    u64 finding_count = 0;
+};
+
+WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresholds);
+
+}  // namespace cycleprof
