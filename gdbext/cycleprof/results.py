@@ -12,32 +12,32 @@ class Source(TypedDict):
 
 
 class AccessCounts(TypedDict):
-    loads: int
-    stores: int
-    atomics: int
-    load_misses: int
+    loads: int | None
+    stores: int | None
+    atomics: int | None
+    load_misses: int | None
     line_fills: int | None
 
 
 class AccessCost(AccessCounts):
-    stall_cycles: int
+    stall_cycles: int | None
 
 
 class Cost(AccessCounts):
     cycles: float
     instructions: int
-    mispredicts: int
-    flops: int
-    causes: dict[str, float]
-    core_causes: dict[str, int]
-    caused_cycles: int
+    mispredicts: int | None
+    flops: int | None
+    causes: dict[str, float | None]
+    core_causes: dict[str, int | None]
+    caused_cycles: int | None
 
 
 class Coverage(TypedDict):
     first_cycle: int
     last_cycle: int
     cycles: float
-    memory_cycles: int
+    memory_cycles: int | None
     whole_run: bool
     focus: str | None
 
@@ -85,6 +85,7 @@ class Candidate(ObjectName):
     size: int
     element_type: str | None
     only_block: int | None
+    is_foreign: bool
 
 
 class Ranking(TypedDict):
@@ -120,15 +121,15 @@ class HistoryEntry(Source, HistoryAccess):
     pc: str
     thread: int
     stall_cycles: int
-    caused_cycles: int
-    mispredicted: bool
+    caused_cycles: int | None
+    mispredicted: bool | None
 
 
 class Strip(TypedDict):
     part_size: int
     events: list[int]
-    misses: list[int]
-    stalls: list[int]
+    misses: list[int] | None
+    stalls: list[int] | None
 
 
 class Stride(TypedDict):
@@ -138,8 +139,8 @@ class Stride(TypedDict):
 
 class Latency(TypedDict):
     served_by: str
-    shortest: int
-    longest: int
+    shortest: int | None
+    longest: int | None
     loads: int
 
 
@@ -157,6 +158,7 @@ class OverTime(TypedDict):
 
 
 class LineReport(Source, Cost, OverTime):
+    pc: str | None
     self: Cost
     executions: int
     cpi: float | None
@@ -189,6 +191,22 @@ class Eviction(TypedDict):
     lines: int
 
 
+class LineUser(Source):
+    thread: int
+    element: str
+    offset: int
+    loads: int
+    stores: int
+
+
+class SharedLine(TypedDict):
+    address: str
+    false_sharing: bool
+    coherence_fills: int
+    false_fills: int
+    users: list[LineUser]
+
+
 class VarReport(ObjectRow, OverTime):
     type: str | None
     address: str | None
@@ -196,6 +214,7 @@ class VarReport(ObjectRow, OverTime):
     used_share: float | None
     evicted_by: list[Eviction] | None
     evicts: list[Eviction] | None
+    sharing: list[SharedLine] | None
     grouped_by: str
     groups: list[Group]
     group_count: int
@@ -205,6 +224,8 @@ class VarReport(ObjectRow, OverTime):
 
 class Thread(Cost):
     id: int
+    name: str | None
+    elf: str | None
     cpi: float | None
 
 
@@ -223,6 +244,7 @@ class Cache(TypedDict):
 class Machine(TypedDict):
     source: str | None
     isa: str | None
+    clock_hz: int | None
     levels: list[Level]
     l1d: Cache | None
 
@@ -271,6 +293,9 @@ class Summary(Cost):
     flushed_ops: int
     machine: Machine
     simulator: dict[str, int]
+    simulator_notes: dict[str, str]
+    unused_lines: dict[str, int]
+    tells: dict[str, bool]
     capabilities: list[Capability]
     trace: str
     elf: str | None

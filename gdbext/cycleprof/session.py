@@ -103,14 +103,12 @@ def open_apart(request: Request, elf: str) -> _native.Session:
 
 
 def load(request: Request) -> Summary:
-    """Opens a trace for GDB's program. If that fails, the trace that was open stays so."""
+    """Opens a trace for GDB's program, if it has one. If that fails, the open trace stays so."""
     global last_history, namesake_files, focus
     stamp = _program_stamp()
-    if stamp is None:
-        raise UserError("No program is loaded. Use `file ELF` first, or `cycleprof gdb ELF TRACE`.")
-    if _state.symbols_from not in (None, stamp):
+    if stamp is not None and _state.symbols_from not in (None, stamp):
         raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
-    session = open_apart(request, stamp[0])
+    session = open_apart(request, stamp[0] if stamp else "")
     summary: Summary = json.loads(session.summary(_native.Options()))
     # A later `cd` must not change what a reload means.
     _state.request = replace(
@@ -123,7 +121,7 @@ def load(request: Request) -> Summary:
         warn(warning)
     _state.summary, last_history, namesake_files = summary, None, set(session.namesake_files())
     focus = None
-    for listener in on_load:
+    for listener in on_load if stamp else ():
         listener()
     return summary
 
@@ -167,6 +165,12 @@ def focused_region() -> _native.Region | None:
     return focus.region if focus else None
 
 
+def require(figure: str, what: str) -> None:
+    """`figure` is a key of the summary's `tells`."""
+    if not _summary()["tells"][figure]:
+        raise UserError(f"The trace has no {what}. prof-summary says what would add them.")
+
+
 def trace_name() -> str:
     return _summary()["trace"]
 
@@ -186,7 +190,7 @@ def has_process() -> bool:
 
 def load_bias() -> int:
     """How far a live process has moved the program from the addresses in its file."""
-    if not has_process():
+    if not has_process() or not program_path():
         return 0
     found = re.search(r"(0x\w+) - 0x\w+ is \.text$", run_gdb("info files"), re.MULTILINE)
     in_file = current().section_start(".text")

@@ -171,7 +171,7 @@ class DiffTotal(TypedDict):
 
 class DiffRow(Source):
     name: str | None
-    change: float
+    change: float | None
     inlined_in: list[int]
 
 

@@ -9,11 +9,16 @@ namespace {
 
 using cycleprof::describe;
 
-Json describe(const Strip& strip) {
-    return {{"part_size", strip.part_size},
-            {"events", strip.events},
-            {"misses", strip.misses},
-            {"stalls", strip.stalls}};
+Json describe(const Abilities& tells) {
+    return {{"accesses", tells.accesses.known},
+            {"addresses", tells.addresses.known},
+            {"misses", tells.misses.known},
+            {"load_latencies", tells.load_latencies.known},
+            {"mispredicts", tells.mispredicts.known},
+            {"flops", tells.flops.known},
+            {"values", tells.values.known},
+            {"stages", tells.stages.known},
+            {"commit_times", tells.commit_times.known}};
 }
 
 Json describe(const Machine& machine) {
@@ -28,13 +33,14 @@ Json describe(const Machine& machine) {
                {"perfect", cache->perfect}};
     return {{"source", machine.source.empty() ? Json() : Json(machine.source)},
             {"isa", machine.isa.empty() ? Json() : Json(machine.isa)},
+            {"clock_hz", machine.clock_hz == 0 ? Json() : Json(machine.clock_hz)},
             {"levels", levels},
             {"l1d", l1d}};
 }
 
-Json describe(const ReplayInfo& replay, const TraceInfo& trace) {
+Json describe(const ReplayInfo& replay, const TraceInfo& trace, const Abilities& tells) {
     return {{"thread", trace.threads[replay.thread].id},
-            {"has_values", trace.has_values},
+            {"has_values", tells.values.known},
             {"loads_predicted", replay.loads_predicted},
             {"loads_revealing", replay.loads_revealing},
             {"loads_contradicted", replay.loads_contradicted}};
@@ -58,35 +64,39 @@ public:
         for (const auto& [problem, lines] : trace.skipped)
             skipped.push_back(
                 {{"problem", problem}, {"lines", lines.count}, {"first_line", lines.first_line}});
-        return joined({write(summary.cost),
-                       {{"cycles", cycles(summary.ticks)},
-                        {"unattributed_cycles", summary.unattributed_cycles},
-                        {"cpi", cpi(summary.ticks, summary.cost.instructions)},
-                        {"format", trace.format},
-                        {"producer", trace.producer},
-                        {"threads", list(summary.threads)},
-                        {"warnings", summary.warnings},
-                        {"coverage", describe(summary.coverage)},
-                        {"fill_kinds", fill_kinds(summary.cost.access)},
-                        {"warm_up_instructions", trace.warm_up_instructions},
-                        {"flushed_ops", trace.flushed_ops},
-                        {"unfinished_ops", trace.unfinished_ops},
-                        {"skipped", skipped},
-                        {"machine", describe(summary.machine)},
-                        {"simulator", summary.machine.counters},
-                        {"replay", summary.replay ? describe(*summary.replay, trace) : Json()},
-                        {"capabilities", list(summary.capabilities)},
-                        {"trace", summary.trace_name},
-                        {"elf", summary.elf_name.empty() ? Json() : Json(summary.elf_name)},
-                        {"index", summary.index_path},
-                        {"index_size", summary.index_size}}});
+        return joined(
+            {write(summary.cost),
+             {{"cycles", cycles(summary.ticks)},
+              {"unattributed_cycles", summary.unattributed_cycles},
+              {"cpi", cpi(summary.ticks, summary.cost.instructions)},
+              {"format", trace.format},
+              {"producer", trace.producer},
+              {"threads", list(summary.threads)},
+              {"warnings", summary.warnings},
+              {"coverage", write(summary.coverage)},
+              {"fill_kinds", fill_kinds(summary.cost.access)},
+              {"warm_up_instructions", trace.warm_up_instructions},
+              {"flushed_ops", trace.flushed_ops},
+              {"unfinished_ops", trace.unfinished_ops},
+              {"skipped", skipped},
+              {"unused_lines", trace.unused_lines},
+              {"tells", describe(tells())},
+              {"simulator_notes", summary.simulator_notes},
+              {"machine", describe(summary.machine)},
+              {"simulator", summary.machine.counters},
+              {"replay", summary.replay ? describe(*summary.replay, trace, tells()) : Json()},
+              {"capabilities", list(summary.capabilities)},
+              {"trace", summary.trace_name},
+              {"elf", summary.elf_name.empty() ? Json() : Json(summary.elf_name)},
+              {"index", summary.index_path},
+              {"index_size", summary.index_size}}});
     }
 
     [[nodiscard]] Json write(const Top& top) const {
         return {{"rows", top.objects.empty() ? list(top.code) : list(top.objects)},
                 {"row_count", top.row_count},
                 {"sort", top.sort},
-                {"coverage", describe(top.coverage)}};
+                {"coverage", write(top.coverage)}};
     }
 
     [[nodiscard]] Json write(const LineReport& line) const {
@@ -96,6 +106,7 @@ public:
                         {"executions", line.executions},
                         {"cpi", cpi(line.cost.ticks(), line.cost.instructions)},
                         {"functions", line.functions},
+                        {"pc", address(line.pc)},
                         {"copies", line.copies},
                         {"insns", list(line.instructions)},
                         {"objects", list(line.objects)},
@@ -103,7 +114,7 @@ public:
                         {"victims", list(line.victims)},
                         {"fill_kinds", fill_kinds(line.cost.access)},
                         {"strides", list(line.strides)}},
-                       over_time(line)});
+                       over_time(line, {})});
     }
 
     [[nodiscard]] Json write(const VarReport& var) const {
@@ -121,10 +132,11 @@ public:
                         {"grouped_by", var.grouped_by},
                         {"groups", list(var.groups)},
                         {"group_count", var.group_count},
-                        {"heat", describe(var.heat)},
+                        {"heat", strip(var.heat, tells().misses)},
                         {"lines", list(var.lines)},
+                        {"sharing", if_fills(list(var.sharing))},
                         {"objects", list(var.objects)}},
-                       over_time(var)});
+                       over_time(var, tells().misses)});
     }
 
     [[nodiscard]] Json write(const StopReport& stop) const {
@@ -141,7 +153,31 @@ public:
         return {{"rows", list(pipeline.rows)}};
     }
 
-    static Json write(const Pipeline::Row& row) {
+    [[nodiscard]] Json strip(const Strip& strip, const Ability& stalls) const {
+        return {{"part_size", strip.part_size},
+                {"events", strip.events},
+                {"misses", if_known(tells().misses, strip.misses)},
+                {"stalls", if_known(stalls, strip.stalls)}};
+    }
+
+    [[nodiscard]] Json write(const SharedLine& line) const {
+        return {{"address", address(line.address)},
+                {"false_sharing", line.is_false()},
+                {"coherence_fills", line.fills},
+                {"false_fills", line.false_fills},
+                {"users", list(line.users)}};
+    }
+
+    static Json write(const SharedLine::User& user) {
+        return joined({{{"thread", user.thread},
+                        {"element", user.element},
+                        {"offset", user.offset},
+                        {"loads", user.loads},
+                        {"stores", user.stores}},
+                       describe(user.source)});
+    }
+
+    [[nodiscard]] Json write(const Pipeline::Row& row) const {
         return joined({write(row.entry),
                        {{"name", row.mnemonic},
                         {"stages", describe(row.stages)},
@@ -151,20 +187,24 @@ public:
     }
 
     template <typename Report>
-    [[nodiscard]] Json over_time(const Report& report) const {
+    [[nodiscard]] Json over_time(const Report& report, const Ability& stalls) const {
         return {{"latencies", list(report.latencies)},
-                {"timeline", describe(report.timeline)},
+                {"timeline", strip(report.timeline, stalls)},
                 {"history", list(report.history.entries)},
                 {"history_count", report.history.count},
                 {"history_skipped", report.history.skipped},
                 {"now", report.history.now ? Json(report.history.now->value) : Json()},
                 {"worst", report.history.worst ? write(*report.history.worst) : Json()},
-                {"coverage", describe(report.coverage)}};
+                {"coverage", write(report.coverage)}};
     }
 
     [[nodiscard]] Json write(const ThreadSummary& thread) const {
         return joined(
-            {{{"id", thread.id}, {"unattributed_cycles", thread.unattributed_cycles}},
+            {{{"id", thread.id},
+              {"name", thread.name},
+              {"core", thread.core},
+              {"elf", thread.elf},
+              {"unattributed_cycles", thread.unattributed_cycles}},
              write(thread.cost),
              {{"cycles",
                cycles(thread.cost.ticks() + thread.unattributed_cycles * ticks_per_cycle)},
@@ -188,20 +228,20 @@ public:
         return json;
     }
 
-    [[nodiscard]] static Json write(const HistoryEntry& entry) {
+    [[nodiscard]] Json write(const HistoryEntry& entry) const {
         Json json = joined({{{"cycle", entry.cycle},
                              {"position", entry.position.value},
                              {"pc", address(entry.pc)},
                              {"thread", entry.thread}},
                             describe(entry.source),
                             {{"stall_cycles", entry.stall_cycles},
-                             {"caused_cycles", entry.caused_cycles},
-                             {"mispredicted", entry.mispredicted}}});
+                             {"caused_cycles", if_culprits(entry.caused_cycles)},
+                             {"mispredicted", if_known(tells().mispredicts, entry.mispredicted)}}});
         if (const auto& access = entry.access) {
             json.update(
                 {{"access", name_in(access_names, access->kind)},
                  {"address", address(access->address)},
-                 {"size", access->size},
+                 {"size", access->size == 0 ? Json() : Json(access->size)},
                  {"element", access->element},
                  {"latency", access->latency},
                  {"missed", access->missed},
@@ -258,7 +298,8 @@ std::string to_json(const std::vector<Candidate>& candidates) {
                                  {"address", it.address.value},
                                  {"size", it.size},
                                  {"element_type", it.element_type},
-                                 {"only_block", it.only_block}}}));
+                                 {"only_block", it.only_block},
+                                 {"is_foreign", it.is_foreign}}}));
     }
     return dump_json(array);
 }

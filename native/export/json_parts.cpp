@@ -37,10 +37,19 @@ Json describe(const ObjectName& object) {
                    describe(object.source)});
 }
 
-Json describe(const Coverage& coverage) {
-    return {{"first_cycle", coverage.first_cycle}, {"last_cycle", coverage.last_cycle},
-            {"cycles", cycles(coverage.ticks)},    {"memory_cycles", coverage.memory_cycles},
-            {"whole_run", coverage.is_whole_run},  {"focus", coverage.focus}};
+Json if_known(const Ability& ability, const Json& value) { return ability ? value : Json(); }
+
+Json JsonParts::if_culprits(const Json& value) const {
+    return tells_.misses || tells_.mispredicts ? value : Json();
+}
+
+Json JsonParts::write(const Coverage& coverage) const {
+    return {{"first_cycle", coverage.first_cycle},
+            {"last_cycle", coverage.last_cycle},
+            {"cycles", cycles(coverage.ticks)},
+            {"memory_cycles", if_known(tells_.misses, coverage.memory_cycles)},
+            {"whole_run", coverage.is_whole_run},
+            {"focus", coverage.focus}};
 }
 
 Json JsonParts::if_fills(const Json& value) const { return has_fills_ ? value : Json(); }
@@ -53,33 +62,35 @@ Json JsonParts::fill_kinds(const AccessCost& cost) const {
 }
 
 Json JsonParts::counts(const AccessCost& cost) const {
-    return {{"loads", cost.loads},
-            {"stores", cost.stores},
-            {"atomics", cost.atomics},
-            {"load_misses", cost.load_misses},
+    return {{"loads", if_known(tells_.accesses, cost.loads)},
+            {"stores", if_known(tells_.accesses, cost.stores)},
+            {"atomics", if_known(tells_.accesses, cost.atomics)},
+            {"load_misses", if_known(tells_.misses, cost.load_misses)},
             {"line_fills", if_fills(cost.line_fills())}};
 }
 
 Json JsonParts::write(const AccessCost& cost) const {
     Json json = counts(cost);
-    json["stall_cycles"] = cost.stall_cycles;
+    json["stall_cycles"] = if_known(tells_.misses, cost.stall_cycles);
     return json;
 }
 
 Json JsonParts::write(const Cost& cost) const {
-    Json causes{{"base", cycles(cost.base_ticks)}};
+    const Json causes{{"base", cycles(cost.base_ticks)},
+                      {"memory", if_known(tells_.misses, cost.causes[Cause::memory])},
+                      {"branch", if_known(tells_.mispredicts, cost.causes[Cause::branch])},
+                      {"frontend", if_known(tells_.stages, cost.causes[Cause::frontend])},
+                      {"core", cost.core_cycles()}};
     Json core;
-    for (size_t cause = 0; cause < cause_count; ++cause)
-        (cause <= static_cast<size_t>(Cause::frontend) ? causes : core)[cause_names[cause]] =
-            cost.causes.cycles[cause];
-    causes["core"] = cost.core_cycles();
+    for (auto cause = static_cast<size_t>(Cause::dependency); cause < cause_count; ++cause)
+        core[cause_names[cause]] = is_retimed_ ? Json(cost.causes.cycles[cause]) : Json();
     return joined({{{"cycles", cycles(cost.ticks())}, {"instructions", cost.instructions}},
                    counts(cost.access),
-                   {{"mispredicts", cost.mispredicts},
-                    {"flops", cost.flops},
+                   {{"mispredicts", if_known(tells_.mispredicts, cost.mispredicts)},
+                    {"flops", if_known(tells_.flops, cost.flops)},
                     {"causes", causes},
                     {"core_causes", core},
-                    {"caused_cycles", cost.caused}}});
+                    {"caused_cycles", if_culprits(cost.caused)}}});
 }
 
 Json JsonParts::write(const CodeRow& row) const {

@@ -29,12 +29,21 @@ Json address(std::optional<Address> at);
 Json joined(std::initializer_list<Json> parts);
 Json describe(const Source& source);
 Json describe(const ObjectName& object);
-Json describe(const Coverage& coverage);
+/// Null unless the trace can tell it.
+Json if_known(const Ability& ability, const Json& value);
 
 /// Writes costs, with null for the figures that a trace cannot tell.
 class JsonParts {
 public:
-    explicit JsonParts(const Index& index) : has_fills_(index.machine().l1d.has_value()) {}
+    explicit JsonParts(const Index& index)
+        : has_fills_(index.machine().l1d.has_value()),
+          is_retimed_(index.analysis().cause_rule.empty()),
+          tells_(index.analysis().tells) {}
+
+    [[nodiscard]] const Abilities& tells() const { return tells_; }
+
+    [[nodiscard]] Json if_culprits(const Json& value) const;
+    [[nodiscard]] Json write(const Coverage& coverage) const;
 
     [[nodiscard]] Json if_fills(const Json& value) const;
     [[nodiscard]] Json fill_kinds(const AccessCost& cost) const;
@@ -48,6 +57,8 @@ private:
     [[nodiscard]] Json counts(const AccessCost& cost) const;
 
     bool has_fills_;
+    bool is_retimed_;
+    const Abilities& tells_;
 };
 
 /// Adds lists of whatever `Writer` can write.

@@ -46,7 +46,7 @@ public:
               {"callers", list(report.callers)},
               {"callees", callees},
               {"tree", list(report.tree)},
-              {"coverage", describe(report.coverage)}}});
+              {"coverage", write(report.coverage)}}});
     }
 
     static Json write(const CallRow& row) {
@@ -116,14 +116,14 @@ public:
                         {"passes", report.passes},
                         {"partial_passes", report.passes ? Json(report.unfinished_passes) : Json()},
                         {"pass_cycles", describe(report.pass_ticks)},
-                        {"coverage", describe(report.coverage)}}});
+                        {"coverage", write(report.coverage)}}});
     }
 
     [[nodiscard]] Json write(const Listing& listing) const {
         return {{"file", listing.source.file},
                 {"line", listing.source.line},
                 {"rows", list(listing.lines)},
-                {"coverage", describe(listing.coverage)}};
+                {"coverage", write(listing.coverage)}};
     }
 
     [[nodiscard]] Json write(const ListedLine& line) const {
@@ -144,12 +144,12 @@ public:
                   {"finding", thresholds.finding},
                   {"kind", thresholds.kind},
                   {"line_use", thresholds.line_use}}},
-                {"coverage", describe(report.coverage)}};
+                {"coverage", write(report.coverage)}};
     }
 
     static Json write(const TestedCause& it) {
         return {{"cause", name_in(broad_cause_names, it.cause)},
-                {"cycles", it.cycles},
+                {"cycles", it.is_known ? Json(it.cycles) : Json()},
                 {"holds", it.holds},
                 {"found_cycles", it.found_cycles}};
     }
@@ -207,6 +207,11 @@ Json write_rows(const Diff& diff, const DiffTable<Figures>& table) {
         if (row.kind) named["kind"] = name_in(kind_names, *row.kind);
         rows.push_back(
             joined({named, across(runs, row.change_ticks), {{"inlined_in", row.inlined_in}}}));
+        const auto tells_misses = [](const Diff::Run& run) {
+            return run.index->analysis().tells.misses.known;
+        };
+        if (row.kind && !(tells_misses(diff.runs.front()) && tells_misses(diff.runs.back())))
+            rows.back()["change"] = nullptr;
     }
     return rows;
 }
@@ -232,17 +237,18 @@ std::string to_json(const Listing& listing, const Index& index) {
 
 std::string to_json(const Disassembly& listing, const Index& index) {
     return dump_json(Json{{"rows", StudyWriter(index).list(listing.instructions)},
-                          {"coverage", describe(listing.coverage)}});
+                          {"coverage", JsonParts(index).write(listing.coverage)}});
 }
 
-std::string to_json(const WhatIf& result, const Index& /*index*/) {
+std::string to_json(const WhatIf& result, const Index& index) {
+    const JsonParts parts(index);
     return dump_json(Json{{"saved_cycles", result.saved_cycles},
                           {"loads", result.loads},
-                          {"load_misses", result.load_misses},
+                          {"load_misses", if_known(parts.tells().misses, result.load_misses)},
                           {"branches", result.branches},
-                          {"mispredicts", result.mispredicts},
+                          {"mispredicts", if_known(parts.tells().mispredicts, result.mispredicts)},
                           {"blamed_cycles", result.blamed_cycles},
-                          {"coverage", describe(result.coverage)}});
+                          {"coverage", parts.write(result.coverage)}});
 }
 
 std::string to_json(const WhyReport& report, const Index& index) {
@@ -256,7 +262,7 @@ std::string to_json(const Diff& diff) {
                                  {{"cycles", cycles(run.ticks)},
                                   {"cpi", cpi(run.ticks, run.cost.instructions)},
                                   {"elf", run.index->analysis().elf_name},
-                                  {"coverage", describe(run.coverage)}}}));
+                                  {"coverage", JsonParts(*run.index).write(run.coverage)}}}));
     }
     return dump_json(Json{{"total", across(totals, static_cast<i64>(diff.runs.back().ticks -
                                                                     diff.runs.front().ticks))},

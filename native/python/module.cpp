@@ -88,6 +88,11 @@ void bind_queries(py::class_<Session>& session) {
              [](Session& self, const SourceLine& line, const Options& options) {
                  return self.answer(options, [&](Selection& it) { return report_line(it, line); });
              })
+        .def("instruction",
+             [](Session& self, u64 pc, const Options& options) {
+                 return self.answer(options,
+                                    [&](Selection& it) { return report_instruction(it, {pc}); });
+             })
         .def("var", [](Session& self, const Target& target, const std::string& by,
                        const Options& options) {
             return self.answer(options, [&](Selection& it) { return report_var(it, target, by); });
@@ -143,7 +148,8 @@ void bind_lookups(py::class_<Session>& session) {
         .def("namesake_files", lookup<>(namesake_files))
         .def("explain_local", lookup<Name>(explain_local))
         .def("is_static", lookup<u64>([](Profile& profile, u64 address) {
-                 return profile.program().elf().segment_at({address}) != nullptr;
+                 return !profile.has_program() ||
+                        profile.program().elf().segment_at({address}) != nullptr;
              }))
         .def("section_start", lookup<Name>([](Profile& profile, Name name) {
                  const std::vector<NamedRange>& sections = profile.program().elf().sections();

@@ -17,11 +17,13 @@ HistoryEntry::Memory describe_access(const Profile& profile, const StaticOp& op,
                                 .element = profile.element_at(moment.touch),
                                 .fill = moment.touch.fill};
     if (moment.record.is(Record::has_address)) memory.address = moment.record.address;
-    if (moment.record.is(Record::has_latency)) {
-        const Machine& machine = profile.index().machine();
+    const Machine& machine = profile.index().machine();
+    if (moment.record.is(Record::has_latency))
         memory.latency = machine.access_latency(op.op_class, moment.record.latency);
-        memory.missed = moment.touch.missed;
-        memory.served_by = machine.served_by(*memory.latency);
+    if (!profile.index().analysis().tells.misses) return memory;
+    if (std::string level = machine.served_by(op, moment.record); !level.empty()) {
+        memory.served_by = std::move(level);
+        memory.missed = moment.touch.missed || moment.record.supplier > Supplier::l1;
     }
     return memory;
 }
@@ -73,25 +75,35 @@ std::vector<Stride> StrideGatherer::strides() const {
 }
 
 void LatencyGatherer::add(const Event& event) {
-    if (event.record.is(Record::has_latency))
-        ++loads_by_latency_[machine_.access_latency(event.op.op_class, event.record.latency)];
+    const Record& record = event.record;
+    if (event.op.access != Access::load || !is_known_) return;
+    const u32 latency = record.is(Record::has_latency)
+                            ? machine_.access_latency(event.op.op_class, record.latency)
+                            : no_id;
+    if (latency != no_id || record.supplier != Supplier::unstated)
+        ++loads_[pair_key(static_cast<u32>(record.supplier), latency)];
 }
 
 std::vector<LatencyRow> LatencyGatherer::rows() const {
-    std::vector<std::pair<u64, u64>> counts(loads_by_latency_.begin(), loads_by_latency_.end());
-    std::ranges::sort(counts);
     std::vector<LatencyRow> rows;
     size_t last_level = 0;
-    for (const auto& [wide_latency, loads] : counts) {
-        const auto latency = static_cast<u32>(wide_latency);
-        const std::string served_by = machine_.served_by(latency);
-        const auto level = static_cast<size_t>(std::ranges::count_if(
-            machine_.levels, [&](const MemoryLevel& it) { return it.latency < latency; }));
+    for (const auto& [key, loads] : std::map<u64, u64>(loads_.begin(), loads_.end())) {
+        const auto latency = static_cast<u32>(key);
+        const auto supplier = static_cast<Supplier>(key >> 32);
+        const bool is_stated = supplier != Supplier::unstated;
+        const std::string served_by = is_stated ? machine_.served_by({}, {.supplier = supplier})
+                                                : machine_.served_by(latency);
+        const auto level =
+            static_cast<size_t>(std::ranges::count_if(machine_.levels, [&](const MemoryLevel& it) {
+                return !is_stated && it.latency < latency;
+            }));
         if (rows.empty() || rows.back().served_by != served_by || level != last_level)
-            rows.push_back({served_by, latency});
-        rows.back().longest = latency;
+            rows.push_back({served_by});
         rows.back().loads += loads;
         last_level = level;
+        if (latency == no_id) continue;
+        rows.back().shortest = rows.back().shortest.value_or(latency);
+        rows.back().longest = latency;
     }
     return rows;
 }

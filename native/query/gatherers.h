@@ -36,14 +36,16 @@ private:
 
 class LatencyGatherer {
 public:
-    explicit LatencyGatherer(const Machine& machine) : machine_(machine) {}
+    explicit LatencyGatherer(const Index& index)
+        : machine_(index.machine()), is_known_(index.analysis().tells.misses.known) {}
 
     void add(const Event& event);
     [[nodiscard]] std::vector<LatencyRow> rows() const;
 
 private:
     const Machine& machine_;
-    IntegerMap<u64> loads_by_latency_;
+    bool is_known_;
+    IntegerMap<u64> loads_;  ///< By supplier and latency.
 };
 
 /// A history entry before its names are looked up.

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "query/gatherers.h"
+#include "query/listing.h"
 #include "query/rows.h"
 
 namespace cycleprof {
@@ -23,7 +24,9 @@ void require_code(const Program& program, const SourceLine& line) {
     std::vector<std::string> nearest;
     if (next != lines.begin()) nearest.push_back(short_place(line.file.path, *std::prev(next)));
     if (next != lines.end()) nearest.push_back(short_place(line.file.path, *next));
-    if (nearest.empty()) fail("{} has no code, nor has any line of that file.", asked);
+    if (nearest.empty())
+        fail("{} has no code in {}, nor has any line of that file.", asked,
+             program.elf().path().filename().string());
     fail("{} has no code: no instruction was compiled for it. The nearest {} {}.", asked,
          nearest.size() == 1 ? "line with code is" : "lines with code are",
          fmt::join(nearest, " and "));
@@ -98,6 +101,17 @@ public:
             copy_of_op_[op] = copy_of_line(index_, line, index_.op_origins()[op].place);
     }
 
+    LineQuery(Selection& selection, Address pc)
+        : selection_(selection),
+          index_(selection.index()),
+          copy_of_op_(index_.ops().size(), no_id),
+          ops_(ops_in(index_, {pc, 1})) {
+        if (ops_.empty()) fail("No instruction at {:#x} runs in this trace.", pc.value);
+        report_.source = selection.profile().source_of(ops_.front());
+        report_.pc = pc;
+        for (const OpId op : ops_) copy_of_op_[op] = 0;
+    }
+
     LineReport run() {
         report_.coverage = selection_.coverage();
         sum_costs();
@@ -111,8 +125,8 @@ private:
         const Totals& totals = selection_.totals();
         std::set<u32> copies;
         for (const OpId op : ops_) {
-            const Place& copy = index_.places()[copy_of_op_[op]];
-            const Place& own = index_.places()[index_.op_origins()[op].place];
+            const Place copy = report_.pc ? Place{} : index_.places()[copy_of_op_[op]];
+            const Place own = report_.pc ? Place{} : index_.places()[index_.op_origins()[op].place];
             report_.cost += totals.ops[op];
             if (own.file == copy.file && own.line == copy.line) report_.self += totals.ops[op];
             counter_.add(index_, op, copy_of_op_[op], totals.ops[op]);
@@ -163,7 +177,7 @@ private:
         const Cycle first_cycle = report_.coverage.first_cycle;
         StripGatherer timeline(static_cast<u64>(report_.coverage.last_cycle - first_cycle) + 1);
         StrideGatherer strides;
-        LatencyGatherer latencies(index_.machine());
+        LatencyGatherer latencies(index_);
         const BlockFilter filter{BlockFilter::ops, RunSet(std::move(wanted))};
 
         selection_.scan(&filter, [&](const Event& event) {
@@ -203,7 +217,14 @@ SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
             "{} has no debug information, and so no lines. Build it with -g, or use prof-top "
             "functions.",
             elf);
-    const std::vector<SourcePath> files = program.find_files(file, near);
+    std::vector<SourcePath> files = program.find_files(file, near);
+    // Another thread's program is known only through the index.
+    const bool is_elsewhere = files.empty();
+    for (const SourceFile& known : profile.index().files()) {
+        const SourcePath path{profile.index().text(known.path),
+                              profile.index().text(known.full_path)};
+        if (is_elsewhere && path.answers_to(file)) files.push_back(path);
+    }
     if (files.empty()) fail("No source file of {} is named {}.", elf, file);
     if (files.size() > 1) {
         fail("{} may be {} or {}. Give more of its path.", file, files[0].full_path,
@@ -243,6 +264,10 @@ std::vector<OpId> ops_of_line(const Profile& profile, const SourceLine& line) {
         if (copy_of_line(index, line, index.op_origins()[op].place) != no_id) ops.push_back(op);
     if (ops.empty()) require_code(profile.program(), line);
     return ops;
+}
+
+LineReport report_instruction(Selection& selection, Address pc) {
+    return LineQuery(selection, pc).run();
 }
 
 LineReport report_line(Selection& selection, const SourceLine& line) {

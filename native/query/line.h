@@ -21,4 +21,7 @@ std::vector<OpId> ops_of_line(const Profile& profile, const SourceLine& line);
 
 LineReport report_line(Selection& selection, const SourceLine& line);
 
+/// The same, for an instruction that has no line.
+LineReport report_instruction(Selection& selection, Address pc);
+
 }  // namespace cycleprof

@@ -6,6 +6,10 @@
 
 namespace cycleprof {
 
+void require(const Ability& ability, std::string_view what) {
+    if (!ability) fail("The trace has no {}: {}.", what, ability.advice);
+}
+
 const Program& Profile::program() const {
     if (program_ == nullptr) fail("This needs the program's ELF file, and none is loaded.");
     return *program_;

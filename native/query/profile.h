@@ -12,6 +12,9 @@
 
 namespace cycleprof {
 
+/// Fails, with the way to get it, unless the trace can tell `what`.
+void require(const Ability& ability, std::string_view what);
+
 /// A range of addresses that the user has named. It stands in for the objects beneath it.
 struct UserRange {
     std::string name;

@@ -111,8 +111,8 @@ struct Stride {
 
 struct LatencyRow {
     std::string served_by;
-    u32 shortest = 0;
-    u32 longest = 0;
+    std::optional<u32> shortest;
+    std::optional<u32> longest;
     u64 loads = 0;
 };
 
@@ -130,6 +130,9 @@ struct ThreadSummary {
     u32 id = 0;
     Cost cost;
     u64 unattributed_cycles = 0;
+    u32 core = 0;
+    std::optional<std::string> name;
+    std::optional<std::string> elf;
 };
 
 /// Something that a trace might tell.
@@ -153,6 +156,8 @@ struct Summary {
     std::string index_path;
     u64 index_size = 0;
     std::optional<ReplayInfo> replay;
+    /// Why a counter of the simulator's differs from our total.
+    std::map<std::string, std::string> simulator_notes;
     std::vector<Capability> capabilities;
     std::vector<std::string> warnings;
 };
@@ -168,6 +173,7 @@ struct Top {
 struct LineReport {
     Coverage coverage;
     Source source;
+    std::optional<Address> pc;  ///< If it is about one instruction that has no line.
     std::vector<std::string> functions;
     Cost cost;
     Cost self;
@@ -223,6 +229,26 @@ struct Eviction {
     u64 lines = 0;
 };
 
+/// A cache line that cores take from each other.
+struct SharedLine {
+    /// One thread's accesses to one place in it.
+    struct User {
+        u32 thread = 0;
+        std::string element;
+        u64 offset = 0;
+        u64 loads = 0;
+        u64 stores = 0;
+        Source source;  ///< Of the instruction that stores there most, or else loads.
+    };
+
+    Address address;
+    u64 fills = 0;
+    u64 false_fills = 0;  ///< For bytes that no other core had written meanwhile.
+    std::vector<User> users;
+
+    [[nodiscard]] bool is_false() const { return 2 * false_fills > fills; }
+};
+
 struct VarReport {
     Coverage coverage;
     ObjectName object;
@@ -240,6 +266,7 @@ struct VarReport {
     std::vector<ObjectRow> objects;
     std::vector<Eviction> evicted_by;
     std::vector<Eviction> evicts;
+    std::vector<SharedLine> sharing;
     std::vector<LatencyRow> latencies;
     Strip heat;
     Strip timeline;

@@ -19,6 +19,7 @@ Selection::Selection(const Profile& profile, const Options& options, Progress& p
         fail("Those cycles lie outside the trace, which covers {}..{}.", trace.first_cycle.value,
              trace.last_cycle.value);
     }
+    if (options.misses_only) require(index().analysis().tells.misses, "cache misses");
     if (options.thread) choose_thread(*options.thread);
     const Region* focus = options.focus.get();
     if (focus == nullptr) return;
@@ -88,9 +89,11 @@ const Totals& Selection::totals() {
 u64 Selection::unattributed_cycles(size_t thread) const {
     const Cycle last_commit = index().analysis().threads[thread].last_commit;
     const Cycle last_charged = std::max(last_commit, from_ - 1);
-    return has_thread(thread) && records_ == nullptr && to_ > last_charged
-               ? static_cast<u64>(to_ - last_charged)
-               : 0;
+    if (!has_thread(thread) || records_ != nullptr) return 0;
+    const Cycle start =
+        last_commit == unknown_cycle ? from_ : index().trace().threads[thread].first_cycle;
+    const i64 before = start > from_ ? std::min(start, to_ + 1) - from_ : 0;
+    return static_cast<u64>(before + (to_ > last_charged ? to_ - last_charged : 0));
 }
 
 Coverage Selection::coverage() {

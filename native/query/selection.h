@@ -43,6 +43,8 @@ public:
 
     [[nodiscard]] Progress& progress() const { return progress_; }
 
+    [[nodiscard]] std::pair<Cycle, Cycle> window() const { return {from_, to_}; }
+
     [[nodiscard]] bool has_thread(size_t thread) const { return !thread_ || *thread_ == thread; }
 
     [[nodiscard]] bool contains(const Event& event) const {
@@ -57,7 +59,7 @@ public:
     /// The time that the selection takes: threads that run side by side count once.
     u64 elapsed_ticks();
 
-    /// The selected cycles after the thread's last commit.
+    /// The selected cycles before the thread starts, and after its last commit.
     [[nodiscard]] u64 unattributed_cycles(size_t thread) const;
 
     /// Calls `visit(event)` for each selected record, in order, of the blocks that pass `filter`.

@@ -5,36 +5,81 @@
 namespace cycleprof {
 namespace {
 
+Capability capability(const char* what, const Ability& ability, const char* basis = "measured",
+                      const std::string& note = "") {
+    return ability ? Capability{what, basis, note} : Capability{what, "unknown", ability.advice};
+}
+
+void add_timing(const Index& index, std::vector<Capability>& all) {
+    const AnalysisInfo& analysis = index.analysis();
+    const Abilities& tells = analysis.tells;
+    const bool is_assumed = !index.machine().assumptions.empty();
+    const bool is_onikiri = index.trace().producer.starts_with("Onikiri");
+    all.push_back(tells.commit_times
+                      ? Capability{"cycles and instructions", "measured", ""}
+                      : Capability{"each instruction's cycles", "modelled",
+                                   "commits are estimated; " + tells.commit_times.advice});
+    all.push_back(capability("loads and stores", tells.accesses));
+    all.push_back(capability("FLOP counts", tells.flops));
+    all.push_back(
+        tells.mispredicts_are_inferred
+            ? capability("mispredicts", tells.mispredicts, "modelled", "from the ops thrown away")
+            : capability("mispredicts", tells.mispredicts));
+    all.push_back(capability("load misses", tells.misses, "measured",
+                             is_assumed && is_onikiri ? "the hit latency is assumed" : ""));
+    all.push_back(capability("load latencies", tells.load_latencies));
+    if (is_onikiri)
+        all.push_back(
+            {"store latencies and misses", "unknown", "Onikiri does not log them; see line fills"});
+    all.push_back(capability("pipeline stages", tells.stages));
+    all.push_back({"causes and culprits", "modelled",
+                   !analysis.cause_rule.empty() ? analysis.cause_rule
+                   : is_assumed                 ? "on an inferred core"
+                                                : "by re-timing"});
+}
+
 std::vector<Capability> capabilities_of(const Index& index) {
     const AnalysisInfo& analysis = index.analysis();
-    const Machine& machine = index.machine();
-    const bool is_described = !machine.source.empty();
-    const bool from_the_start = std::ranges::all_of(analysis.threads, [](const ThreadAnalysis& it) {
-        return it.starts_at_entry || !it.has_program;
-    });
-    std::vector<Capability> all{
-        {"cycles, instructions, accesses, mispredicts", "measured", ""},
-        {"load latencies and misses", "measured", is_described ? "" : "the hit latency is assumed"},
-        {"store latencies and misses", "unknown", "Onikiri does not log them; see line fills"},
-        {"causes and culprits", "modelled", is_described ? "by re-timing" : "on an inferred core"},
-        machine.l1d ? Capability{"line fills and their kinds", "modelled", "by an LRU cache"}
-                    : Capability{"line fills and their kinds", "unknown",
-                                 index.trace().has_addresses ? "give result.xml" : "no addresses"}};
-    if (!index.trace().has_addresses)
-        all.push_back({"addresses and variables", "unknown", "keep the log's detail lines"});
-    all.push_back(index.trace().has_values
-                      ? Capability{"registers and memory in a replay", "measured",
-                                   "once an instruction has shown them"}
-                      : Capability{"registers and memory in a replay", "unknown",
-                                   "keep the log's detail lines"});
+    const Abilities& tells = analysis.tells;
+    std::vector<Capability> all;
+    add_timing(index, all);
+    all.push_back(capability("addresses and variables", tells.addresses));
+    const std::string file = machine_file_of(index.trace());
+    const Ability fills =
+        Ability::unless(!index.machine().l1d, !tells.addresses ? "no addresses"
+                                              : file.empty() ? "give the cache with prof-load -set"
+                                                             : "give " + file);
+    all.push_back(capability("line fills and their kinds", fills, "modelled", "by an LRU cache"));
+    all.push_back(capability("registers and memory in a replay", tells.values, "measured",
+                             "once an instruction has shown them"));
     if (analysis.elf_identity == 0) {
         all.push_back({"lines, functions and objects", "unknown", "give the ELF file"});
     } else if (!analysis.has_debug_info) {
         all.push_back({"lines, types and local variables", "unknown", "build with -g"});
     }
-    if (!from_the_start)
+    const auto starts_late = [](const ThreadAnalysis& it) {
+        return it.has_program && !it.starts_at_entry;
+    };
+    if (std::ranges::any_of(analysis.threads, starts_late) &&
+        std::ranges::none_of(analysis.threads, &ThreadAnalysis::starts_at_entry))
         all.push_back({"blocks and frames older than the trace", "unknown", "it starts mid-run"});
+    std::ranges::stable_sort(all, {}, &Capability::basis);
     return all;
+}
+
+ThreadSummary summarise_thread(const Selection& selection, size_t thread, const Cost& cost) {
+    const Index& index = selection.index();
+    const ThreadInfo& info = index.trace().threads[thread];
+    const ThreadAnalysis& analysed = index.analysis().threads[thread];
+    const auto if_any = [](const std::string& text) {
+        return text.empty() ? std::nullopt : std::optional(text);
+    };
+    return {info.id,
+            cost,
+            selection.unattributed_cycles(thread),
+            info.core,
+            if_any(info.name),
+            if_any(analysed.has_program ? index.analysis().elf_name : analysed.other_program)};
 }
 
 }  // namespace
@@ -49,6 +94,7 @@ Summary summarise(Selection& selection) {
                     .index_path = index.records().file().path().string(),
                     .index_size = index.records().file().size(),
                     .replay = index.analysis().replay,
+                    .simulator_notes = notes_on_counters(index),
                     .capabilities = capabilities_of(index),
                     .warnings = warnings_about(index)};
     std::vector<Cost> by_thread(index.trace().threads.size());
@@ -56,8 +102,7 @@ Summary summarise(Selection& selection) {
     for (size_t op = 0; op < costs.size(); ++op) by_thread[index.ops()[op].thread] += costs[op];
     for (size_t thread = 0; thread < by_thread.size(); ++thread) {
         if (!selection.has_thread(thread)) continue;
-        summary.threads.push_back({index.trace().threads[thread].id, by_thread[thread],
-                                   selection.unattributed_cycles(thread)});
+        summary.threads.push_back(summarise_thread(selection, thread, by_thread[thread]));
         summary.cost += by_thread[thread];
         summary.unattributed_cycles += selection.unattributed_cycles(thread);
     }

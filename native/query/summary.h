@@ -6,6 +6,13 @@ namespace cycleprof {
 
 Summary summarise(Selection& selection);
 
+/// The name of the file in which the trace's producer describes its machine; empty if there is
+/// none.
+std::string machine_file_of(const TraceInfo& trace);
+
+/// For each counter of the simulator's that rightly differs from our total, the reason.
+std::map<std::string, std::string> notes_on_counters(const Index& index);
+
 /// What a user must know before trusting this index's figures, a sentence each.
 std::vector<std::string> warnings_about(const Index& index);
 

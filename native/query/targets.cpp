@@ -14,6 +14,15 @@
 namespace cycleprof {
 namespace {
 
+bool is_own_space(const Index& index, u32 space) {
+    const std::vector<ThreadInfo>& threads = index.trace().threads;
+    for (size_t thread = 0; thread < threads.size(); ++thread)
+        if (threads[thread].address_space == space &&
+            !index.analysis().threads[thread].other_program.empty())
+            return false;
+    return true;
+}
+
 std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
     const Layout* layout = profile.layout_of(id);
     return layout != nullptr && layout->dimensions.size() <= 1 ? std::optional(layout->type)
@@ -31,10 +40,8 @@ TargetMatcher::TargetMatcher(const Profile& profile, const Target& target)
         is_wanted_[id] = true;
     }
     if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
-    if (!index_.trace().has_addresses)
-        fail(
-            "The trace has no addresses, so accesses cannot be tied to variables. Keep its "
-            "detail lines (L, type 1).");
+    require(index_.analysis().tells.addresses,
+            "addresses, so accesses cannot be tied to variables");
 }
 
 std::pair<AddressRange, Address> TargetMatcher::part_of(const Event& event) const {
@@ -77,7 +84,8 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
             found.push_back(
                 {id, profile.name_of(id), index.text(object.variable), object.address, object.size,
                  element_type(profile, id),
-                 object.blocks == 1 ? std::optional(object.last_block.value) : std::nullopt});
+                 object.blocks == 1 ? std::optional(object.last_block.value) : std::nullopt,
+                 !is_own_space(index, object.address_space)});
     }
     return found;
 }

@@ -45,6 +45,7 @@ struct Candidate {
     u64 size;
     std::optional<std::string> element_type;
     std::optional<u64> only_block;  ///< The address, if it is a heap object of one block.
+    bool is_foreign = false;        ///< It is in another program than GDB's.
 };
 
 /// The objects that answer to `name`, with or without their function, namespace or module.

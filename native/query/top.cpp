@@ -167,6 +167,18 @@ void rank_loops(Selection& selection, const SortKey& key, Top& top) {
         top.code.resize(limit);
 }
 
+/// A default order may rest on an unknown figure: the ties are broken by known ones.
+void require_figure(const Abilities& tells, const std::string& subject, const std::string& sort) {
+    if (subject == "vars")
+        require(tells.addresses, "addresses, so accesses cannot be tied to variables");
+    if (sort == "loads" || sort == "stores" || sort == "accesses")
+        require(tells.accesses, "loads and stores");
+    if (sort == "load_misses" || sort == "memory") require(tells.misses, "cache misses");
+    if (sort == "mispredicts" || sort == "branch") require(tells.mispredicts, "mispredicts");
+    if (sort == "flops") require(tells.flops, "FLOP counts");
+    if (sort == "frontend") require(tells.stages, "pipeline stages");
+}
+
 Subject subject_named(const std::string& name) {
     if (name == "lines") return Subject::lines;
     if (name == "functions") return Subject::functions;
@@ -195,6 +207,7 @@ Top rank(Selection& selection, const std::string& subject, const std::string& so
         fail("Cannot sort {} by {}. The keys are {}.", subject, sort, fmt::join(keys, ", "));
     if (top.sort == "line_fills" && !selection.index().machine().l1d)
         fail("Line fills are unknown without the cache's geometry: see prof-summary.");
+    require_figure(selection.index().analysis().tells, subject, top.sort);
     const SortKey& key = *std::ranges::find(all_sort_keys, top.sort, &SortKey::name);
     if (subject == "vars") {
         rank_objects(selection, key, top);

@@ -7,6 +7,7 @@
 #include "query/gatherers.h"
 #include "query/groups.h"
 #include "query/rows.h"
+#include "query/sharing.h"
 
 namespace cycleprof {
 namespace {
@@ -184,12 +185,13 @@ private:
         StripGatherer timeline(static_cast<u64>(report_.coverage.last_cycle - first_cycle) + 1);
         StripGatherer heat(report_.size,
                            layout_ == nullptr ? 1 : std::min<u64>(layout_->element_size, 8));
-        LatencyGatherer latencies(index_.machine());
+        LatencyGatherer latencies(index_);
         HistoryGatherer history(selection_);
         IntegerMap<OpUse> uses;
         IntegerMap<AccessCost> by_object;
         std::map<ObjectId, u64> evicted_by;
         std::map<ObjectId, u64> evicts;
+        ContendedLines contended;
         const BlockFilter wanted = filter();
 
         selection_.scan(&wanted, [&](const Event& event) {
@@ -207,6 +209,7 @@ private:
                          charge.caused);
             heat.add(offsets.start.value, 1, touch.missed, charge.caused);
             latencies.add(event);
+            contended.add(index_, event);
             history.add({record, touch, index, charge.stall, charge.caused});
         });
         ObjectRows objects;
@@ -218,6 +221,7 @@ private:
         report_.lines = lines_of(uses);
         report_.evicted_by = evictions(profile_, evicted_by);
         report_.evicts = evictions(profile_, evicts);
+        report_.sharing = contended.examine(selection_, selection_.options().limit);
         report_.latencies = latencies.rows();
         report_.timeline = timeline.strip();
         report_.heat = heat.strip();

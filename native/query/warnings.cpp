@@ -6,24 +6,47 @@
 namespace cycleprof {
 namespace {
 
-/// Our totals that differ from the simulator's own, as "cycles: 5 here, 7 there".
-std::vector<std::string> disagreements(const Index& index) {
+struct Difference {
+    const char* name;
+    u64 ours;
+    u64 theirs;
+    const std::string* reason;  ///< Null if there is none.
+};
+
+std::vector<Difference> differences_from_simulator(const Index& index) {
     Cost total;
     for (const Cost& cost : index.totals().ops) total += cost;
-    const std::initializer_list<std::pair<const char*, u64>> ours{
-        {"cycles", index.trace().span()},
-        {"instructions", total.instructions},
-        {"loads", total.access.loads},
-        {"stores", total.access.stores},
-        {"load_misses", total.access.load_misses}};
-    std::vector<std::string> found;
-    for (const auto& [name, count] : ours) {
-        const auto theirs = index.machine().counters.find(name);
-        if (theirs != index.machine().counters.end() && theirs->second != count) {
-            found.push_back(fmt::format("{} {} against {}", with_commas(count), name,
-                                        with_commas(theirs->second)));
-        }
+    const Abilities& tells = index.analysis().tells;
+    const std::initializer_list<std::tuple<const char*, u64, bool>> totals{
+        {"cycles", index.trace().span(), true},
+        {"instructions", total.instructions, true},
+        {"loads", total.access.loads, tells.accesses.known},
+        {"stores", total.access.stores, tells.accesses.known},
+        {"load_misses", total.access.load_misses, tells.misses.known},
+        {"mispredicts", total.mispredicts,
+         tells.mispredicts && index.trace().leeway.contains("mispredicts")}};
+    std::vector<Difference> found;
+    for (const auto& [name, ours, is_known] : totals) {
+        const auto counter = index.machine().counters.find(name);
+        if (!is_known || counter == index.machine().counters.end() || counter->second == ours)
+            continue;
+        const u64 theirs = counter->second;
+        const auto leeway = index.trace().leeway.find(name);
+        const bool is_explained =
+            leeway != index.trace().leeway.end() &&
+            std::max(ours, theirs) - std::min(ours, theirs) <= leeway->second.most;
+        found.push_back({name, ours, theirs, is_explained ? &leeway->second.reason : nullptr});
     }
+    return found;
+}
+
+/// As "5 cycles against 7".
+std::vector<std::string> disagreements(const Index& index) {
+    std::vector<std::string> found;
+    for (const Difference& it : differences_from_simulator(index))
+        if (it.reason == nullptr)
+            found.push_back(fmt::format("{} {} against {}", with_commas(it.ours), it.name,
+                                        with_commas(it.theirs)));
     return found;
 }
 
@@ -58,6 +81,18 @@ void warn_about_completeness(const Index& index, std::vector<std::string>& warni
 
 }  // namespace
 
+std::string machine_file_of(const TraceInfo& trace) {
+    if (trace.producer.starts_with("Onikiri")) return "result.xml";
+    return trace.producer.starts_with("gem5") ? "config.ini" : "";
+}
+
+std::map<std::string, std::string> notes_on_counters(const Index& index) {
+    std::map<std::string, std::string> notes;
+    for (const Difference& it : differences_from_simulator(index))
+        if (it.reason != nullptr) notes.emplace(it.name, *it.reason);
+    return notes;
+}
+
 std::vector<std::string> warnings_about(const Index& index) {
     std::vector<std::string> warnings;
     const AnalysisInfo& analysis = index.analysis();
@@ -66,17 +101,24 @@ std::vector<std::string> warnings_about(const Index& index) {
         warnings.push_back(fmt::format("Skipped lines {}: {}, the first at line {}.", problem,
                                        with_commas(lines.count), lines.first_line));
     }
-    if (!analysis.machine.assumptions.empty()) {
-        warnings.push_back(fmt::format(
-            "No result.xml describes the machine, so {}{}. Put it beside the trace, or name it "
-            "with prof-load -config.",
-            analysis.machine.l1d ? "" : "line fills are unknown; ",
-            fmt::join(analysis.machine.assumptions, "; ")));
+    warnings.insert(warnings.end(), index.trace().caveats.begin(), index.trace().caveats.end());
+    const Machine& machine = analysis.machine;
+    const std::string file = machine_file_of(index.trace());
+    if (!machine.assumptions.empty() && machine.source.empty() && !file.empty()) {
+        warnings.push_back(
+            fmt::format("No {} describes the machine, so {}{}. Put it beside the trace, or name it "
+                        "with prof-load -config.",
+                        file, machine.l1d ? "" : "line fills are unknown; ",
+                        fmt::join(machine.assumptions, "; ")));
+    } else if (!machine.assumptions.empty()) {
+        warnings.push_back(fmt::format("The machine is not fully described, so {}.",
+                                       fmt::join(machine.assumptions, "; ")));
     }
-    if (!index.trace().has_values) {
+    if (!analysis.tells.values && analysis.elf_identity != 0) {
         warnings.emplace_back(
             "The trace has no register values, so heap and stack objects are unknown, and the ELF "
-            "is checked by its mnemonics alone. A replay has breakpoints, stepi and their reverse, "
+            "is checked by its instructions alone. A replay has breakpoints, stepi and their "
+            "reverse, "
             "but no variables, backtrace, next or finish.");
     }
     if (analysis.replay && analysis.replay->loads_contradicted != 0) {
@@ -93,7 +135,8 @@ std::vector<std::string> warnings_about(const Index& index) {
                         analysis.elf_name));
     }
     for (size_t thread = 0; thread < analysis.threads.size(); ++thread) {
-        if (analysis.threads[thread].has_program) continue;
+        if (analysis.threads[thread].has_program || !analysis.threads[thread].other_program.empty())
+            continue;
         warnings.push_back(
             fmt::format("Thread {} ran another program than {}, so it has no lines "
                         "or variables.",

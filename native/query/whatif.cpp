@@ -173,6 +173,9 @@ private:
 }  // namespace
 
 WhatIf imagine(Selection& selection, const Hypothesis& hypothesis) {
+    const Abilities& tells = selection.index().analysis().tells;
+    if (hypothesis.object || !hypothesis.hitting.empty()) require(tells.misses, "cache misses");
+    if (!hypothesis.predicted.empty()) require(tells.mispredicts, "mispredicts");
     if (!selection.index().machine().core)
         fail("This trace tells too little of the pipeline to be timed again: see prof-summary.");
     return WhatIfQuery(selection, hypothesis).run();

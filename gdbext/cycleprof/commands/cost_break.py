@@ -62,6 +62,10 @@ class CostBreak(Command):
             raise UserError("A stall, and only a stall, takes a number: prof-break stall 100.")
         if event == "mispredict" and parts["object"]:
             raise UserError("A branch belongs to no object. Use `at LINESPEC`.")
+        if event != "stall":
+            session.require(
+                *(("misses", "cache misses") if event == "miss" else ("mispredicts", "mispredicts"))
+            )
         target.require_connection()
         criteria, description = [event], event
         if parts["cycles"]:

@@ -12,7 +12,7 @@ from ..command import (
 )
 from ..options import Arguments
 from ..render.line import render_line
-from ..resolve.lines import resolve_line
+from ..resolve.lines import lineless_address, resolve_line
 
 
 class Line(Command):
@@ -22,14 +22,19 @@ class Line(Command):
     LINESPEC is as for "break": foo.c:42, 42, a function, *ADDRESS. The default
     is the selected frame's line. The report covers every inlined or instantiated
     copy of the line, and the code inlined into it. Its history has an entry for
-    each access, and for each execution that makes none."""
+    each access, and for each execution that makes none. An *ADDRESS with no line
+    gets the same report for its one instruction."""
 
     name = "prof-line"
     accepted = (MISSES, *QUERY_OPTIONS)
 
     def run(self, arguments: Arguments) -> None:
         trace = session.current()
-        answer = trace.line(resolve_line(arguments.operand), query_options(arguments))
+        pc = lineless_address(arguments.operand)
+        if pc is None:
+            answer = trace.line(resolve_line(arguments.operand), query_options(arguments))
+        else:
+            answer = trace.instruction(pc, query_options(arguments))
         session.last_history = show(answer, arguments, render_line)
 
     def complete_operand(self, typed: str) -> Completions:

@@ -30,7 +30,9 @@ class Top(Command):
 
     def run(self, arguments: Arguments) -> None:
         word, _, rest = arguments.operand.partition(" ")
-        subject = options.expand(word, SUBJECTS, "ranking") if word else "lines"
+        session.current()
+        usual = "lines" if session.program_path() else "insns"
+        subject = options.expand(word, SUBJECTS, "ranking") if word else usual
         after = options.parse(rest, self.accepted)
         if after.operand:
             raise UserError(f'prof-top ranks one thing at a time; "{after.operand}" is too much.')

@@ -7,12 +7,14 @@ from .page import Column, Page
 
 
 def _headline(page: Page, report: LineReport) -> None:
-    functions = report["functions"]
+    functions = report["functions"] or list(filter(None, [report["function"]]))
     within = f" in {functions[0]}" if functions else ""
     within += f" and {len(functions) - 1} more" if len(functions) > 1 else ""
     text = listing.source_text(report)
     page.spans(
-        (names.short_source(report), "place"), (within, ""), (text and f":  {text}", "strong")
+        (report["pc"] or names.short_source(report), "place"),
+        (within, ""),
+        (text and f":  {text}", "strong"),
     )
 
 

@@ -15,16 +15,27 @@ def each(value: float | None) -> str:
     return "-" if value is None else f"{value:,.{2 if value < 10 else 1 if value < 1000 else 0}f}"
 
 
-def signed(value: float) -> str:
+def signed(value: float | None) -> str:
+    if value is None:
+        return "-"
     return ("-" if value < 0 else "+" if value > 0 else "") + count(abs(value))
 
 
-def percent(part: float, whole: float, decimals: int = 1) -> str:
-    return f"{100 * part / whole:.{decimals}f}%" if whole else "-"
+def percent(part: float | None, whole: float | None, decimals: int = 1) -> str:
+    return f"{100 * part / whole:.{decimals}f}%" if whole and part is not None else "-"
 
 
 def counted(value: float | None, noun: str, plural: str = "") -> str:
     return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def scaled(value: float, units: tuple[tuple[float, str], ...]) -> str:
+    unit, name = next((it for it in units if value >= it[0]), units[-1])
+    return f"{value / unit:.4g} {name}"
+
+
+def rate(hertz: float) -> str:
+    return scaled(hertz, ((1e9, "GHz"), (1e6, "MHz"), (1e3, "kHz"), (1, "Hz")))
 
 
 def size(length: int) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from ..results import (
@@ -51,22 +51,26 @@ def access_cells(cost: AccessCost) -> list[str]:
     return [*map(count, figures), count(cost["line_fills"])]
 
 
+def _largest_first(causes: Mapping[str, float | None]) -> list[tuple[str, float]]:
+    return sorted(((name, it) for name, it in causes.items() if it), key=lambda it: -it[1])
+
+
 def main_cause(cost: Cost) -> str:
-    cause, cycles = max(cost["causes"].items(), key=lambda it: it[1])
-    return f"{cause} {percent(cycles, cost['cycles'], 0)}" if cycles else ""
+    for cause, cycles in _largest_first(cost["causes"]):
+        return f"{cause} {percent(cycles, cost['cycles'], 0)}"
+    return ""
 
 
 def causes(page: Page, cost: Cost) -> None:
-    total = sum(cost["causes"].values())
+    known = _largest_first(cost["causes"])
+    total = sum(cycles for _, cycles in known)
     rows = []
-    for cause, cycles in sorted(cost["causes"].items(), key=lambda it: -it[1]):
-        if not cycles:
-            continue
+    for cause, cycles in known:
         rows.append([cause, page.bar(cycles / total), count(cycles), percent(cycles, total)])
-        parts = (
-            sorted(cost["core_causes"].items(), key=lambda it: -it[1]) if cause == "core" else []
-        )
-        rows += [["", f"  {_CORE_CAUSES[it]}", count(n), percent(n, total)] for it, n in parts if n]
+        parts = _largest_first(cost["core_causes"]) if cause == "core" else []
+        rows += [["", f"  {_CORE_CAUSES[it]}", count(n), percent(n, total)] for it, n in parts]
+    for cause, figure in cost["causes"].items():
+        rows += [[cause, "unknown; in the rest", "-", "-"]] if figure is None else []
     page.heading("Causes", "modelled, apart from base")
     page.table([Column("", True), Column("", True, "name"), Column(""), Column("")], rows)
 
@@ -83,6 +87,7 @@ def accesses(cost: AccessCounts) -> str:
         missed = (
             f"{count(cost['load_misses'])} missed ({percent(cost['load_misses'], cost['loads'])})"
         )
+        missed = "misses unknown" if cost["load_misses"] is None else missed
         parts.append(f"{counted(cost['loads'], 'load')}, {missed}")
     if cost["stores"]:
         parts.append(counted(cost["stores"], "store"))
@@ -93,7 +98,7 @@ def accesses(cost: AccessCounts) -> str:
 
 def fills(cost: AccessCounts, kinds: dict[str, int | None]) -> str:
     if cost["line_fills"] is None:
-        return "Line fills are unknown without the machine's result.xml"
+        return "Line fills are unknown without addresses and the cache's geometry: see prof-summary"
     listed = ", ".join(f"{count(number)} {kind}" for kind, number in kinds.items() if number)
     return f"{counted(cost['line_fills'], 'line fill')} (modelled)" + (
         f": {listed}" if listed else ""
@@ -127,7 +132,7 @@ def latencies(page: Page, report: OverTime) -> None:
         [
             [
                 row["served_by"],
-                "-".join(map(str, sorted({row["shortest"], row["longest"]}))),
+                "-".join(map(count, dict.fromkeys((row["shortest"], row["longest"])))),
                 page.bar(row["loads"] / total),
                 count(row["loads"]),
                 percent(row["loads"], total),
@@ -142,6 +147,8 @@ def strip(page: Page, shown: Strip, events: str, ends: tuple[str, str]) -> None:
     rows = ((events, shown["events"], "name"), ("misses", shown["misses"], "hot"))
     line = ""
     for label, values, style in (*rows, ("stalls", shown["stalls"], "hot")):
+        if values is None:
+            continue
         line = page.sparkline(values, width)
         page.spans((f"  {label:<10}", ""), (line, style))
     gap = max(len(line) - len(ends[0]) - len(ends[1]), 1)

@@ -2,13 +2,8 @@ from __future__ import annotations
 
 from ..study_results import Stat
 from . import names, parts
-from .numbers import count, counted, each, percent
+from .numbers import count, counted, each, percent, rate, scaled
 from .page import Column, Page
-
-
-def _scaled(value: float, units: tuple[tuple[float, str], ...]) -> str:
-    unit, name = next((it for it in units if value >= it[0]), units[-1])
-    return f"{value / unit:.4g} {name}"
 
 
 def _rates(page: Page, stat: Stat) -> None:
@@ -26,9 +21,8 @@ def _rates(page: Page, stat: Stat) -> None:
     if hertz is None or seconds is None:
         page.text("Rates need a clock: -clock 2GHz, or set prof clock.", "faint", "  ")
     else:
-        time = _scaled(seconds, ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")))
-        rate = _scaled(hertz, ((1e9, "GHz"), (1e6, "MHz"), (1e3, "kHz"), (1, "Hz")))
-        page.text(f"{time} at {rate} (from {stat['clock_source']})", "faint", "  ")
+        time = scaled(seconds, ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")))
+        page.text(f"{time} at {rate(hertz)} (from {stat['clock_source']})", "faint", "  ")
 
 
 def _own_code(page: Page, stat: Stat) -> None:

@@ -11,7 +11,8 @@ def _outcome(entry: HistoryEntry) -> str:
         return "mispredicted" if entry["mispredicted"] else f"stall {count(entry['stall_cycles'])}"
     text = f"{entry['access']} {entry['element']}"
     if entry.get("served_by"):
-        return f"{text}: {entry['served_by']}, latency {count(entry['latency'])}"
+        latency = "" if entry["latency"] is None else f", latency {count(entry['latency'])}"
+        return f"{text}: {entry['served_by']}{latency}"
     return text + (", fills its line" if entry.get("fill") else "")
 
 
@@ -33,6 +34,6 @@ def render_stop(page: Page, report: StopReport, last_cycle: int | None) -> None:
         facts.append(f"{counted(report['cycles'], 'cycle')} here")
         entries = report["entries"]
         if entries:
-            worst = max(entries, key=lambda it: (it.get("latency") or 0, it["mispredicted"]))
+            worst = max(entries, key=lambda it: (it.get("latency") or 0, bool(it["mispredicted"])))
             facts.append(_outcome(worst))
     page.spans((f"[{'; '.join(facts)}]", "faint"))

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ..results import Machine, Summary
 from . import parts
-from .numbers import count, counted, size
+from .numbers import count, counted, rate, size
 from .page import Column, Page
 
 
@@ -23,7 +23,7 @@ def _totals(page: Page, summary: Summary) -> None:
         "loads": summary["loads"],
         "load_misses": summary["load_misses"],
         "stores": summary["stores"],
-        "atomics": summary["atomics"] or None,
+        "atomics": summary["atomics"],
         "mispredicts": summary["mispredicts"],
         "flops": summary["flops"],
     }
@@ -33,11 +33,21 @@ def _totals(page: Page, summary: Summary) -> None:
         [
             [key.replace("_", " "), count(value), count(simulator[key]) if key in simulator else ""]
             for key, value in figures.items()
-            if value is not None
+            if value or key != "atomics"
         ],
     )
-    notes = [parts.fills(summary, summary["fill_kinds"])]
-    notes.append(f"{counted(summary['unattributed_cycles'], 'cycle')} after the last commit")
+    reasons = summary["simulator_notes"] if simulator else {}
+    notes = []
+    for reason in dict.fromkeys(reasons.values()):
+        keys = ", ".join(key.replace("_", " ") for key, it in reasons.items() if it == reason)
+        notes.append(f"{keys}: {reason}")
+    notes.append(parts.fills(summary, summary["fill_kinds"]))
+    idle = (
+        "after the last commit"
+        if len(summary["threads"]) == 1
+        else "before a thread starts or after its last commit"
+    )
+    notes.append(f"{counted(summary['unattributed_cycles'], 'cycle')} {idle}")
     if summary["coverage"]["whole_run"]:
         notes[-1] += f"; {counted(summary['flushed_ops'], 'op')} flushed"
     if summary["warm_up_instructions"]:
@@ -49,13 +59,17 @@ def _totals(page: Page, summary: Summary) -> None:
 def _threads(page: Page, summary: Summary) -> None:
     page.heading("Threads", "each is accounted alone; see -thread")
     page.table(
-        [Column(it) for it in ("thread", "instructions", "CPI", "loads", "misses", "mispredicts")],
+        [
+            *map(Column, ("thread", "instructions", "CPI", "loads", "misses", "mispredicts")),
+            Column("", True, "name"),
+        ],
         [
             [
                 str(thread["id"]),
                 count(thread["instructions"]),
                 _cpi(thread["cpi"]),
                 *map(count, (thread["loads"], thread["load_misses"], thread["mispredicts"])),
+                ", ".join(filter(None, (thread["name"], thread["elf"]))),
             ]
             for thread in summary["threads"]
         ],
@@ -65,15 +79,17 @@ def _threads(page: Page, summary: Summary) -> None:
 def _machine(page: Page, machine: Machine) -> None:
     page.heading("Machine", f"from {machine['source']}" if machine["source"] else "not described")
     facts = [machine["isa"]] if machine["isa"] else []
+    facts += [rate(machine["clock_hz"])] if machine["clock_hz"] else []
     cache = machine["l1d"]
     if cache and cache["perfect"]:
         facts.append("a perfect L1D")
     elif cache:
         ways = counted(cache["ways"], "way")
         facts.append(f"L1D {size(cache['size'])}, {ways}, {cache['line_size']}-byte lines")
-    facts.append(
-        "latency " + ", ".join(f"{it['name']} {it['latency']}" for it in machine["levels"])
-    )
+    if machine["levels"]:
+        facts.append(
+            "latency " + ", ".join(f"{it['name']} {it['latency']}" for it in machine["levels"])
+        )
     page.text("; ".join(facts), indent="  ")
 
 
@@ -81,7 +97,8 @@ def render_summary(page: Page, summary: Summary) -> None:
     page.text(f"{headline(summary)}; CPI {_cpi(summary['cpi'])}", "strong")
     coverage = summary["coverage"]
     window = f"cycles {coverage['first_cycle']}..{coverage['last_cycle']}"
-    page.text(f"{summary['producer']}'s trace of {summary['elf']}, {window}")
+    program = f"of {summary['elf']}" if summary["elf"] else "with no ELF"
+    page.text(f"{summary['producer']}'s trace {program}, {window}")
     for warning in summary["warnings"]:
         page.text(f"Warning: {warning}", "hot")
     if summary["instructions"]:
@@ -96,3 +113,8 @@ def render_summary(page: Page, summary: Summary) -> None:
             f"{it['basis']:<9} {it['what']}" + (f" ({it['note']})" if it["note"] else ""),
             indent="  ",
         )
+    unused = sorted(summary["unused_lines"].items(), key=lambda it: -it[1])
+    if unused:
+        shown = parts.first(page, unused, 5)
+        page.heading("Lines not used", parts.of_how_many(len(shown), len(unused)))
+        page.table([Column(""), Column("", True)], [[count(n), kind] for kind, n in shown])

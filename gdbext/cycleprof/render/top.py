@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from .. import session
 from ..results import CodeRanking, CodeRow, LoopRanking, LoopRow, ObjectRanking, Ranking
 from . import listing, names, parts
 from .numbers import count, counted, each, percent
@@ -16,11 +17,16 @@ def _title(page: Page, ranking: Ranking, subject: str, shown: int, total: str) -
 
 
 def _place(row: CodeRow, subject: str) -> str:
-    if row["thread"] is not None:
+    if row["thread"] is not None and row["function"] is None:
         return f"(thread {row['thread']}, another program)"
+    thread = "" if row["thread"] is None else f" (thread {row['thread']})"
     if subject == "functions":
-        return names.short_name(row["name"] or "(no symbol)")
-    return names.short_source(row)
+        return names.short_name(row["name"] or "(no symbol)") + thread
+    return (
+        names.short_source(row) + thread
+        if session.program_path() or row["function"] or not row["pc"]
+        else ""
+    )
 
 
 def _sorted_figure(row: CodeRow, key: str, subject: str) -> str:
@@ -31,8 +37,8 @@ def _sorted_figure(row: CodeRow, key: str, subject: str) -> str:
 
 def _figure(row: CodeRow, key: str) -> str:
     derived = {
-        "stall_cycles": row["cycles"] - row["causes"]["base"],
-        "accesses": row["loads"] + row["stores"] + row["atomics"],
+        "stall_cycles": row["cycles"] - (row["causes"]["base"] or 0),
+        "accesses": sum(it or 0 for it in (row["loads"], row["stores"], row["atomics"])),
     }
     figure = {**row, **row["causes"], **derived}[key]
     return count(figure) if isinstance(figure, (int, float)) else "-"
@@ -143,6 +149,8 @@ def render_loops(page: Page, ranking: LoopRanking) -> None:
 def render_objects(page: Page, ranking: ObjectRanking) -> None:
     rows, coverage = ranking["rows"], ranking["coverage"]
     total = f"{names.extent(coverage)} has {counted(coverage['memory_cycles'], 'memory cycle')}"
+    if coverage["memory_cycles"] is None:
+        total = "stalls are unknown, so ties go by accesses"
     _title(page, ranking, "vars", len(rows), total)
     stall, *counts = parts.ACCESS_COLUMNS
     described = [Column("object", True, "name"), Column("kind", True), Column("bytes", spare=2)]

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
-from ..results import Eviction, Group, VarReport
+from collections.abc import Sequence
+
+from ..results import Eviction, Group, SharedLine, VarReport
 from . import names, parts
 from .numbers import count, counted, percent, size
 from .page import Column, Page
@@ -34,7 +36,8 @@ def _figures(page: Page, report: VarReport) -> None:
     coverage = report["coverage"]
     page.text(parts.accesses(report))
     share = f"{percent(report['stall_cycles'], coverage['cycles'])} of {names.extent(coverage)}"
-    page.text(f"{counted(report['stall_cycles'], 'stall cycle')} (modelled), {share}")
+    if report["stall_cycles"] is not None:
+        page.text(f"{counted(report['stall_cycles'], 'stall cycle')} (modelled), {share}")
     page.text(parts.fills(report, report["fill_kinds"]))
     if report["used_share"] is not None:
         page.text(f"{report['used_share']:.1%} of the fetched bytes were used", indent="  ")
@@ -42,6 +45,36 @@ def _figures(page: Page, report: VarReport) -> None:
         _evictions("refills after eviction by:", report["evicted_by"], report["name"]), indent="  "
     )
     page.text(_evictions("lines that it evicts:", report["evicts"], report["name"]), indent="  ")
+
+
+def _sharing(page: Page, lines: Sequence[SharedLine]) -> None:
+    for line in lines:
+        kind = "False sharing" if line["false_sharing"] else "Sharing"
+        fills = counted(line["coherence_fills"], "coherence fill")
+        page.heading(f"{kind} of the line at {line['address']}", "modelled")
+        page.text(
+            f"{fills}, {count(line['false_fills'])} for bytes that no other core wrote", indent="  "
+        )
+        busiest = parts.first(
+            page, sorted(line["users"], key=lambda it: -it["stores"] - it["loads"])
+        )
+        page.table(
+            [
+                *map(Column, ("thread", "stores", "loads", "byte")),
+                Column("element", True, "name"),
+                Column("line", True, "place"),
+            ],
+            [
+                [
+                    str(it["thread"]),
+                    *map(count, (it["stores"], it["loads"], it["offset"])),
+                    it["element"],
+                    names.short_source(it),
+                ]
+                for it in line["users"]
+                if it in busiest
+            ],
+        )
 
 
 def _field_place(group: Group) -> list[str]:
@@ -77,7 +110,12 @@ def _slices(page: Page, report: VarReport) -> None:
     if len(shown) < total:
         by_cost = sorted(
             groups,
-            key=lambda it: (-it["stall_cycles"], -it["load_misses"], -it["loads"] - it["stores"]),
+            key=lambda it: (
+                it["stall_cycles"] or 0,
+                it["load_misses"] or 0,
+                (it["loads"] or 0) + (it["stores"] or 0),
+            ),
+            reverse=True,
         )
         shown = parts.first(page, by_cost, 5)
     note = parts.of_how_many(len(shown), total)
@@ -116,6 +154,7 @@ def render_var(page: Page, report: VarReport) -> None:
         page.text(f"No instruction accesses it in {names.extent(report['coverage'])}.")
         return
     _figures(page, report)
+    _sharing(page, parts.first(page, report["sharing"] or [], 3))
     if report["grouped_by"] == "field":
         _fields(page, report["groups"])
     else:

@@ -28,7 +28,7 @@ class Bytes:
 
 def whole(objects: list[Candidate]) -> Bytes:
     first = objects[0]
-    if first["kind"] == "global":
+    if first["kind"] == "global" and not first["is_foreign"]:
         # By address, so that it takes in whatever is carved out of it.
         span = (first["address"], first["size"])
         return Bytes(first["name"], span=span, is_static=True, addresses=span)

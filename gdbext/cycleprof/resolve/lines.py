@@ -19,7 +19,7 @@ def resolve_line(linespec: str) -> _native.Line:
     if not linespec:
         return _selected_line()
     if linespec.startswith("*"):
-        return _line_at(int(gdb.parse_and_eval(f"(unsigned long long) ({linespec[1:]})")))
+        return _line_at(_address(linespec))
     numbered = re.fullmatch(r"(?:(.*[^:]):\s*)?([+-]?)([0-9]+)", linespec)
     if numbered and (numbered[2] or not numbered[1]):
         current = _decode("")[0]
@@ -30,16 +30,33 @@ def resolve_line(linespec: str) -> _native.Line:
     return _only_line(linespec, _decode(linespec), None)
 
 
+def _address(linespec: str) -> int:
+    return int(gdb.parse_and_eval(f"(unsigned long long) ({linespec[1:]})"))
+
+
+def lineless_address(linespec: str) -> int | None:
+    """The file's address for a *ADDRESS that has no line."""
+    pc = session.to_file_address(_address(linespec)) if linespec.startswith("*") else None
+    try:
+        if pc is not None:
+            session.current().line_at(pc)
+    except _native.Error:
+        return pc
+    return None
+
+
 def breakpoint_sites(linespec: str) -> tuple[list[int], str]:
     """The addresses where `break` would stop, and the name of the place that GDB has chosen."""
-    places = _decode(linespec)
-    sites = {session.to_file_address(place.pc) if place.pc else None for place in places}
-    if sites == {None}:
+    if linespec.startswith("*"):
+        pcs, name = [_address(linespec)], linespec
+    else:
+        places = [it for it in _decode(linespec) if it.pc]
+        named = [f"{os.path.basename(it.symtab.filename)}:{it.line}" for it in places if it.symtab]
+        pcs, name = [it.pc for it in places], (named or [linespec])[0]
+    sites = {it for it in map(session.to_file_address, pcs) if it is not None}
+    if not sites:
         raise UserError(f"{linespec} has no code in the program that was traced.")
-    first = places[0]
-    is_line = first.symtab is not None and not linespec.startswith("*")
-    name = f"{os.path.basename(first.symtab.filename)}:{first.line}" if is_line else linespec
-    return sorted(it for it in sites if it is not None), name
+    return sorted(sites), name
 
 
 def _numbered_line(linespec: str, file: str, line: int) -> _native.Line:

@@ -36,6 +36,8 @@ def find_objects(name: str, pointee: bool = True) -> list[Candidate]:
         return found
     found = [it for it in found if pointee or it["kind"] != "heap"]
     symbol = _symbol_in_scope(name)
+    if symbol is not None:
+        found = [it for it in found if not it["is_foreign"]]
     statics = {it["address"] for it in found if it["kind"] == "global"}
     is_decided = len(statics) < 2 or session.has_process()
     if symbol is not None and symbol.addr_class == gdb.SYMBOL_LOC_STATIC and is_decided:

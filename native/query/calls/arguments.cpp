@@ -66,9 +66,10 @@ void ArgumentReader::scan_prologue(RecordIndex entry, u16 thread, Visit visit) {
 
 std::optional<std::vector<Argument>> ArgumentReader::read(RecordIndex entry) {
     const Index& index = profile_.index();
-    if (!index.trace().has_values || !profile_.has_program()) return std::nullopt;
+    if (!index.analysis().tells.values || !profile_.has_program()) return std::nullopt;
     const Block& block = block_of(entry);
     const StaticOp& first = index.ops()[block.records[entry - block.first].op];
+    if (!index.analysis().threads[first.thread].has_program) return std::nullopt;
     Registers at_entry = registers_before(entry, first.thread);
     std::bitset<register_count> is_written;
     std::bitset<register_count> is_input;

@@ -35,7 +35,7 @@ CallWalker::CallWalker(const Selection& selection, CallListener& listener, bool 
 /// A trace that starts inside calls shows each of their callers when it returns to it.
 void CallWalker::find_older_frames() {
     const auto starts_inside = [](const ThreadAnalysis& thread) {
-        return thread.has_program && !thread.starts_at_entry;
+        return (thread.has_program || !thread.other_program.empty()) && !thread.starts_at_entry;
     };
     if (std::ranges::none_of(index_.analysis().threads, starts_inside)) return;
     Deaf deaf;
@@ -88,7 +88,7 @@ void CallWalker::move_sideways(Thread& thread, const Event& event, bool has_retu
     has_returned |= top.op == no_id || index_.ops()[top.op].flow == Flow::ret;
     const bool is_entry = !has_returned && function != no_id &&
                           event.op.pc - index_.functions()[function].start <= latest_entry;
-    const bool may_unwind = has_returned || !index_.trace().has_values;
+    const bool may_unwind = has_returned || !index_.analysis().tells.values;
     const size_t reach = is_entry     ? 0
                          : may_unwind ? std::min(thread.frames.size() - 1, deepest_search)
                                       : top.tail_calls;

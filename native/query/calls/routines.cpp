@@ -95,6 +95,10 @@ FunctionChoice choice_of(const Index& index, const std::vector<u32>& routines) {
 
 std::optional<FunctionChoice> find_function(const Profile& profile, std::string_view name) {
     const Index& index = profile.index();
+    if (index.analysis().elf_identity == 0)
+        fail(
+            "Functions are unknown without the program's ELF file. prof-top loops and insns need "
+            "none.");
     const auto [file, function] = split_file(name);
     std::vector<u32> found;
     int best = 1;

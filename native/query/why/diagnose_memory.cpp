@@ -105,8 +105,35 @@ private:
     }
 
     void blame_sharing() {
+        constexpr size_t most_named = 4;
+        const SharedLine* line = memory_.sharing.empty() ? nullptr : &memory_.sharing.front();
+        if (line != nullptr) {
+            std::vector<SharedLine::User> users = line->users;
+            std::ranges::stable_sort(users, std::greater{},
+                                     [](const auto& it) { return it.loads + it.stores; });
+            users.resize(std::min(users.size(), most_named));
+            for (const SharedLine::User& user : users) {
+                if ((user.loads + user.stores) * 20 < users.front().loads + users.front().stores)
+                    break;
+                finding_.evidence.push_back(fmt::format(
+                    "thread {} {} {}, at byte {} of the line at {:#x}, {} times", user.thread,
+                    user.stores != 0 ? "writes" : "reads", user.element, user.offset,
+                    line->address.value, with_commas(user.stores != 0 ? user.stores : user.loads)));
+            }
+        }
+        if (line != nullptr && line->is_false()) {
+            return conclude(
+                "false_sharing", "False sharing of " + object_.name,
+                fmt::format(
+                    "The threads use different bytes of one line. Pad or align each thread's part "
+                    "to {} bytes, or work on a local copy.",
+                    cache_->line_size),
+                "");
+        }
         conclude("sharing", "Coherence misses on " + object_.name,
-                 "Keep each thread's writes to lines of its own, or make them less often.", "");
+                 "The threads use the same bytes. Give each a copy of its own, and combine them "
+                 "less often.",
+                 "");
     }
 
     void blame_conflicts() {

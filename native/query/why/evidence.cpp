@@ -122,6 +122,7 @@ public:
         if (line_use_) line_use_->finish();
         for (size_t id = 0; id < evidence_.size(); ++id) {
             evidence_[id].phase = phases_[id].phase();
+            evidence_[id].memory.sharing = evidence_[id].memory.contended.examine(selection_, 1);
             if (fields_[id]) evidence_[id].memory.fields = fields_[id]->groups();
         }
         return std::move(evidence_);
@@ -186,6 +187,7 @@ private:
         if (load_depth > std::exchange(load_depths_[event.record.op], load_depth) && load_depth > 1)
             memory.chased_cycles += event.charge.caused;
         if (!event.record.is(Record::has_address)) return;
+        memory.contended.add(index_, event);
         memory.strides.add(event.record.op, event.record.address);
         if (fields_[id])
             fields_[id]->add(event, {{event.touch.offset}, event.op.access_size},

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "query/gatherers.h"
+#include "query/sharing.h"
 #include "query/why/suspects.h"
 
 namespace cycleprof {
@@ -15,6 +16,8 @@ struct MemoryEvidence {
     u64 fetched_bytes = 0;
     u64 used_bytes = 0;
     std::vector<Group> fields;
+    ContendedLines contended;
+    std::vector<SharedLine> sharing;
 };
 
 struct BranchEvidence {

@@ -40,10 +40,14 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
     WhyReport report{selection.coverage(), thresholds};
     const Totals& totals = selection.totals();
     const double cycles = share_of(report.coverage.ticks, ticks_per_cycle);
+    const Abilities& tells = selection.index().analysis().tells;
+    const std::array is_known{tells.misses.known, tells.mispredicts.known, tells.stages.known,
+                              true};
     std::vector<Suspect> suspects;
     for (const BroadCause cause :
          {BroadCause::memory, BroadCause::branch, BroadCause::frontend, BroadCause::core}) {
-        TestedCause& tested = report.causes.emplace_back(TestedCause{cause});
+        TestedCause& tested =
+            report.causes.emplace_back(TestedCause{cause, is_known.at(static_cast<size_t>(cause))});
         for (OpId op = 0; op < totals.ops.size(); ++op)
             tested.cycles += cycles_of(cause, selection.index().ops()[op], totals.ops[op]);
         tested.holds =

@@ -40,6 +40,7 @@ struct Finding {
 
 struct TestedCause {
     BroadCause cause;
+    bool is_known = true;
     u64 cycles = 0;
     bool holds = false;
     u64 found_cycles = 0;  ///< The rest is spread too thinly to name a place.
