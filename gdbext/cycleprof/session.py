@@ -117,6 +117,8 @@ def load(request: Request) -> Summary:
         config=request.config and os.path.abspath(request.config),
     )
     _state.session, _state.opened_for, _state.symbols_from = session, stamp, stamp
+    if stamp is None:
+        warn("No program is loaded, so commands go by address. `file ELF` adds the names.")
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
     _state.summary, last_history, namesake_files = summary, None, set(session.namesake_files())

@@ -59,7 +59,8 @@ def test_commands(foo, command, cause):
 
 def test_nothing_loaded(foo):
     assert "prof-load" in plain_gdb(foo.elf, "prof-top")[0].error
-    assert "No program" in plain_gdb(None, f"prof-load {foo.trace}")[0].error
+    loaded, top = plain_gdb(None, f"prof-load {foo.trace}", "prof-top -json")
+    assert "No program" in loaded.err and top.json["rows"][0]["pc"] == "0x10248"
 
 
 def test_elf_and_trace_swapped(foo):
