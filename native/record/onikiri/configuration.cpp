@@ -2,150 +2,24 @@
 
 #include <elf.h>
 #include <fmt/format.h>
-#include <pugixml.hpp>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <sstream>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "record/files.h"
+#include "record/onikiri/machine.h"
+#include "record/onikiri/session.h"
 
 namespace cycleprof::onikiri {
 namespace {
 
 namespace fs = std::filesystem;
-using Node = pugi::xml_node;
 
 constexpr const char* parameter_file = "param.xml";
 /// Without a limit, Onikiri stops after one cycle.
 constexpr u64 no_limit = 1'000'000'000'000'000'000;
-
-/// Onikiri's built-in memory system, in the order of its `Cache` elements.
-struct Level {
-    std::string_view key;
-    const char* name;
-    u32 index_bits, ways;
-};
-constexpr auto levels = std::to_array<Level>({{"l1d", "cacheL1D", 7, 4},
-                                              {"l1i", "cacheL1I", 7, 4},
-                                              {"l2", "cacheL2", 13, 8},
-                                              {"memory", "mainMemory", 1, 1}});
-constexpr u32 built_in_offset_bits = 6;
-
-/// Makes the elements on `path` that are not there yet.
-Node element(Node node, std::string_view path) {
-    for (const std::string_view step : split(path, '/')) {
-        const std::string name(step);
-        node = node.child(name.c_str()).empty() ? node.append_child(name.c_str())
-                                                : node.child(name.c_str());
-    }
-    return node;
-}
-
-Node nth_child(Node parent, const char* name, size_t position) {
-    for (const Node child : parent.children(name))
-        if (position-- == 0) return child;
-    for (; position > 0; --position) parent.append_child(name);
-    return parent.append_child(name);
-}
-
-void set(Node node, const char* name, const auto& value) {
-    (node.attribute(name).empty() ? node.append_attribute(name) : node.attribute(name))
-        .set_value(fmt::format("{}", value).c_str());
-}
-
-/// As Onikiri does: repeated elements pair up by position, whatever their `Name`.
-void merge(Node into, Node from) {
-    for (const pugi::xml_attribute attribute : from.attributes())
-        set(into, attribute.name(), attribute.value());
-    std::map<std::string_view, size_t> seen;
-    for (const Node child : from.children()) {
-        if (child.type() == pugi::node_element)
-            merge(nth_child(into, child.name(), seen[child.name()]++), child);
-    }
-}
-
-void import_file(Node session, const Path& path, int depth) {
-    if (depth > 32) fail("{} imports itself.", path.string());
-    const File file = File::open(path);
-    const std::string text = read_end(file.path(), 64 << 20);
-    pugi::xml_document document;
-    const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());
-    Node theirs = document.child("Session");
-    if (!parsed || theirs.empty()) {
-        fail("{} is not a configuration of Onikiri's: {}.", path.string(),
-             parsed ? "it has no Session element"
-                    : fmt::format("{} at byte {}", parsed.description(), parsed.offset));
-    }
-    for (const Node imported : theirs.child("Import").children("File"))
-        import_file(session, path.parent_path() / imported.attribute("Path").value(), depth + 1);
-    // A result.xml is a configuration too, but for these.
-    for (const char* name : {"Import", "InputList", "Result"}) theirs.remove_child(name);
-    merge(session, theirs);
-}
-
-std::string configuration_name(Node session) {
-    return session.child("Simulator").attribute("Configuration").as_string("DefaultConfiguration");
-}
-
-void change_shape(Node cache, const Level& level, const MachineChanges& changes) {
-    const auto bits = [&](const char* name, u32 otherwise) {
-        return std::min(cache.attribute(name).as_uint(otherwise), 24U);
-    };
-    const u64 line = u64{1} << bits("OffsetBitSize", built_in_offset_bits);
-    const u64 ways = cache.attribute("NumWays").as_uint(level.ways);
-    const CacheShape before{line * ways << bits("IndexBitSize", level.index_bits), ways, line};
-    const CacheShape after = before.changed(level.key, changes);
-    if (after == before) return;
-    set(cache, "IndexBitSize", std::countr_zero(after.sets()));
-    set(cache, "NumWays", after.ways);
-    set(cache, "OffsetBitSize", std::countr_zero(after.line));
-}
-
-/// Onikiri gives up on an op that waits 1,024 cycles, and plans no event further ahead.
-void allow_latency(Node session, Node parameters, u64 latency) {
-    const auto raise = [&](Node node, const char* name) {
-        set(node, name,
-            std::max<u64>(node.attribute(name).as_uint(1024), std::bit_ceil(8 * latency)));
-    };
-    raise(element(parameters, "Retirer"), "NoRetireLimit");
-    raise(element(session, "Simulator/TimeWheelBase"), "Size");
-}
-
-void change_machine(Node session, const MachineChanges& changes) {
-    if (changes.numbers.empty() && changes.perfect.empty()) return;
-    const std::string name = configuration_name(session);
-    const Node parameters = element(session, "Simulator/Configurations/" + name + "/Parameter");
-    const std::optional<u64> line = changes.find("l1d", "line");
-    u64 latency = 0;
-    for (size_t position = 0; position < levels.size(); ++position) {
-        const Level& level = levels[position];
-        Node cache = parameters.find_child_by_attribute("Cache", "Name", level.name);
-        if (cache.empty()) cache = nth_child(parameters, "Cache", position);
-        if (std::string_view(cache.attribute("Name").as_string(level.name)) != level.name) {
-            fail(
-                "The configuration has {} where Onikiri has {}, so --set and --perfect cannot tell "
-                "its caches apart. List them in Onikiri's order: cacheL1D, cacheL1I, cacheL2, "
-                "mainMemory.",
-                excerpt(cache.attribute("Name").value()), level.name);
-        }
-        set(cache, "Name", level.name);
-        if (level.key != "memory") change_shape(cache, level, changes);
-        if (line) set(cache, "OffsetBitSize", std::countr_zero(*line));
-        if (changes.perfect.contains(level.key)) set(cache, "Perfect", 1);
-        if (const std::optional<u64> cycles = changes.find(level.key, "latency")) {
-            set(cache, "Latency", *cycles);
-            latency += *cycles;
-        }
-    }
-    for (const char* prefetcher : {"StreamPrefetcher", "StridePrefetcher"})
-        if (line) set(element(parameters, prefetcher), "OffsetBitSize", std::countr_zero(*line));
-    if (latency != 0) allow_latency(session, parameters, latency + 256);
-    if (changes.perfect.contains("branch")) set(element(parameters, "BPred"), "Perfect", 1);
-}
 
 void set_extent(Node system, const RecordRequest& request, Words& warnings) {
     const std::string_view mode = system.attribute("Mode").as_string("Simulation");
@@ -263,7 +137,7 @@ Launch configure(const Job& job) {
              job.scratch.string());
     pugi::xml_document document;
     const Node session = document.append_child("Session");
-    if (request.configuration) import_file(session, *request.configuration, 0);
+    if (request.configuration) load_session(session, *request.configuration);
     Launch launch{.command = command_for(job, session), .folder = job.scratch};
     set_process(session, job, launch.warnings);
     set_extent(element(session, "Simulator/System"), request, launch.warnings);
