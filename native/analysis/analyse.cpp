@@ -4,10 +4,12 @@
 
 #include "analysis/cache_model.h"
 #include "analysis/checkpointer.h"
+#include "analysis/decoding/complete_records.h"
 #include "analysis/infer_machine.h"
 #include "analysis/objects/object_finder.h"
 #include "analysis/program_check.h"
 #include "analysis/timing/retimer.h"
+#include "analysis/timing/stall_rule.h"
 #include "base/worker.h"
 #include "index/block_filter.h"
 #include "index/charge_codec.h"
@@ -20,26 +22,30 @@ namespace {
 /// Takes each record through the passes, and writes each block once no pass can amend it.
 class Analysis {
 public:
-    Analysis(const Records& records, const Origin& origin, const Program* program,
+    /// `programs` are by thread.
+    Analysis(const Records& records, const Origin& origin, std::span<const Program* const> programs,
              AnalysisInfo info, IndexWriter& writer)
         : records_(records),
           ops_(records.ops()),
           info_(std::move(info)),
           writer_(writer),
-          catalog_(ops_, info_.threads, program),
-          objects_(records, info_.threads, program, origin.allocators, catalog_, window_),
+          catalog_(ops_, programs),
+          objects_(records, info_.threads, programs, origin.allocators, catalog_, window_),
           totals_(ops_) {
-        if (info_.machine.l1d) cache_.emplace(*info_.machine.l1d);
-        if (const auto own = std::ranges::find_if(info_.threads, &ThreadAnalysis::has_program);
-            own != info_.threads.end()) {
-            info_.replay = {.thread = static_cast<u32>(own - info_.threads.begin()),
-                            .first_record = ~u64{0}};
-            checkpointer_.emplace(program->elf(), own->starts_at_entry, *info_.replay, writer);
+        const TraceInfo& trace = records.trace();
+        if (info_.machine.l1d) cache_.emplace(*info_.machine.l1d, trace.threads);
+        if (info_.replay) {
+            checkpointer_.emplace(programs[info_.replay->thread]->elf(),
+                                  info_.threads[info_.replay->thread].starts_at_entry,
+                                  programs.size(), *info_.replay, writer);
         }
-        const Cycle first_cycle = records.trace().first_cycle;
-        for (size_t thread = 0; thread < info_.threads.size(); ++thread) {
-            threads_.push_back(std::make_unique<Thread>(
-                Thread{{window_, first_cycle}, {window_, info_.machine, first_cycle}}));
+        for (const ThreadInfo& thread : trace.threads) {
+            const Cycle first_cycle = std::max(thread.first_cycle, trace.first_cycle);
+            threads_.push_back(
+                std::make_unique<Thread>(Thread{{window_, first_cycle}, StallRule(window_)}));
+            if (info_.machine.core)
+                retimers_.push_back(std::make_unique<Retimer>(window_, info_.machine, first_cycle,
+                                                              !trace.needs_decoding));
         }
     }
 
@@ -69,7 +75,7 @@ public:
 private:
     struct Thread {
         CommitAccounting accounting;
-        Retimer retimer;
+        StallRule rule;
     };
 
     Step step_at(size_t at) {
@@ -81,17 +87,15 @@ private:
     /// The two halves of this are of about one size, and share nothing that changes.
     void retime_and_checkpoint(size_t number) {
         std::jthread other_half = start_worker([this] {
-            for (const auto& thread : threads_) thread->retimer.time_with_misses();
+            for (const auto& retimer : retimers_) retimer->time_with_misses();
         });
-        for (const auto& thread : threads_) thread->retimer.time_without_misses();
+        for (const auto& retimer : retimers_) retimer->time_without_misses();
         if (checkpointer_) {
             checkpointer_->begin_block(number);
-            for (size_t at = 0; at < block_ops_.size(); ++at)
-                if (block_ops_[at]->thread == info_.replay->thread)
-                    checkpointer_->take(step_at(at));
+            for (size_t at = 0; at < block_ops_.size(); ++at) checkpointer_->take(step_at(at));
         }
         other_half.join();
-        for (const auto& thread : threads_) thread->retimer.finish_batch();
+        for (const auto& retimer : retimers_) retimer->finish_batch();
     }
 
     void take(const Step& step) {
@@ -101,26 +105,22 @@ private:
         objects_.take(step);
 
         // Onikiri runs atomics outside its caches.
-        if (cache_ && record.is(Record::has_address) && op.access != Access::atomic) {
-            cache_->access(records_.trace().threads[op.thread].address_space,
-                           {record.address, op.access_size}, timed, step.touch);
-        }
+        const bool bypasses = op.access == Access::atomic && !records_.trace().needs_decoding;
+        if (cache_ && record.is(Record::has_address) && !bypasses)
+            cache_->access(op, record.address, timed, step.touch);
         if (!timed) return;
-        const Machine& machine = info_.machine;
-        step.touch.missed =
-            record.is(Record::has_latency) &&
-            machine.access_latency(op.op_class, record.latency) > machine.hit_latency();
+        step.touch.missed = info_.tells.misses && info_.machine.missed(op, record);
         Thread& thread = *threads_[op.thread];
+        const Gap gap = thread.accounting.charge(step);
+        if (retimers_.empty()) return thread.rule.take(step, gap);
         const std::span ops = std::span(block_ops_).subspan(step.index - window_.current().first);
-        thread.retimer.take(step, ops_following(ops, threads_.size()),
-                            thread.accounting.charge(step));
+        retimers_[op.thread]->take(step, ops_following(ops, threads_.size()), gap);
     }
 
     void write(const Block& block) {
-        for (const auto& thread : threads_) {
+        for (const auto& thread : threads_)
             thread->accounting.settle_before(block.first + block.size());
-            thread->retimer.settle_before(block.first + block.size());
-        }
+        for (const auto& retimer : retimers_) retimer->settle_before(block.first + block.size());
         for (size_t at = 0; at < block.size(); ++at)
             totals_.add(block.records[at], block.charges[at], block.touches[at]);
         charges_.push_back(writer_.append(encode_charges(block, ops_, columns_)));
@@ -164,9 +164,10 @@ private:
     std::vector<const StaticOp*> block_ops_;
     CatalogBuilder catalog_;
     ObjectFinder objects_;
-    std::optional<CacheModel> cache_;
+    std::optional<CoherentCaches> cache_;
     std::optional<Checkpointer> checkpointer_;
     std::vector<std::unique_ptr<Thread>> threads_;
+    std::vector<std::unique_ptr<Retimer>> retimers_;  ///< By thread, or none.
 
     TotalsBuilder totals_;
     ColumnSet columns_;
@@ -175,23 +176,97 @@ private:
     std::vector<Extent> heap_events_;
 };
 
+/// Gives each thread the first of the programs that it ran, or null.
+std::vector<const Program*> match_programs(const Records& records, const Program* program,
+                                           std::span<const Program* const> others,
+                                           AnalysisInfo& info, Progress& progress) {
+    std::vector<const Program*> programs(info.threads.size());
+    const auto match = [&](const Program& candidate) {
+        const std::vector<ThreadMatch> matches =
+            check_program(records, candidate.elf(), info.machine.isa, progress);
+        for (size_t thread = 0; thread < programs.size(); ++thread) {
+            if (programs[thread] != nullptr || !matches[thread].mismatch.empty()) continue;
+            programs[thread] = &candidate;
+            ThreadAnalysis& analysis = info.threads[thread];
+            analysis.has_program = &candidate == program;
+            analysis.starts_at_entry = matches[thread].starts_at_entry;
+            if (!analysis.has_program)
+                analysis.other_program = candidate.elf().path().filename().string();
+        }
+    };
+    if (program == nullptr) return programs;
+    match(*program);
+    info.elf_identity = program->elf().identity();
+    info.elf_name = program->elf().path().filename().string();
+    info.has_debug_info = program->has_debug_info();
+    for (const Program* other : others) {
+        match(*other);
+        info.other_identities += other->elf().identity();
+    }
+    return programs;
+}
+
+/// A replay follows the first thread that ran the ELF, and those that share its memory.
+void choose_replay(const TraceInfo& trace, AnalysisInfo& info) {
+    for (u32 thread = 0; thread < info.threads.size(); ++thread) {
+        if (!info.threads[thread].has_program) continue;
+        if (!info.replay) info.replay = {.thread = thread, .first_record = ~u64{0}};
+        if (trace.threads[thread].address_space == trace.threads[info.replay->thread].address_space)
+            info.replay->members.push_back({thread});
+    }
+}
+
+/// What a raw trace can tell depends on its ELF, and so does the rule for its causes.
+void weigh_raw_trace(const Records& records, AnalysisInfo& info) {
+    const std::span<const StaticOp> ops = records.ops();
+    const bool lacks_elf = std::ranges::any_of(ops, &StaticOp::is_raw);
+    Abilities& tells = info.tells;
+    if (const auto unknown = std::ranges::find_if(ops, &StaticOp::flops_vary);
+        unknown != ops.end()) {
+        tells.flops = {
+            false,
+            unknown->is_raw
+                ? "give the program's ELF"
+                : "those of SVE and RISC-V vectors depend on a length that is not in the trace"};
+    }
+    if (!lacks_elf) tells.accesses = {};
+    if (tells.values && info.elf_identity == 0) tells.values = {false, "give the program's ELF"};
+    const auto is_out_of_order = [&](const ThreadInfo& thread) {
+        const auto found =
+            std::ranges::find(info.machine.processors, thread.name, &Processor::name);
+        return found != info.machine.processors.end() &&
+               found->model == Processor::Model::out_of_order;
+    };
+    if (tells.commit_times && !tells.stages &&
+        std::ranges::any_of(records.trace().threads, is_out_of_order))
+        tells.commit_times = tells.stages = {false, "add O3PipeView to --debug-flags"};
+    if (!tells.misses || !tells.stages || lacks_elf || info.machine.levels.empty())
+        info.machine.core.reset();
+    if (!info.machine.core) info.cause_rule = StallRule::description;
+}
+
 }  // namespace
 
 void analyse(const Records& records, const Origin& origin, const Program* program,
-             IndexWriter& writer, Progress& progress) {
-    AnalysisInfo info{.machine = origin.machine, .tells = records.trace().tells};
+             std::span<const Program* const> others, IndexWriter& writer, Progress& progress) {
+    const TraceInfo& trace = records.trace();
+    AnalysisInfo info{.machine = origin.machine, .tells = trace.tells};
     apply_settings(info.machine, origin.settings);
-    infer_machine(records, info.machine);
+    if (!trace.needs_decoding) infer_machine(records, info.machine);
     // With no addresses there is nothing for a cache model to go on.
-    if (!records.trace().has_addresses) info.machine.l1d.reset();
-    info.threads.resize(records.trace().threads.size());
-    if (program != nullptr) {
-        info.threads = check_program(records, program->elf(), origin.machine.isa, progress);
-        info.elf_identity = program->elf().identity();
-        info.elf_name = program->elf().path().filename().string();
-        info.has_debug_info = program->has_debug_info();
+    if (!trace.tells.addresses) info.machine.l1d.reset();
+    info.threads.resize(trace.threads.size());
+    const std::vector<const Program*> programs =
+        match_programs(records, program, others, info, progress);
+    choose_replay(trace, info);
+    std::optional<Records> decoded;
+    if (trace.needs_decoding && program != nullptr) {
+        complete_records(records, programs, writer, progress);
+        decoded.emplace(writer.seal());
     }
-    std::make_unique<Analysis>(records, origin, program, std::move(info), writer)->run(progress);
+    const Records& whole = decoded ? *decoded : records;
+    if (trace.needs_decoding) weigh_raw_trace(whole, info);
+    std::make_unique<Analysis>(whole, origin, programs, std::move(info), writer)->run(progress);
 }
 
 }  // namespace cycleprof

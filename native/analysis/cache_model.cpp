@@ -5,6 +5,13 @@
 #include <span>
 
 namespace cycleprof {
+namespace {
+
+u64 tagged(u64 number, u32 address_space) {
+    return number ^ u64 { address_space } << 52;
+}
+
+}  // namespace
 
 bool ShadowCache::touch(u64 line) {
     if (nodes_[0].older != 0 && nodes_[nodes_[0].older].line == line) return true;
@@ -36,14 +43,11 @@ CacheModel::CacheModel(const CacheGeometry& geometry)
 
 void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, Touch& touch) {
     if (geometry_.perfect) return;
-    constexpr unsigned space_shift = 52;
     while (bytes.size != 0) {
         const u64 number = bytes.start.value >> line_bits_;
         const u64 first = low_bits(bytes.start.value, line_bits_);
         const u64 size = std::min<u64>(bytes.size, geometry_.line_size - first);
-        const u64 set = std::has_single_bit(geometry_.sets) ? number & (geometry_.sets - 1)
-                                                            : number % geometry_.sets;
-        Way& way = find_or_fill(number ^ u64{address_space} << space_shift, set, timed, touch);
+        Way& way = find_or_fill(tagged(number, address_space), set_of(number), timed, touch);
         way.last_use = ++clock_;
         const u64 pieces = ((first + size - 1) >> piece_bits_) - (first >> piece_bits_) + 1;
         way.used |= low_bits(~u64{0}, static_cast<unsigned>(pieces)) << (first >> piece_bits_);
@@ -51,8 +55,28 @@ void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, Touch
     }
 }
 
-CacheModel::Way& CacheModel::find_or_fill(u64 line, u64 set, bool timed, Touch& touch) {
-    const std::span<Way> ways(ways_.data() + set * geometry_.ways, geometry_.ways);
+void CacheModel::invalidate(u32 address_space, AddressRange bytes, ObjectId writer) {
+    const u64 count =
+        (low_bits(bytes.start.value, line_bits_) + bytes.size + geometry_.line_size - 1) >>
+        line_bits_;
+    for (u64 step = 0; step < count; ++step) {
+        const u64 number = (bytes.start.value >> line_bits_) + step;
+        const std::span<Way> ways = set_of(number);
+        const auto held = std::ranges::find(ways, tagged(number, address_space), &Way::line);
+        if (held == ways.end()) continue;
+        history_of(held->line) = (writer + 1) | taken;
+        count_use(*held);
+        *held = {};
+    }
+}
+
+inline std::span<CacheModel::Way> CacheModel::set_of(u64 number) {
+    const u64 set = std::has_single_bit(geometry_.sets) ? number & (geometry_.sets - 1)
+                                                        : number % geometry_.sets;
+    return {ways_.data() + set * geometry_.ways, geometry_.ways};
+}
+
+CacheModel::Way& CacheModel::find_or_fill(u64 line, std::span<Way> ways, bool timed, Touch& touch) {
     const bool shadow_hit = shadow_.touch(line);
     if (const auto hit = std::ranges::find(ways, line, &Way::line); hit != ways.end()) return *hit;
 
@@ -60,8 +84,11 @@ CacheModel::Way& CacheModel::find_or_fill(u64 line, u64 set, bool timed, Touch& 
     if (victim.last_use != 0) history_of(victim.line) = touch.object + 1;
     u32& history = history_of(line);
     if (touch.fill == Fill::none) {
-        touch.fill = history == 0 ? Fill::compulsory : shadow_hit ? Fill::conflict : Fill::capacity;
-        touch.evicted_by = history - 1;
+        touch.fill = history == 0             ? Fill::compulsory
+                     : (history & taken) != 0 ? Fill::coherence
+                     : shadow_hit             ? Fill::conflict
+                                              : Fill::capacity;
+        touch.evicted_by = (history & ~taken) - 1;
         touch.evicted = victim.object;
     }
     history = touch.object + 1;
@@ -86,6 +113,44 @@ void CacheModel::count_use(const Way& way) {
 std::vector<CacheModel::Use> CacheModel::finish() {
     for (const Way& way : ways_) count_use(way);
     return std::move(uses_);
+}
+
+CoherentCaches::CoherentCaches(const CacheGeometry& geometry, std::span<const ThreadInfo> threads) {
+    std::vector<u32> cores;
+    for (const ThreadInfo& thread : threads) {
+        const auto cache = static_cast<u32>(std::ranges::find(cores, thread.core) - cores.begin());
+        if (cache == cores.size()) {
+            cores.push_back(thread.core);
+            caches_.emplace_back(geometry);
+        }
+        threads_.push_back({cache, thread.address_space, {}});
+    }
+    for (Thread& thread : threads_)
+        for (const Thread& other : threads_)
+            if (other.address_space == thread.address_space && other.cache != thread.cache &&
+                std::ranges::count(thread.sharers, other.cache) == 0)
+                thread.sharers.push_back(other.cache);
+}
+
+void CoherentCaches::access(const StaticOp& op, Address address, bool timed, Touch& touch) {
+    const Thread& thread = threads_[op.thread];
+    caches_[thread.cache].access(thread.address_space, {address, op.access_size}, timed, touch);
+    if (op.access == Access::load) return;
+    for (const u32 other : thread.sharers)
+        caches_[other].invalidate(thread.address_space, {address, op.access_size}, touch.object);
+}
+
+std::vector<CacheModel::Use> CoherentCaches::finish() {
+    std::vector<CacheModel::Use> sums;
+    for (CacheModel& cache : caches_) {
+        const std::vector<CacheModel::Use> uses = cache.finish();
+        sums.resize(std::max(sums.size(), uses.size()));
+        for (size_t object = 0; object < uses.size(); ++object) {
+            sums[object].fetched_bytes += uses[object].fetched_bytes;
+            sums[object].used_bytes += uses[object].used_bytes;
+        }
+    }
+    return sums;
 }
 
 }  // namespace cycleprof

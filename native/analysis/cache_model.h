@@ -2,11 +2,13 @@
 
 #include <array>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/hash.h"
 #include "index/costs.h"
 #include "trace/machine.h"
+#include "trace/trace_info.h"
 
 namespace cycleprof {
 
@@ -45,6 +47,9 @@ public:
     /// counts as one fill at most. A warm-up access is not `timed`.
     void access(u32 address_space, AddressRange bytes, bool timed, Touch& touch);
 
+    /// Another core writes these bytes, and so takes their lines.
+    void invalidate(u32 address_space, AddressRange bytes, ObjectId writer);
+
     /// By object. Call it once, after the last access.
     std::vector<Use> finish();
 
@@ -56,10 +61,14 @@ private:
         ObjectId object = no_id;
         bool timed = false;
     };
-    /// For each line: 0 if never touched, else 1 + the object that last evicted or touched it.
+    /// For each line: 0 if never touched, else 1 + the object that last evicted or touched it,
+    /// with `taken` set if another core's write did.
     using HistoryPage = std::array<u32, 64>;
 
-    Way& find_or_fill(u64 line, u64 set, bool timed, Touch& touch);
+    static constexpr u32 taken = 1U << 31;
+
+    [[nodiscard]] std::span<Way> set_of(u64 number);
+    Way& find_or_fill(u64 line, std::span<Way> ways, bool timed, Touch& touch);
     u32& history_of(u64 line);
     void count_use(const Way& way);
 
@@ -71,6 +80,26 @@ private:
     IntegerMap<std::unique_ptr<HistoryPage>> history_;
     u64 clock_ = 0;
     std::vector<Use> uses_;
+};
+
+/// A cache for each core, of which only one can hold a line that is written.
+class CoherentCaches {
+public:
+    CoherentCaches(const CacheGeometry& geometry, std::span<const ThreadInfo> threads);
+
+    void access(const StaticOp& op, Address address, bool timed, Touch& touch);
+    /// By object, over all cores.
+    std::vector<CacheModel::Use> finish();
+
+private:
+    struct Thread {
+        u32 cache;
+        u32 address_space;
+        std::vector<u32> sharers;  ///< The other caches that its memory can be in.
+    };
+
+    std::vector<CacheModel> caches_;
+    std::vector<Thread> threads_;
 };
 
 }  // namespace cycleprof

@@ -19,13 +19,13 @@ Function::Kind kind_of(std::string_view symbol) {
 }  // namespace
 
 CatalogBuilder::CatalogBuilder(std::span<const StaticOp> ops,
-                               const std::vector<ThreadAnalysis>& threads, const Program* program)
-    : program_(program) {
+                               std::span<const Program* const> programs) {
     for (const StaticOp& op : ops) {
         OpOrigin& origin = op_origins_.emplace_back();
-        if (program == nullptr || !threads[op.thread].has_program) continue;
+        program_ = programs[op.thread];
+        if (program_ == nullptr) continue;
         origin.function = function_of(op.pc);
-        origin.place = place_of(program->frames_at(op.pc), op.pc);
+        origin.place = place_of(program_->frames_at(op.pc), op.pc);
     }
 }
 
@@ -48,7 +48,7 @@ u32 CatalogBuilder::function_of(Address pc) {
     const NamedRange* symbol = program_->elf().function_at(pc);
     if (symbol == nullptr) return no_id;
     const Address start = symbol->range.start;
-    const auto [entry, added] = function_ids_.try_emplace(start.value, functions_.size());
+    const auto [entry, added] = function_ids_.try_emplace(symbol, functions_.size());
     if (added) {
         const Scope* scope = program_->function_scope(start);
         const std::string name = scope == nullptr ? "" : program_->qualified_name(scope->die);

@@ -17,8 +17,8 @@ namespace cycleprof {
 /// analysis meets them.
 class CatalogBuilder {
 public:
-    CatalogBuilder(std::span<const StaticOp> ops, const std::vector<ThreadAnalysis>& threads,
-                   const Program* program);
+    /// `programs` are by thread, and null where the program is unknown.
+    CatalogBuilder(std::span<const StaticOp> ops, std::span<const Program* const> programs);
 
     Text intern(const std::string& text);
     [[nodiscard]] std::string text(Text text) const {
@@ -51,7 +51,7 @@ private:
     u32 routine_of(const NamedRange& symbol, Function::Kind kind);
     u32 file_of(const SourcePath& path);
 
-    const Program* program_;
+    const Program* program_ = nullptr;  ///< Of the op at hand.
     std::string texts_;
     std::unordered_map<std::string, Text> text_ids_;
     std::vector<SourceFile> files_;
@@ -64,7 +64,7 @@ private:
     /// By name, file and line; with no debug information, by name and address.
     std::map<std::tuple<std::string, u32, u64>, u32> routine_ids_;
     std::vector<Function> functions_;
-    IntegerMap<u32> function_ids_;
+    std::unordered_map<const NamedRange*, u32> function_ids_;
     std::vector<OpOrigin> op_origins_;
     std::vector<Object> objects_;
     std::vector<std::optional<Dwarf_Die>> object_types_;

@@ -1,129 +1,69 @@
 #include "analysis/checkpointer.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 namespace cycleprof {
 namespace {
 
-constexpr u64 line_size = MemoryLine::size;
 /// Onikiri's default, and twice Linux's.
 constexpr u64 stack_size = u64{16} << 20;
 
 }  // namespace
 
-Checkpointer::Checkpointer(const ElfFile& elf, bool starts_at_entry, ReplayInfo& info,
-                           IndexWriter& writer)
+Checkpointer::Checkpointer(const ElfFile& elf, bool starts_at_entry, size_t thread_count,
+                           ReplayInfo& info, IndexWriter& writer)
     : isa_(*elf.isa()),
-      background_(elf.segments(), starts_at_entry),
-      system_calls_(isa_),
+      memory_(isa_, {elf.segments(), starts_at_entry}),
       info_(info),
       writer_(writer),
-      awaits_stack_(starts_at_entry) {}
+      awaits_stack_(starts_at_entry),
+      member_of_thread_(thread_count, no_id),
+      registers_(info.members.size()) {
+    for (u32 member = 0; member < info.members.size(); ++member)
+        member_of_thread_[info.members[member].thread] = member;
+}
 
 void Checkpointer::begin_block(size_t number) {
-    tables_.registers.push_back(writer_.append(encode_registers(registers_)));
+    for (const Registers& registers : registers_)
+        tables_.registers.push_back(writer_.append(encode_registers(registers)));
     if (number != 0 && number % blocks_per_epoch == 0) write_checkpoint(number / blocks_per_epoch);
 }
 
 void Checkpointer::take(const Step& step) {
+    const u32 number = member_of_thread_[step.op.thread];
+    if (number == no_id) return;
+    ReplayInfo::Member& member = info_.members[number];
+    member.first_record = std::min(member.first_record, step.index.value);
     info_.first_record = std::min(info_.first_record, step.index.value);
-    info_.last_record = step.index.value;
-    registers_.reveal_sources(step.op, step.values);
-    if (const auto top = awaits_stack_ ? registers_.get(isa_.stack_pointer) : std::nullopt) {
-        // Above the first stack pointer lie the arguments and the environment, which are unknown.
-        const u64 size = std::min(*top, stack_size);
-        if (!background_.overlaps_image({{*top - size}, size}))
-            apply({{{*top - size}, size}, true}, step.index);
-        awaits_stack_ = false;
-    }
-    if (step.record.is(Record::has_address)) apply(step);
-    if (step.op.flow == Flow::system_call)
-        for (const SystemWrite& written : system_calls_.writes_of(registers_, step.values))
-            apply(written, step.index + 1);
-    registers_.write_results(step.op, step.values);
+    info_.last_record = member.last_record = step.index.value;
+    Registers& registers = registers_[number];
+    registers.reveal_sources(step.op, step.values);
+    if (awaits_stack_) find_stack(step, registers);
+    const Memory::Reading reading =
+        memory_.take(step.op, step.record, step.values, registers, step.index);
+    info_.loads_predicted += reading == Memory::Reading::predicted ? 1 : 0;
+    info_.loads_revealing += reading == Memory::Reading::revealing ? 1 : 0;
+    info_.loads_contradicted += reading == Memory::Reading::contradicted ? 1 : 0;
+    registers.write_results(step.op, step.values);
 }
 
-void Checkpointer::apply(const Step& step) {
-    MemoryEffect effect = effect_of_access(isa_, step.op, step.record, step.values);
-    const std::optional<u64> held =
-        effect.before || effect.needs_old_value ? read(effect.range) : std::nullopt;
-    if (effect.before) {
-        const bool agrees =
-            held == low_bits(*effect.before, static_cast<unsigned>(effect.range.size) * 8);
-        ++(agrees ? info_.loads_predicted
-           : held ? info_.loads_contradicted
-                  : info_.loads_revealing);
-        if (!agrees) write(effect.range, effect.before);
-    }
-    if (effect.needs_old_value && held) effect.after = atomic_result(step.op, step.values, *held);
-    if (effect.changes) write(effect.range, effect.after);
+/// Above the first stack pointer lie the arguments and the environment, which are unknown.
+void Checkpointer::find_stack(const Step& step, const Registers& registers) {
+    const std::optional<u64> top = registers.get(isa_.stack_pointer);
+    // A store that comes before the pointer shows may well be to the stack.
+    awaits_stack_ = !top && !(step.op.access == Access::store && step.op.is_decoded);
+    if (!top) return;
+    const u64 size = std::min(*top, stack_size);
+    if (!memory_.background().overlaps_image({{*top - size}, size}))
+        memory_.apply({{{*top - size}, size}, true}, step.index);
 }
 
-void Checkpointer::apply(const SystemWrite& system_write, RecordIndex since) {
-    const AddressRange range = system_write.range;
-    const u64 first = range.start.value / line_size;
-    const u64 last = (range.end().value - 1) / line_size;
-    const bool is_reset = SystemCalls::is_reset(system_write);
-    const auto overwrite = [&](u64 number) {
-        apply_reset(change(number),
-                    bytes_within(number, range) & ~background_.read_only_bytes(number),
-                    system_write.is_zero);
-    };
-    if (!is_reset || last - first < lines_.size()) {
-        for (u64 number = first; number <= last; ++number)
-            if (!is_reset || lines_.contains(number)) overwrite(number);
-    } else {
-        for (const auto& [number, line] : lines_)
-            if (number >= first && number <= last) overwrite(number);
-    }
-    if (is_reset) tables_.resets.push_back({since, range, system_write.is_zero ? 1U : 0U});
-}
-
-inline Checkpointer::Line& Checkpointer::line_at(u64 number) {
-    const auto found = lines_.find(number);
-    if (found != lines_.end()) return found.value();
-    return lines_.emplace(number, Line{background_.line(number, tables_.resets)}).first.value();
-}
-
-inline MemoryLine& Checkpointer::change(u64 number) {
-    Line& line = line_at(number);
-    if (!line.has_changed) changed_.front().push_back(number);
-    line.has_changed = true;
-    return line.contents;
-}
-
-std::optional<u64> Checkpointer::read(AddressRange range) {
-    std::array<u8, sizeof(u64)> bytes{};
-    for (u64 done = 0; done < range.size;) {
-        const u64 at = range.start.value + done;
-        const u64 count = std::min(range.size - done, line_size - at % line_size);
-        const MemoryLine& line = line_at(at / line_size).contents;
-        if (low_bits(~line.known >> at % line_size, static_cast<unsigned>(count)) != 0)
-            return std::nullopt;
-        std::memcpy(bytes.data() + done, line.bytes.data() + at % line_size, count);
-        done += count;
-    }
-    return std::bit_cast<u64>(bytes);
-}
-
-void Checkpointer::write(AddressRange range, std::optional<u64> value) {
-    for (u64 done = 0; done < range.size;) {
-        MemoryLine& line = change((range.start.value + done) / line_size);
-        for (u64 at = (range.start.value + done) % line_size; at < line_size && done < range.size;
-             ++at, ++done) {
-            if (value) {
-                line.set(at, static_cast<u8>(*value >> done * 8));
-            } else {
-                line.forget(at);
-            }
-        }
-    }
+Checkpoints Checkpointer::tables() const {
+    return {tables_.registers, tables_.chunks, memory_.resets()};
 }
 
 void Checkpointer::write_checkpoint(u64 number) {
-    for (const u64 line : changed_.front()) line_at(line).has_changed = false;
+    changed_.front() = memory_.take_changed();
     std::vector<u64> lines;
     size_t level = 0;
     for (u64 span = 1; span <= epochs_in_checkpoint(number); span *= checkpoint_radix, ++level) {
@@ -138,7 +78,7 @@ void Checkpointer::write_checkpoint(u64 number) {
     for (size_t first = 0; first < lines.size(); first += lines_per_chunk) {
         std::vector<NumberedLine> chunk;
         for (size_t at = first; at < std::min(lines.size(), first + lines_per_chunk); ++at)
-            chunk.push_back({lines[at], line_at(lines[at]).contents});
+            chunk.push_back({lines[at], memory_.line(lines[at])});
         tables_.chunks.push_back({number, chunk.front().number, chunk.back().number,
                                   writer_.append(encode_lines(chunk))});
     }

@@ -3,13 +3,11 @@
 #include <vector>
 
 #include "analysis/window.h"
-#include "base/hash.h"
 #include "index/checkpoints.h"
 #include "index/index_writer.h"
 #include "index/metadata.h"
 #include "program/elf_file.h"
-#include "state/background.h"
-#include "state/memory_effects.h"
+#include "state/memory.h"
 
 namespace cycleprof {
 
@@ -19,42 +17,33 @@ struct Checkpoints {
     std::vector<MemoryReset> resets;
 };
 
-/// Rebuilds one thread's registers and memory, and writes the checkpoints that a replay starts
+/// Rebuilds one process's registers and memory, and writes the checkpoints that a replay starts
 /// from.
 class Checkpointer {
 public:
-    Checkpointer(const ElfFile& elf, bool starts_at_entry, ReplayInfo& info, IndexWriter& writer);
+    /// `info` lists the threads to follow.
+    Checkpointer(const ElfFile& elf, bool starts_at_entry, size_t thread_count, ReplayInfo& info,
+                 IndexWriter& writer);
 
     /// Call it before each block's first record.
     void begin_block(size_t number);
-    /// Takes each record of the replayed thread, warm-up included.
+    /// Takes each record, warm-up included.
     void take(const Step& step);
 
-    [[nodiscard]] const Checkpoints& tables() const { return tables_; }
+    [[nodiscard]] Checkpoints tables() const;
 
 private:
-    struct Line {
-        MemoryLine contents;
-        bool has_changed = false;
-    };
-
-    Line& line_at(u64 number);
-    MemoryLine& change(u64 number);
-    std::optional<u64> read(AddressRange range);
-    void write(AddressRange range, std::optional<u64> value);
-    void apply(const Step& step);
-    void apply(const SystemWrite& system_write, RecordIndex since);
+    void find_stack(const Step& step, const Registers& registers);
     void write_checkpoint(u64 number);
 
     const Isa& isa_;
-    Background background_;
-    SystemCalls system_calls_;
+    Memory memory_;
     ReplayInfo& info_;
     IndexWriter& writer_;
     bool awaits_stack_;
 
-    Registers registers_;
-    IntegerMap<Line> lines_;
+    std::vector<u32> member_of_thread_;
+    std::vector<Registers> registers_;
     /// The lines changed since the last checkpoint that spans 16^n epochs, for each n.
     std::vector<std::vector<u64>> changed_{1};
     Checkpoints tables_;

@@ -1,7 +1,10 @@
 #include "analysis/program_check.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "analysis/decoding/decoded_check.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -63,19 +66,12 @@ public:
         if (op.op_class == OpClass::system) note_system_call(thread, op, values);
     }
 
-    [[nodiscard]] bool all_failed() const {
-        return std::ranges::none_of(threads_, [](const Thread& it) { return it.mismatch.empty(); });
-    }
-    [[nodiscard]] const std::string& first_mismatch() const { return threads_.front().mismatch; }
-
-    [[nodiscard]] std::vector<ThreadAnalysis> results() const {
-        std::vector<ThreadAnalysis> results;
-        for (const Thread& thread : threads_) {
-            const bool ran = thread.has_started && thread.mismatch.empty();
-            results.push_back(
-                {.has_program = ran, .starts_at_entry = ran && thread.starts_at_entry});
-        }
-        return results;
+    [[nodiscard]] std::vector<ThreadMatch> matches() const {
+        std::vector<ThreadMatch> matches;
+        matches.reserve(threads_.size());
+        for (const Thread& thread : threads_)
+            matches.push_back({thread.mismatch, thread.starts_at_entry});
+        return matches;
     }
 
 private:
@@ -116,11 +112,8 @@ private:
                 u64 expected) const {
         if (low_bits(traced, bits_) == low_bits(expected, bits_) || !thread.mismatch.empty())
             return;
-        const NamedRange* function = elf_.function_at(op.pc);
-        thread.mismatch = fmt::format(
-            "the {} at {:#x}{} {} {:#x} in the trace, and {:#x} by the ELF", excerpt(op.mnemonic()),
-            op.pc.value, function == nullptr ? "" : " in " + excerpt(demangle(function->name)),
-            what, low_bits(traced, bits_), low_bits(expected, bits_));
+        thread.mismatch =
+            describe_difference(elf_, op, what, low_bits(traced, bits_), low_bits(expected, bits_));
     }
 
     void check_flow(Thread& thread, const StaticOp& op) const {
@@ -212,25 +205,40 @@ private:
 
 }  // namespace
 
-std::vector<ThreadAnalysis> check_program(const Records& records, const ElfFile& elf,
-                                          std::string_view simulated_isa, Progress& progress) {
-    if (elf.isa() == nullptr) refuse(elf, "it is not a RISC-V or Alpha program");
-    if (!simulated_isa.empty() && simulated_isa != elf.isa()->name)
-        refuse(elf,
-               fmt::format("it is for {}, and {} was simulated", elf.isa()->name, simulated_isa));
+std::string describe_difference(const ElfFile& elf, const StaticOp& op, std::string_view what,
+                                u64 traced, u64 expected) {
+    const NamedRange* function = elf.function_at(op.pc);
+    return fmt::format("the {} at {:#x}{} {} {:#x} in the trace, and {:#x} by the ELF",
+                       excerpt(op.mnemonic()), op.pc.value,
+                       function == nullptr ? "" : " in " + excerpt(demangle(function->name)), what,
+                       traced, expected);
+}
 
-    Checker checker(records, elf, *elf.isa());
-    Block block;
-    const size_t count = records.blocks().size();
-    for (size_t number = 0; number < count && !checker.all_failed(); ++number) {
-        progress.update("Checking the ELF ", number, count);
-        records.read(number, Block::with_values, block);
-        for (size_t at = 0; at < block.size(); ++at)
-            checker.check(block.records[at], block.values[at]);
+std::vector<ThreadMatch> check_program(const Records& records, const ElfFile& elf,
+                                       std::string_view simulated_isa, Progress& progress) {
+    const Isa* isa = elf.isa();
+    const bool is_raw = records.trace().needs_decoding;
+    if (isa == nullptr || (is_raw ? isa->describe == nullptr : isa->decode == nullptr)) {
+        refuse(elf, is_raw ? "it is not a RISC-V, x86-64 or Arm program"
+                           : "it is not a RISC-V or Alpha program");
     }
-    std::vector<ThreadAnalysis> threads = checker.results();
-    if (std::ranges::none_of(threads, &ThreadAnalysis::has_program))
-        refuse(elf, checker.first_mismatch());
+    const std::vector<std::string_view> simulated = split(simulated_isa, ' ');
+    if (!simulated_isa.empty() && std::ranges::count(simulated, isa->name) == 0)
+        refuse(elf, fmt::format("it is for {}, and {} was simulated", isa->name,
+                                fmt::join(simulated, " or ")));
+
+    std::vector<ThreadMatch> threads;
+    if (is_raw) {
+        threads = check_raw_records(records, elf, progress);
+    } else {
+        Checker checker(records, elf, *isa);
+        threads = run_check(checker, records, progress);
+    }
+    for (size_t thread = 0; thread < threads.size(); ++thread)
+        if (std::ranges::count(records.ops(), thread, &StaticOp::thread) == 0)
+            threads[thread].mismatch = "its thread retires nothing";
+    if (std::ranges::none_of(threads, [](const ThreadMatch& it) { return it.mismatch.empty(); }))
+        refuse(elf, threads.front().mismatch);
     return threads;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <string>
 #include <vector>
 
 #include "base/progress.h"
@@ -8,10 +10,35 @@
 
 namespace cycleprof {
 
-/// Finds the threads that ran this ELF, and fails if none did. A thread did if each instruction
-/// that it retired has the ELF's mnemonic and registers, each result, address and branch target
-/// follows from the ELF's immediates, and each load of initial data gives the ELF's bytes.
-std::vector<ThreadAnalysis> check_program(const Records& records, const ElfFile& elf,
-                                          std::string_view simulated_isa, Progress& progress);
+/// Whether one thread ran an ELF.
+struct ThreadMatch {
+    std::string mismatch;  ///< The first difference; empty if it did.
+    bool starts_at_entry = false;
+};
+
+/// Holds every retired op against the ELF's instruction. Fails with the first difference unless
+/// some thread ran this ELF.
+std::vector<ThreadMatch> check_program(const Records& records, const ElfFile& elf,
+                                       std::string_view simulated_isa, Progress& progress);
+
+/// "the addi at 0x100 in main gives 0x5 in the trace, and 0x6 by the ELF".
+std::string describe_difference(const ElfFile& elf, const StaticOp& op, std::string_view what,
+                                u64 traced, u64 expected);
+
+/// Shows `checker` each record with its values, until no thread can match any more.
+template <typename Checker>
+std::vector<ThreadMatch> run_check(Checker& checker, const Records& records, Progress& progress) {
+    Block block;
+    const size_t count = records.blocks().size();
+    const auto matches = [](const ThreadMatch& it) { return it.mismatch.empty(); };
+    for (size_t number = 0; number < count && std::ranges::any_of(checker.matches(), matches);
+         ++number) {
+        progress.update("Checking the ELF ", number, count);
+        records.read(number, Block::with_values, block);
+        for (size_t at = 0; at < block.size(); ++at)
+            checker.check(block.records[at], block.values[at]);
+    }
+    return checker.matches();
+}
 
 }  // namespace cycleprof

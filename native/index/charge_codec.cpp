@@ -128,7 +128,8 @@ void encode_transfers(std::span<const Transfer> transfers, ColumnWriter& column)
 void decode_transfers(ColumnReader column, Block& block) {
     block.transfers.assign(block.size(), {});
     for (u64 count = column.get(), at = 0; count > 0; --count) {
-        if ((at += column.get()) >= block.size()) fail_on_bad_column();
+        at += column.get();
+        if (at >= block.size()) fail_on_bad_column();
         const u32 packed = column.get_u32();
         block.transfers[at] = {packed >> 2, packed >> 1 & 1, packed & 1};
     }

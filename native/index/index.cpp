@@ -55,8 +55,14 @@ bool Index::references_hold() const {
     };
     const std::optional<ReplayInfo>& replay = analysis_.replay;
     const BlockEntry& last = records_->blocks().back();
+    const auto member_holds = [&](const ReplayInfo::Member& member) {
+        return member.thread < analysis_.threads.size() &&
+               member.last_record <= replay->last_record;
+    };
     const bool replay_holds =
-        !replay || (replay->thread < analysis_.threads.size() && registers_.size() == block_count &&
+        !replay || (replay->thread < analysis_.threads.size() && !replay->members.empty() &&
+                    registers_.size() == block_count * replay->members.size() &&
+                    std::ranges::all_of(replay->members, member_holds) &&
                     replay->first_record <= replay->last_record &&
                     replay->last_record < last.first.value + last.count);
     return replay_holds && heap_events_.size() == block_count && totals_.ops.size() == op_count &&
@@ -89,8 +95,9 @@ std::vector<HeapEvent> Index::heap_events(size_t block) const {
     return decode_heap_events(records_->file().read(heap_events_[block]), objects_.size());
 }
 
-Registers Index::registers_before(size_t block) const {
-    return decode_registers(records_->file().read(registers_[block]));
+Registers Index::registers_before(size_t block, size_t member) const {
+    return decode_registers(
+        records_->file().read(registers_[block * analysis_.replay->members.size() + member]));
 }
 
 std::optional<MemoryLine> Index::checkpointed_line(u64 epochs, u64 line) const {

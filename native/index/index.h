@@ -38,8 +38,8 @@ public:
     void read(size_t number, unsigned parts, Block& block) const;
     [[nodiscard]] std::vector<HeapEvent> heap_events(size_t block) const;
 
-    /// These three are of the replayed thread.
-    [[nodiscard]] Registers registers_before(size_t block) const;
+    /// These three are of the replayed process. `member` is a position among its threads.
+    [[nodiscard]] Registers registers_before(size_t block, size_t member = 0) const;
     /// As it was after `epochs`; nothing if it had not changed by then.
     [[nodiscard]] std::optional<MemoryLine> checkpointed_line(u64 epochs, u64 line) const;
     [[nodiscard]] std::span<const MemoryReset> memory_resets() const;

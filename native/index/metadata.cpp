@@ -14,8 +14,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo, format, producer, first_cycle, last_cycle, threads,
                                    warm_up_instructions, flushed_ops, unfinished_ops, reaches_exit,
-                                   has_values, has_addresses, cut, skipped, ticks_per_cycle, tells,
-                                   needs_decoding, leeway, caveats, unused_lines)
+                                   has_values, has_addresses, cut, skipped, ticks_per_cycle,
+                                   cache_requests, joined_requests, tells, needs_decoding, leeway,
+                                   caveats, unused_lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheGeometry, line_size, sets, ways, perfect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLevel, name, latency)
@@ -29,13 +30,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Core, fetch_width, fetch_line_size, fetch_lat
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, source, isa, clock_hz, processors, levels, l1d,
                                    float_load_extra, core, counters, assumptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, trace_name, trace_fingerprint, machine, machine_checksum,
-                                   machine_was_named, settings, allocators)
+                                   machine_was_named, settings, allocators, mapping_checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadAnalysis, last_commit, has_program, starts_at_entry,
                                    other_program)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo, thread, first_record, last_record, loads_predicted,
-                                   loads_revealing, loads_contradicted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AnalysisInfo, elf_identity, elf_name, has_debug_info, machine,
-                                   threads, replay, tells, cause_rule)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo::Member, thread, first_record, last_record)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo, thread, members, first_record, last_record,
+                                   loads_predicted, loads_revealing, loads_contradicted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AnalysisInfo, elf_identity, elf_name, other_identities,
+                                   has_debug_info, machine, threads, replay, tells, cause_rule)
 
 namespace {
 

@@ -18,6 +18,7 @@ struct Origin {
     bool machine_was_named = false;
     std::vector<std::string> settings;
     std::vector<std::string> allocators;
+    u64 mapping_checksum = 0;  ///< Of the mapping file that the text was read by, if any.
 };
 
 struct ThreadAnalysis {
@@ -29,9 +30,16 @@ struct ThreadAnalysis {
     std::string other_program;
 };
 
-/// The thread that a replay follows, and how its loads compare with the memory rebuilt for it.
+/// The process that a replay follows, and how its loads compare with the memory rebuilt for it.
 struct ReplayInfo {
-    u32 thread = 0;
+    struct Member {
+        u32 thread = 0;
+        u64 first_record = ~u64{0};
+        u64 last_record = 0;
+    };
+
+    u32 thread = 0;  ///< Its first.
+    std::vector<Member> members;
     u64 first_record = 0;
     u64 last_record = 0;
     u64 loads_predicted = 0;
@@ -43,6 +51,7 @@ struct ReplayInfo {
 struct AnalysisInfo {
     u64 elf_identity = 0;  ///< 0 with no ELF.
     std::string elf_name;
+    u64 other_identities = 0;  ///< A sum over the further ELFs.
     bool has_debug_info = false;
     Machine machine;  ///< As the analysis used it.
     std::vector<ThreadAnalysis> threads;

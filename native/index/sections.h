@@ -16,7 +16,7 @@ inline constexpr Section<StaticOp> ops{"ops", 2};
 inline constexpr Section<BlockEntry> blocks{"blocks", 1};
 
 // Derived from the primary sections and the ELF. `analysis` vouches for all of them.
-inline constexpr Section<char> analysis{"analysis", 1};
+inline constexpr Section<char> analysis{"analysis", 2};
 inline constexpr Section<StaticOp> decoded_ops{"decoded_ops", 1};
 inline constexpr Section<Extent> decoded_values{"decoded_values", 1};
 inline constexpr Section<Extent> charges{"charges", 1};

@@ -6,6 +6,8 @@
 #include "index/record_writer.h"
 #include "index/sections.h"
 #include "indexer/locations.h"
+#include "indexer/merge_cores.h"
+#include "readers/ini.h"
 #include "readers/readers.h"
 
 namespace cycleprof {
@@ -19,11 +21,24 @@ bool is_there(const Path& path) {
     return fs::exists(path, ignored);
 }
 
-u64 content_checksum(const Path& path) {
-    const File file = File::open(path);
-    std::string bytes(std::min<u64>(file.stamp().size, 64 << 20), '\0');
-    bytes.resize(file.read_at(0, bytes));
-    return checksum(bytes);
+u64 content_checksum(const Path& path) { return checksum(read_small_file(path)); }
+
+u64 machine_checksum(const Path& file, const TraceFormat& format) {
+    const Path counters = file.parent_path() / format.counters_file;
+    const bool has_counters = !format.counters_file.empty() && is_there(counters);
+    return content_checksum(file) + (has_counters ? content_checksum(counters) : 0);
+}
+
+/// The description knows better than the trace which threads share their memory.
+void adopt_address_spaces(const Machine& machine, TraceInfo& trace) {
+    std::vector<ThreadInfo> threads = trace.threads;
+    for (ThreadInfo& thread : threads) {
+        const auto found = std::ranges::find(machine.processors, thread.name, &Processor::name);
+        if (found == machine.processors.end()) return;
+        const std::vector<u32>& spaces = found->address_spaces;
+        thread.address_space = spaces.empty() ? 0 : spaces[thread.id % spaces.size()];
+    }
+    trace.threads = threads;
 }
 
 bool same_choices(const Origin& one, const Origin& other) {
@@ -40,6 +55,7 @@ public:
         is_first_.push_back(op.micro_op == 0);
         sink_.define(op);
     }
+    void widen_access(OpId op, u8 size) override { sink_.widen_access(op, size); }
     void append(const Record& record, const Stages& stages, const Values& values) override {
         sink_.append(record, stages, values);
         if (is_first_[record.op]) live_.on_read(++instructions_);
@@ -84,7 +100,9 @@ public:
         if (is_pipe_ && !request_.output &&
             (request_.trace == "-" || !fs::is_fifo(fs::symlink_status(request_.trace))))
             fail("A trace from a pipe needs a name for its index: cycleprof index - -o NAME.cpx");
-        const u64 print = is_pipe_ ? 0 : fingerprint(trace);
+        u64 print = is_pipe_ ? 0 : fingerprint(trace);
+        for (const Path& more : request_.more_traces)
+            print = print * 3 + fingerprint(File::open(more)) * 2;
         if (std::unique_ptr<Index> index = is_pipe_ ? nullptr : open_existing(print))
             return finish(std::move(index));
         return finish(build(std::move(trace), print));
@@ -102,7 +120,7 @@ private:
         auto records = std::make_unique<Records>(std::move(given));
         std::error_code ignored;
         if (request_.output && !fs::equivalent(*request_.output, request_.trace, ignored)) {
-            return analyse_again(*records, wanted_origin(records->origin(), format_of(*records)));
+            return analyse_again(*records, wanted_origin(*records));
         }
         if (is_up_to_date(*records)) return std::make_unique<Index>(std::move(records));
         copy_of_ = print;
@@ -116,7 +134,11 @@ private:
             if (!is_index(location)) continue;
             try {
                 auto records = std::make_unique<Records>(File::open(location));
-                if (records->origin().trace_fingerprint == print)
+                const Origin& origin = records->origin();
+                const bool is_read_alike =
+                    !request_.mapping ||
+                    content_checksum(*request_.mapping) == origin.mapping_checksum;
+                if (origin.trace_fingerprint == print && is_read_alike)
                     return refresh(std::move(records));
             } catch (const DamagedIndex&) {
                 warnings_.push_back(
@@ -126,23 +148,24 @@ private:
         return nullptr;
     }
 
-    static const TraceFormat& format_of(const Records& records) {
-        return format_named(records.trace().format);
+    Origin wanted_origin(const Records& records) {
+        return wanted_origin(records.origin(), format_of(records.trace()), &records.trace());
     }
 
     /// `origin` with what the request, and the machine file beside the trace, say now.
-    Origin wanted_origin(Origin origin, const TraceFormat& format) {
+    Origin wanted_origin(Origin origin, const TraceFormat& format, const TraceInfo* trace) {
         if (request_.settings) origin.settings = *request_.settings;
         if (request_.allocators) origin.allocators = *request_.allocators;
         const Path file =
             request_.machine_file.value_or(request_.trace.parent_path() / format.machine_file);
-        const bool is_beside = !origin.machine_was_named && !given_index_ &&
-                               request_.trace != "-" && is_there(request_.trace) && is_there(file);
+        const bool is_beside = !format.machine_file.empty() && !origin.machine_was_named &&
+                               !given_index_ && request_.trace != "-" && is_there(request_.trace) &&
+                               is_there(file);
         if (!request_.machine_file && !is_beside) return origin;
         try {
-            const u64 sum = content_checksum(file);
+            const u64 sum = machine_checksum(file, format);
             if (sum == origin.machine_checksum) return origin;
-            origin.machine = format.read_machine(file);
+            origin.machine = format.read_machine(file, trace);
             origin.machine_checksum = sum;
             origin.machine_was_named = request_.machine_file.has_value();
         } catch (const Error& error) {
@@ -154,27 +177,30 @@ private:
     }
 
     bool is_up_to_date(const Records& records) {
-        if (!is_analysed(records) ||
-            !same_choices(records.origin(), wanted_origin(records.origin(), format_of(records))))
+        if (!is_analysed(records) || !same_choices(records.origin(), wanted_origin(records)))
             return false;
         AnalysisInfo info;
         from_text(records.file().read_text(sections::analysis), info);
+        u64 others = 0;
+        for (const Program* other : request_.other_programs) others += other->elf().identity();
         return request_.program == nullptr ||
-               request_.program->elf().identity() == info.elf_identity;
+               (request_.program->elf().identity() == info.elf_identity &&
+                (others == 0 || others == info.other_identities));
     }
 
     std::unique_ptr<Index> refresh(std::unique_ptr<Records> records) {
         if (is_up_to_date(*records)) return std::make_unique<Index>(std::move(records));
-        return analyse_again(*records, wanted_origin(records->origin(), format_of(*records)));
+        return analyse_again(*records, wanted_origin(*records));
     }
 
     std::unique_ptr<Index> analyse_again(const Records& records, Origin origin) {
         const Path path = destination();
         if (copy_of_ && path != request_.trace) origin.trace_fingerprint = *copy_of_;
         IndexWriter writer(path);
-        analyse(records, origin, request_.program, writer, progress_);
         records.copy_to(writer);
         writer.write(sections::origin, to_text(origin));
+        analyse(Records(writer.seal()), origin, request_.program, request_.other_programs, writer,
+                progress_);
         work_ = Work::analysed;
         return publish(writer, path);
     }
@@ -183,31 +209,34 @@ private:
         const LiveTrace* live = request_.live;
         if (live != nullptr) live->on_read(0);
         TextInput input(std::move(trace));
-        const TraceFormat& format = recognise_format(input, progress_);
+        const TraceFormat& format =
+            recognise_format(input, request_.mapping.has_value(), progress_);
         Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),
                       .trace_fingerprint = print,
                       .machine = format.assumed_machine()};
         if (live != nullptr) origin.trace_name = live->name;
-        // A simulator that is still running has not yet described its machine.
-        if (!is_pipe_) {
-            Origin early = wanted_origin(origin, format);
-            apply_settings(early.machine, early.settings);
-        }
+        if (request_.mapping) origin.mapping_checksum = content_checksum(*request_.mapping);
+        const ReadingHints hints{early_machine(origin, format), request_.mapping};
         Path path = destination();
         IndexWriter writer(path);
         RecordWriter sink(writer);
         std::optional<CountingSink> counted;
         RecordSink* first_sink = &sink;
         if (live != nullptr) first_sink = &counted.emplace(sink, *live);
-        const TraceInfo info = format.read(input, *first_sink, progress_);
+        TraceInfo info = request_.more_traces.empty()
+                             ? format.read(input, hints, *first_sink, progress_)
+                             : read_cores(input, request_.more_traces, format, hints, path,
+                                          *first_sink, progress_);
         if (live != nullptr) path = live->other_output(info).value_or(path);
         writer.write(sections::trace, to_text(info));
         sink.finish();
-        writer.write(sections::origin, to_text(origin));
-        const Records records(writer.seal());
         try {
-            origin = wanted_origin(origin, format);
-            analyse(records, origin, request_.program, writer, progress_);
+            origin = wanted_origin(origin, format, &info);
+            adopt_address_spaces(origin.machine, info);
+            writer.write(sections::trace, to_text(info));
+            writer.write(sections::origin, to_text(origin));
+            analyse(Records(writer.seal()), origin, request_.program, request_.other_programs,
+                    writer, progress_);
         } catch (const Error& error) {
             if (!is_pipe_) throw;
             writer.write(sections::origin, to_text(origin));
@@ -215,9 +244,26 @@ private:
             fail("{} The trace is not lost: give {} in its place.", error.what(),
                  rescue(writer, path).string());
         }
-        writer.write(sections::origin, to_text(origin));
         work_ = Work::built;
         return publish(writer, path);
+    }
+
+    /// A simulator that is still running may not yet have described its machine.
+    Machine early_machine(const Origin& origin, const TraceFormat& format) {
+        if (!is_pipe_) {
+            Origin early = wanted_origin(origin, format, nullptr);
+            apply_settings(early.machine, early.settings);
+            return early.machine;
+        }
+        try {
+            const Path file =
+                request_.machine_file.value_or(request_.trace.parent_path() / format.machine_file);
+            return request_.machine_file || request_.trace != "-"
+                       ? format.read_machine(file, nullptr)
+                       : Machine{};
+        } catch (const Error&) {
+            return {};
+        }
     }
 
     /// Keeps the records of a pipe, which cannot be read again, under a name that is free.

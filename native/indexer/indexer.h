@@ -31,6 +31,11 @@ struct IndexRequest {
     std::optional<std::vector<std::string>> settings;
     std::optional<std::vector<std::string>> allocators;
     const LiveTrace* live = nullptr;
+    std::optional<Path> mapping;  ///< Of an unknown core's Kanata log.
+    /// For the threads that did not run `program`.
+    std::vector<const Program*> other_programs;
+    /// The files of the run's other cores.
+    std::vector<Path> more_traces;
 };
 
 struct OpenedIndex {

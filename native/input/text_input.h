@@ -38,6 +38,9 @@ public:
     /// The start of the text, less any byte-order mark, to tell the format by. Call it first.
     std::string_view head(Progress& progress);
 
+    /// The same again, until the first `read`.
+    [[nodiscard]] std::string_view head() const { return carried_; }
+
     /// Fills `chunk`; false at the end.
     bool read(TextChunk& chunk);
 

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "isa/aarch64.h"
 #include "isa/alpha.h"
+#include "isa/arm.h"
 #include "isa/riscv.h"
+#include "isa/x86_64.h"
 
 namespace cycleprof {
 namespace {
 
-constexpr std::array all_isas{&riscv64, &riscv32, &alpha};
+constexpr std::array all_isas{&riscv64, &riscv32, &alpha, &x86_64, &aarch64, &arm};
 
 std::optional<u64> evaluate_in_full_width(const Instruction& instruction, Address pc, u64 source) {
     const auto immediate = static_cast<u64>(instruction.immediate);

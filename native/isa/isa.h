@@ -93,6 +93,7 @@ struct GdbRegisters {
     size_t (*size_of)(u64 number, u8 pointer_size);
     /// Our numbers for GDB's first registers. Empty if they are the same, up to `first_float`.
     std::span<const Register> integers;
+    u8 thumb_status = no_register;  ///< The register in which GDB looks for Arm's Thumb bit.
 };
 
 /// An instruction set with its Linux calling convention. Registers are numbered as in DWARF.
@@ -106,19 +107,20 @@ struct Isa {
     std::array<Register, 6> arguments;
     Register system_call_number;
     std::span<const SystemCall> system_calls;
-    u64 anonymous_mapping;  ///< `MAP_ANONYMOUS`.
+    u64 anonymous_mapping = 0x20;  ///< `MAP_ANONYMOUS`.
     GdbRegisters gdb;
     /// The four bytes that stand in memory for a register's single-precision number.
-    u64 (*single_in_memory)(u64 contents);
+    u64 (*single_in_memory)(u64 contents) = [](u64 contents) { return low_bits(contents, 32); };
 
     /// How many bytes of a function that starts with this word a direct call may skip.
-    u8 (*skippable_entry)(u32 word);
+    u8 (*skippable_entry)(u32 word) = [](u32) { return u8{0}; };
 
     /// Nothing for an encoding that is not in our tables. Null if Onikiri cannot run it.
-    std::optional<Instruction> (*decode)(u32 word, unsigned register_bits);
+    std::optional<Instruction> (*decode)(u32 word, unsigned register_bits) = nullptr;
 
-    /// Of the instruction that `code` starts with; nothing for one that we do not know.
-    std::optional<Decoded> (*describe)(std::string_view code, Address pc, bool is_thumb);
+    /// Of the instruction that `code` starts with; nothing for one that we do not know. Null if
+    /// only Onikiri runs it.
+    std::optional<Decoded> (*describe)(std::string_view code, Address pc, bool is_thumb) = nullptr;
     u8 return_address_size = 0;  ///< That a call pushes.
     /// A system call's arguments, if they are not a function's.
     std::optional<std::array<Register, 6>> system_arguments;

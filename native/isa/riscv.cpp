@@ -1,4 +1,4 @@
-// RV32G and RV64G, without the compressed instructions.
+// RV32G and RV64G.
 #include "isa/riscv.h"
 
 #include <elf.h>
@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <string>
 #include <vector>
+
+#include "isa/system_calls.h"
 
 namespace cycleprof {
 namespace {
@@ -191,36 +193,6 @@ std::optional<Instruction> decode(u32 word, unsigned register_bits) {
                        .bits = static_cast<u8>(is_word ? 32 : register_bits)};
 }
 
-using Kind = SystemCall::Kind;
-constexpr auto system_calls = std::to_array<SystemCall>({
-    {29, Kind::fills_struct, 2, 64},    // ioctl, as for a terminal
-    {35},                               // unlinkat
-    {56},                               // openat
-    {57},                               // close
-    {62, Kind::fills_struct, 3, 8},     // lseek, whose RV32 form has a result pointer
-    {63, Kind::fills_buffer, 1},        // read
-    {64},                               // write
-    {66},                               // writev
-    {78, Kind::fills_buffer, 2},        // readlinkat
-    {79, Kind::fills_struct, 2, 128},   // fstatat
-    {80, Kind::fills_struct, 1, 128},   // fstat
-    {93},                               // exit
-    {94},                               // exit_group
-    {96},                               // set_tid_address
-    {113, Kind::fills_struct, 1, 16},   // clock_gettime
-    {153, Kind::fills_struct, 0, 32},   // times
-    {160, Kind::fills_struct, 0, 390},  // uname
-    {165, Kind::fills_struct, 1, 144},  // getrusage
-    {169, Kind::fills_struct, 0, 16},   // gettimeofday
-    {172},                              // getpid
-    {214, Kind::move_break},            // brk
-    {215, Kind::unmap},                 // munmap
-    {216, Kind::remap},                 // mremap
-    {222, Kind::map},                   // mmap
-    {226},                              // mprotect
-    {1024},                             // open, which Onikiri has for newlib
-});
-
 constexpr u8 first_status_register = 65;
 
 std::string gdb_features(u8 pointer_size) {
@@ -242,6 +214,11 @@ size_t gdb_register_size(u64 number, u8 pointer_size) {
     return number <= 32 ? pointer_size : number < first_status_register ? 8 : 4;
 }
 
+template <unsigned RegisterBits>
+std::optional<Decoded> describe_in(std::string_view code, Address pc, bool /*is_thumb*/) {
+    return describe_riscv(code, pc, RegisterBits);
+}
+
 constexpr Isa describe(std::string_view name, u8 pointer_size) {
     return {.name = name,
             .elf_machine = EM_RISCV,
@@ -251,8 +228,7 @@ constexpr Isa describe(std::string_view name, u8 pointer_size) {
             .return_value = 10,
             .arguments = {10, 11, 12, 13, 14, 15},
             .system_call_number = 17,
-            .system_calls = system_calls,
-            .anonymous_mapping = 0x20,
+            .system_calls = linux_calls::generic,
             .gdb = {.architecture = pointer_size == 8 ? "riscv:rv64" : "riscv:rv32",
                     .count = first_status_register + 3,
                     .pc = 32,
@@ -263,9 +239,8 @@ constexpr Isa describe(std::string_view name, u8 pointer_size) {
                     .steps_by_breakpoint = false,
                     .features = gdb_features,
                     .size_of = gdb_register_size},
-            .single_in_memory = [](u64 contents) { return low_bits(contents, 32); },
-            .skippable_entry = [](u32) { return u8{0}; },
-            .decode = decode};
+            .decode = decode,
+            .describe = pointer_size == 8 ? describe_in<64> : describe_in<32>};
 }
 
 }  // namespace

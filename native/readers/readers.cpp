@@ -2,36 +2,59 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "readers/gem5/gem5.h"
 #include "readers/kanata/events.h"
+#include "readers/mapped/mapped.h"
 #include "readers/onikiri/onikiri.h"
 
 namespace cycleprof {
 namespace {
 
+Machine no_machine() { return {}; }
+
+Machine refuse_machine(const Path& path, const TraceInfo* /*trace*/) {
+    fail(
+        "{} is of no use here: cycleprof reads no description of this trace's core. Give its cache "
+        "with --set.",
+        path.string());
+}
+
 constexpr auto formats = std::to_array<TraceFormat>({
-    {"kanata", kanata::has_header, onikiri::read_kanata, "result.xml", onikiri::read_result_xml,
+    {"kanata", onikiri::is_kanata, onikiri::read_kanata, "result.xml", "", onikiri::read_result_xml,
      onikiri::assumed_machine},
+    {"kanata", kanata::has_header, mapped::read_kanata, "", "", refuse_machine, no_machine},
+    {"onikiri-dump", onikiri::is_dump, onikiri::read_dump, "result.xml", "",
+     onikiri::read_result_xml, onikiri::assumed_machine},
+    {"gem5", gem5::is_trace, gem5::read_trace, "config.ini", "stats.txt", gem5::read_config,
+     no_machine},
 });
+constexpr const TraceFormat& mapped_kanata = formats[1];
 
 }  // namespace
 
-const TraceFormat& recognise_format(TextInput& input, Progress& progress) {
+const TraceFormat& recognise_format(TextInput& input, bool has_mapping, Progress& progress) {
     const std::string_view head = input.head(progress);
     if (head.starts_with("\177ELF")) {
         fail("{} is an ELF program, not a trace. Are the two swapped? The program comes first.",
              input.name());
     }
+    if (has_mapping && !mapped_kanata.recognises(head))
+        fail("{} is not a Kanata log, which is what a mapping file is for.", input.name());
+    if (has_mapping) return mapped_kanata;
     for (const TraceFormat& format : formats)
         if (format.recognises(head)) return format;
     const std::string_view text = trim(head);
     if (text.empty()) fail("{} is not a trace: it is empty.", input.name());
     fail(
-        "{} is not a trace that cycleprof reads: it starts with \"{}\", where Onikiri 2's Kanata "
-        "log has \"Kanata 0004\".",
+        "{} is not a trace that cycleprof reads: it starts with \"{}\", and is no Kanata log "
+        "(\"Kanata 0004\"), "
+        "debug output of gem5's, O3PipeView log or dump of Onikiri 2's.",
         input.name(), excerpt(text.substr(0, text.find('\n'))));
 }
 
-const TraceFormat& format_named(std::string_view name) {
+const TraceFormat& format_of(const TraceInfo& trace) {
+    const std::string_view name = trace.format;
+    if (name == mapped_kanata.name && trace.needs_decoding) return mapped_kanata;
     for (const TraceFormat& format : formats)
         if (format.name == name) return format;
     fail("The index holds a trace of the format \"{}\", which needs a newer cycleprof.",

@@ -11,19 +11,29 @@
 
 namespace cycleprof {
 
+/// What is known before a trace is read. A reader must do without any of it.
+struct ReadingHints {
+    Machine machine;
+    std::optional<Path> mapping;  ///< Of a Kanata log's labels and stages.
+};
+
 /// A kind of trace, and the files that its producer leaves beside it.
 struct TraceFormat {
     std::string_view name;  ///< As in `TraceInfo::format`.
     bool (*recognises)(std::string_view head);
-    TraceInfo (*read)(TextInput& input, RecordSink& sink, Progress& progress);
-    std::string_view machine_file;
-    Machine (*read_machine)(const Path& path);
+    TraceInfo (*read)(TextInput& input, const ReadingHints& hints, RecordSink& sink,
+                      Progress& progress);
+    std::string_view machine_file;   ///< Empty if its producer writes none.
+    std::string_view counters_file;  ///< Beside that one, if they are not in it.
+    /// `trace` is null before it has been read.
+    Machine (*read_machine)(const Path& path, const TraceInfo* trace);
     Machine (*assumed_machine)();
 };
 
-/// Tells the format from the content. Fails with what the input is instead.
-const TraceFormat& recognise_format(TextInput& input, Progress& progress);
+/// Tells the format from the content, unless the user has given a mapping for it. Fails with what
+/// the input is instead.
+const TraceFormat& recognise_format(TextInput& input, bool has_mapping, Progress& progress);
 
-const TraceFormat& format_named(std::string_view name);
+const TraceFormat& format_of(const TraceInfo& trace);
 
 }  // namespace cycleprof

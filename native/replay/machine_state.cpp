@@ -30,12 +30,15 @@ const Registers& MachineState::registers(RecordIndex position) {
     const size_t number =
         std::min(Tape::block_of(position), tape_.index().records().blocks().size() - 1);
     const std::shared_ptr<const Block> block = tape_.block(number, Block::with_values);
-    if (!registers_at_ || *registers_at_ > position || *registers_at_ < block->first) {
-        registers_ = tape_.index().registers_before(number);
+    const u32 member = tape_.member_at(position);
+    if (!registers_at_ || *registers_at_ > position || *registers_at_ < block->first ||
+        member != registers_of_) {
+        registers_ = tape_.index().registers_before(number, member);
+        registers_of_ = member;
         registers_at_ = block->first;
     }
     for (size_t at = *registers_at_ - block->first; at < position - block->first; ++at) {
-        if (!tape_.is_ours(block->records[at])) continue;
+        if (tape_.member_of(block->records[at]) != member) continue;
         registers_.reveal_sources(tape_.op_of(block->records[at]), block->values[at]);
         registers_.write_results(tape_.op_of(block->records[at]), block->values[at]);
     }
@@ -84,7 +87,10 @@ std::vector<u8> MachineState::read(RecordIndex position, AddressRange range) {
 
 void MachineState::read_epoch_through(size_t block) {
     if (block / blocks_per_epoch != epoch_) {
-        epoch_registers_ = tape_.index().registers_before(block - block % blocks_per_epoch);
+        epoch_registers_.clear();
+        for (size_t member = 0; member < tape_.members().size(); ++member)
+            epoch_registers_.push_back(
+                tape_.index().registers_before(block - block % blocks_per_epoch, member));
         epoch_ = block / blocks_per_epoch;
         next_block_ = epoch_ * blocks_per_epoch;
         histories_.clear();
@@ -102,7 +108,8 @@ void MachineState::note(const Block& block, size_t at) {
     const Values& values = block.values[at];
     const StaticOp& op = tape_.op_of(record);
     const RecordIndex index = block.first + at;
-    epoch_registers_.reveal_sources(op, values);
+    Registers& registers = epoch_registers_[tape_.member_of(record)];
+    registers.reveal_sources(op, values);
     if (record.is(Record::has_address)) {
         MemoryEffect effect = effect_of_access(isa_, op, record, values);
         if (effect.before) add(effect.range, index, Change::loaded, *effect.before);
@@ -122,11 +129,11 @@ void MachineState::note(const Block& block, size_t at) {
     }
     if (op.flow == Flow::system_call) {
         // The index lists the resets, which are all that depends on earlier calls.
-        for (const SystemWrite& written : SystemCalls(isa_).writes_of(epoch_registers_, values))
+        for (const SystemWrite& written : SystemCalls(isa_).writes_of(registers, values))
             if (!SystemCalls::is_reset(written))
                 add(written.range, index + 1, Change::forgotten, 0);
     }
-    epoch_registers_.write_results(op, values);
+    registers.write_results(op, values);
 }
 
 void MachineState::add(AddressRange range, RecordIndex since, Change::Kind kind, u64 value) {

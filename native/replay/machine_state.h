@@ -17,6 +17,7 @@ class MachineState {
 public:
     MachineState(Tape& tape, const ElfFile& elf);
 
+    /// Of the thread that runs next there.
     const Registers& registers(RecordIndex position);
 
     /// An unknown register that is soon read, with no write before that, already has that value.
@@ -55,11 +56,12 @@ private:
     std::span<const MemoryReset> resets_;
 
     std::optional<RecordIndex> registers_at_;
+    u32 registers_of_ = 0;
     Registers registers_;
 
     size_t epoch_ = ~size_t{0};
     size_t next_block_ = 0;  ///< Of the epoch, the first whose changes are not yet in `histories_`.
-    Registers epoch_registers_;
+    std::vector<Registers> epoch_registers_;  ///< By member.
     IntegerMap<LineHistory> histories_;
     IntegerMap<MemoryLine> checkpointed_;
 };

@@ -12,6 +12,7 @@ std::optional<i64> read_probe(Tape& tape, u64 probe, RecordIndex position, Recor
     if (subject >= tape.end()) return -1;
 
     const Machine& machine = tape.index().machine();
+    const Abilities& tells = tape.index().analysis().tells;
     const i64 latency =
         record.is(Record::has_latency)
             ? i64{machine.access_latency(tape.op_of(record).op_class, record.latency)}
@@ -22,8 +23,10 @@ std::optional<i64> read_probe(Tape& tape, u64 probe, RecordIndex position, Recor
                 ->charges[Tape::offset_of(subject)]
                 .stall;
         case Probe::latency: return latency;
-        case Probe::missed: return latency > i64{machine.hit_latency()} ? 1 : 0;
-        case Probe::mispredicted: return record.is(Record::mispredicted) ? 1 : 0;
+        case Probe::missed:
+            return !tells.misses ? -1 : machine.missed(tape.op_of(record), record) ? 1 : 0;
+        case Probe::mispredicted:
+            return !tells.mispredicts ? -1 : record.is(Record::mispredicted) ? 1 : 0;
         default:
             return record.is(Record::has_address) ? static_cast<i64>(record.address.value) : -1;
     }

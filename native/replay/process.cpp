@@ -19,6 +19,7 @@ Process::Process(const Index& index, const ElfFile& elf, std::function<bool()> i
 
 void Process::rewind() {
     position_ = subject_ = tape_.begin();
+    member_ = tape_.member_at(position_);
     jump_.reset();
     unfinished_.reset();
     shown_pc_.reset();
@@ -39,8 +40,11 @@ Stop Process::arrive(Stop stop, Direction direction) {
     const bool is_watched = stop.reason == Stop::watch || stop.reason == Stop::event;
     if (stop.reason == Stop::watch &&
         (direction == Direction::forward) != isa_.gdb.traps_before_access)
-        stop.position = tape_.next(stop.position);
+        stop.position = tape_.after(stop.position);
     position_ = stop.position;
+    if (is_watched) stop.member = tape_.member_at(stop.subject);
+    member_ =
+        stop.member != no_id && is_alive(stop.member) ? stop.member : tape_.member_at(position_);
     last_direction_ = direction;
     shown_pc_ = stop.reason == Stop::skipped_entry ? std::optional(stop.address) : std::nullopt;
     subject_ = is_watched ? stop.subject : position_;
@@ -53,19 +57,23 @@ Stop Process::step(Direction direction) {
     const bool forward = direction == Direction::forward;
     if (jump_) return arrive({Stop::step, *std::exchange(jump_, std::nullopt)}, direction);
     if (shown_pc_ && forward) return arrive({Stop::step, position_}, direction);
-    const RecordIndex target = forward ? tape_.next(position_) : tape_.previous(position_);
+    const RecordIndex from = forward ? seen_position() : position_;
+    const RecordIndex target = forward ? tape_.after(from) : tape_.latest(member_, position_);
     if (const std::optional<Stop> unfinished = std::exchange(unfinished_, std::nullopt)) {
         // GDB has taken its watchpoints out for this step, and our events with them.
         events_here_are_unseen_ = unfinished->reason == Stop::watch;
         if (unfinished->reason == Stop::watch) position_ = target;
+        if (!is_alive(member_)) member_ = tape_.member_at(position_);
         return {Stop::step, position_};
     }
+    if (target == position_ && !forward && position_ != tape_.begin())
+        return arrive({Stop::step, tape_.previous(position_)}, direction);
     if (target == position_)
         return arrive({forward ? Stop::end : Stop::begin, position_}, direction);
     if (!requests_.watches.empty()) {
         const StopRequests watches{.watches = requests_.watches};
         if (const auto stop =
-                search(watches).backward(std::min(position_, target), std::max(position_, target)))
+                search(watches).backward(std::min(from, target), std::max(from, target)))
             return arrive(*stop, direction);
     }
     if (!requests_.events.empty() || !requests_.skipped_entries.empty()) {
@@ -74,14 +82,14 @@ Stop Process::step(Direction direction) {
         if (stop && (stop->reason == Stop::event || stop->reason == Stop::skipped_entry))
             return arrive(*stop, direction);
     }
-    return arrive({Stop::step, target}, direction);
+    return arrive({.reason = Stop::step, .position = target, .member = member_}, direction);
 }
 
 Stop Process::step_within(AddressRange range) {
     for (u64 steps = 1;; ++steps) {
         const bool is_gdbs_own = jump_ || unfinished_;
         const Stop stop = step(Direction::forward);
-        const Address pc = tape_.pc(position_);
+        const Address pc = tape_.pc(seen_position());
         if (is_gdbs_own || stop.reason != Stop::step || !range.contains(pc) ||
             requests_.breakpoints.contains(pc))
             return stop;
@@ -115,27 +123,45 @@ Stop Process::resume(Direction direction) {
         direction);
 }
 
-std::optional<u64> Process::read_register(u64 number) {
-    return shown_pc_ && number == isa_.gdb.pc ? shown_pc_->value : register_at(position_, number);
+bool Process::is_alive(u32 member) {
+    if (member >= tape_.members().size()) return false;
+    if (position_ >= tape_.end()) return member == tape_.member_at(position_);
+    return tape_.members()[member].first_record <= position_.value &&
+           tape_.upcoming(member, position_) < tape_.end();
 }
 
-std::optional<u64> Process::register_at(RecordIndex position, u64 number) {
+bool Process::is_probe(Address address) const {
+    return AddressRange{probe_base(isa_.pointer_size), probe_area_size}.contains(address);
+}
+
+std::optional<u64> Process::read_register(u64 number, bool upper) {
+    return shown_pc_ && number == isa_.gdb.pc ? shown_pc_->value
+                                              : register_at(seen_position(), number, upper);
+}
+
+std::optional<u64> Process::register_at(RecordIndex position, u64 number, bool upper) {
     const GdbRegisters& gdb = isa_.gdb;
     if (number == gdb.pc) return tape_.pc(position).value;
     if (number == gdb.zero) return 0;
-    const bool is_float =
-        number >= gdb.first_float && number < u64{gdb.first_float} + gdb.float_count;
-    if (number >= first_float_register && !is_float) return std::nullopt;
-    if (number == isa_.stack_pointer && gdb.steps_by_breakpoint)
-        return state_.register_now_or_next_read(position, isa_.stack_pointer);
-    return state_.registers(position).get(
-        static_cast<Register>(is_float ? number - gdb.first_float + first_float_register : number));
+    // GDB cannot do without this register. It gets user mode and the Thumb bit, and no flags.
+    if (number == gdb.thumb_status) return elf_.is_thumb(tape_.pc(position)) ? 0x30 : 0x10;
+    if (number - gdb.first_float < gdb.float_count) {
+        const Register first = upper ? first_upper_half : first_float_register;
+        return state_.registers(position).get(
+            static_cast<Register>(number - gdb.first_float + first));
+    }
+    if (number >= (gdb.integers.empty() ? first_float_register : gdb.integers.size()))
+        return std::nullopt;
+    const Register name =
+        gdb.integers.empty() ? static_cast<Register>(number) : gdb.integers[number];
+    if (name == isa_.stack_pointer && gdb.steps_by_breakpoint)
+        return state_.register_now_or_next_read(position, name);
+    return state_.registers(position).get(name);
 }
 
 std::vector<u8> Process::memory_at(RecordIndex position, RecordIndex subject, AddressRange range) {
     const Address base = probe_base(isa_.pointer_size);
-    if (!AddressRange{base, probe_area_size}.contains(range.start))
-        return state_.read(position, range);
+    if (!is_probe(range.start)) return state_.read(position, range);
     std::vector<u8> bytes;
     for (u64 offset = range.start - base; bytes.size() < range.size; ++offset) {
         const i64 figure = read_probe(tape_, offset / 8, position, subject).value_or(0);

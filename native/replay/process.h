@@ -19,6 +19,7 @@ public:
     [[nodiscard]] Tape& tape() { return tape_; }
 
     void rewind();
+    /// Steps the selected thread. Whatever the others do before that is passed over.
     Stop step(Direction direction);
     /// Steps at least once, and on while the PC is in `range`.
     Stop step_within(AddressRange range);
@@ -26,15 +27,21 @@ public:
     /// Makes the next step, in either direction, land here.
     void arm_jump(RecordIndex position) { jump_ = position; }
 
-    /// In GDB's numbering.
-    std::optional<u64> read_register(u64 number);
+    /// A stop selects its thread too.
+    void select(u32 member) { member_ = member; }
+    [[nodiscard]] u32 selected() const { return member_; }
+    [[nodiscard]] bool is_alive(u32 member);
+
+    /// In GDB's numbering. `upper` asks for the upper half of a register of 128 bits.
+    std::optional<u64> read_register(u64 number, bool upper = false);
     /// A trace state variable of GDB's.
     std::optional<u64> read_variable(u64 number) {
-        return variable_at(position_, subject_, number);
+        return variable_at(seen_position(), seen_subject(), number);
     }
     /// Up to the first byte that is unknown.
     std::vector<u8> read_memory(AddressRange range) {
-        return memory_at(position_, subject_, range);
+        return is_probe(range.start) ? memory_at(seen_position(), seen_subject(), range)
+                                     : state_.read(position_, range);
     }
 
     void set_breakpoint(Address pc, std::vector<std::string> conditions);
@@ -46,7 +53,13 @@ public:
     void define_variable(u64 number, u64 probe) { probe_of_variable_[number] = probe; }
 
 private:
-    std::optional<u64> register_at(RecordIndex position, u64 number);
+    /// The selected thread's next instruction, and what its probes are about.
+    RecordIndex seen_position() { return tape_.upcoming(member_, position_); }
+    RecordIndex seen_subject() {
+        return tape_.member_at(subject_) == member_ ? subject_ : seen_position();
+    }
+    [[nodiscard]] bool is_probe(Address address) const;
+    std::optional<u64> register_at(RecordIndex position, u64 number, bool upper = false);
     std::vector<u8> memory_at(RecordIndex position, RecordIndex subject, AddressRange range);
     std::optional<u64> variable_at(RecordIndex position, RecordIndex subject, u64 number);
     bool holds(RecordIndex position, const std::vector<std::string>& conditions);
@@ -64,6 +77,7 @@ private:
 
     RecordIndex position_;
     RecordIndex subject_;
+    u32 member_ = 0;
     std::optional<RecordIndex> jump_;
     /// The stop that GDB is about to finish with a step of its own.
     std::optional<Stop> unfinished_;

@@ -27,6 +27,9 @@ AddressRange range_in(std::string_view text) {
     return {{hex(text.substr(0, comma))}, hex(text.substr(std::min(comma + 1, text.size())))};
 }
 
+/// GDB's thread ids count from 1.
+u32 member_in(std::string_view id) { return static_cast<u32>(hex(id)) - 1; }
+
 bool take(std::string_view& packet, std::string_view prefix) {
     if (!packet.starts_with(prefix)) return false;
     packet.remove_prefix(prefix.size());
@@ -69,14 +72,17 @@ private:
     void report(std::string_view packet, const std::string& problem) {
         const bool resumes = packet.starts_with("vCont;") || packet.starts_with('b');
         if (resumes || packet.starts_with("qRcmd")) channel_.send("O" + to_hex(problem + "\n"));
-        channel_.send(resumes ? "T00thread:1;" : refused);
+        channel_.send(resumes ? fmt::format("T00thread:{:x};", process_.selected() + 1) : refused);
     }
 
     std::string answer(std::string_view packet) {
         if (packet.starts_with('q') || packet.starts_with('Q')) return answer_query(packet);
-        if (packet == "!" || packet.starts_with('H')) return ok;
+        if (packet == "!") return ok;
+        if (packet.starts_with('H'))
+            return select(packet.substr(std::min<size_t>(2, packet.size())));
         if (packet == "?") return is_running_ ? stop_reply({}) : "W00";
-        if (packet.starts_with('T')) return is_running_ ? ok : refused;
+        if (take(packet, "T"))
+            return is_running_ && process_.is_alive(member_in(packet)) ? ok : refused;
         if (packet == "vCont?") return "vCont;c;C;s;S;r";
         if (packet.starts_with("vRun")) {
             if (is_retired_) return refused;
@@ -104,6 +110,9 @@ private:
         }
         if (packet != "bs" && packet != "bc" && !take(packet, "vCont;")) return unsupported;
         index_.records().file().check_unchanged();
+        const std::string_view action = packet.substr(0, packet.find(';'));
+        if (const size_t colon = action.find(':'); colon != std::string_view::npos)
+            select(action.substr(colon + 1));
         if (packet == "bs") return stop_reply(process_.step(Direction::backward));
         if (packet == "bc") return stop_reply(process_.resume(Direction::backward));
         if (take(packet, "r")) {
@@ -124,8 +133,10 @@ private:
                 PacketChannel::largest_packet);
         }
         if (packet == "QStartNoAckMode" || packet.starts_with("qSymbol")) return ok;
-        if (packet == "qC") return is_running_ ? "QC1" : unsupported;
-        if (packet == "qfThreadInfo") return is_running_ ? "m1" : "l";
+        if (packet == "qC")
+            return is_running_ ? fmt::format("QC{:x}", process_.selected() + 1) : unsupported;
+        if (packet == "qfThreadInfo") return is_running_ ? list_threads() : "l";
+        if (take(packet, "qThreadExtraInfo,")) return describe_thread(member_in(packet));
         if (packet == "qsThreadInfo") return "l";
         if (packet.starts_with("qAttached")) return "0";
         if (take(packet, "qXfer:features:read:target.xml:")) {
@@ -176,34 +187,58 @@ private:
         return ok;
     }
 
+    /// "0" and "-1" mean any thread.
+    const char* select(std::string_view id) {
+        if (process_.is_alive(member_in(id))) process_.select(member_in(id));
+        return ok;
+    }
+
+    std::string list_threads() {
+        std::string list;
+        for (u32 member = 0; member < process_.tape().members().size(); ++member)
+            if (process_.is_alive(member))
+                list += fmt::format("{}{:x}", list.empty() ? 'm' : ',', member + 1);
+        return list;
+    }
+
+    std::string describe_thread(u32 member) {
+        const std::span<const ReplayInfo::Member> members = process_.tape().members();
+        if (member >= members.size() || index_.trace().threads.size() == 1) return unsupported;
+        const ThreadInfo& thread = index_.trace().threads[members[member].thread];
+        return to_hex(fmt::format("-thread {}{}{}", thread.id, thread.name.empty() ? "" : ", on ",
+                                  excerpt(thread.name)));
+    }
+
     std::string registers() {
         std::string text;
         const Isa& isa = process_.isa();
         for (u64 number = 0; number < isa.gdb.count; ++number) {
             const size_t size = isa.gdb.size_of(number, isa.pointer_size);
-            const std::optional<u64> value = process_.read_register(number);
-            text +=
-                value
-                    ? to_hex(
-                          std::span<const u8>(std::bit_cast<std::array<u8, 8>>(*value)).first(size))
-                    : std::string(2 * size, 'x');
+            const std::optional<u64> low = process_.read_register(number);
+            const std::optional<u64> high =
+                size > sizeof(u64) ? process_.read_register(number, true) : 0;
+            const auto bytes =
+                std::bit_cast<std::array<u8, 16>>(std::array{low.value_or(0), high.value_or(0)});
+            text += low && high ? to_hex(std::span<const u8>(bytes).first(size))
+                                : std::string(2 * size, 'x');
         }
         return text;
     }
 
-    static std::string stop_reply(const Stop& stop) {
+    [[nodiscard]] std::string stop_reply(const Stop& stop) const {
         constexpr std::array watch_names{"watch", "rwatch", "awatch"};
+        std::string head = fmt::format("T0{}thread:{:x};", stop.reason == Stop::interrupt ? 2 : 5,
+                                       process_.selected() + 1);
         switch (stop.reason) {
             case Stop::skipped_entry:
-            case Stop::breakpoint: return "T05thread:1;swbreak:;";
+            case Stop::breakpoint: return head + "swbreak:;";
             case Stop::watch:
             case Stop::event:
-                return fmt::format("T05thread:1;{}:{:x};", watch_names.at(stop.kind),
+                return fmt::format("{}{}:{:x};", head, watch_names.at(stop.kind),
                                    stop.address.value);
-            case Stop::begin: return "T05thread:1;replaylog:begin;";
-            case Stop::end: return "T05thread:1;replaylog:end;";
-            case Stop::interrupt: return "T02thread:1;";
-            default: return "T05thread:1;";
+            case Stop::begin: return head + "replaylog:begin;";
+            case Stop::end: return head + "replaylog:end;";
+            default: return head;
         }
     }
 

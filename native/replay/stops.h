@@ -52,6 +52,7 @@ struct Stop {
     RecordIndex subject;  ///< The access, at a watchpoint; the record that matched, at an event.
     Watch::Kind kind = Watch::access;
     Address address;
+    u32 member = no_id;  ///< The thread that stops, if it is not the one that runs next.
 };
 
 }  // namespace cycleprof

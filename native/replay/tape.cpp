@@ -10,11 +10,13 @@ namespace cycleprof {
 Tape::Tape(const Index& index) : index_(index) {
     const std::optional<ReplayInfo>& replay = index.analysis().replay;
     if (!replay) fail("A replay needs the program's ELF file.");
-    thread_ = replay->thread;
+    member_of_thread_.assign(index.trace().threads.size(), no_id);
+    for (u32 member = 0; member < members().size(); ++member)
+        member_of_thread_[members()[member].thread] = member;
     begin_ = {replay->first_record};
     last_ = {replay->last_record};
     for (OpId op = 0; op < index.ops().size(); ++op)
-        if (index.ops()[op].thread == thread_ && index.ops()[op].micro_op == 0)
+        if (member_of_thread_[index.ops()[op].thread] != no_id && index.ops()[op].micro_op == 0)
             ops_by_pc_.emplace(index.ops()[op].pc, op);
     // Where a last branch went is unknown, so the tape then ends before it.
     end_ = last_ + 1;
@@ -50,9 +52,10 @@ Record Tape::record(RecordIndex index) {
     return block(block_of(index), 0)->records[offset_of(index)];
 }
 
-bool Tape::starts_instruction(RecordIndex index) {
+bool Tape::starts_instruction(RecordIndex index, u32 member) {
     const Record found = record(index);
-    return is_ours(found) && op_of(found).micro_op == 0;
+    return is_ours(found) && op_of(found).micro_op == 0 &&
+           (member == no_id || member_of(found) == member);
 }
 
 RecordIndex Tape::next(RecordIndex position) {
@@ -65,6 +68,32 @@ RecordIndex Tape::previous(RecordIndex position) {
     while (position > begin_ && !starts_instruction(position = position - 1)) {
     }
     return position;
+}
+
+RecordIndex Tape::upcoming(u32 member, RecordIndex position) {
+    const RecordIndex limit = std::min(end_, {members()[member].last_record + 1});
+    position = std::max(position, {members()[member].first_record});
+    while (position < limit && !starts_instruction(position, member)) ++position.value;
+    return position < limit ? position : end_;
+}
+
+RecordIndex Tape::latest(u32 member, RecordIndex position) {
+    const RecordIndex first{members()[member].first_record};
+    for (RecordIndex at = std::min(position, {members()[member].last_record + 1}); at > first;)
+        if (starts_instruction(at = at - 1, member) || at == first) return at;
+    return position;
+}
+
+RecordIndex Tape::after(RecordIndex position) {
+    if (members().size() == 1 || position >= end_) return next(position);
+    // Other threads may commit between an instruction's micro-ops, but not for long.
+    constexpr u64 widest_spread = 256;
+    const u32 member = member_at(position);
+    RecordIndex last = position;
+    for (RecordIndex at = position + 1;
+         at < std::min(end_, last + widest_spread) && !starts_instruction(at, member); ++at.value)
+        if (member_at(at) == member) last = at;
+    return next(last);
 }
 
 RecordIndex Tape::at_cycle(Cycle cycle) {
@@ -80,8 +109,9 @@ RecordIndex Tape::at_cycle(Cycle cycle) {
 }
 
 Address Tape::pc(RecordIndex position) {
-    constexpr u64 instruction_size = 4;
-    return op_of(record(position)).pc + (position > last_ ? instruction_size : 0);
+    constexpr u64 usual_length = 4;
+    const StaticOp& op = op_of(record(position));
+    return op.pc + (position <= last_ ? 0 : op.length == 0 ? usual_length : op.length);
 }
 
 }  // namespace cycleprof

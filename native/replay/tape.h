@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <memory>
@@ -8,8 +9,8 @@
 
 namespace cycleprof {
 
-/// One thread's records, by position. A position is the record that runs next, and always the first
-/// micro-op of an instruction; or it is `end()`.
+/// One process's records, by position. A position is the record that runs next, and always the
+/// first micro-op of an instruction; or it is `end()`. A member is one of the process's threads.
 class Tape {
 public:
     /// Fails if the index has no thread to replay.
@@ -21,8 +22,13 @@ public:
     [[nodiscard]] const StaticOp& op_of(const Record& record) const {
         return index_.ops()[record.op];
     }
-    [[nodiscard]] bool is_ours(const Record& record) const {
-        return op_of(record).thread == thread_;
+    [[nodiscard]] bool is_ours(const Record& record) const { return member_of(record) != no_id; }
+    [[nodiscard]] u32 member_of(const Record& record) const {
+        return member_of_thread_[op_of(record).thread];
+    }
+    u32 member_at(RecordIndex position) { return member_of(record(position)); }
+    [[nodiscard]] std::span<const ReplayInfo::Member> members() const {
+        return index_.analysis().replay->members;
     }
 
     /// The ops that start an instruction of ours there.
@@ -36,8 +42,16 @@ public:
     /// These stay put at the ends.
     RecordIndex next(RecordIndex position);
     RecordIndex previous(RecordIndex position);
+    /// The position once the instruction at `position` has run, with all its micro-ops.
+    RecordIndex after(RecordIndex position);
+    /// A member's first instruction from `position` on, or `end()`.
+    RecordIndex upcoming(u32 member, RecordIndex position);
+    /// Its last before `position`, or `position` if it has none.
+    RecordIndex latest(u32 member, RecordIndex position);
     /// The position of the instruction that a record of ours is part of.
-    RecordIndex start_of(RecordIndex index) { return previous(index + 1); }
+    RecordIndex start_of(RecordIndex index) {
+        return std::min(latest(member_at(index), index + 1), index);
+    }
     /// The first instruction that commits in or after `cycle`, or `end()`.
     RecordIndex at_cycle(Cycle cycle);
     [[nodiscard]] Address pc(RecordIndex position);
@@ -53,10 +67,11 @@ private:
         std::shared_ptr<Block> block;
     };
 
-    bool starts_instruction(RecordIndex index);
+    /// Of this member, or of any.
+    bool starts_instruction(RecordIndex index, u32 member = no_id);
 
     const Index& index_;
-    size_t thread_;
+    std::vector<u32> member_of_thread_;
     RecordIndex begin_;
     RecordIndex end_;
     RecordIndex last_;  ///< Our last record.

@@ -38,7 +38,12 @@ MemoryEffect effect_of_access(const Isa& isa, const StaticOp& op, const Record& 
                               const Values& values) {
     MemoryEffect effect{.range = {record.address, op.access_size},
                         .changes = op.access == Access::store};
-    if (op.access_size > sizeof(u64)) return effect;
+    if (op.shown == Shown::second_result && op.access_size / 2 <= sizeof(u64)) {
+        effect.range = {record.address + op.access_size / 2, op.access_size / 2U};
+        if (values.has_result(1) && effect.range.size != 0) effect.before = values.results[1];
+        return effect;
+    }
+    if (op.access_size > sizeof(u64) || op.access_size == 0) return effect;
     if (op.access == Access::atomic) {
         describe_atomic(op, values, effect);
         return effect;
@@ -52,7 +57,7 @@ MemoryEffect effect_of_access(const Isa& isa, const StaticOp& op, const Record& 
 
 std::optional<u64> atomic_result(const StaticOp& op, const Values& values, u64 old) {
     const std::optional<u64> operand = operand_of(op, values);
-    if (!operand || op.access_size == 0) return std::nullopt;
+    if (!operand || op.access_size == 0 || !op.mnemonic().starts_with("amo")) return std::nullopt;
     const unsigned bits = op.access_size * 8U;
     const std::string_view name = op.mnemonic().substr(0, op.mnemonic().find('.'));
     if (name == "amoswap") return operand;
@@ -69,7 +74,9 @@ std::vector<SystemWrite> SystemCalls::writes_of(const Registers& registers, cons
     using Kind = SystemCall::Kind;
     const unsigned bits = isa_.pointer_size * 8U;
     const auto argument = [&](size_t position) {
-        return low_bits(registers.get(isa_.arguments[position]).value_or(0), bits);
+        return low_bits(
+            registers.get(isa_.system_arguments.value_or(isa_.arguments)[position]).value_or(0),
+            bits);
     };
     const SystemCall* call =
         find_system_call(isa_, registers.get(isa_.system_call_number).value_or(~u64{0}));
@@ -83,7 +90,11 @@ std::vector<SystemWrite> SystemCalls::writes_of(const Registers& registers, cons
             add(argument(position), distrusted_bytes);
         return writes;
     }
-    const u64 result = low_bits(values.results[0], bits);
+    // Where the trace hides the result, the call is taken to do all that it was asked to.
+    const u64 result = values.has_result(0)               ? low_bits(values.results[0], bits)
+                       : call->kind == Kind::fills_buffer ? argument(call->argument + 1U)
+                       : call->kind == Kind::move_break   ? argument(0)
+                                                          : 0;
     constexpr i64 last_error = -4095;
     if (sign_extend(result, bits) < 0 && sign_extend(result, bits) >= last_error) return writes;
     switch (call->kind) {
@@ -100,7 +111,7 @@ std::vector<SystemWrite> SystemCalls::writes_of(const Registers& registers, cons
             break;
         case Kind::move_break:
             if (break_ && result > *break_) add(*break_, result - *break_, true);
-            break_ = result;
+            if (result != 0) break_ = result;
             break;
     }
     return writes;

@@ -33,7 +33,8 @@ public:
         for (size_t slot = 0; slot < op.result_count; ++slot) {
             // The micro-ops that prepare a system call pass their scratch through a register that
             // the program sees unchanged.
-            if (!values.has_result(slot) && op.op_class == OpClass::system) continue;
+            if (!values.has_result(slot) && op.op_class == OpClass::system && !op.is_decoded)
+                continue;
             values_[op.results[slot]] = values.results[slot];
             known_[op.results[slot]] = values.has_result(slot);
         }

@@ -32,6 +32,9 @@ struct TraceInfo {
     u64 flushed_ops = 0;
     u64 unfinished_ops = 0;
     u64 ticks_per_cycle = 0;  ///< 0 if the trace itself counts in cycles.
+    /// A core's requests to its cache, and those for which the cache's own line was found.
+    u64 cache_requests = 0;
+    u64 joined_requests = 0;
     /// By the trace alone. `AnalysisInfo::tells` has what the ELF adds.
     Abilities tells;
     /// Its ops give registers, flow and FLOP counts only in part, and at most one value each.

@@ -73,7 +73,8 @@ Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
     for (u32 count = draw.below(400) + 1; count > 0; --count) {
         Record record{.commit = {static_cast<i64>(draw.any())},
                       .op = draw.below(ops.size()),
-                      .flags = static_cast<u8>(draw.below(64))};
+                      .flags = static_cast<u8>(draw.below(256)),
+                      .supplier = static_cast<Supplier>(draw.below(9))};
         if (record.is(Record::has_address)) record.address = {draw.any()};
         if (record.is(Record::has_latency)) record.latency = draw.below(1000);
         block.records.push_back(record);
@@ -83,6 +84,8 @@ Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
                                 draw.below(999)});
         block.values.push_back(draw_values(draw, ops[record.op]));
         block.charges.push_back(draw_charge(draw, ops.size()));
+        block.transfers.push_back({.left = draw.coin() ? 0 : draw.below(9)});
+        block.transfers.back().entered = draw.below(2);
         Touch& touch = block.touches.emplace_back();
         if (ops[record.op].access == Access::none) continue;
         touch = {.offset = draw.any(),
@@ -106,7 +109,7 @@ TEST(Codec, EveryFieldSurvives) {
         decode_charges(encode_charges(block, ops, columns), ops, object_count, decoded);
         return decoded.records == block.records && decoded.stages == block.stages &&
                decoded.values == block.values && decoded.charges == block.charges &&
-               decoded.touches == block.touches;
+               decoded.touches == block.touches && decoded.transfers == block.transfers;
     }));
 }
 

@@ -107,8 +107,8 @@ TEST_F(Kanata, NumberCutInTheLastLineIsNotBelieved) {
 
 TEST_F(Kanata, RefusesWhatItCannotAccountFor) {
     EXPECT_THAT([&] { index(wait(5) + "C=\t1\n"); }, fails_with("log:4: the clock goes back"));
-    EXPECT_THAT([&] { index(begin(0, "00001000: jal x1") + stage(0, "Cm") + "R\t0\t0\t0\n"); },
-                fails_with("log:7: op 0 (\"00001000: jal x1\")"));
+    EXPECT_THAT([&] { index(begin(0, "jal x1") + stage(0, "Cm") + "R\t0\t0\t0\n"); },
+                fails_with("log:7: no PC is found in the label of op 0"));
     EXPECT_THAT(
         [&] {
             index(begin(0, "100 r1 = lwz(r2)") + retire(0, "p1:0x0 = iLD( p2:0x8 ) [addr: 0x8]"));

@@ -59,7 +59,7 @@ TEST(MachineState, MemoryIsRightAtAnyInstantOfALongTrace) {
     writer.write(sections::trace, to_text(TraceInfo{.last_cycle = {count}, .threads = {{}}}));
     writer.write(sections::origin, to_text(Origin{}));
     Progress progress;
-    analyse(Records(writer.seal()), {}, &program, writer, progress);
+    analyse(Records(writer.seal()), {}, &program, {}, writer, progress);
     const Index index(std::make_unique<Records>(writer.seal()));
 
     Tape tape(index);

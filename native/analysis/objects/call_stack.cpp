@@ -10,6 +10,7 @@ void CallStack::enter(const Registers& registers) {
     find_cfa(registers);
     Frame& caller = frames_.back();
     caller.stack_pointer = registers.get(elf_.isa()->stack_pointer);
+    if (caller.stack_pointer) *caller.stack_pointer += elf_.isa()->return_address_size;
     caller.frame_pointer = registers.get(elf_.isa()->frame_pointer);
     Frame callee;
     if (caller.stack_pointer) callee.cfa = Address{*caller.stack_pointer};
@@ -29,17 +30,33 @@ Frame CallStack::leave() {
 
 /// In a recursion, an exception may land just after the call that threw it, but in an outer frame.
 bool CallStack::resumes_caller(Address pc, const Registers& registers) const {
-    constexpr u64 longest_call = 4;
     if (frames_.size() == 1) return true;
     const std::optional<u64> stack_pointer = registers.get(elf_.isa()->stack_pointer);
     const std::optional<Address> cfa = frames_.back().cfa;
-    return pc - ops_[frames_[frames_.size() - 2].op].pc - 1 < longest_call &&
-           !(stack_pointer && cfa && *stack_pointer > cfa->value);
+    return follows_call(frames_[frames_.size() - 2], pc) &&
+           (!stack_pointer || !cfa || *stack_pointer <= cfa->value);
+}
+
+bool CallStack::follows_call(const Frame& caller, Address pc) const {
+    constexpr u64 usual_length = 4;
+    const StaticOp& call = ops_[caller.op];
+    return call.length != 0 ? pc == call.pc + call.length : pc - call.pc - 1 < usual_length;
+}
+
+/// With no stack pointer, a `longjmp` or an exception shows by the function that it lands in.
+size_t CallStack::frames_above(Address pc) const {
+    constexpr size_t deepest_search = 1024;
+    const NamedRange* function = elf_.function_at(pc);
+    if (function == nullptr || function->range.start == pc) return 0;
+    for (size_t count = 0; count < std::min(frames_.size(), deepest_search); ++count)
+        if (function->range.contains(ops_[frames_[frames_.size() - 1 - count].op].pc)) return count;
+    return 0;
 }
 
 /// A frame is gone once the stack pointer is back at its CFA; but there a jump is a tail call.
-size_t CallStack::frames_left(Flow flow, const Registers& registers) const {
+size_t CallStack::frames_left(Flow flow, Address pc, const Registers& registers) const {
     const std::optional<u64> stack_pointer = registers.get(elf_.isa()->stack_pointer);
+    if (!stack_pointer) return frames_above(pc);
     size_t count = 0;
     for (auto frame = frames_.rbegin(); stack_pointer && frame != frames_.rend();
          ++frame, ++count) {

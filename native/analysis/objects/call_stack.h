@@ -35,14 +35,16 @@ public:
     template <typename OnLeave>
     Transfer move_to(OpId id, const Registers& registers, OnLeave on_leave) {
         const OpId from = frames_.back().op;
-        const Flow flow = from == no_id ? Flow::next : ops_[from].flow;
+        const Flow flow =
+            from == no_id || falls_through(ops_[from], ops_[id]) ? Flow::next : ops_[from].flow;
         Transfer transfer;
         if (flow == Flow::call) {
             enter(registers);
             transfer.entered = 1;
         } else if (flow == Flow::ret || flow == Flow::jump) {
             const bool returned = flow == Flow::ret && resumes_caller(ops_[id].pc, registers);
-            transfer.left = returned ? 1 : static_cast<u32>(frames_left(flow, registers));
+            transfer.left =
+                returned ? 1 : static_cast<u32>(frames_left(flow, ops_[id].pc, registers));
             transfer.abandoned = returned || transfer.left == 0 ? 0 : 1;
             for (size_t count = transfer.left; count > 0; --count) {
                 const size_t depth = frames_.size() - 1;
@@ -60,10 +62,18 @@ public:
     [[nodiscard]] size_t depth() const { return frames_.size() - 1; }
 
 private:
+    /// On Arm, a call or a return can have a condition. Elsewhere a call may just read the PC.
+    [[nodiscard]] bool falls_through(const StaticOp& from, const StaticOp& to) const {
+        if (from.flow == Flow::next || !from.is_decoded || to.pc != from.pc + from.length)
+            return false;
+        return elf_.function_at(to.pc) == elf_.function_at(from.pc);
+    }
     void enter(const Registers& registers);
     Frame leave();
     [[nodiscard]] bool resumes_caller(Address pc, const Registers& registers) const;
-    [[nodiscard]] size_t frames_left(Flow flow, const Registers& registers) const;
+    [[nodiscard]] bool follows_call(const Frame& caller, Address pc) const;
+    [[nodiscard]] size_t frames_above(Address pc) const;
+    [[nodiscard]] size_t frames_left(Flow flow, Address pc, const Registers& registers) const;
 
     std::span<const StaticOp> ops_;
     const ElfFile& elf_;

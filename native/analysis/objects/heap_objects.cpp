@@ -30,6 +30,31 @@ std::optional<u64> HeapObjects::pointer_in(const Registers& registers, Register 
     return value ? std::optional(low_bits(*value, isa_.pointer_size * 8U)) : std::nullopt;
 }
 
+std::optional<u64> HeapObjects::size_in(const Allocator& allocator,
+                                        const Registers& registers) const {
+    const auto size =
+        allocator.size ? pointer_in(registers, isa_.arguments[*allocator.size]) : std::nullopt;
+    const auto count =
+        allocator.count ? pointer_in(registers, isa_.arguments[*allocator.count]) : 1;
+    u64 product = 0;
+    return size && count && !__builtin_mul_overflow(*size, *count, &product)
+               ? std::optional(product)
+               : std::nullopt;
+}
+
+void HeapObjects::look_for_size(AllocatorCall& call, const StaticOp& op,
+                                const Registers& registers) const {
+    call.size = size_in(*call.allocator, registers);
+    const auto is_overwritten = [&](std::optional<u8> position) {
+        if (!position) return false;
+        const Register name = isa_.arguments[*position];
+        return (op.clobbered >> name & 1) != 0 ||
+               std::count(op.results.begin(), op.results.begin() + op.result_count, name) != 0;
+    };
+    call.awaits_size = !call.size && !is_overwritten(call.allocator->size) &&
+                       !is_overwritten(call.allocator->count);
+}
+
 AllocatorCall HeapObjects::enter(const Allocator& allocator, bool at_entry, size_t depth,
                                  const Registers& registers) {
     const auto argument = [&](std::optional<u8> position) {
@@ -37,10 +62,8 @@ AllocatorCall HeapObjects::enter(const Allocator& allocator, bool at_entry, size
                                     : std::nullopt;
     };
     AllocatorCall call{.allocator = &allocator, .depth = depth};
-    const std::optional<u64> size = argument(allocator.size);
-    const std::optional<u64> count = allocator.count ? argument(allocator.count) : 1;
-    if (u64 product = 0; size && count && !__builtin_mul_overflow(*size, *count, &product))
-        call.size = product;
+    if (at_entry) call.size = size_in(allocator, registers);
+    call.awaits_size = call.is_size_hidden = at_entry && allocator.size && !call.size;
     if (const auto freed = argument(allocator.freed))
         call.released = release({*freed}, allocator.carves);
     if (const auto target = argument(allocator.stores_into)) call.stores_into = Address{*target};
@@ -58,18 +81,19 @@ std::optional<HeapBlock> HeapObjects::release(Address start, bool carved) {
 
 void HeapObjects::complete(const AllocatorCall& call, const Step& step, std::vector<Frame>& frames,
                            const Registers& registers) {
-    if (!call.size) return;
+    if (!call.size && !call.is_size_hidden) return;
     LiveBlocks& layer = call.allocator->carves ? carved_ : blocks_;
     const std::optional<u64> result = pointer_in(registers, isa_.return_value);
     const std::optional<u64> start = !call.stores_into ? result : result == 0 ? call.stored : 0;
     if (!start) return;
     if (*start == 0) {
         // A realloc that fails leaves the old block as it was.
-        if (call.released && *call.size != 0) add(layer, *call.released);
+        if (call.released && call.size != 0) add(layer, *call.released);
         return;
     }
-    HeapBlock block{
-        .range = {{*start}, *call.size}, .born = step.index, .allocator_call = frames.back().op};
+    HeapBlock block{.range = {{*start}, call.size.value_or(0)},
+                    .born = step.index,
+                    .allocator_call = frames.back().op};
     assign_site(block, frames, no_id);
     if (!call.allocator->carves) {
         carved_.remove_overlapping(block.range);

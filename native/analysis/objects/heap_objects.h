@@ -15,6 +15,8 @@ struct AllocatorCall {
     const Allocator* allocator = nullptr;
     size_t depth = 0;
     std::optional<u64> size;
+    bool is_size_hidden = false;  ///< The call was seen, but not all that makes up its size.
+    bool awaits_size = false;     ///< Its registers still hold that, and may yet show it.
     std::optional<HeapBlock> released;
     std::optional<Address> stores_into;
     std::optional<u64> stored;
@@ -30,6 +32,8 @@ public:
     /// `at_entry` is false if the trace starts inside the allocator, where its arguments are lost.
     AllocatorCall enter(const Allocator& allocator, bool at_entry, size_t depth,
                         const Registers& registers);
+    /// `op` is the allocator's next, with its sources revealed in `registers`.
+    void look_for_size(AllocatorCall& call, const StaticOp& op, const Registers& registers) const;
     /// The allocator has returned to the innermost of `frames`.
     void complete(const AllocatorCall& call, const Step& step, std::vector<Frame>& frames,
                   const Registers& registers);
@@ -45,6 +49,8 @@ public:
     [[nodiscard]] BlockNamer& namer() { return namer_; }
 
 private:
+    [[nodiscard]] std::optional<u64> size_in(const Allocator& allocator,
+                                             const Registers& registers) const;
     void add(LiveBlocks& layer, const HeapBlock& block);
     [[nodiscard]] bool is_copier(OpId op) const;
     static Found touch(LiveBlocks& layer, AddressRange bytes);

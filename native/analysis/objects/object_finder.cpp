@@ -14,24 +14,35 @@ constexpr u64 below_stack_pointer = 4096;
 }  // namespace
 
 ObjectFinder::ObjectFinder(const Records& records, const std::vector<ThreadAnalysis>& threads,
-                           const Program* program, const std::vector<std::string>& named_allocators,
+                           std::span<const Program* const> programs,
+                           const std::vector<std::string>& named_allocators,
                            CatalogBuilder& catalog, Window& window)
-    : program_(program), catalog_(catalog), threads_(threads.size()) {
-    if (program == nullptr) return;
-    allocators_ = find_allocators(program->elf(), named_allocators);
+    : catalog_(catalog), threads_(threads.size()) {
+    for (size_t thread = 0; thread < threads.size(); ++thread) {
+        // The allocators that the user names are those of the main program.
+        if (const Program* program = programs[thread];
+            program != nullptr && !allocators_.contains(program))
+            allocators_[program] = find_allocators(
+                program->elf(),
+                threads[thread].has_program ? named_allocators : std::vector<std::string>{});
+    }
     for (const StaticOp& op : records.ops()) {
-        const auto found = std::ranges::find_if(allocators_, [&](const Allocator& allocator) {
-            return allocator.code.contains(op.pc);
-        });
-        allocator_of_op_.push_back(found == allocators_.end() ? nullptr : &*found);
+        const std::vector<Allocator>& all = allocators_[programs[op.thread]];
+        const auto found = std::ranges::find_if(
+            all, [&](const Allocator& allocator) { return allocator.code.contains(op.pc); });
+        allocator_of_op_.push_back(found == all.end() ? nullptr : &*found);
     }
     for (size_t thread = 0; thread < threads.size(); ++thread) {
-        if (!threads[thread].has_program) continue;
+        const Program* program = programs[thread];
+        if (program == nullptr) continue;
         const u32 number = records.trace().threads[thread].address_space;
-        auto space = std::ranges::find(spaces_, number, [](const auto& it) { return it->number; });
+        auto space = std::ranges::find_if(spaces_, [&](const auto& it) {
+            return it->number == number && &it->program == program;
+        });
         if (space == spaces_.end()) {
             space = spaces_.insert(space, std::make_unique<Space>(Space{
                                               number,
+                                              *program,
                                               {*program, catalog, number},
                                               {records.ops(), *program, catalog, number},
                                               {*program, catalog, window, heap_log_, number}}));
@@ -64,6 +75,7 @@ void ObjectFinder::take(const Step& step) {
         call.stored = stored_value(step.op, step.values);
         call.stored_in = found;
     }
+    if (call.awaits_size) thread->space.heap.look_for_size(call, step.op, thread->registers);
     if (BlockNamer& namer = thread->space.heap.namer(); namer.is_watching())
         namer.observe(step, thread->stack.frames(),
                       found && thread->space.stack.is_users(found.object));
@@ -102,7 +114,7 @@ Found ObjectFinder::find(Thread& thread, AddressRange bytes) {
         return found;
     if (const Found found = space.stack.find(address, thread.stack, thread.registers)) return found;
 
-    const auto stack_pointer = thread.registers.get(program_->elf().isa()->stack_pointer);
+    const auto stack_pointer = thread.registers.get(space.program.elf().isa()->stack_pointer);
     if (stack_pointer && address.value - *stack_pointer + below_stack_pointer < stack_reach)
         return region(space.stack_region, ObjectKind::region, "(stack)", space.number, address);
     if (inside != nullptr)

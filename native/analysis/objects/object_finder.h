@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -15,8 +16,9 @@ namespace cycleprof {
 class ObjectFinder {
 public:
     ObjectFinder(const Records& records, const std::vector<ThreadAnalysis>& threads,
-                 const Program* program, const std::vector<std::string>& named_allocators,
-                 CatalogBuilder& catalog, Window& window);
+                 std::span<const Program* const> programs,
+                 const std::vector<std::string>& named_allocators, CatalogBuilder& catalog,
+                 Window& window);
 
     /// Takes every record, warm-up included, and sets the object and offset of an access.
     void take(const Step& step);
@@ -27,6 +29,7 @@ public:
 private:
     struct Space {
         u32 number;
+        const Program& program;
         StaticObjects statics;
         StackObjects stack;
         HeapObjects heap;
@@ -45,10 +48,9 @@ private:
     Found find(Thread& thread, AddressRange bytes);
     Found region(ObjectId& id, ObjectKind kind, const char* name, u32 space, Address address);
 
-    const Program* program_;
     CatalogBuilder& catalog_;
     HeapLog heap_log_;
-    std::vector<Allocator> allocators_;
+    std::map<const Program*, std::vector<Allocator>> allocators_;
     std::vector<const Allocator*> allocator_of_op_;
     std::vector<std::unique_ptr<Space>> spaces_;
     std::vector<std::unique_ptr<Thread>> threads_;  ///< Null where the program is unknown.

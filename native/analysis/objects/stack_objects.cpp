@@ -18,7 +18,10 @@ StackObjects::StackObjects(std::span<const StaticOp> ops, const Program& program
 
 Found StackObjects::find(Address address, CallStack& stack, const Registers& registers) {
     const std::optional<u64> stack_pointer = registers.get(isa_.stack_pointer);
-    if (!stack_pointer || address.value < *stack_pointer) return {};
+    // A push stores before it moves the pointer, and x86 lets a leaf use the bytes below it.
+    constexpr u64 largest_push = 512;
+    const u64 reach = ops_[stack.frames().back().op].is_decoded ? largest_push : 0;
+    if (!stack_pointer || address.value + reach < *stack_pointer) return {};
     stack.find_cfa(registers);
     const std::vector<Frame>& frames = stack.frames();
     if (const Found own = find_variable(address, frames.back(), &registers)) return own;
@@ -36,8 +39,8 @@ Found StackObjects::find(Address address, CallStack& stack, const Registers& reg
                 callee_is_innermost ? Found{} : find_variable(address, *beyond, nullptr))
             return argument;
     }
-    const Address bottom =
-        beyond == frames.end() ? Address{*stack_pointer} : beyond->cfa.value_or(address);
+    const Address bottom = beyond == frames.end() ? std::min(Address{*stack_pointer}, address)
+                                                  : beyond->cfa.value_or(address);
     return {frame_object(owner.op), address - bottom};
 }
 

@@ -18,13 +18,33 @@ u32 Recaster::store_set_of(const Step& step) {
     return found == store_sets_.end() ? no_id : found->second;
 }
 
+/// Where a trace marks its misses, a load's latency is the wait for its line alone, and its retries
+/// are the wait for a cache that other misses keep busy.
+void Recaster::add_marked_miss(const Step& step, TimedOp& timed) {
+    const Record& record = step.record;
+    if (step.op.access == Access::store) {
+        // Stores leave in order, so one that misses keeps those behind it too.
+        if (record.supplier > Supplier::l1) stores_held_until_ = step.stages.retire;
+        const bool lingers =
+            stores_held_until_ > record.commit && step.stages.retire > record.commit;
+        if (lingers)
+            timed.miss_cycles =
+                static_cast<u32>(std::min<i64>(step.stages.retire - record.commit, 1 << 20));
+        return;
+    }
+    timed.latency = 1 + (record.supplier == Supplier::store_queue ? 0 : machine_.hit_latency());
+    timed.miss_cycles = std::min(record.latency + step.stages.retry_cycles, 1U << 20);
+    timed.fills = true;
+}
+
 TimedOp Recaster::as_run(const Step& step, std::span<const StaticOp* const> following) {
     const Stages& stages = step.stages;
     const Record& record = step.record;
     const bool executes = stages.execute != unknown_cycle && stages.complete >= stages.execute;
     const auto latency = static_cast<u32>(executes ? stages.complete - stages.execute : 0);
+    const bool is_marked = record.supplier != Supplier::unstated;
     const u32 excess =
-        step.touch.missed
+        step.touch.missed && !is_marked
             ? machine_.access_latency(step.op.op_class, record.latency) - machine_.hit_latency()
             : 0;
     TimedOp timed{
@@ -35,7 +55,8 @@ TimedOp Recaster::as_run(const Step& step, std::span<const StaticOp* const> foll
         .fetch_stall = stages.fetch_stall,
         .store_set = store_set_of(step),
         .redirects = record.is(Record::mispredicted) || record.is(Record::order_violation)};
-    if (step.op.access != Access::load) return timed;
+    if (is_marked) add_marked_miss(step, timed);
+    if (is_marked || step.op.access != Access::load) return timed;
     timed.fills = step.touch.fill != Fill::none;
     if (step.touch.missed) {
         timed.miss_cycles = excess + stages.retry_cycles;

@@ -37,10 +37,12 @@ private:
     };
 
     u32 store_set_of(const Step& step);
+    void add_marked_miss(const Step& step, TimedOp& timed);
 
     const Machine& machine_;
     std::array<Store, 1024> stores_;
     IntegerMap<u32> store_sets_;
+    Cycle stores_held_until_ = unknown_cycle;
 };
 
 }  // namespace cycleprof

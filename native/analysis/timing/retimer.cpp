@@ -11,10 +11,11 @@ u32 take_from(u32& pool, u32 wanted) {
 
 }  // namespace
 
-Retimer::Retimer(Window& window, const Machine& machine, Cycle first_cycle)
+Retimer::Retimer(Window& window, const Machine& machine, Cycle first_cycle, bool follows_closely)
     : window_(window),
       recaster_(machine),
       first_cycle_(first_cycle),
+      follows_closely_(follows_closely),
       reach_(machine.core.value().reorder_buffer),
       all_hit_(machine),
       as_run_(machine),
@@ -34,6 +35,13 @@ Retimer::Suspect Retimer::if_recent(const Suspect& suspect) const {
 Retimer::Suspect Retimer::load_behind(const Step& step) {
     if (step.touch.missed || step.record.is(Record::found_late))
         return last_late_load_ = {step.index, taken_, step.record.op};
+    // A store that misses stays in its queue, and so holds up later stores.
+    if (step.op.access != Access::load && step.record.supplier > Supplier::l1)
+        last_late_store_ = {step.index, taken_, step.record.op};
+    constexpr u64 reach_of_a_store = 4096;
+    if (last_late_store_ && taken_ - last_late_store_.number <= reach_of_a_store &&
+        (step.op.access == Access::store || !if_recent(last_late_load_)))
+        return last_late_store_;
     const Seen* producer = seen_before(step, step.stages.woken_by);
     const Seen* replayer = seen_before(step, step.stages.replayed_by);
     Suspect load = producer == nullptr ? Suspect{} : if_recent(producer->load);
@@ -65,8 +73,8 @@ void Retimer::take(const Step& step, std::span<const StaticOp* const> following,
     ++taken_;
 }
 
-// With no miss the model follows the core nearly to the cycle, so it can be held against the trace
-// itself. With misses it is rougher, and only the difference of two models is sound.
+// With no miss the model follows Onikiri's core nearly to the cycle, so it can be held against the
+// trace itself. With misses it is rougher, and only the difference of two models is sound.
 void Retimer::time_without_misses() {
     auto pending = pending_.end() - std::ssize(batch_);
     for (const Batched& batched : batch_) {
@@ -83,6 +91,7 @@ void Retimer::time_with_misses() noexcept {
     for (size_t at = 0; at < batch_.size(); ++at) {
         TimedOp timed = batch_[at].timed;
         const i64 as_run = as_run_.run(timed).commit;
+        if (!follows_closely_) batch_[at].commit_with_misses = as_run;
         timed.redirects = batch_[at].refetches;
         branch_lags_[at] = as_run - all_predicted_.run(timed).commit;
     }
@@ -91,7 +100,7 @@ void Retimer::time_with_misses() noexcept {
 void Retimer::finish_batch() {
     for (size_t at = 0; at < batch_.size(); ++at) {
         const size_t untimed = batch_.size() - at;
-        memory_lag_.push(taken_ - untimed, batch_[at].real_commit -
+        memory_lag_.push(taken_ - untimed, batch_[at].commit_with_misses -
                                                pending_[pending_.size() - untimed].all_hit.commit);
         branch_lag_.push(taken_ - untimed, branch_lags_[at]);
         if (pending_.size() - untimed >= reach_) settle_oldest();

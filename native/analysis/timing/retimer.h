@@ -14,7 +14,8 @@ namespace cycleprof {
 /// trouble or another. docs/accounting.md has the method and its error.
 class Retimer {
 public:
-    Retimer(Window& window, const Machine& machine, Cycle first_cycle);
+    /// `follows_closely` if the model, with no miss, keeps to the real core nearly to the cycle.
+    Retimer(Window& window, const Machine& machine, Cycle first_cycle, bool follows_closely);
 
     /// The step's touch must be complete. `following` are its thread's next few ops.
     void take(const Step& step, std::span<const StaticOp* const> following, const Gap& gap);
@@ -43,8 +44,8 @@ private:
     };
     struct Batched {
         TimedOp timed;
-        bool refetches;  ///< For a reason other than a mispredict.
-        i64 real_commit;
+        bool refetches;          ///< For a reason other than a mispredict.
+        i64 commit_with_misses;  ///< The real one, or else the model's.
     };
     struct Pending {
         RecordIndex index;
@@ -64,6 +65,7 @@ private:
     Window& window_;
     Recaster recaster_;
     Cycle first_cycle_;
+    bool follows_closely_;
     u64 reach_;  ///< How many ops later a trouble can first show at commit.
 
     Timeline all_hit_;
@@ -74,6 +76,7 @@ private:
 
     std::array<Seen, 1024> seen_;
     Suspect last_late_load_;
+    Suspect last_late_store_;
     Suspect last_blamed_load_;
     Suspect last_mispredict_;
     Suspect load_behind_mispredict_;

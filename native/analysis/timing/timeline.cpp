@@ -7,8 +7,8 @@
 namespace cycleprof {
 namespace {
 
-/// No instruction set that we read has a longer instruction, so a longer step is a taken branch.
-constexpr u64 longest_instruction = 4;
+/// Of an instruction whose op does not give it. A longer step is a taken branch.
+constexpr u64 usual_length = 4;
 constexpr u32 usual_line_size = 64;
 constexpr u32 longest_unit_occupancy = 256;
 
@@ -35,9 +35,10 @@ Timeline::Timeline(const Machine& machine)
     }
 }
 
-inline bool Timeline::breaks_group(Address from, Address to) const {
-    return core_.fetch_line_size != 0 && (to - from - 1 >= longest_instruction ||
-                                          (to.value ^ from.value) >= core_.fetch_line_size);
+inline bool Timeline::breaks_group(const StaticOp& from, const StaticOp& to) const {
+    if (core_.fetch_line_size == 0 || (to.micro_op != 0 && to.length != 0)) return false;
+    return to.pc - from.pc - 1 >= (from.length == 0 ? usual_length : from.length) ||
+           (to.pc.value ^ from.pc.value) >= core_.fetch_line_size;
 }
 
 inline Timeline::Unit& Timeline::unit_of(const StaticOp& op) {
@@ -46,10 +47,11 @@ inline Timeline::Unit& Timeline::unit_of(const StaticOp& op) {
 
 inline void Timeline::fetch(const TimedOp& timed) {
     const StaticOp& op = timed.op;
-    if (op.micro_op != 0) return;
+    // Onikiri fetches instructions, and gem5 micro-ops.
+    if (op.micro_op != 0 && op.length == 0) return;
     const bool is_full = fetched_together_ >= core_.fetch_width;
-    i64 at = fetch_ + (is_full || breaks_group(last_pc_, op.pc) ? 1 : 0);
-    last_pc_ = op.pc;
+    i64 at = fetch_ + (is_full || last_op_ == nullptr || breaks_group(*last_op_, op) ? 1 : 0);
+    last_op_ = &op;
     if (at != fetch_) front_limit_ = Cause::frontend;
     const auto wait_until = [&](i64 cycle, Cause cause) {
         if (cycle <= at) return;
@@ -81,7 +83,7 @@ inline void Timeline::dispatch_group(const TimedOp& first) {
         if (op->op_class != OpClass::nop && queue.wanted < queue.size.window)
             hold_front_until(queue.window.available(queue.wanted++), queue.limit);
         if (next == first.following.size() || next + 1 == core_.fetch_width ||
-            breaks_group(op->pc, first.following[next]->pc))
+            breaks_group(*op, *first.following[next]))
             return;
         op = first.following[next];
     }
@@ -150,7 +152,7 @@ inline i64 Timeline::commit(i64 earliest, Unit* store_unit) {
 /// When a try that starts at `start` has its result.
 inline i64 Timeline::data_arrives(const TimedOp& timed, i64 start, bool is_first_try) {
     const i64 hit = start + timed.latency;
-    if (timed.miss_cycles == 0) return hit;
+    if (timed.miss_cycles == 0 || timed.op.access == Access::store) return hit;
     const u64 line =
         timed.address.value / (machine_.l1d ? machine_.l1d->line_size : usual_line_size);
     Arrival& arrival = lines_on_their_way_[IntegerHash()(line) % lines_on_their_way_.size()];
@@ -236,7 +238,7 @@ Timing Timeline::run(const TimedOp& timed) {
     reorder_buffer_.hold_until(retire);
     if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
-    if (op.access == Access::store) store_queue_.hold_until(retire);
+    if (op.access == Access::store) store_queue_.hold_until(retire + timed.miss_cycles);
     queue.window.hold_until(core_.window_release == WindowRelease::on_select     ? selected + 1
                             : core_.window_release == WindowRelease::on_complete ? complete
                                                                                  : retire);

@@ -22,8 +22,9 @@ struct TimedOp {
     u32 store_set = no_id;
     /// Whether the set binds only once this timeline has itself seen one of its loads pass a store.
     bool retrains = false;
-    u32 miss_cycles = 0;  ///< How much longer than a hit a load's first try takes.
-    bool fills = false;   ///< It asks for its line, and does not just wait for another's request.
+    /// How much longer than a hit a load's first try takes, or a store stays in its queue.
+    u32 miss_cycles = 0;
+    bool fills = false;  ///< It asks for its line, and does not just wait for another's request.
     bool redirects = false;  ///< Fetch starts again once it has executed.
 };
 
@@ -71,7 +72,7 @@ private:
         bool was_late;
     };
 
-    [[nodiscard]] bool breaks_group(Address from, Address to) const;
+    [[nodiscard]] bool breaks_group(const StaticOp& from, const StaticOp& to) const;
     Unit& unit_of(const StaticOp& op);
     void fetch(const TimedOp& timed);
     void dispatch_group(const TimedOp& first);
@@ -99,7 +100,7 @@ private:
     i64 fetch_ = -1;
     u32 fetched_together_ = no_id;
     Cause front_limit_ = Cause::frontend;
-    Address last_pc_;
+    const StaticOp* last_op_ = nullptr;
     i64 fetch_resumes_ = 0;
     Cause last_limit_ = Cause::other;
 

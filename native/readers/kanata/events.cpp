@@ -109,6 +109,9 @@ Scanner::Scanner(std::span<const StageName> stages) : names_(stages) {
         return std::exchange(table[slot], outline).bytes == Outline{}.bytes;
     };
     const auto place_lines_of = [&](const StageName& entry) {
+        // An outline has room for a short name only, and the tables for a few.
+        constexpr ptrdiff_t most_outlines = 20;
+        if (entry.name.size() > 3 || &entry - stages.data() >= most_outlines) return true;
         const auto outline = [&](char command) {
             const std::string line = command + ("\t1\t0\t" + std::string(entry.name));
             return outline_of(line.data(), line.data() + line.size());

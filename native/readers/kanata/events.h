@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,7 @@ enum class Stage : u8 {
     ignored,
     rename,
     dispatch,
+    wake,  ///< By a producer that the log does not name.
     select,
     execute,
     complete,
@@ -57,8 +59,8 @@ struct Event {
     u32 id;
     u32 argument;
 
-    [[nodiscard]] std::string_view text(const TextChunk& chunk) const {
-        return {chunk.text().data() + offset, length};
+    [[nodiscard]] std::string_view text(std::string_view whole) const {
+        return {whole.data() + offset, length};
     }
 };
 
@@ -66,6 +68,15 @@ struct ScannedChunk {
     std::span<const Event> events;
     std::vector<Event> storage;
     u32 lines = 0;
+    // A log in another grammar has its events' texts here, and their lines' offsets apart.
+    std::string text;
+    std::vector<u32> line_offsets;
+
+    /// An offset in the line of one of `events`.
+    [[nodiscard]] size_t line_of(const Event& event) const {
+        return text.empty() ? event.offset
+                            : line_offsets[static_cast<size_t>(&event - events.data())];
+    }
 };
 
 /// Turns lines into events. It has no state, so chunks may be scanned in any order and at once.

@@ -1,13 +1,40 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "base/hash.h"
 #include "readers/bad_line.h"
+#include "trace/trace_info.h"
 
 namespace cycleprof::kanata {
 
 inline constexpr size_t max_in_flight = 100'000;
+
+/// Refuses a cycle that cannot follow `now`, which is empty before the clock starts.
+inline void check_cycle(std::optional<Cycle> now, Cycle next) {
+    constexpr i64 last_possible_cycle = i64{1} << 44;
+    if (next.value > last_possible_cycle || next.value < -last_possible_cycle)
+        reject_line("cycle {} is beyond any run", next.value);
+    if (now && next < *now) {
+        reject_line("the clock goes back from cycle {} to {}. Are two traces joined in one file?",
+                    now->value, next.value);
+    }
+}
+
+/// Of the thread with this `id`, which is added if it is new.
+template <typename Thread>
+u16 thread_position(std::vector<Thread>& threads, u32 id) {
+    auto thread = std::ranges::find(threads, id, &Thread::id);
+    if (thread == threads.end()) {
+        if (threads.size() == max_threads)
+            reject_line("there are more than {} threads", max_threads);
+        thread = threads.emplace(thread);
+        thread->id = id;
+    }
+    return static_cast<u16>(thread - threads.begin());
+}
 
 /// The ops between their `I` and `R` lines, by id. `Op` has `id` and `live`.
 /// Ids mostly count up, so a ring holds them; an op that outlives its turn there moves to a map.
@@ -16,6 +43,7 @@ class InFlight {
 public:
     /// The slot for a new op, still holding an older one's data.
     Op& begin(u32 id) {
+        if (find(id) != nullptr) reject_line("op {} begins again while it is in flight", id);
         Op& slot = ring_[id % ring_size];
         if (slot.live && slot.id != id) {
             if (lingering_.size() >= max_in_flight)

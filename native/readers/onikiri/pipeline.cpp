@@ -14,7 +14,6 @@ using Kind = Event::Kind;
 
 constexpr size_t longest_op_text = 4096;
 constexpr u64 code_line_size = 64;
-constexpr i64 last_possible_cycle = i64{1} << 44;
 
 void append_text(std::string& text, std::string_view more) {
     if (text.size() < longest_op_text) text += more.substr(0, longest_op_text);
@@ -39,18 +38,18 @@ Values program_values(const OpTable::Entry& entry, const Detail& detail) {
 
 }  // namespace
 
-const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chunk) {
+const char* Pipeline::take(std::span<const Event>& events, std::string_view text) {
     for (; !events.empty(); events = events.subspan(1))
-        if (const char* problem = apply(events.front(), chunk)) return problem;
+        if (const char* problem = apply(events.front(), text)) return problem;
     return nullptr;
 }
 
 [[gnu::always_inline]] inline const char* Pipeline::apply(const Event& event,
-                                                          const TextChunk& chunk) {
+                                                          std::string_view text) {
     switch (event.kind) {
         case Kind::advance: move_to(now_ + event.argument); return nullptr;
         case Kind::set_cycle: {
-            const auto cycle = parse_integer<i64>(trim(event.text(chunk)));
+            const auto cycle = parse_integer<i64>(trim(event.text(text)));
             if (!cycle) return "with unreadable fields";
             move_to(Cycle{*cycle});
             return nullptr;
@@ -60,9 +59,9 @@ const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chun
         case Kind::foreign: {
             // The detail of an op with two results goes on after a raw newline.
             Op* broken = broken_detail_ ? ops_.find(*broken_detail_) : nullptr;
-            if (broken == nullptr || !event.text(chunk).starts_with("= "))
+            if (broken == nullptr || !event.text(text).starts_with("= "))
                 return "that are no Kanata command";
-            append_text(broken->detail, event.text(chunk));
+            append_text(broken->detail, event.text(text));
             broken_detail_.reset();
             return nullptr;
         }
@@ -75,9 +74,9 @@ const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chun
         case Kind::wake: op->producer = event.argument; break;
         case Kind::stall_begin: set_stalled(*op, true); break;
         case Kind::stall_end: set_stalled(*op, false); break;
-        case Kind::label: append_text(op->label, event.text(chunk)); break;
+        case Kind::label: append_text(op->label, event.text(text)); break;
         case Kind::detail:
-            append_text(op->detail, event.text(chunk));
+            append_text(op->detail, event.text(text));
             if (op->detail.starts_with('(')) broken_detail_ = op->id;
             break;
         case Kind::retire: retire(*op); break;
@@ -92,17 +91,12 @@ const char* Pipeline::take(std::span<const Event>& events, const TextChunk& chun
 }
 
 void Pipeline::move_to(Cycle cycle) {
-    if (std::abs(cycle.value / 2) > last_possible_cycle / 2)
-        reject_line("cycle {} is beyond any run", cycle.value);
-    if (clock_started_ && cycle < now_) {
-        reject_line("the clock goes back from cycle {} to {}. Are two traces joined in one file?",
-                    now_.value, cycle.value);
-    }
+    kanata::check_cycle(clock_started_ ? std::optional(now_) : std::nullopt, cycle);
     if (stalled_in_fetch_ > 0 && stalled_later_ == 0 && last_fetch_may_have_missed())
         fetch_stall_ += static_cast<u32>(cycle - now_);
+    if (cycle != now_) replayed_now_.clear();
     now_ = cycle;
     clock_started_ = true;
-    replayed_now_.clear();
 }
 
 /// When fetch alone stands still, it waits either for its cache or for the renamer, which is out of
@@ -117,24 +111,17 @@ bool Pipeline::last_fetch_may_have_missed() {
 }
 
 void Pipeline::begin(u32 id, u32 thread_id) {
-    auto thread = std::ranges::find(threads_, thread_id, &Thread::id);
-    if (thread == threads_.end()) {
-        if (threads_.size() == max_threads)
-            reject_line("there are more than {} threads", max_threads);
-        thread = threads_.emplace(thread);
-        thread->id = thread_id;
-    }
-    if (ops_.find(id) != nullptr) reject_line("op {} begins again while it is in flight", id);
+    const u16 thread = kanata::thread_position(threads_, thread_id);
     Op& op = ops_.begin(id);
     last_fetched_ = id;
     op.in_fetch = true;
     op.stalled = false;
     op.flags = 0;
-    op.thread = static_cast<u16>(thread - threads_.begin());
+    op.thread = thread;
     op.producer = op.replayer = std::nullopt;
     op.retired_as.reset();
-    op.commit = unknown_cycle;
-    op.stages = {.fetch = now_, .flushed_before = std::exchange(thread->flushed, 0)};
+    op.commit = op.woken = unknown_cycle;
+    op.stages = {.fetch = now_, .flushed_before = std::exchange(threads_[thread].flushed, 0)};
     op.label.clear();
     op.detail.clear();
     if (clock_started_ && !first_fetch_) first_fetch_ = now_;
@@ -150,6 +137,7 @@ inline void Pipeline::enter(Op& op, Stage stage) {
         case Stage::dispatch:
             if (stages.dispatch == unknown_cycle) stages.dispatch = now_;
             break;
+        case Stage::wake: op.woken = now_; break;
         case Stage::select: stages.select = now_; break;
         case Stage::execute:
             if (stages.execute != unknown_cycle)
@@ -211,6 +199,34 @@ u32 Pipeline::distance_to(std::optional<u32> id) const {
     return op != nullptr && op->retired_as ? static_cast<u32>(next_record_ - *op->retired_as) : 0;
 }
 
+/// The dump says when an op was woken, but not by what. It was the producer that was ready last, or
+/// a store that the op had learnt to wait for.
+u32 Pipeline::infer_waker(const Op& op, const StaticOp& what) const {
+    const Thread& thread = threads_[op.thread];
+    Producer last;
+    for (size_t slot = 0; slot < what.source_count; ++slot) {
+        const Producer& producer = thread.writers[what.sources[slot] % thread.writers.size()];
+        if (std::pair(producer.wakes, producer.index) > std::pair(last.wakes, last.index))
+            last = producer;
+    }
+    if (what.access != Access::none && last.wakes < op.woken)
+        for (const Producer& store : thread.stores)
+            if (store.wakes == op.woken) last = store;
+    return last.wakes == unknown_cycle ? 0 : static_cast<u32>(next_record_ - last.index);
+}
+
+void Pipeline::note_producer(const Stages& stages, const StaticOp& what, Thread& thread) const {
+    const bool executes = stages.select != unknown_cycle && stages.execute != unknown_cycle &&
+                          stages.complete >= stages.execute;
+    const Producer producer{next_record_, executes
+                                              ? stages.select + (stages.complete - stages.execute)
+                                              : unknown_cycle};
+    for (size_t slot = 0; slot < what.result_count; ++slot)
+        thread.writers[what.results[slot] % thread.writers.size()] = producer;
+    if (what.access == Access::store)
+        thread.stores[thread.store_count++ % thread.stores.size()] = producer;
+}
+
 const OpTable::Entry& Pipeline::identify(const Op& op, const Detail& detail) {
     Thread& thread = threads_[op.thread];
     const std::string_view pc = std::string_view(op.label).substr(0, op.label.find(' '));
@@ -222,8 +238,8 @@ const OpTable::Entry& Pipeline::identify(const Op& op, const Detail& detail) {
         (detail.values.known != 0 && (entry->op.result_count != detail.result_count ||
                                       entry->op.source_count != detail.source_count))) {
         reject_line(
-            "op {} (\"{}\") is not labelled as Onikiri 2 does it. No other simulator's Kanata log "
-            "can be read",
+            "op {} (\"{}\") is not labelled as Onikiri 2 does it. For another core's log, give a "
+            "mapping file with --map",
             op.id, excerpt(op.label));
     }
     if (entry->op.access != Access::none && entry->op.access_size == 0) {
@@ -243,8 +259,8 @@ void Pipeline::retire(Op& op) {
     const std::optional<Detail> detail = op.detail.empty() ? Detail{} : parse_detail(op.detail);
     if (!detail) {
         reject_line(
-            "op {} (\"{}\") is not described as Onikiri 2 does it. No other simulator's Kanata log "
-            "can be read",
+            "op {} (\"{}\") is not described as Onikiri 2 does it. For another core's log, give a "
+            "mapping file with --map",
             op.id, excerpt(op.label));
     }
     const OpTable::Entry& entry = identify(op, *detail);
@@ -274,11 +290,13 @@ void Pipeline::retire(Op& op) {
         }
         if (entry.op.access != Access::load) stages.retry_cycles = 0;
         stages.retire = now_;
-        stages.woken_by = distance_to(op.producer);
+        stages.woken_by =
+            op.woken == unknown_cycle ? distance_to(op.producer) : infer_waker(op, entry.op);
         stages.replayed_by = distance_to(op.replayer);
 
         ++timed_records_;
     }
+    if (lacks_producers_) note_producer(stages, entry.op, thread);
     sink_.append(record, stages, program_values(entry, *detail));
     const u64 line = entry.op.pc.value / code_line_size;
     warm_lines_[line % warm_lines_.size()] = line;

@@ -17,12 +17,13 @@ struct Detail;
 /// Its errors do not say where in the file they arose: the caller adds that.
 class Pipeline {
 public:
-    explicit Pipeline(RecordSink& sink) : sink_(sink), table_(sink) {}
+    explicit Pipeline(RecordSink& sink, bool lacks_producers = false)
+        : sink_(sink), table_(sink), lacks_producers_(lacks_producers) {}
 
     /// Takes `events` in order, up to one that it cannot use. Returns why not, and leaves that
     /// event first in `events`; returns null when all are taken. After an error, too, the event
     /// at fault is first.
-    const char* take(std::span<const kanata::Event>& events, const TextChunk& chunk);
+    const char* take(std::span<const kanata::Event>& events, std::string_view text);
 
     /// Fills in all but the skipped lines and the cut.
     void finish(TraceInfo& info) const;
@@ -40,9 +41,15 @@ private:
         std::optional<u32> replayer;
         std::optional<RecordIndex> retired_as;
         Cycle commit;
+        Cycle woken;
         Stages stages;
         std::string label;
         std::string detail;
+    };
+
+    struct Producer {
+        RecordIndex index;
+        Cycle wakes = unknown_cycle;
     };
 
     struct Thread {
@@ -53,9 +60,12 @@ private:
         Cycle last_fetch = unknown_cycle;
         std::string last_pc;
         u8 next_micro_op = 0;
+        std::array<Producer, 64> writers;  ///< By register.
+        std::array<Producer, 32> stores;
+        size_t store_count = 0;
     };
 
-    const char* apply(const kanata::Event& event, const TextChunk& chunk);
+    const char* apply(const kanata::Event& event, std::string_view text);
     void move_to(Cycle cycle);
     bool last_fetch_may_have_missed();
     void begin(u32 id, u32 thread_id);
@@ -66,10 +76,13 @@ private:
     void end(Op& op);
     void retire(Op& op);
     const OpTable::Entry& identify(const Op& op, const Detail& detail);
+    [[nodiscard]] u32 infer_waker(const Op& op, const StaticOp& what) const;
+    void note_producer(const Stages& stages, const StaticOp& what, Thread& thread) const;
     [[nodiscard]] u32 distance_to(std::optional<u32> id) const;
 
     RecordSink& sink_;
     OpTable table_;
+    bool lacks_producers_;
     kanata::InFlight<Op> ops_;
     std::vector<Thread> threads_;
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "readers/ini.h"
 #include "readers/onikiri/onikiri.h"
 #include "readers/onikiri/op_text.h"
 
@@ -199,10 +200,8 @@ private:
 
 }  // namespace
 
-Machine read_result_xml(const Path& path) {
-    const File file = File::open(path);
-    std::string text(std::min<u64>(file.stamp().size, 64 << 20), '\0');
-    text.resize(file.read_at(0, text));
+Machine read_result_xml(const Path& path, const TraceInfo* /*trace*/) {
+    const std::string text = read_small_file(path);
     try {
         pugi::xml_document document;
         const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());

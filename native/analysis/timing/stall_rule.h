@@ -1,0 +1,28 @@
+#pragma once
+
+#include "analysis/timing/commit_accounting.h"
+#include "trace/machine.h"
+
+namespace cycleprof {
+
+/// Splits one thread's stalls into causes by the stalled op's own state, for a trace that tells too
+/// little for re-timing. A miss gets the cycles for which it holds up the commit itself, and none
+/// of those by which it delays its dependants.
+class StallRule {
+public:
+    static constexpr const char* description =
+        "a stall is put down to what the oldest instruction was waiting for";
+
+    explicit StallRule(Window& window) : window_(window) {}
+
+    /// The step's touch must be complete.
+    void take(const Step& step, const Gap& gap);
+
+private:
+    Window& window_;
+    i64 front_depth_ =
+        std::numeric_limits<i32>::max();  ///< The quickest way from fetch to dispatch.
+    bool after_system_call_ = false;
+};
+
+}  // namespace cycleprof

@@ -1,0 +1,266 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "readers/gem5/gem5.h"
+#include "readers/gem5/op_text.h"
+#include "readers/ini.h"
+
+namespace cycleprof::gem5 {
+namespace {
+
+using Model = Processor::Model;
+
+constexpr u64 usual_ticks_per_second = 1'000'000'000'000;
+
+/// The figures of the last dump in `stats.txt`, as far as they are whole numbers.
+std::map<std::string, u64, std::less<>> read_statistics(const Path& path) {
+    std::map<std::string, u64, std::less<>> figures;
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) return figures;
+    const std::string text = read_small_file(path);
+    const size_t start = text.rfind("Begin Simulation Statistics");
+    if (start == std::string::npos) return figures;
+    for (const std::string_view line : split(std::string_view(text).substr(start), '\n')) {
+        const std::string_view name = line.substr(0, line.find(' '));
+        const std::string_view rest = trim(line.substr(name.size()));
+        if (const auto value = parse_integer<u64>(rest.substr(0, rest.find(' '))))
+            figures.emplace(name, *value);
+    }
+    return figures;
+}
+
+class ConfigReader {
+public:
+    ConfigReader(const Path& path, const TraceInfo* trace)
+        : ini_(read_small_file(path)),
+          statistics_(read_statistics(path.parent_path() / "stats.txt")),
+          trace_(trace) {}
+
+    Machine read() {
+        read_processors();
+        if (machine_.processors.empty()) fail("it is not a config.ini of gem5's with a CPU in it");
+        choose_traced();
+        const Processor& cpu = *traced_.front();
+        read_isa(cpu.name);
+        read_clock(cpu);
+        read_cache(cpu);
+        if (cpu.model == Model::out_of_order) machine_.core = read_core(cpu.name);
+        read_counters(cpu);
+        if (!machine_.is_plausible()) fail("it describes a machine of impossible size");
+        return machine_;
+    }
+
+private:
+    [[nodiscard]] std::string text(const std::string& section, std::string_view key) const {
+        return std::string(ini_.find(section, key).value_or(""));
+    }
+
+    [[nodiscard]] std::vector<std::string> words(const std::string& section,
+                                                 std::string_view key) const {
+        std::vector<std::string> found;
+        for (const std::string_view word : split(ini_.find(section, key).value_or(""), ' '))
+            if (!word.empty()) found.emplace_back(word);
+        return found;
+    }
+
+    [[nodiscard]] u32 size(const std::string& section, std::string_view key,
+                           u32 otherwise = 0) const {
+        const std::vector<std::string> values = words(section, key);
+        const auto value = values.empty() ? std::nullopt : parse_integer<u64>(values[0]);
+        return static_cast<u32>(std::min<u64>(value.value_or(otherwise), 1 << 30));
+    }
+
+    [[nodiscard]] u64 period_of(const std::string& section) const {
+        u64 divider = 1;
+        std::string domain = text(section, "clk_domain");
+        for (int depth = 0; depth < 2 && size(domain, "clock") == 0; ++depth) {
+            divider *= size(domain, "clk_divider", 1) % 1024;
+            domain = text(domain, "clk_domain");
+        }
+        return size(domain, "clock") * divider;
+    }
+
+    void read_processors() {
+        std::vector<std::string> processes;
+        for (const std::string& name : ini_.sections()) {
+            const std::string type = text(name, "type");
+            const auto is = [&](const char* part) { return type.find(part) != std::string::npos; };
+            if (!is("CPU") || is("Checker") || !ini_.find(name, "cpu_id")) continue;
+            Processor& cpu = machine_.processors.emplace_back();
+            cpu.name = name;
+            cpu.model = is("O3")       ? Model::out_of_order
+                        : is("Minor")  ? Model::in_order
+                        : is("Timing") ? Model::blocking
+                                       : Model::untimed;
+            cpu.core = size(name, "cpu_id", static_cast<u32>(machine_.processors.size() - 1));
+            cpu.ticks_per_cycle = period_of(name);
+            if (cpu.ticks_per_cycle == 0) fail("{} has no clock", excerpt(name));
+            for (const std::string& process : words(name, "workload")) {
+                if (std::ranges::count(processes, process) == 0) processes.push_back(process);
+                cpu.address_spaces.push_back(
+                    static_cast<u32>(std::ranges::find(processes, process) - processes.begin()));
+            }
+        }
+    }
+
+    /// The CPUs that the trace names; if it names none, those of the most detailed model.
+    void choose_traced() {
+        const Model finest = std::ranges::max(machine_.processors, {}, &Processor::model).model;
+        const bool has_names = trace_ != nullptr && !trace_->threads.front().name.empty();
+        for (const Processor& cpu : machine_.processors)
+            if (has_names ? std::ranges::count(trace_->threads, cpu.name, &ThreadInfo::name) != 0
+                          : cpu.model == finest)
+                traced_.push_back(&cpu);
+        if (traced_.empty())
+            fail("it has no CPU {}, which the trace names", excerpt(trace_->threads.front().name));
+    }
+
+    void read_isa(const std::string& cpu) {
+        const std::vector<std::string> sections = words(cpu, "isa");
+        const std::string type = sections.empty() ? "" : text(sections[0], "type");
+        if (type == "X86ISA") machine_.isa = "x86-64";
+        if (type == "ArmISA") machine_.isa = "aarch64 arm";
+        if (type == "RiscvISA") machine_.isa = "riscv64 riscv32";
+    }
+
+    [[nodiscard]] std::optional<u64> figure(std::initializer_list<std::string> names) const {
+        for (const std::string& name : names)
+            if (const auto found = statistics_.find(name); found != statistics_.end())
+                return found->second;
+        return std::nullopt;
+    }
+
+    void read_clock(const Processor& cpu) {
+        const u64 period = trace_ == nullptr ? cpu.ticks_per_cycle : trace_->ticks_per_cycle;
+        if (std::ranges::none_of(
+                traced_, [&](const Processor* it) { return it->ticks_per_cycle == period; })) {
+            fail(
+                "its clock has a period of {} ticks, and the trace's of {}. If it is this run's, "
+                "index the trace again with it in place",
+                cpu.ticks_per_cycle, period);
+        }
+        machine_.clock_hz =
+            figure({"simFreq", "sim_freq"}).value_or(usual_ticks_per_second) / period;
+    }
+
+    /// A CPU that is switched in is wired to nothing, and takes over the ports of its core's first.
+    [[nodiscard]] std::string data_cache_of(const Processor& cpu) const {
+        for (const Processor& other : machine_.processors) {
+            std::string port = other.core == cpu.core ? text(other.name, "dcache_port") : "";
+            // A monitor may sit in between.
+            for (int hops = 0; hops < 4 && !port.empty(); ++hops) {
+                std::string part = port.substr(0, port.rfind('.'));
+                if (ini_.find(part, "assoc")) return part;
+                port = text(part, "mem_side_port");
+            }
+        }
+        return "";
+    }
+
+    void read_cache(const Processor& cpu) {
+        const std::string cache = data_cache_of(cpu);
+        if (cache.empty()) return;
+        const u32 line = size(text(cache, "tags"), "block_size",
+                              size(text(cpu.name, "system"), "cache_line_size", 64));
+        const u32 ways = size(cache, "assoc");
+        machine_.l1d = {
+            line, static_cast<u32>(size(cache, "size") / std::max<u64>(u64{line} * ways, 1)), ways};
+        const u32 tag = size(cache, "tag_latency");
+        const u32 data = size(cache, "data_latency");
+        const u64 latency =
+            text(cache, "sequential_access") == "true" ? tag + data : std::max(tag, data);
+        machine_.levels.push_back(
+            {"L1", static_cast<u32>(
+                       std::min<u64>(latency * period_of(cache) / cpu.ticks_per_cycle, 1000))});
+    }
+
+    void read_units(const std::string& cpu, Core& core) const {
+        std::map<OpClass, ExecutionUnit> by_class;
+        for (const std::string& unit : words(text(cpu, "fuPool"), "FUList")) {
+            std::set<OpClass> classes;
+            for (const std::string& operation : words(unit, "opList"))
+                classes.insert(op_class_named(text(operation, "opClass")));
+            classes.erase(OpClass::other);
+            for (const OpClass op_class : classes) {
+                ExecutionUnit& merged =
+                    by_class.try_emplace(op_class, ExecutionUnit{{op_class}, 0}).first->second;
+                merged.ports += size(unit, "count");
+                merged.pipelined = op_class != OpClass::divide && op_class != OpClass::float_divide;
+            }
+        }
+        for (const auto& [op_class, unit] : by_class)
+            if (unit.ports != 0) core.units.push_back(unit);
+    }
+
+    [[nodiscard]] Core read_core(const std::string& cpu) const {
+        const u32 capacity = size(cpu, "numROBEntries");
+        const auto spare = [&](const char* key) {
+            constexpr u32 architectural = 40;
+            return std::max(size(cpu, key), architectural + 1) - architectural;
+        };
+        Core core{
+            .fetch_width = std::min({size(cpu, "fetchWidth"), size(cpu, "decodeWidth"),
+                                     size(cpu, "renameWidth"), size(cpu, "dispatchWidth")}),
+            .fetch_line_size = size(cpu, "fetchBufferSize", 64),
+            .fetch_latency = size(cpu, "fetchToDecodeDelay") + size(cpu, "decodeToRenameDelay"),
+            .rename_latency = size(cpu, "renameToIEWDelay"),
+            .redirect_latency = size(cpu, "iewToCommitDelay") + size(cpu, "commitToFetchDelay") + 1,
+            .reorder_buffer = capacity,
+            .load_queue = size(cpu, "LQEntries"),
+            .store_queue = size(cpu, "SQEntries"),
+            .spare_registers = {spare("numPhysIntRegs"), spare("numPhysFloatRegs")},
+            .commit_width = size(cpu, "commitWidth"),
+            .retire_latency = size(cpu, "commitToRenameDelay")};
+        core.schedulers.push_back({.window = size(cpu, "numIQEntries", capacity),
+                                   .issue_width = size(cpu, "issueWidth"),
+                                   .commit_latency = size(cpu, "iewToCommitDelay") + 1});
+        read_units(cpu, core);
+        return core;
+    }
+
+    void read_counters(const Processor& first) {
+        const auto add = [&](const char* name, std::optional<u64> count) {
+            if (count) machine_.counters[name] += *count;
+        };
+        const std::optional<u64> ticks = figure({"simTicks", "sim_ticks"});
+        // A CPU's own count leaves out the cycles in which it sleeps.
+        if (ticks && traced_.size() > 1)
+            add("cycles",
+                *ticks / (trace_ == nullptr ? first.ticks_per_cycle : trace_->ticks_per_cycle) + 1);
+        if (traced_.size() == 1) add("cycles", figure({first.name + ".numCycles"}));
+        for (const Processor* cpu : traced_) {
+            for (size_t thread = 0; thread < std::max<size_t>(cpu->address_spaces.size(), 1);
+                 ++thread) {
+                const std::string group = fmt::format("{}.commitStats{}.", cpu->name, thread);
+                add("instructions",
+                    figure({group + "numInsts", thread == 0 ? cpu->name + ".committedInsts" : ""}));
+                if (cpu->model != Model::out_of_order) continue;
+                add("loads", figure({group + "numLoadInsts"}));
+                add("stores", figure({group + "numStoreInsts"}));
+            }
+        }
+    }
+
+    Ini ini_;
+    std::map<std::string, u64, std::less<>> statistics_;
+    const TraceInfo* trace_;
+    Machine machine_;
+    std::vector<const Processor*> traced_;
+};
+
+}  // namespace
+
+Machine read_config(const Path& path, const TraceInfo* trace) {
+    try {
+        Machine machine = ConfigReader(path, trace).read();
+        machine.source = path.filename().string();
+        return machine;
+    } catch (const Error& error) {
+        fail("{} does not describe the machine: {}.", path.string(), error.what());
+    }
+}
+
+}  // namespace cycleprof::gem5

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <vector>
+
+#include "readers/gem5/commit.h"
+#include "readers/gem5/threads.h"
+
+namespace cycleprof::gem5 {
+
+/// Turns commits into records: ticks into cycles, gaps into mispredicts, accesses into misses.
+class Recorder {
+public:
+    Recorder(RecordSink& sink, OpTable& ops, Threads& threads, Caches& caches,
+             const Machine& machine)
+        : sink_(sink), ops_(ops), threads_(threads), caches_(caches), machine_(machine) {}
+
+    /// Shows it a tick of a CPU's clock. Those before the first `take` give the clock's period.
+    void see_edge(Tick tick);
+    /// The trace goes on at least until then.
+    void see_tick(Tick tick) { last_tick_ = std::max(last_tick_, tick); }
+
+    /// Looks the op's access up, if that can be done before its turn.
+    void find_service(Commit& commit);
+    /// Takes the commits in their order.
+    void take(Commit& commit);
+
+    [[nodiscard]] u64 timed_records() const { return timed_records_; }
+    /// Fills in the span, the threads, the counts and what the trace can tell.
+    void finish(bool has_exec, TraceInfo& info);
+
+private:
+    struct Thread {
+        Cycle last_commit = unknown_cycle;
+        u64 last_sequence = no_sequence;
+        u64 last_read = 0;
+        u64 last_write = 0;
+        bool dropped_an_op = false;
+        bool has_started = false;
+    };
+
+    void choose_period();
+    [[nodiscard]] Cycle cycle_of(Tick tick) const;
+    [[nodiscard]] Cycle stage_cycle(Tick tick) const {
+        return tick == 0 ? unknown_cycle : cycle_of(tick);
+    }
+    [[nodiscard]] bool faulted(const Commit& commit) const;
+    [[nodiscard]] Tick commit_tick(const Commit& commit) const;
+    Stages stages_of(const Commit& commit, Thread& thread);
+    void add_access(Commit& commit, Thread& thread, Record& record, Stages& stages);
+    void say_what_it_tells(bool has_exec, TraceInfo& info) const;
+
+    RecordSink& sink_;
+    OpTable& ops_;
+    Threads& threads_;
+    Caches& caches_;
+    const Machine& machine_;
+    std::vector<Thread> states_;
+
+    std::optional<Tick> first_edge_;
+    Tick common_divisor_ = 0;
+    Tick period_ = 0;
+    Tick last_tick_ = 0;
+    Cycle first_cycle_ = unknown_cycle;
+    Cycle last_commit_ = unknown_cycle;
+
+    u64 timed_records_ = 0;
+    u64 warm_up_instructions_ = 0;
+    u64 system_calls_ = 0;
+    u64 faults_ = 0;
+    u64 atomics_ = 0;
+    u64 gaps_ = 0;
+    u64 off_the_clock_ = 0;
+    u64 loads_ = 0;
+    u64 unserved_loads_ = 0;
+    bool ends_in_system_call_ = false;
+    bool has_addresses_ = false;
+    bool has_values_ = false;
+};
+
+}  // namespace cycleprof::gem5

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "readers/kanata/events.h"
+
+namespace cycleprof::mapped {
+
+/// Text to look for. In it `{}` is a hexadecimal number, `*` is any text, and a leading `^` is the
+/// start.
+class Pattern {
+public:
+    struct Match {
+        u64 number = 0;
+        size_t end = 0;
+    };
+
+    explicit Pattern(std::string_view text, size_t least_digits = 1);
+
+    /// The first match that starts at or after `from`.
+    [[nodiscard]] std::optional<Match> find(std::string_view text, size_t from = 0) const;
+
+private:
+    [[nodiscard]] bool matches_at(std::string_view piece, std::string_view text, size_t at,
+                                  Match& match) const;
+
+    bool is_anchored_;
+    size_t least_digits_;
+    std::vector<std::string> pieces_;  ///< Between the stars.
+};
+using Patterns = std::vector<Pattern>;
+
+/// Where one core's Kanata log has the facts that we need.
+struct Mapping {
+    std::string core;
+    bool is_guessed = false;
+    Patterns pc;  ///< In the label, where the disassembly follows it.
+    // These are looked for in the label and the details.
+    Patterns address;
+    Patterns load;
+    Patterns store;
+    Patterns miss;
+    Patterns mispredict;
+    std::vector<std::pair<std::string, kanata::Stage>> stages;
+};
+
+Mapping read_mapping(const Path& path);
+
+/// RSD's if text that starts with `head` is its log. Else one that finds the PC in most labels.
+Mapping guess_mapping(std::string_view head);
+
+}  // namespace cycleprof::mapped
