@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +8,10 @@
 
 namespace cycleprof {
 
-void run_index(IndexRequest request, const std::optional<Path>& elf);
+/// Opens or builds the index, with progress and warnings. The first of `elves` is the main program.
+OpenedIndex open_for_user(IndexRequest request, const Words& elves);
+
+void run_index(const IndexRequest& request, const Words& elves);
 
 /// "1,000 instructions in 2,000 cycles, 3,000 bytes"
 std::string describe(const Index& index);
@@ -22,7 +24,6 @@ int run_record(const RecordRequest& request);
 void run_serve(const Path& elf, const Path& trace);
 
 /// Becomes GDB, or fails.
-[[noreturn]] void run_gdb(const std::optional<Path>& elf, const Path& trace,
-                          const std::vector<std::string>& arguments);
+[[noreturn]] void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments);
 
 }  // namespace cycleprof

@@ -3,31 +3,17 @@
 #include "base/error.h"
 #include "commands.h"
 #include "installation.h"
-#include "terminal.h"
 
 namespace cycleprof {
-namespace {
 
-namespace fs = std::filesystem;
-
-/// Bad input is thus refused before GDB starts, with a failing exit status.
-Path prepare_index(const std::optional<Path>& elf, const Path& trace) {
-    const std::unique_ptr<Program> program = elf ? std::make_unique<Program>(*elf) : nullptr;
-    Progress progress = terminal_progress();
-    const OpenedIndex opened = open_index({.trace = trace, .program = program.get()}, progress);
-    print_warnings(opened.warnings);
-    return opened.index->records().file().path();
-}
-
-}  // namespace
-
-void run_gdb(const std::optional<Path>& elf, const Path& trace,
-             const std::vector<std::string>& arguments) {
+void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments) {
+    namespace fs = std::filesystem;
     const Path script = installed("cycleprof-gdb.py");
+    // Bad input is thus refused before GDB starts, with a failing exit status.
+    const Path index = open_for_user(request, elves).index->records().file().path();
     // No path goes into the text of a GDB command, where quotes or blanks in it would mean
     // something.
-    setenv("CYCLEPROF_OPEN", fs::absolute(prepare_index(elf, trace)).c_str(), 1);
-
+    setenv("CYCLEPROF_OPEN", fs::absolute(index).c_str(), 1);
     std::vector<std::string> words{
         environment("CYCLEPROF_GDB").value_or(CYCLEPROF_GDB),
         "-q",
@@ -35,8 +21,8 @@ void run_gdb(const std::optional<Path>& elf, const Path& trace,
         script.string(),
         "-ex",
         "python import cycleprof.extension; cycleprof.extension.open_at_start()"};
-    if (elf) {
-        const Path program = fs::absolute(*elf);
+    if (!elves.empty()) {
+        const Path program = fs::absolute(elves.front());
         words.push_back("--directory=" + program.lexically_normal().parent_path().string());
         words.push_back("--se=" + program.string());
     }

@@ -15,13 +15,25 @@ std::string describe(const Index& index) {
                        with_commas(index.records().file().size()));
 }
 
-void run_index(IndexRequest request, const std::optional<Path>& elf) {
-    const std::unique_ptr<Program> program = elf ? std::make_unique<Program>(*elf) : nullptr;
-    request.program = program.get();
+OpenedIndex open_for_user(IndexRequest request, const Words& elves) {
+    std::vector<std::unique_ptr<Program>> programs;
+    for (const std::string& elf : elves) {
+        const Program* program = programs.emplace_back(std::make_unique<Program>(elf)).get();
+        if (request.program == nullptr) {
+            request.program = program;
+        } else {
+            request.other_programs.push_back(program);
+        }
+    }
     Progress progress = terminal_progress();
-    const OpenedIndex opened = open_index(request, progress);
-    const Index& index = *opened.index;
+    OpenedIndex opened = open_index(request, progress);
     print_warnings(opened.warnings);
+    return opened;
+}
+
+void run_index(const IndexRequest& request, const Words& elves) {
+    const OpenedIndex opened = open_for_user(request, elves);
+    const Index& index = *opened.index;
     print_warnings(warnings_about(index));
     fmt::print("{}: {}{}\n", index.records().file().path().string(), describe(index),
                opened.work == OpenedIndex::Work::reused ? " (up to date)" : "");

@@ -19,32 +19,72 @@ void add_allocator_option(CLI::App& command, Words& allocators) {
                  "An allocator of your own: FUNCTION[:size=N][:count=N][:free=N]");
 }
 
+void add_path(CLI::App& command, const char* name, const char* kind, std::optional<Path>& path,
+              const char* help) {
+    const auto keep = [&path](const std::string& text) { path = text; };
+    command.add_option_function<std::string>(name, keep, help)->type_name(kind);
+}
+
+void add_map_option(CLI::App& command, IndexRequest& request) {
+    add_path(command, "--map", "FILE", request.mapping,
+             "What the stages and labels of an unknown core's Kanata log mean");
+}
+
 void add_index_command(CLI::App& app) {
     struct Arguments {
-        std::string trace;
-        std::optional<std::string> elf, config, output;
-        std::vector<std::string> settings, allocators;
+        IndexRequest request;
+        Words traces, elves, settings, allocators;
     };
     const auto given = std::make_shared<Arguments>();
     CLI::App* command = app.add_subcommand("index", "Build the index of a trace");
-    command->add_option("TRACE", given->trace, "A trace, plain or compressed; - for standard input")
-        ->required();
-    command->add_option("--elf", given->elf, "The program that ran")->type_name("ELF");
     command
-        ->add_option("--config", given->config,
-                     "The simulator's result.xml, if it is not beside the trace")
-        ->type_name("FILE");
-    command->add_option("-o,--output", given->output, "Where to write the index [TRACE.cpx]")
-        ->type_name("INDEX");
+        ->add_option("TRACE", given->traces,
+                     "A trace, plain or compressed; - for standard input. Or one for each core")
+        ->required();
+    add_repeated(*command, "--elf", "ELF", given->elves,
+                 "The program that ran; again for each other");
+    add_path(*command, "--config", "FILE", given->request.machine_file,
+             "The simulator's result.xml or config.ini, if it is not beside the trace");
+    add_path(*command, "-o,--output", "INDEX", given->request.output,
+             "Where to write the index [TRACE.cpx]");
     add_repeated(*command, "--set", "KEY=VALUE", given->settings,
                  "l1d.size, l1d.ways, l1d.line or l1d.latency, as in l1d.size=16KiB");
     add_allocator_option(*command, given->allocators);
+    add_map_option(*command, given->request);
     command->callback([given] {
-        IndexRequest request{
-            .trace = given->trace, .machine_file = given->config, .output = given->output};
+        IndexRequest request = given->request;
+        request.trace = given->traces.front();
+        request.more_traces.assign(given->traces.begin() + 1, given->traces.end());
         if (!given->settings.empty()) request.settings = given->settings;
         if (!given->allocators.empty()) request.allocators = given->allocators;
-        run_index(request, given->elf);
+        run_index(request, given->elves);
+    });
+}
+
+/// `gdb_arguments` is what followed the operands.
+void add_gdb_command(CLI::App& app, const Words& gdb_arguments) {
+    struct Arguments {
+        IndexRequest request;
+        std::string first, second;
+        Words elves;
+    };
+    const auto given = std::make_shared<Arguments>();
+    CLI::App* command = app.add_subcommand("gdb", "Start GDB with a trace open");
+    command->add_option("ELF", given->first, "The program that ran; leave it out if there is none")
+        ->required();
+    command->add_option("TRACE", given->second, "Its trace, or an index");
+    add_repeated(*command, "--elf", "ELF", given->elves, "A program that other threads ran");
+    add_map_option(*command, given->request);
+    command->footer(
+        "Options come first. What follows the operands goes to GDB, as in: cycleprof gdb foo "
+        "vis.c0.log.gz -batch -ex prof-top");
+    command->callback([given, &gdb_arguments] {
+        const bool has_elf = !given->second.empty();
+        if (!has_elf && file_starts_with(given->first, "\177ELF"))
+            throw CLI::RequiredError("TRACE");
+        if (has_elf) given->elves.insert(given->elves.begin(), given->first);
+        given->request.trace = has_elf ? given->second : given->first;
+        run_gdb(given->request, given->elves, gdb_arguments);
     });
 }
 
@@ -52,7 +92,6 @@ void add_index_command(CLI::App& app) {
 void add_record_command(CLI::App& app, const Words& program, int& status) {
     struct Arguments {
         RecordRequest request;
-        std::optional<std::string> output, log, config;
         Words settings, perfect;
     };
     const auto given = std::make_shared<Arguments>();
@@ -70,7 +109,8 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
     };
     add("PROGRAM", "", request.command, "The program and its arguments, after --");
     add("--with", producer_names(), request.producer, "The simulator")->required();
-    add("-o,--output", "INDEX", given->output, "Where to write the index [PROGRAM.cpx]");
+    add_path(*command, "-o,--output", "INDEX", request.output,
+             "Where to write the index [PROGRAM.cpx]");
     add_count("--skip", request.skip, "First run N instructions untraced, as in 500k or 2M");
     add_count("--warm-up", request.warm_up, "Then warm the caches and the predictor on N");
     add_count("--limit", request.limit, "Then stop after N");
@@ -79,12 +119,13 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
                  "or a parameter of the simulator's own");
     add_repeated(*command, "--perfect", "l1d|l1i|l2|branch", given->perfect,
                  "Make a cache or the predictor perfect (Onikiri)");
-    add("--config", "FILE", given->config, "Your own param.xml for Onikiri, or script for gem5");
+    add_path(*command, "--config", "FILE", request.configuration,
+             "Your own param.xml for Onikiri, or script for gem5");
     add_repeated(*command, "--config-arg", "ARG", request.configuration_arguments,
                  "An argument for that script, as in --config-arg=--caches");
     add("--simulator", "PATH", request.simulator,
         "Its executable [$CYCLEPROF_ONIKIRI, $CYCLEPROF_GEM5, or from PATH]");
-    add("--log", "FILE", given->log, "Where its messages go [INDEX.log]");
+    add_path(*command, "--log", "FILE", request.log, "Where its messages go [INDEX.log]");
     add_allocator_option(*command, request.allocators);
     command->add_flag("--no-check", request.skips_check,
                       "Run a program that the simulator seems unable to");
@@ -93,20 +134,28 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
         RecordRequest whole = given->request;
         whole.command.insert(whole.command.end(), program.begin(), program.end());
         if (whole.command.empty()) throw CLI::RequiredError("A program to run, after --,");
-        whole.output = given->output;
-        whole.log = given->log;
-        whole.configuration = given->config;
         whole.changes = MachineChanges::parse(given->settings, given->perfect);
         status = run_record(whole);
     });
+}
+
+Words::iterator after_gdb_operands(Words& words) {
+    const auto is_option = [](const std::string& word) {
+        return word.starts_with('-') && word != "-";
+    };
+    size_t at = 1;
+    while (at < words.size() && is_option(words[at]))
+        at += words[at] == "--map" || words[at] == "--elf" ? 2 : 1;
+    for (int operands = 0; operands < 2 && at < words.size() && !is_option(words[at]); ++operands)
+        ++at;
+    return words.begin() + static_cast<std::ptrdiff_t>(std::min(at, words.size()));
 }
 
 /// Takes off the words that are another program's, and must reach it unparsed.
 Words take_foreign_words(Words& words) {
     if (words.empty()) return {};
     auto start = words.end();
-    if (words.front() == "gdb" && words.size() > 2)
-        start = words.begin() + (words[2].starts_with('-') && words[2] != "-" ? 2 : 3);
+    if (words.front() == "gdb") start = after_gdb_operands(words);
     if (words.front() == "cc" && words != Words{"cc", "--help"}) start = words.begin() + 1;
     if (words.front() == "record") start = std::ranges::find(words, "--");
     Words foreign(start + (words.front() == "record" && start != words.end() ? 1 : 0), words.end());
@@ -123,17 +172,7 @@ int run(std::vector<std::string> words) {
     app.require_subcommand(0, 1);
     std::string elf;
     std::string trace;
-    CLI::App* gdb = app.add_subcommand("gdb", "Start GDB with a trace open");
-    gdb->add_option("ELF", elf, "The program that ran; leave it out if there is none")->required();
-    gdb->add_option("TRACE", trace, "Its trace, or an index");
-    gdb->footer(
-        "Any further arguments go to GDB, as in: cycleprof gdb foo vis.c0.log.gz -batch -ex "
-        "prof-top");
-    gdb->callback([&] {
-        if (!trace.empty()) run_gdb(elf, trace, foreign);
-        if (file_starts_with(elf, "\177ELF")) throw CLI::RequiredError("TRACE");
-        run_gdb(std::nullopt, elf, foreign);
-    });
+    add_gdb_command(app, foreign);
     app.add_subcommand("cc", "Compile and link a C program so that the simulators can run it")
         ->footer("It takes GCC's arguments, as in: cycleprof cc -O2 prog.c -o prog")
         ->callback([&] { status = run_cc(foreign); });
