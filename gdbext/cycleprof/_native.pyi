@@ -66,6 +66,9 @@ class Session:
         settings: list[str] | None = None,
         allocators: list[str] | None = None,
         show_progress: Callable[[str], None] | None = None,
+        mapping: bytes | None = None,
+        other_elves: list[bytes] = ...,
+        more_traces: list[bytes] = ...,
     ) -> None: ...
     @property
     def opening_warnings(self) -> list[str]: ...

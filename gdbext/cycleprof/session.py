@@ -22,6 +22,9 @@ class Request:
     config: str | None = None
     settings: list[str] | None = None
     allocators: list[str] | None = None
+    mapping: str | None = None
+    other_elves: tuple[str, ...] = ()
+    more_traces: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,9 @@ def open_apart(request: Request, elf: str) -> _native.Session:
         settings=request.settings,
         allocators=request.allocators,
         show_progress=_show_progress if os.isatty(2) else None,
+        mapping=None if request.mapping is None else os.fsencode(request.mapping),
+        other_elves=[os.fsencode(it) for it in request.other_elves],
+        more_traces=[os.fsencode(it) for it in request.more_traces],
     )
 
 
@@ -115,6 +121,9 @@ def load(request: Request) -> Summary:
         request,
         trace=os.path.abspath(request.trace),
         config=request.config and os.path.abspath(request.config),
+        mapping=request.mapping and os.path.abspath(request.mapping),
+        other_elves=tuple(map(os.path.abspath, request.other_elves)),
+        more_traces=tuple(map(os.path.abspath, request.more_traces)),
     )
     _state.session, _state.opened_for, _state.symbols_from = session, stamp, stamp
     if stamp is None:

@@ -60,6 +60,9 @@ public:
 
     [[nodiscard]] Json write(const Summary& summary) const {
         const TraceInfo& trace = summary.trace;
+        const auto if_requests = [&](u64 count) {
+            return trace.cache_requests == 0 ? Json() : Json(count);
+        };
         Json skipped = Json::array();
         for (const auto& [problem, lines] : trace.skipped)
             skipped.push_back(
@@ -80,6 +83,8 @@ public:
               {"unfinished_ops", trace.unfinished_ops},
               {"skipped", skipped},
               {"unused_lines", trace.unused_lines},
+              {"cache_requests", if_requests(trace.cache_requests)},
+              {"joined_requests", if_requests(trace.joined_requests)},
               {"tells", describe(tells())},
               {"simulator_notes", summary.simulator_notes},
               {"machine", describe(summary.machine)},

@@ -27,26 +27,26 @@ public:
         Json callees = Json::array();
         for (const TreeRow& row : report.tree)
             if (row.depth == 1) callees.push_back(write(row));
-        return joined(
-            {{{"name", report.name}},
-             describe(report.source),
-             {{"instances", report.instances},
-              {"calls", report.calls},
-              {"recursive_calls", report.recursive_calls},
-              {"inlined_calls", report.inlined_calls},
-              {"partial_calls", report.partial_calls},
-              {"self", write(report.self)},
-              {"inlined", write(report.inlined)},
-              {"inclusive", write(report.inclusive)},
-              {"call_cycles", describe(report.call_ticks)},
-              {"first_call_cycles", report.first_ticks ? cycles(*report.first_ticks) : Json()},
-              {"later_call_cycles", describe(report.later_ticks)},
-              {"slowest", report.slowest ? write(*report.slowest) : Json()},
-              {"per_call", list(report.per_call)},
-              {"callers", list(report.callers)},
-              {"callees", callees},
-              {"tree", list(report.tree)},
-              {"coverage", write(report.coverage)}}});
+        return joined({{{"name", report.name}},
+                       describe(report.source),
+                       {{"instances", report.instances},
+                        {"calls", report.sums.calls},
+                        {"recursive_calls", report.sums.recursive_calls},
+                        {"inlined_calls", report.sums.inlined_calls},
+                        {"partial_calls", report.sums.partial_calls},
+                        {"self", write(report.self)},
+                        {"inlined", write(report.sums.inlined)},
+                        {"inclusive", write(report.inclusive)},
+                        {"call_cycles", describe(report.sums.call_ticks)},
+                        {"first_call_cycles",
+                         report.sums.first_ticks ? cycles(*report.sums.first_ticks) : Json()},
+                        {"later_call_cycles", describe(report.sums.later_ticks)},
+                        {"slowest", report.slowest ? write(*report.slowest) : Json()},
+                        {"per_call", list(report.per_call)},
+                        {"callers", list(report.callers)},
+                        {"callees", callees},
+                        {"tree", list(report.tree)},
+                        {"coverage", write(report.coverage)}}});
     }
 
     static Json write(const CallRow& row) {

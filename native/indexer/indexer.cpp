@@ -7,6 +7,7 @@
 #include "index/sections.h"
 #include "indexer/locations.h"
 #include "indexer/merge_cores.h"
+#include "query/digests/digests.h"
 #include "readers/ini.h"
 #include "readers/readers.h"
 
@@ -177,7 +178,8 @@ private:
     }
 
     bool is_up_to_date(const Records& records) {
-        if (!is_analysed(records) || !same_choices(records.origin(), wanted_origin(records)))
+        if (!is_analysed(records) || !has_digests(records) ||
+            !same_choices(records.origin(), wanted_origin(records)))
             return false;
         AnalysisInfo info;
         from_text(records.file().read_text(sections::analysis), info);
@@ -201,6 +203,7 @@ private:
         writer.write(sections::origin, to_text(origin));
         analyse(Records(writer.seal()), origin, request_.program, request_.other_programs, writer,
                 progress_);
+        digest(writer);
         work_ = Work::analysed;
         return publish(writer, path);
     }
@@ -237,6 +240,7 @@ private:
             writer.write(sections::origin, to_text(origin));
             analyse(Records(writer.seal()), origin, request_.program, request_.other_programs,
                     writer, progress_);
+            digest(writer);
         } catch (const Error& error) {
             if (!is_pipe_) throw;
             writer.write(sections::origin, to_text(origin));
@@ -286,6 +290,10 @@ private:
                 path.string());
         // Writing through a link keeps the link.
         return fs::is_symlink(path, ignored) && is_there(path) ? fs::canonical(path) : path;
+    }
+
+    void digest(IndexWriter& writer) {
+        write_digests(Index(std::make_unique<Records>(writer.seal())), writer, progress_);
     }
 
     static std::unique_ptr<Index> publish(IndexWriter& writer, const Path& path) {

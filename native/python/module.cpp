@@ -204,9 +204,12 @@ PYBIND11_MODULE(_native, module) {
     session
         .def(py::init<const std::string&, const std::optional<std::string>&,
                       const std::optional<std::string>&, std::optional<std::vector<std::string>>,
-                      std::optional<std::vector<std::string>>, py::object>(),
+                      std::optional<std::vector<std::string>>, py::object,
+                      const std::optional<std::string>&, const std::vector<std::string>&,
+                      const std::vector<std::string>&>(),
              "trace"_a, "elf"_a = py::none(), "config"_a = py::none(), "settings"_a = py::none(),
-             "allocators"_a = py::none(), "show_progress"_a = py::none())
+             "allocators"_a = py::none(), "show_progress"_a = py::none(), "mapping"_a = py::none(),
+             "other_elves"_a = py::list(), "more_traces"_a = py::list())
         .def_property_readonly("opening_warnings", [](const Session& self) {
             py::list warnings;
             for (const std::string& warning : self.opening_warnings())

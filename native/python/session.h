@@ -43,15 +43,25 @@ public:
     Session(const std::string& trace, const std::optional<std::string>& elf,
             const std::optional<std::string>& config,
             std::optional<std::vector<std::string>> settings,
-            std::optional<std::vector<std::string>> allocators, py::object show_progress)
+            std::optional<std::vector<std::string>> allocators, py::object show_progress,
+            const std::optional<std::string>& mapping, const std::vector<std::string>& other_elves,
+            const std::vector<std::string>& more_traces)
         : show_progress_(std::move(show_progress)) {
         opened_ = run_released(show_progress_, [&](Progress& progress) {
             if (elf) program_ = std::make_unique<Program>(*elf);
+            std::vector<const Program*> others;
+            others.reserve(other_elves.size());
+            for (const std::string& other : other_elves)
+                others.push_back(
+                    other_programs_.emplace_back(std::make_unique<Program>(other)).get());
             return open_index({.trace = trace,
                                .program = program_.get(),
                                .machine_file = config,
                                .settings = std::move(settings),
-                               .allocators = std::move(allocators)},
+                               .allocators = std::move(allocators),
+                               .mapping = mapping,
+                               .other_programs = others,
+                               .more_traces = {more_traces.begin(), more_traces.end()}},
                               progress);
         });
         profile_ = std::make_unique<Profile>(*opened_.index, program_.get());
@@ -91,6 +101,7 @@ public:
 private:
     py::object show_progress_;
     std::unique_ptr<Program> program_;
+    std::vector<std::unique_ptr<Program>> other_programs_;
     OpenedIndex opened_;
     std::unique_ptr<Profile> profile_;
     std::mutex mutex_;

@@ -30,6 +30,20 @@ public:
         return all;
     }
 
+    [[nodiscard]] std::string signature() const override { return "fields " + signature_of(root_); }
+
+    [[nodiscard]] GroupSums sums(size_t /*most*/) const override {
+        GroupSums sums;
+        for (const Group& group : groups_) sums.costs.emplace_back(0, group.cost);
+        sums.costs.emplace_back(0, padding_);
+        return sums;
+    }
+
+    void restore(const GroupSums& sums) override {
+        for (size_t at = 0; at < sums.costs.size(); ++at)
+            (at < groups_.size() ? groups_[at].cost : padding_) = sums.costs[at].second;
+    }
+
 private:
     struct Node {
         u64 offset;
@@ -38,6 +52,14 @@ private:
         size_t group = 0;  ///< If it has no children.
         std::vector<Node> children;
     };
+
+    static std::string signature_of(const Node& node) {
+        std::string text = std::to_string(node.offset) + "(";
+        if (!node.children.empty()) text += std::to_string(node.element_size);
+        for (const Node& child : node.children)
+            text += " " + std::to_string(child.size) + "@" + signature_of(child);
+        return text + ")";
+    }
 
     Node build(const Layout& layout, const std::string& label, const std::string& qualified,
                u64 offset) {

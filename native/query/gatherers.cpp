@@ -1,31 +1,12 @@
 #include "query/gatherers.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace cycleprof {
 namespace {
 
 u64 divide_up(u64 dividend, u64 divisor) {
     return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
-}
-
-HistoryEntry::Memory describe_access(const Profile& profile, const StaticOp& op,
-                                     const Moment& moment) {
-    HistoryEntry::Memory memory{.kind = op.access,
-                                .size = op.access_size,
-                                .element = profile.element_at(moment.touch),
-                                .fill = moment.touch.fill};
-    if (moment.record.is(Record::has_address)) memory.address = moment.record.address;
-    const Machine& machine = profile.index().machine();
-    if (moment.record.is(Record::has_latency))
-        memory.latency = machine.access_latency(op.op_class, moment.record.latency);
-    if (!profile.index().analysis().tells.misses) return memory;
-    if (std::string level = machine.served_by(op, moment.record); !level.empty()) {
-        memory.served_by = std::move(level);
-        memory.missed = moment.touch.missed || moment.record.supplier > Supplier::l1;
-    }
-    return memory;
 }
 
 }  // namespace
@@ -106,62 +87,6 @@ std::vector<LatencyRow> LatencyGatherer::rows() const {
         rows.back().longest = latency;
     }
     return rows;
-}
-
-HistoryEntry describe_moment(const Profile& profile, const Moment& moment) {
-    const StaticOp& op = profile.index().ops()[moment.record.op];
-    HistoryEntry entry{.position = moment.index,
-                       .pc = op.pc,
-                       .thread = profile.index().trace().threads[op.thread].id,
-                       .source = profile.source_of(moment.record.op),
-                       .stall_cycles = moment.stall,
-                       .caused_cycles = moment.caused,
-                       .mispredicted = moment.mispredicted};
-    if (!moment.record.is(Record::warm_up)) entry.cycle = moment.record.commit;
-    if (op.access != Access::none) entry.access = describe_access(profile, op, moment);
-    return entry;
-}
-
-void HistoryGatherer::add(const Moment& moment) {
-    const Options& options = selection_.options();
-    if (options.misses_only && !moment.touch.missed) return;
-    ++count_;
-    const auto weight = [](const Moment& it) { return std::max(it.stall, it.caused); };
-    if (!worst_ || weight(moment) > weight(*worst_)) worst_ = moment;
-    const bool is_past = options.now && moment.index < *options.now;
-    past_count_ += is_past ? 1 : 0;
-    if (moment.index > latest_kept_) return;
-    std::vector<Moment>& kept = is_past ? past_ : future_;
-    kept.push_back(moment);
-    if (options.limit != 0 && kept.size() / 2 >= std::max<size_t>(options.limit, 64)) trim();
-}
-
-void HistoryGatherer::trim() {
-    std::ranges::sort(past_, std::greater{}, &Moment::index);
-    std::ranges::sort(future_, {}, &Moment::index);
-    const size_t limit = selection_.options().limit;
-    if (limit == 0) return;
-    past_.resize(std::min(past_.size(), limit));
-    if (future_.size() <= limit) return;
-    future_.resize(limit);
-    latest_kept_ = future_.back().index;
-}
-
-History HistoryGatherer::finish() {
-    trim();
-    if (const size_t limit = selection_.options().limit; limit != 0) {
-        past_.resize(std::min(past_.size(), std::max(limit / 2, limit - future_.size())));
-        future_.resize(std::min(future_.size(), limit - past_.size()));
-    }
-    const Profile& profile = selection_.profile();
-    History history{
-        .count = count_, .skipped = past_count_ - past_.size(), .now = selection_.options().now};
-    for (const Moment& moment : std::views::reverse(past_))
-        history.entries.push_back(describe_moment(profile, moment));
-    for (const Moment& moment : future_)
-        history.entries.push_back(describe_moment(profile, moment));
-    if (worst_) history.worst = describe_moment(profile, *worst_);
-    return history;
 }
 
 }  // namespace cycleprof

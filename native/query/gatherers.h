@@ -16,6 +16,11 @@ public:
     void add(u64 position, u64 events, bool missed, u64 stall);
     [[nodiscard]] const Strip& strip() const { return strip_; }
 
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(strip_.events, strip_.misses, strip_.stalls);
+    }
+
 private:
     Strip strip_;
 };
@@ -27,6 +32,11 @@ public:
     void merge(const StrideGatherer& other);
     /// Those that make up at least a tenth of the steps, the commonest first.
     [[nodiscard]] std::vector<Stride> strides() const;
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(counts_, steps_);
+    }
 
 private:
     IntegerMap<Address> last_addresses_;
@@ -42,43 +52,15 @@ public:
     void add(const Event& event);
     [[nodiscard]] std::vector<LatencyRow> rows() const;
 
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(loads_);
+    }
+
 private:
     const Machine& machine_;
     bool is_known_;
     IntegerMap<u64> loads_;  ///< By supplier and latency.
-};
-
-/// A history entry before its names are looked up.
-struct Moment {
-    Record record;
-    Touch touch;
-    RecordIndex index;
-    u64 stall = 0;
-    u64 caused = 0;
-    bool mispredicted = false;
-};
-
-HistoryEntry describe_moment(const Profile& profile, const Moment& moment);
-
-/// Keeps as many moments as the limit allows: the earliest, or those around now. It counts all.
-/// They may come somewhat out of order.
-class HistoryGatherer {
-public:
-    explicit HistoryGatherer(const Selection& selection) : selection_(selection) {}
-
-    void add(const Moment& moment);
-    History finish();
-
-private:
-    void trim();
-
-    const Selection& selection_;
-    std::vector<Moment> past_;
-    std::vector<Moment> future_;
-    RecordIndex latest_kept_{~u64{0}};
-    std::optional<Moment> worst_;
-    u64 past_count_ = 0;
-    u64 count_ = 0;
 };
 
 }  // namespace cycleprof

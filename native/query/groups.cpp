@@ -13,6 +13,8 @@ namespace {
 constexpr u64 page_size = 4096;
 /// Past this many, neighbours share a group.
 constexpr u64 most_groups = u64{1} << 18;
+/// The indexer keeps the default groups of every object at once.
+constexpr u64 most_default_groups = u64{1} << 14;
 
 /// Groups that are equal slices of the object's offsets or of the address space.
 class Slices final : public Grouping {
@@ -24,8 +26,8 @@ public:
         std::function<std::string(u64 slice)> label;
     };
 
-    Slices(Shape shape, u64 extent) : shape_(std::move(shape)) {
-        if (shape_.wrap == 0) merged_ = std::bit_ceil(extent / shape_.size / most_groups + 1);
+    Slices(Shape shape, u64 extent, u64 most) : shape_(std::move(shape)) {
+        if (shape_.wrap == 0) merged_ = std::bit_ceil(extent / shape_.size / (most + 1) + 1);
     }
 
     void add(const Event& event, AddressRange offsets, Address address) override {
@@ -51,9 +53,32 @@ public:
         return groups;
     }
 
+    [[nodiscard]] std::string signature() const override {
+        return fmt::format("slices {} {} {}", shape_.size * merged_, shape_.by_address,
+                           shape_.wrap);
+    }
+
+    [[nodiscard]] GroupSums sums(size_t most) const override {
+        GroupSums sums{{costs_.begin(), costs_.end()}, std::max<u64>(count_, costs_.size())};
+        const auto end =
+            sums.costs.begin() +
+            static_cast<std::ptrdiff_t>(most == 0 ? costs_.size() : std::min(most, costs_.size()));
+        std::ranges::partial_sort(sums.costs, end, std::greater{}, [](const auto& it) {
+            return std::pair(weight_of(it.second), ~it.first);
+        });
+        sums.costs.erase(end, sums.costs.end());
+        return sums;
+    }
+
+    void restore(const GroupSums& sums) override {
+        costs_ = {sums.costs.begin(), sums.costs.end()};
+        count_ = sums.count;
+    }
+
 private:
     Shape shape_;
     u64 merged_ = 1;
+    u64 count_ = 0;  ///< Before it was cut to the costliest.
     IntegerMap<AccessCost> costs_;
 };
 
@@ -87,11 +112,14 @@ std::string default_grouping(const GroupedObject& object, const Machine& machine
     return object.layout->dimensions.size() > 1 ? "row" : "element";
 }
 
-std::unique_ptr<Grouping> make_grouping(const std::string& by, const GroupedObject& object,
+std::unique_ptr<Grouping> make_grouping(const std::string& asked, const GroupedObject& object,
                                         const Machine& machine) {
-    if (by == "page") return std::make_unique<Slices>(address_shape(page_size), object.footprint);
+    const std::string by = asked.empty() ? default_grouping(object, machine) : asked;
+    const u64 most = asked.empty() ? most_default_groups : most_groups;
+    if (by == "page")
+        return std::make_unique<Slices>(address_shape(page_size), object.footprint, most);
     if (by == "cache-line" || by == "set")
-        return std::make_unique<Slices>(cache_shape(by, machine), object.footprint);
+        return std::make_unique<Slices>(cache_shape(by, machine), object.footprint, most);
     if (by != "field" && by != "element" && by != "row")
         fail("Cannot group by {}: there are field, element, row, cache-line, set and page.", by);
     const Layout& layout = require_type(by, object);
@@ -109,7 +137,7 @@ std::unique_ptr<Grouping> make_grouping(const std::string& by, const GroupedObje
     };
     return std::make_unique<Slices>(
         Slices::Shape{by_row ? layout.row_size() : layout.element_size, false, 0, label},
-        object.size);
+        object.size, most);
 }
 
 }  // namespace cycleprof

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "query/gatherers.h"
+#include "query/line_walk.h"
 #include "query/listing.h"
 #include "query/rows.h"
 
@@ -31,63 +31,6 @@ void require_code(const Program& program, const SourceLine& line) {
          nearest.size() == 1 ? "line with code is" : "lines with code are",
          fmt::join(nearest, " and "));
 }
-
-/// Cuts one copy's records into executions, and those into history entries: one for each access, or
-/// one for an execution that has none. An entry takes the stalls of the instructions after it.
-class ExecutionCutter {
-public:
-    ExecutionCutter(OpId anchor, HistoryGatherer& history) : anchor_(anchor), history_(history) {}
-
-    void add(const Event& event) {
-        // Control has come round again when, after the anchor, the PC stops rising.
-        if (has_anchor_ && event.op.micro_op == 0 && event.op.pc <= last_pc_) {
-            has_anchor_ = false;
-            entry_is_closed_ = true;
-        }
-        last_pc_ = event.op.pc;
-        const bool is_anchor = event.record.op == anchor_;
-        const bool is_access = event.op.access != Access::none;
-        has_anchor_ |= is_anchor;
-        if (is_access || (is_anchor && (!entry_ || entry_is_closed_))) {
-            // The anchor only stands in for the execution until an access turns up.
-            if (entry_ && !entry_is_closed_ && !entry_is_access_) {
-                add_costs(unassigned_, *entry_);
-            } else if (entry_) {
-                history_.add(*entry_);
-            }
-            entry_ = Moment{event.record, event.touch, event.index};
-            add_costs(*entry_, std::exchange(unassigned_, {}));
-            entry_is_access_ = is_access;
-            entry_is_closed_ = false;
-        }
-        add_costs(entry_ && !entry_is_closed_ ? *entry_ : unassigned_,
-                  {.stall = event.charge.stall,
-                   .caused = event.charge.caused,
-                   .mispredicted = event.record.is(Record::mispredicted)});
-    }
-
-    void finish() {
-        if (!entry_) return;
-        add_costs(*entry_, unassigned_);
-        history_.add(*entry_);
-    }
-
-private:
-    static void add_costs(Moment& to, const Moment& more) {
-        to.stall += more.stall;
-        to.caused += more.caused;
-        to.mispredicted |= more.mispredicted;
-    }
-
-    OpId anchor_;
-    HistoryGatherer& history_;
-    Address last_pc_;
-    bool has_anchor_ = false;
-    std::optional<Moment> entry_;
-    bool entry_is_access_ = false;
-    bool entry_is_closed_ = false;
-    Moment unassigned_;  ///< The costs of an execution's instructions before its first entry.
-};
 
 class LineQuery {
 public:
@@ -116,7 +59,10 @@ public:
         report_.coverage = selection_.coverage();
         sum_costs();
         find_blames();
-        walk_history();
+        std::vector<LineOp> ops;
+        ops.reserve(ops_.size());
+        for (const OpId op : ops_) ops.push_back({op, copy_of_op_[op]});
+        walk_line(selection_, ops, !report_.pc, report_);
         return std::move(report_);
     }
 
@@ -155,47 +101,6 @@ private:
         }
         report_.culprits = blame_rows(selection_.profile(), totals, suffered, BlameSide::culprits);
         report_.victims = blame_rows(selection_.profile(), totals, caused, BlameSide::victims);
-    }
-
-    void walk_history() {
-        HistoryGatherer history(selection_);
-        std::map<std::pair<u32, u16>, ExecutionCutter> cutters;
-        std::vector<bool> is_anchor(index_.ops().size());
-        for (const OpId anchor : counter_.anchors()) {
-            cutters.try_emplace({copy_of_op_[anchor], index_.ops()[anchor].thread}, anchor,
-                                history);
-            is_anchor[anchor] = true;
-        }
-        std::vector<ExecutionCutter*> cutter_of_op(index_.ops().size());
-        std::vector<RunSet::Run> wanted;
-        for (const OpId op : ops_) {
-            const auto cutter = cutters.find({copy_of_op_[op], index_.ops()[op].thread});
-            if (cutter != cutters.end()) cutter_of_op[op] = &cutter->second;
-            wanted.push_back({op, op});
-        }
-
-        const Cycle first_cycle = report_.coverage.first_cycle;
-        StripGatherer timeline(static_cast<u64>(report_.coverage.last_cycle - first_cycle) + 1);
-        StrideGatherer strides;
-        LatencyGatherer latencies(index_);
-        const BlockFilter filter{BlockFilter::ops, RunSet(std::move(wanted))};
-
-        selection_.scan(&filter, [&](const Event& event) {
-            ExecutionCutter* cutter = cutter_of_op[event.record.op];
-            if (cutter == nullptr) return;
-            cutter->add(event);
-            timeline.add(static_cast<u64>(event.record.commit - first_cycle),
-                         is_anchor[event.record.op] ? 1 : 0, event.touch.missed,
-                         event.charge.stall);
-            if (event.record.is(Record::has_address))
-                strides.add(event.record.op, event.record.address);
-            latencies.add(event);
-        });
-        for (auto& [copy, cutter] : cutters) cutter.finish();
-        report_.history = history.finish();
-        report_.timeline = timeline.strip();
-        report_.strides = strides.strides();
-        report_.latencies = latencies.rows();
     }
 
     Selection& selection_;

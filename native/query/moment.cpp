@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "query/gatherers.h"
+#include "query/history.h"
 
 namespace cycleprof {
 namespace {
@@ -11,15 +11,17 @@ namespace {
 /// The records around one position, which lie in two blocks at most.
 class Neighbourhood {
 public:
-    Neighbourhood(const Profile& profile, unsigned parts) : profile_(profile), parts_(parts) {
+    Neighbourhood(const Profile& profile, unsigned parts, RecordIndex position)
+        : profile_(profile), parts_(parts) {
         const std::optional<ReplayInfo>& replay = profile.index().analysis().replay;
         if (!replay) fail("A replay needs the program's ELF file.");
         replay_ = *replay;
+        thread_ = op(std::clamp(position, first(), last())).thread;
     }
 
     [[nodiscard]] RecordIndex first() const { return {replay_.first_record}; }
     [[nodiscard]] RecordIndex last() const { return {replay_.last_record}; }
-    [[nodiscard]] bool is_ours(RecordIndex index) { return op(index).thread == replay_.thread; }
+    [[nodiscard]] bool is_ours(RecordIndex index) { return op(index).thread == thread_; }
     const StaticOp& op(RecordIndex index) {
         return profile_.index().ops()[of(&Block::records, index).op];
     }
@@ -44,6 +46,7 @@ private:
     const Profile& profile_;
     unsigned parts_;
     ReplayInfo replay_;
+    u16 thread_ = 0;  ///< That of the record at the position.
     std::map<size_t, Block> blocks_;
 };
 
@@ -58,7 +61,7 @@ bool ends(AddressRange block, const HeapEvent& event) {
 
 StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex subject) {
     const Index& index = profile.index();
-    Neighbourhood near(profile, Block::with_charges);
+    Neighbourhood near(profile, Block::with_charges, position);
     const RecordIndex here = std::min(position, near.last());
     const Record& first = near.of(&Block::records, here);
     StopReport report{.source = profile.source_of(first.op),
@@ -92,7 +95,7 @@ StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex
 }
 
 Pipeline report_pipeline(const Profile& profile, RecordIndex position, size_t count) {
-    Neighbourhood near(profile, Block::with_stages | Block::with_charges);
+    Neighbourhood near(profile, Block::with_stages | Block::with_charges, position);
     RecordIndex at = std::min(position, near.last());
     for (size_t before = 0; before < count / 3 && at > near.first();)
         before += near.is_ours(at = at - 1) ? 1 : 0;

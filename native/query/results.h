@@ -51,6 +51,11 @@ struct LoopCounts {
     u64 least_trips = 0;
     u64 most_trips = 0;
     u64 self_ticks = 0;  ///< Without its nested loops and its callees.
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(depth, entries, iterations, least_trips, most_trips, self_ticks);
+    }
 };
 
 struct CodeRow {

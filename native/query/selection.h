@@ -66,9 +66,19 @@ public:
     template <typename Visit>
     void scan(const BlockFilter* filter, Visit visit) {
         Block block;
-        for (size_t number = 0; read_next(number, filter, Block::with_charges, block); ++number) {
-            for (size_t at = 0; at < block.size(); ++at)
-                if (const Event event = event_at(block, at); contains(event)) visit(event);
+        for (size_t number = 0; read_next(number, filter, Block::with_charges, block); ++number)
+            visit_selected(block, visit);
+    }
+
+    /// The same, of just these blocks.
+    template <typename Visit>
+    void scan(const std::vector<size_t>& numbers, const BlockFilter& filter, Visit visit) {
+        Block block;
+        for (const size_t number : numbers) {
+            if (number >= index().records().blocks().size() || !index().may_hold(number, filter))
+                continue;
+            read(number, Block::with_charges, block);
+            visit_selected(block, visit);
         }
     }
 
@@ -85,6 +95,12 @@ public:
     }
 
 private:
+    template <typename Visit>
+    void visit_selected(const Block& block, Visit& visit) const {
+        for (size_t at = 0; at < block.size(); ++at)
+            if (const Event event = event_at(block, at); contains(event)) visit(event);
+    }
+
     void choose_thread(u32 id);
     [[nodiscard]] bool may_hold(size_t block) const;
     [[nodiscard]] bool is_whole_run() const;

@@ -15,6 +15,8 @@ public:
                   event.record.address.value / index.machine().l1d->line_size}];
     }
 
+    [[nodiscard]] bool is_empty() const { return fills_.empty(); }
+
     /// Scans for who uses which bytes of the `most` most contended ones, or of all for 0. That
     /// takes in all threads and objects, whichever are selected.
     [[nodiscard]] std::vector<SharedLine> examine(const Selection& selection, size_t most) const;

@@ -13,6 +13,11 @@ struct Spread {
     u64 median = 0;  ///< Of an even count, the mean of the middle two.
     u64 mean = 0;
     u64 most = 0;
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(count, least, median, mean, most);
+    }
 };
 
 /// Its memory grows with the distinct values, not with their number.

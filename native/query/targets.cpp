@@ -32,13 +32,11 @@ std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
 }  // namespace
 
 TargetMatcher::TargetMatcher(const Profile& profile, const Target& target)
-    : index_(profile.index()),
-      target_(target),
-      is_wanted_(index_.objects().size() + profile.user_ranges().size()) {
-    for (const ObjectId id : target.objects) {
-        if (id >= is_wanted_.size()) fail("There is no object {}.", id);
-        is_wanted_[id] = true;
-    }
+    : index_(profile.index()), target_(target), wanted_(target.objects) {
+    std::ranges::sort(wanted_);
+    if (!wanted_.empty() &&
+        wanted_.back() >= index_.objects().size() + profile.user_ranges().size())
+        fail("There is no object {}.", wanted_.back());
     if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
     require(index_.analysis().tells.addresses,
             "addresses, so accesses cannot be tied to variables");
@@ -52,7 +50,7 @@ std::pair<AddressRange, Address> TargetMatcher::part_of(const Event& event) cons
         return {};
     const bool by_address = target_.objects.empty();
     if (by_address ? target_.is_static && !index_.analysis().threads[event.op.thread].has_program
-                   : !is_wanted_[event.touch.object])
+                   : !std::ranges::binary_search(wanted_, event.touch.object))
         return {};
     const AddressRange bytes{by_address ? event.record.address : Address{event.touch.offset},
                              event.op.access_size};

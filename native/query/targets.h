@@ -33,7 +33,7 @@ public:
 private:
     const Index& index_;
     const Target& target_;
-    std::vector<bool> is_wanted_;
+    std::vector<ObjectId> wanted_;  ///< Ascending.
 };
 
 /// An object that a name could mean.

@@ -4,44 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "query/gatherers.h"
-#include "query/groups.h"
-#include "query/rows.h"
-#include "query/sharing.h"
+#include "query/var_walk.h"
 
 namespace cycleprof {
 namespace {
-
-/// Groups are cut to the costliest only past this many, however low the limit.
-constexpr size_t least_groups = 256;
-
-std::vector<Eviction> evictions(const Profile& profile, const std::map<ObjectId, u64>& counts) {
-    std::map<std::string, u64> by_name;
-    for (const auto& [object, lines] : counts) by_name[profile.name_of(object).name] += lines;
-    std::vector<Eviction> rows;
-    rows.reserve(by_name.size());
-    for (const auto& [name, lines] : by_name) rows.push_back({name, lines});
-    std::ranges::stable_sort(rows, std::greater{}, &Eviction::lines);
-    return rows;
-}
-
-auto weight_of(const AccessCost& cost) {
-    return std::tuple(cost.stall_cycles, cost.load_misses, cost.accesses());
-}
-
-void keep_costliest(std::vector<Group>& groups, size_t most) {
-    if (groups.size() <= most) return;
-    std::vector<size_t> order(groups.size());
-    for (size_t at = 0; at < order.size(); ++at) order[at] = at;
-    std::ranges::stable_sort(order, std::greater{},
-                             [&](size_t at) { return weight_of(groups[at].cost); });
-    order.resize(most);
-    std::ranges::sort(order);
-    std::vector<Group> kept;
-    kept.reserve(most);
-    for (const size_t at : order) kept.push_back(std::move(groups[at]));
-    groups = std::move(kept);
-}
 
 class VarQuery {
 public:
@@ -51,7 +17,6 @@ public:
           index_(selection.index()),
           target_(target),
           matcher_(profile_, target) {
-        report_.coverage = selection.coverage();
         if (target.objects.empty()) {
             describe_addresses(*target.range);
         } else {
@@ -64,27 +29,32 @@ public:
         if (!target.name.empty()) report_.object.name = target.name;
     }
 
+    [[nodiscard]] GroupedObject shape() const {
+        return {report_.object.name, layout_, report_.size,
+                std::max(report_.size, report_.allocated_bytes.value_or(0))};
+    }
+
     VarReport run(const std::string& by) {
-        const GroupedObject grouped{report_.object.name, layout_, report_.size,
-                                    std::max(report_.size, report_.allocated_bytes.value_or(0))};
-        report_.grouped_by = by.empty() ? default_grouping(grouped, index_.machine()) : by;
-        const std::unique_ptr<Grouping> grouping =
-            make_grouping(report_.grouped_by, grouped, index_.machine());
-        walk(*grouping);
-        report_.groups = grouping->groups();
-        report_.group_count = report_.groups.size();
-        if (const size_t limit = selection_.options().limit;
-            limit != 0 && report_.grouped_by != "field")
-            keep_costliest(report_.groups, std::max(limit, least_groups));
+        report_.coverage = selection_.coverage();
+        if (!report_.coverage.is_whole_run) report_.used_share.reset();
+        report_.grouped_by = by.empty() ? default_grouping(shape(), index_.machine()) : by;
+        HistoryGatherer history(selection_);
+        HistoryOutline outline(index_);
+        VarWalk walk(selection_, target_, shape(), by);
+        const BlockFilter wanted = filter();
+        if (walk.load(selection_, outline)) {
+            selection_.scan(history.follow(outline), wanted, [&](const Event& event) {
+                if (matcher_.part_of(event).first.size != 0) history.add(moment_of(event));
+            });
+        } else {
+            selection_.scan(&wanted, [&](const Event& event) { walk.add(event, history); });
+        }
+        walk.describe(selection_, report_);
+        report_.history = history.finish();
         return std::move(report_);
     }
 
 private:
-    struct OpUse {
-        AccessCost cost;
-        StrideGatherer strides;
-    };
-
     void describe_addresses(AddressRange range) {
         report_.object.kind = target_.is_static ? ObjectKind::global : ObjectKind::range;
         report_.address = range.start;
@@ -164,7 +134,7 @@ private:
             fetched += index_.objects()[id].fetched_bytes;
             used += index_.objects()[id].used_bytes;
         }
-        if (fetched != 0 && report_.coverage.is_whole_run)
+        if (fetched != 0)
             report_.used_share = static_cast<double>(used) / static_cast<double>(fetched);
     }
 
@@ -180,77 +150,6 @@ private:
         return {BlockFilter::objects, RunSet(std::move(runs))};
     }
 
-    void walk(Grouping& grouping) {
-        const Cycle first_cycle = report_.coverage.first_cycle;
-        StripGatherer timeline(static_cast<u64>(report_.coverage.last_cycle - first_cycle) + 1);
-        StripGatherer heat(report_.size,
-                           layout_ == nullptr ? 1 : std::min<u64>(layout_->element_size, 8));
-        LatencyGatherer latencies(index_);
-        HistoryGatherer history(selection_);
-        IntegerMap<OpUse> uses;
-        IntegerMap<AccessCost> by_object;
-        std::map<ObjectId, u64> evicted_by;
-        std::map<ObjectId, u64> evicts;
-        ContendedLines contended;
-        const BlockFilter wanted = filter();
-
-        selection_.scan(&wanted, [&](const Event& event) {
-            const auto [offsets, address] = matcher_.part_of(event);
-            if (offsets.size == 0) return;
-            const auto& [index, op, record, charge, touch] = event;
-            grouping.add(event, offsets, address);
-            OpUse& use = uses[record.op];
-            use.cost.add(op.access, touch, charge.caused);
-            use.strides.add(record.op, record.address);
-            by_object[touch.object].add(op.access, touch, charge.caused);
-            if (touch.evicted_by != no_id) ++evicted_by[touch.evicted_by];
-            if (touch.evicted != no_id) ++evicts[touch.evicted];
-            timeline.add(static_cast<u64>(record.commit - first_cycle), 1, touch.missed,
-                         charge.caused);
-            heat.add(offsets.start.value, 1, touch.missed, charge.caused);
-            latencies.add(event);
-            contended.add(index_, event);
-            history.add({record, touch, index, charge.stall, charge.caused});
-        });
-        ObjectRows objects;
-        for (const auto& [object, cost] : by_object) {
-            objects.add(static_cast<ObjectId>(object), cost);
-            report_.cost += cost;
-        }
-        report_.objects = objects.rows(profile_);
-        report_.lines = lines_of(uses);
-        report_.evicted_by = evictions(profile_, evicted_by);
-        report_.evicts = evictions(profile_, evicts);
-        report_.sharing = contended.examine(selection_, selection_.options().limit);
-        report_.latencies = latencies.rows();
-        report_.timeline = timeline.strip();
-        report_.heat = heat.strip();
-        report_.history = history.finish();
-    }
-
-    [[nodiscard]] std::vector<VarLine> lines_of(const IntegerMap<OpUse>& uses) const {
-        std::map<std::pair<u32, u32>, std::pair<OpId, OpUse>> by_line;
-        for (const auto& [wide_op, use] : uses) {
-            const auto op = static_cast<OpId>(wide_op);
-            const u32 place = profile_.ranked_place(op);
-            const auto key = place == no_id ? std::pair(no_id, index_.op_origins()[op].function)
-                                            : std::pair(index_.places()[place].file,
-                                                        index_.places()[place].line);
-            auto& [first_op, line] = by_line.try_emplace(key, op, OpUse{}).first->second;
-            first_op = std::min(first_op, op);
-            line.cost += use.cost;
-            line.strides.merge(use.strides);
-        }
-        std::vector<VarLine> lines;
-        lines.reserve(by_line.size());
-        for (const auto& [key, line] : by_line)
-            lines.push_back(
-                {profile_.source_of(line.first), line.second.cost, line.second.strides.strides()});
-        std::ranges::stable_sort(lines, std::greater{},
-                                 [](const VarLine& line) { return weight_of(line.cost); });
-        return lines;
-    }
-
     Selection& selection_;
     const Profile& profile_;
     const Index& index_;
@@ -262,6 +161,10 @@ private:
 };
 
 }  // namespace
+
+GroupedObject shape_of(Selection& selection, const Target& target) {
+    return VarQuery(selection, target).shape();
+}
 
 VarReport report_var(Selection& selection, const Target& target, const std::string& by) {
     return VarQuery(selection, target).run(by);

@@ -14,7 +14,9 @@ from ..render.summary import headline
 
 def open_trace(request: session.Request) -> None:
     page = Page()
-    page.text(headline(session.load(request)) + ". Try prof-top, or break and run.")
+    summary = session.load(request)
+    replay = ", or break and run" if session.program_path() else ""
+    page.text(f"{headline(summary)}. Try prof-top{replay}.")
     # Standard output is for results, so that a script's -json stands alone there.
     page.print(gdb.STDERR)
 
@@ -27,22 +29,29 @@ def _path(text: str) -> str:
     return os.path.expanduser(words[0] if len(words) == 1 else unquote(text))
 
 
+def _paths(text: str) -> tuple[str, ...]:
+    names = [text] if os.path.exists(text) else text.split(",")
+    return tuple(os.path.expanduser(it) for it in names if it)
+
+
 class Load(Command):
     """Open a simulator's trace of the program that GDB has loaded.
     Usage: prof-load [OPTION]... TRACE
 
-    TRACE is Onikiri 2's Kanata log, plain or compressed, or an index of one.
+    TRACE is a log of Onikiri 2, gem5 or an RTL core, plain or compressed, or an
+    index of one. With no program loaded, commands go by address.
     The first time, it is indexed as TRACE.cpx, or in $CYCLEPROF_INDEX_DIR.
     A program that is not the one that ran is refused."""
 
     name = "prof-load"
     accepted = (
-        Option(
-            "config", "Read the machine from this result.xml, not the one beside TRACE.", "FILE"
-        ),
+        Option("config", "Read the machine from this result.xml or config.ini.", "FILE"),
         Option(
             "set", "Describe the cache: l1d.size, l1d.ways, l1d.line, l1d.latency.", "KEY=N,..."
         ),
+        Option("map", "Read an unknown core's Kanata log by this mapping file.", "FILE"),
+        Option("elf", "The programs that the other threads ran.", "ELF,..."),
+        Option("cores", "The files of the run's other cores.", "TRACE,..."),
     )
 
     def run(self, arguments: Arguments) -> None:
@@ -57,6 +66,9 @@ class Load(Command):
                 config=None if config is None else _path(config),
                 settings=None if changes is None else [it for it in changes.split(",") if it],
                 allocators=settings.allocators(),
+                mapping=_path(arguments.values["map"]) if "map" in arguments.values else None,
+                other_elves=_paths(arguments.values.get("elf", "")),
+                more_traces=_paths(arguments.values.get("cores", "")),
             )
         )
 
@@ -64,4 +76,4 @@ class Load(Command):
         return gdb.COMPLETE_FILENAME
 
     def complete_value(self, option: Option, typed: str) -> Completions:
-        return gdb.COMPLETE_FILENAME if option.name == "config" else gdb.COMPLETE_NONE
+        return gdb.COMPLETE_NONE if option.name == "set" else gdb.COMPLETE_FILENAME

@@ -98,7 +98,7 @@ def accesses(cost: AccessCounts) -> str:
 
 def fills(cost: AccessCounts, kinds: dict[str, int | None]) -> str:
     if cost["line_fills"] is None:
-        return "Line fills are unknown without addresses and the cache's geometry: see prof-summary"
+        return "Line fills are unknown without addresses and the cache's geometry"
     listed = ", ".join(f"{count(number)} {kind}" for kind, number in kinds.items() if number)
     return f"{counted(cost['line_fills'], 'line fill')} (modelled)" + (
         f": {listed}" if listed else ""

@@ -78,7 +78,7 @@ def _threads(page: Page, summary: Summary) -> None:
 
 def _machine(page: Page, machine: Machine) -> None:
     page.heading("Machine", f"from {machine['source']}" if machine["source"] else "not described")
-    facts = [machine["isa"]] if machine["isa"] else []
+    facts = [" or ".join(machine["isa"].split())] if machine["isa"] else []
     facts += [rate(machine["clock_hz"])] if machine["clock_hz"] else []
     cache = machine["l1d"]
     if cache and cache["perfect"]:
@@ -98,7 +98,7 @@ def render_summary(page: Page, summary: Summary) -> None:
     coverage = summary["coverage"]
     window = f"cycles {coverage['first_cycle']}..{coverage['last_cycle']}"
     program = f"of {summary['elf']}" if summary["elf"] else "with no ELF"
-    page.text(f"{summary['producer']}'s trace {program}, {window}")
+    page.text(f"A trace {program}, {window}, by {summary['producer']}")
     for warning in summary["warnings"]:
         page.text(f"Warning: {warning}", "hot")
     if summary["instructions"]:

@@ -34,9 +34,10 @@ Registers ArgumentReader::registers_before(RecordIndex index, u16 thread) {
     const Block& block = block_of(index);
     if (reached_ > index || reached_ < block.first || thread_ != thread) {
         const std::optional<ReplayInfo>& replay = trace.analysis().replay;
-        registers_ = replay && replay->thread == thread
-                         ? trace.registers_before(index.value / records_per_block)
-                         : Registers{};
+        registers_ = {};
+        for (size_t member = 0; replay && member < replay->members.size(); ++member)
+            if (replay->members[member].thread == thread)
+                registers_ = trace.registers_before(index.value / records_per_block, member);
         reached_ = block.first;
         thread_ = thread;
     }

@@ -1,13 +1,27 @@
 #include "query/calls/call_meter.h"
 
+#include "base/error.h"
+
 namespace cycleprof {
+
+CallMeter::CallMeter(const Index& index, const std::vector<FunctionChoice>& functions, Sink sink)
+    : function_of_routine_(index.routines().size() + 1, no_id),
+      sink_(std::move(sink)),
+      threads_(index.trace().threads.size(), {.open_counts = std::vector<u64>(functions.size())}) {
+    for (u32 function = 0; function < functions.size(); ++function) {
+        for (const u32 routine : functions[function].routines) {
+            if (routine >= index.routines().size()) fail("That function is another trace's.");
+            function_of_routine_[routine] = function;
+        }
+    }
+}
 
 void CallMeter::enter(const Activation& activation, RecordIndex at) {
     Thread& thread = threads_[activation.thread];
     const u32 caller = thread.routines.empty() ? no_id : thread.routines.back();
     thread.routines.push_back(activation.routine);
-    if (!wants(activation) || activation.start == Activation::Start::split) return;
-    MeteredCall call{activation, caller, at, !thread.open.empty()};
+    if (function_of(activation) == no_id || activation.start == Activation::Start::split) return;
+    MeteredCall call{activation, caller, at, thread.open_counts[function_of(activation)]++ != 0};
     if (auto paused = thread.paused.extract({activation.depth, activation.copy})) {
         if (activation.is_new()) {
             close(paused.mapped());
@@ -24,9 +38,10 @@ void CallMeter::leave(const Activation& activation, Ending ending) {
     while (!activation.is_inlined() && !thread.paused.empty() &&
            thread.paused.rbegin()->first.first == activation.depth)
         close(thread.paused.extract(std::prev(thread.paused.end())).mapped());
-    if (!wants(activation) || activation.start == Activation::Start::split) return;
+    if (function_of(activation) == no_id || activation.start == Activation::Start::split) return;
     auto [call, before] = thread.open.back();
     thread.open.pop_back();
+    --thread.open_counts[function_of(activation)];
     thread.started = std::min(thread.started, thread.open.size());
     call.ticks += thread.sums.ticks - before.ticks;
     call.instructions += thread.sums.instructions - before.instructions;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "query/calls/call_walker.h"
+#include "query/calls/routines.h"
 
 namespace cycleprof {
 
@@ -23,24 +24,28 @@ struct MeteredCall {
         return left_out == 0 && ending != Ending::cut &&
                activation.start != Activation::Start::unseen;
     }
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(activation, caller, position, is_recursive, start, ticks, instructions, left_out,
+                ending);
+    }
 };
 
-/// Measures each call of some routines.
+/// Measures each call of some functions.
 class CallMeter final : public CallListener {
 public:
     /// Hears of each call that has a selected record, when it is over.
     using Sink = std::function<void(const MeteredCall&)>;
 
-    CallMeter(const Index& index, std::vector<bool> wanted, Sink sink)
-        : wanted_(std::move(wanted)),
-          sink_(std::move(sink)),
-          threads_(index.trace().threads.size()) {}
+    CallMeter(const Index& index, const std::vector<FunctionChoice>& functions, Sink sink);
 
     void enter(const Activation& activation, RecordIndex at) override;
     void leave(const Activation& activation, Ending ending) override;
 
-    [[nodiscard]] bool wants(const Activation& activation) const {
-        return wanted_[activation.routine];
+    /// Its position among the functions, or `no_id`.
+    [[nodiscard]] u32 function_of(const Activation& activation) const {
+        return function_of_routine_[activation.routine];
     }
 
     /// Returns whether the record is inside a call.
@@ -76,13 +81,14 @@ private:
         Sums sums;
         std::vector<u32> routines;
         std::vector<Open> open;
-        size_t started = 0;  ///< The open calls before this one have a selected record.
+        std::vector<u64> open_counts;  ///< By function.
+        size_t started = 0;            ///< The open calls before this one have a selected record.
         std::map<std::pair<u32, u32>, MeteredCall> paused;  ///< By depth and copy.
     };
 
     void close(const MeteredCall& call) const;
 
-    std::vector<bool> wanted_;
+    std::vector<u32> function_of_routine_;
     Sink sink_;
     std::vector<Thread> threads_;
 };

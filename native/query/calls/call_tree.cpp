@@ -16,7 +16,13 @@ CallTree::Step CallTree::follow(u32 node, const Activation& callee) {
     return entry.value() = {static_cast<u32>(nodes_.size() - 1)};
 }
 
-std::vector<TreeRow> CallTree::rows() const {
+bool CallTree::is_well_formed() const {
+    for (size_t id = 1; id < nodes_.size(); ++id)
+        if (nodes_[id].parent >= id) return false;
+    return !nodes_.empty();
+}
+
+std::vector<TreeRow> CallTree::rows(const Index& index) const {
     std::vector<Cost> inclusive(nodes_.size());
     std::vector<std::vector<u32>> children(nodes_.size());
     for (auto id = static_cast<u32>(nodes_.size()); id-- > 0;) {
@@ -30,7 +36,7 @@ std::vector<TreeRow> CallTree::rows() const {
         const auto [id, depth] = waiting.back();
         waiting.pop_back();
         const Node& node = nodes_[id];
-        rows.push_back({source_of_routine(index_, node.routine), depth, node.is_inlined, node.calls,
+        rows.push_back({source_of_routine(index, node.routine), depth, node.is_inlined, node.calls,
                         node.recursive_calls, node.self, inclusive[id]});
         std::ranges::stable_sort(children[id], {}, [&](u32 it) { return inclusive[it].ticks(); });
         for (const u32 child : children[id]) waiting.emplace_back(child, depth + 1);

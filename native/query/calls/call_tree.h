@@ -25,20 +25,25 @@ public:
 
     static constexpr u32 root = 0;
 
-    explicit CallTree(const Index& index) : index_(index) {}
-
     /// Where a call from `node` leads.
     Step follow(u32 node, const Activation& callee);
 
-    void count_call(Step step) {
-        ++nodes_[step.node].calls;
-        nodes_[step.node].recursive_calls += step.is_recursive ? 1 : 0;
+    void count_calls(Step step, u64 calls) {
+        nodes_[step.node].calls += calls;
+        nodes_[step.node].recursive_calls += step.is_recursive ? calls : 0;
     }
 
     [[nodiscard]] Cost& self(u32 node) { return nodes_[node].self; }
 
     /// Depth first, the costliest callee first. The root's row has no name, and comes first.
-    [[nodiscard]] std::vector<TreeRow> rows() const;
+    [[nodiscard]] std::vector<TreeRow> rows(const Index& index) const;
+
+    [[nodiscard]] bool is_well_formed() const;
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(nodes_);
+    }
 
 private:
     struct Node {
@@ -48,9 +53,13 @@ private:
         u64 calls = 0;
         u64 recursive_calls = 0;
         Cost self;
+
+        template <typename Archive>
+        void archive(Archive& members) {
+            members(routine, parent, is_inlined, calls, recursive_calls, self);
+        }
     };
 
-    const Index& index_;
     std::vector<Node> nodes_{1};
     IntegerMap<Step> steps_;
 };

@@ -25,6 +25,11 @@ struct Activation {
     [[nodiscard]] bool is_inlined() const { return copy != no_id; }
 
     [[nodiscard]] bool is_new() const { return start != Start::resumed && start != Start::split; }
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(routine, copy, site, depth, thread, start);
+    }
 };
 
 enum class Ending : u8 {

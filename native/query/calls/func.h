@@ -1,9 +1,7 @@
 #pragma once
 
 #include "query/calls/arguments.h"
-#include "query/calls/call_meter.h"
-#include "query/calls/call_tree.h"
-#include "query/calls/routines.h"
+#include "query/calls/call_sums.h"
 
 namespace cycleprof {
 
@@ -27,19 +25,11 @@ struct CallerRow {
 struct FunctionReport {
     Coverage coverage;
     std::string name;
+    CallSums sums;
     Source source;
     std::vector<std::string> instances;
-    u64 calls = 0;
-    u64 recursive_calls = 0;
-    u64 inlined_calls = 0;
-    u64 partial_calls = 0;
-    Cost self;     ///< Its own instructions, with the code that is inlined into it.
-    Cost inlined;  ///< That code alone.
+    Cost self;  ///< Its own instructions, with the code that is inlined into it.
     Cost inclusive;
-    /// These four are of whole calls.
-    std::optional<Spread> call_ticks;
-    std::optional<u64> first_ticks;
-    std::optional<Spread> later_ticks;
     std::optional<CallRow> slowest;
     std::vector<CallRow> per_call;  ///< The earliest, up to the limit.
     std::vector<CallerRow> callers;

@@ -9,6 +9,18 @@
 namespace cycleprof {
 namespace {
 
+struct MeasuredLoop {
+    OpId header = 0;
+    OpId control = 0;
+    LoopCounts counts;
+    Cost cost;
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(header, control, counts, cost);
+    }
+};
+
 class FlowRecorder final : public CallListener {
 public:
     explicit FlowRecorder(const Index& index)
@@ -84,30 +96,32 @@ public:
     }
 
     /// The threads of one program share their loops.
-    [[nodiscard]] std::vector<CodeRow> rows() const {
+    [[nodiscard]] std::vector<MeasuredLoop> loops() const {
         const Index& index = profile_.index();
-        std::map<std::tuple<std::optional<u32>, Address, u32>, CodeRow> by_header;
+        std::map<std::tuple<std::optional<u32>, Address, u32>, MeasuredLoop> by_header;
         for (size_t id = 0; id < sums_.size(); ++id) {
             const Sums& sums = sums_[id];
             const Loop& loop = forest_.loops[id];
             if (!sums.is_selected) continue;
-            const CodeRow named{.source = profile_.source_of(loop.control),
-                                .pc = index.ops()[loop.header].pc,
-                                .thread = foreign_thread(index, loop.header),
-                                .loop = LoopCounts{.depth = loop.depth, .least_trips = ~u64{0}}};
-            CodeRow& row =
-                by_header.try_emplace({named.thread, *named.pc, loop.depth}, named).first->second;
-            row.cost += sums.cost;
-            row.executions = row.loop->iterations += sums.iterations;
-            row.loop->entries += sums.entries;
-            row.loop->self_ticks += sums.self_ticks;
-            row.loop->least_trips = std::min(row.loop->least_trips, sums.least_trips);
-            row.loop->most_trips = std::max(row.loop->most_trips, sums.most_trips);
+            auto& [header, control, counts, cost] =
+                by_header
+                    .try_emplace({foreign_thread(index, loop.header), index.ops()[loop.header].pc,
+                                  loop.depth},
+                                 MeasuredLoop{loop.header,
+                                              loop.control,
+                                              {.depth = loop.depth, .least_trips = ~u64{0}}})
+                    .first->second;
+            cost += sums.cost;
+            counts.iterations += sums.iterations;
+            counts.entries += sums.entries;
+            counts.self_ticks += sums.self_ticks;
+            counts.least_trips = std::min(counts.least_trips, sums.least_trips);
+            counts.most_trips = std::max(counts.most_trips, sums.most_trips);
         }
-        std::vector<CodeRow> rows;
-        rows.reserve(by_header.size());
-        for (auto& [header, row] : by_header) rows.push_back(std::move(row));
-        return rows;
+        std::vector<MeasuredLoop> all;
+        all.reserve(by_header.size());
+        for (const auto& [header, loop] : by_header) all.push_back(loop);
+        return all;
     }
 
 private:
@@ -202,9 +216,7 @@ private:
     std::vector<Thread> threads_;
 };
 
-}  // namespace
-
-std::vector<CodeRow> measure_loops(const Selection& selection) {
+std::vector<MeasuredLoop> scan_for_loops(const Selection& selection) {
     // Which instructions make a loop does not depend on the part of the run that is asked about.
     const Selection all(selection.profile(), {.thread = selection.options().thread},
                         selection.progress());
@@ -214,7 +226,31 @@ std::vector<CodeRow> measure_loops(const Selection& selection) {
     CallWalker(selection, meter, false).walk([&](const Event& event, bool is_selected) {
         meter.add(event, is_selected);
     });
-    return meter.rows();
+    return meter.loops();
+}
+
+}  // namespace
+
+std::vector<CodeRow> measure_loops(const Selection& selection) {
+    const Index& index = selection.index();
+    std::vector<MeasuredLoop> loops;
+    if (!load_digest(selection, "loops", loops)) loops = scan_for_loops(selection);
+    std::vector<CodeRow> rows;
+    for (const auto& [header, control, counts, cost] : loops) {
+        require_id(index, std::max(header, control), index.ops().size());
+        rows.push_back({.source = selection.profile().source_of(control),
+                        .cost = cost,
+                        .executions = counts.iterations,
+                        .pc = index.ops()[header].pc,
+                        .thread = foreign_thread(index, header),
+                        .loop = counts});
+    }
+    return rows;
+}
+
+void digest_loops(Selection& selection, DigestWriter& digests) {
+    std::vector<MeasuredLoop> loops = scan_for_loops(selection);
+    digests.add("loops", loops);
 }
 
 }  // namespace cycleprof

@@ -131,10 +131,9 @@ Region region_of(const Selection& selection, const std::string& description) {
 Region region_of_calls(const Selection& selection, const std::string& description,
                        const FunctionChoice& function) {
     RegionBuilder builder(selection, description);
-    CallMeter meter(selection.index(), routine_mask(selection.index(), function),
-                    [&](const MeteredCall& call) {
-                        if (!call.is_recursive) builder.add_pass(call.ticks, call.is_whole());
-                    });
+    CallMeter meter(selection.index(), {function}, [&](const MeteredCall& call) {
+        if (!call.is_recursive) builder.add_pass(call.ticks, call.is_whole());
+    });
     CallWalker(selection, meter, true).walk([&](const Event& event, bool is_selected) {
         if (meter.add(event, is_selected) && is_selected) builder.add(event);
     });

@@ -169,13 +169,15 @@ std::optional<SourceLine> definition_line(const Profile& profile, const Function
     return SourceLine{{index.text(file.path), index.text(file.full_path)}, routine.line};
 }
 
-std::vector<bool> routine_mask(const Index& index, const FunctionChoice& function) {
-    std::vector<bool> mask(index.routines().size() + 1);
-    for (const u32 id : function.routines) {
-        if (id >= index.routines().size()) fail("That function is another trace's.");
-        mask[id] = true;
-    }
-    return mask;
+std::vector<FunctionChoice> all_functions(const Index& index) {
+    std::map<decltype(identity_of(index, 0)), std::vector<u32>> instances;
+    for (u32 id = 0; id < index.routines().size(); ++id)
+        instances[identity_of(index, id)].push_back(id);
+    std::vector<FunctionChoice> functions;
+    functions.reserve(instances.size());
+    for (const auto& [identity, routines] : instances)
+        functions.push_back(choice_of(index, routines));
+    return functions;
 }
 
 }  // namespace cycleprof

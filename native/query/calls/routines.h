@@ -30,7 +30,7 @@ Source source_of_routine(const Index& index, u32 routine);
 /// Nothing with no debug information.
 std::optional<SourceLine> definition_line(const Profile& profile, const FunctionChoice& function);
 
-/// A mask over the routines, and one more for code with no symbol.
-std::vector<bool> routine_mask(const Index& index, const FunctionChoice& function);
+/// Each routine is in one of them.
+std::vector<FunctionChoice> all_functions(const Index& index);
 
 }  // namespace cycleprof

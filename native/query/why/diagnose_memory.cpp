@@ -34,6 +34,9 @@ public:
         name_fields();
         state_counts();
         if (leads(Fill::coherence)) return blame_sharing();
+        if (object_.kind == ObjectKind::allocator) return blame_allocator();
+        // A layout is not to be judged by the stores that initialise it.
+        if (memory_.cost.loads == 0 && leads(Fill::compulsory)) return blame_volume();
         if (share_of(memory_.chased_cycles, memory_.cost.stall_cycles) >= file_.thresholds.kind)
             return blame_chasing();
         if (leads(Fill::conflict)) return blame_conflicts();
@@ -90,18 +93,23 @@ private:
 
     void state_counts() {
         const AccessCost& cost = memory_.cost;
-        if (cost.loads != 0) {
+        if (cost.loads != 0 && file_.profile.index().analysis().tells.misses) {
             finding_.evidence.push_back(
                 fmt::format("{} of {} loads miss ({:.0f}%)", with_commas(cost.load_misses),
                             with_commas(cost.loads), 100 * share_of(cost.load_misses, cost.loads)));
         }
+        if (memory_.store_misses != 0)
+            finding_.evidence.push_back(fmt::format("{} of {} stores miss",
+                                                    with_commas(memory_.store_misses),
+                                                    with_commas(cost.stores)));
         constexpr std::array names{"", "compulsory", "capacity", "conflict", "coherence"};
         std::vector<std::string> kinds;
         for (size_t kind = 1; kind < fill_kind_count; ++kind)
             if (fills_.fills[kind] != 0)
                 kinds.push_back(with_commas(fills_.fills[kind]) + " " + names[kind]);
         if (!kinds.empty())
-            finding_.evidence.push_back(fmt::format("line fills: {}", fmt::join(kinds, ", ")));
+            finding_.evidence.push_back(
+                fmt::format("line fills (modelled): {}", fmt::join(kinds, ", ")));
     }
 
     void blame_sharing() {
@@ -134,6 +142,12 @@ private:
                  "The threads use the same bytes. Give each a copy of its own, and combine them "
                  "less often.",
                  "");
+    }
+
+    void blame_allocator() {
+        conclude("allocator", "Misses inside the allocator",
+                 "Allocate less often: take many objects in one block, or reuse them.", "");
+        if (finding_.source.function) finding_.command = "prof-func " + *finding_.source.function;
     }
 
     void blame_conflicts() {

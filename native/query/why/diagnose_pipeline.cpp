@@ -213,7 +213,11 @@ void diagnose_core(const Case& file, Finding& finding) {
         finding.title = "Stalls that the model does not explain";
         finding.evidence.push_back(
             fmt::format("most are before {} at {:#x}", op.mnemonic(), op.pc.value));
-        finding.advice = "Look at the pipeline there, with prof-goto and prof-pipe.";
+        const Ability& misses = file.profile.index().analysis().tells.misses;
+        finding.advice =
+            misses ? "Look at the pipeline there, with prof-goto and prof-pipe."
+                   : fmt::format("They may be cache misses, which this trace does not show: {}.",
+                                 misses.advice);
     }
     finding.command = command_for_code(finding);
 }

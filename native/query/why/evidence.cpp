@@ -187,6 +187,8 @@ private:
         if (load_depth > std::exchange(load_depths_[event.record.op], load_depth) && load_depth > 1)
             memory.chased_cycles += event.charge.caused;
         if (!event.record.is(Record::has_address)) return;
+        memory.store_misses +=
+            event.op.access == Access::store && event.record.supplier > Supplier::l1 ? 1 : 0;
         memory.contended.add(index_, event);
         memory.strides.add(event.record.op, event.record.address);
         if (fields_[id])

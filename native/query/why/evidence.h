@@ -13,6 +13,7 @@ struct MemoryEvidence {
     StrideGatherer strides;
     std::map<ObjectId, u64> evicted_by;
     u64 chased_cycles = 0;  ///< Blamed on loads whose address had just been loaded.
+    u64 store_misses = 0;   ///< Where the trace marks them.
     u64 fetched_bytes = 0;
     u64 used_bytes = 0;
     std::vector<Group> fields;

@@ -1,6 +1,7 @@
 #include "query/why/suspects.h"
 
 #include <map>
+#include <set>
 
 namespace cycleprof {
 namespace {
@@ -72,6 +73,34 @@ std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, doubl
     }
     for (const auto& [wider, group] : rest)
         if (is_enough(group.suspect)) suspects.push_back(group.suspect);
+    return suspects;
+}
+
+std::vector<Suspect> find_shared_objects(Selection& selection, double share) {
+    constexpr u64 fewest_fills = 32;
+    std::map<ObjectId, Pool> pools;
+    std::map<ObjectId, u64> shared_fills;
+    u64 all_fills = 0;
+    for (const auto& [op, object, cost] : selection.totals().accesses) {
+        all_fills += cost.line_fills();
+        const u64 fills = cost.fills[static_cast<size_t>(Fill::coherence)];
+        if (fills == 0) continue;
+        shared_fills[object] += fills;
+        pools.try_emplace(object, Pool{{BroadCause::memory, object}})
+            .first->second.add({{BroadCause::memory, object, {op}, op, cost.stall_cycles}, fills});
+    }
+    std::vector<Suspect> suspects;
+    for (auto& [object, pool] : pools) {
+        const u64 fills = shared_fills[object];
+        if (fills < fewest_fills ||
+            static_cast<double>(fills) < share * static_cast<double>(all_fills))
+            continue;
+        std::set<Source> lines;
+        for (const OpId op : pool.suspect.ops) lines.insert(selection.profile().source_of(op));
+        pool.suspect.line_count = lines.size();
+        pool.suspect.is_found_by_fills = true;
+        suspects.push_back(pool.suspect);
+    }
     return suspects;
 }
 

@@ -12,6 +12,7 @@ struct Suspect {
     OpId worst = no_id;
     u64 cycles = 0;
     u64 line_count = 0;
+    bool is_found_by_fills = false;
 };
 
 /// The cycles of `cause` that one op is to blame for, given its cost.
@@ -20,5 +21,9 @@ u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost);
 /// The lines that reach `least` cycles, with an object each for `memory`. Then, of what is left,
 /// the objects or functions that do.
 std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, double least);
+
+/// The objects whose coherence fills are at least `share` of all fills, whatever they cost. Stores
+/// wait for their lines after they commit, so sharing may stall little until there is more of it.
+std::vector<Suspect> find_shared_objects(Selection& selection, double share);
 
 }  // namespace cycleprof

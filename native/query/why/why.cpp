@@ -18,6 +18,8 @@ Finding diagnose(const Case& file) {
     constexpr std::array diagnoses{diagnose_memory, diagnose_branch, diagnose_frontend,
                                    diagnose_core};
     diagnoses.at(static_cast<size_t>(suspect.cause))(file, finding);
+    // Shared lines are found by their fills, and a few stalls among those mark no phase.
+    if (suspect.is_found_by_fills) finding.phase.reset();
     return finding;
 }
 
@@ -39,6 +41,10 @@ void merge_or_add(std::vector<Finding>& findings, Finding finding) {
 WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresholds) {
     WhyReport report{selection.coverage(), thresholds};
     const Totals& totals = selection.totals();
+    // A thread that has not started, or has ended, holds nothing up.
+    for (size_t thread = 0, count = selection.index().trace().threads.size();
+         count > 1 && thread < count; ++thread)
+        report.coverage.ticks -= selection.unattributed_cycles(thread) * ticks_per_cycle;
     const double cycles = share_of(report.coverage.ticks, ticks_per_cycle);
     const Abilities& tells = selection.index().analysis().tells;
     const std::array is_known{tells.misses.known, tells.mispredicts.known, tells.stages.known,
@@ -59,6 +65,11 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
             tested.found_cycles += suspect.cycles;
             suspects.push_back(std::move(suspect));
         }
+    }
+    for (Suspect& shared : find_shared_objects(selection, thresholds.cause)) {
+        if (std::ranges::count(suspects, shared.object, &Suspect::object) != 0) continue;
+        report.causes.front().found_cycles += shared.cycles;
+        suspects.push_back(std::move(shared));
     }
     std::ranges::stable_sort(suspects, std::greater{}, &Suspect::cycles);
     const std::vector<Evidence> evidence = gather_evidence(selection, suspects);

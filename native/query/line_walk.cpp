@@ -1,0 +1,161 @@
+#include "query/line_walk.h"
+
+#include <deque>
+
+#include "query/rows.h"
+
+namespace cycleprof {
+namespace {
+
+void add_costs(Moment& to, const Moment& more) {
+    to.stall += more.stall;
+    to.caused += more.caused;
+    to.mispredicted |= more.mispredicted;
+}
+
+std::string digest_name(const Index& index, const std::vector<LineOp>& ops) {
+    const Place& place = index.places()[ops.front().copy];
+    return fmt::format("line {} {}", place.file, place.line);
+}
+
+}  // namespace
+
+void ExecutionCutter::add(const Event& event, MomentSink& history) {
+    // Control has come round again when, after the anchor, the PC stops rising.
+    if (has_anchor_ && event.op.micro_op == 0 && event.op.pc <= last_pc_) {
+        has_anchor_ = false;
+        entry_is_closed_ = true;
+    }
+    last_pc_ = event.op.pc;
+    const bool is_anchor = event.record.op == anchor_;
+    const bool is_access = event.op.access != Access::none;
+    has_anchor_ |= is_anchor;
+    if (is_access || (is_anchor && (!entry_ || entry_is_closed_))) {
+        // The anchor only stands in for the execution until an access turns up.
+        if (entry_ && !entry_is_closed_ && !entry_is_access_) {
+            add_costs(unassigned_, *entry_);
+        } else if (entry_) {
+            history.add(*entry_);
+        }
+        entry_ = Moment{event.record, event.touch, event.index};
+        add_costs(*entry_, std::exchange(unassigned_, {}));
+        entry_is_access_ = is_access;
+        entry_is_closed_ = false;
+    }
+    add_costs(entry_ && !entry_is_closed_ ? *entry_ : unassigned_,
+              {.stall = event.charge.stall,
+               .caused = event.charge.caused,
+               .mispredicted = event.record.is(Record::mispredicted)});
+}
+
+void ExecutionCutter::finish(MomentSink& history) {
+    if (!entry_) return;
+    add_costs(*entry_, unassigned_);
+    history.add(*entry_);
+}
+
+LineWalk::LineWalk(Selection& selection, const std::vector<LineOp>& ops)
+    : first_cycle_(selection.window().first),
+      timeline_(static_cast<u64>(selection.window().second - first_cycle_) + 1),
+      latencies_(selection.index()) {
+    const Index& index = selection.index();
+    ExecutionCounter counter;
+    for (const auto [op, copy] : ops) counter.add(index, op, copy, {});
+    std::map<std::pair<u32, u16>, u32> cutter_of_copy;
+    for (const OpId anchor : counter.anchors()) {
+        const u32 copy = std::ranges::lower_bound(ops, anchor, {}, &LineOp::op)->copy;
+        cutter_of_copy[{copy, index.ops()[anchor].thread}] = static_cast<u32>(cutters_.size());
+        cutters_.emplace_back(anchor);
+    }
+    for (const auto [op, copy] : ops) {
+        const auto found = cutter_of_copy.find({copy, index.ops()[op].thread});
+        cutter_of_op_.push_back(found == cutter_of_copy.end() ? no_id : found->second);
+    }
+}
+
+void LineWalk::finish(MomentSink& history) {
+    for (ExecutionCutter& cutter : cutters_) cutter.finish(history);
+}
+
+void LineWalk::describe(LineReport& report) const {
+    report.timeline = timeline_.strip();
+    report.strides = strides_.strides();
+    report.latencies = latencies_.rows();
+}
+
+void walk_line(Selection& selection, const std::vector<LineOp>& ops, bool is_line,
+               LineReport& report) {
+    const Index& index = selection.index();
+    std::vector<u32> position_of_op(index.ops().size(), no_id);
+    std::vector<RunSet::Run> wanted;
+    for (u32 at = 0; at < ops.size(); ++at) {
+        position_of_op[ops[at].op] = at;
+        wanted.push_back({ops[at].op, ops[at].op});
+    }
+    const BlockFilter filter{BlockFilter::ops, RunSet(std::move(wanted))};
+    HistoryGatherer history(selection);
+    LineWalk walk(selection, ops);
+    const auto visit = [&](const Event& event) {
+        if (const u32 at = position_of_op[event.record.op]; at != no_id)
+            walk.add(event, at, history);
+    };
+    LineWalk digest = walk;
+    HistoryOutline outline(index);
+    if (is_line && !ops.empty() &&
+        load_digest(selection, digest_name(index, ops), digest, outline)) {
+        selection.scan(history.follow(outline), filter, visit);
+        digest.describe(report);
+    } else {
+        if (!ops.empty()) selection.scan(&filter, visit);
+        walk.describe(report);
+    }
+    walk.finish(history);
+    report.history = history.finish();
+}
+
+void digest_lines(Selection& selection, DigestWriter& digests) {
+    const Index& index = selection.index();
+    std::map<std::pair<u32, u32>, std::vector<LineOp>> lines;
+    for (OpId op = 0; op < index.ops().size(); ++op) {
+        const u32 ranked = selection.profile().ranked_place(op);
+        if (ranked != no_id) lines[{index.places()[ranked].file, index.places()[ranked].line}];
+        for (u32 id = ranked; id != no_id; id = index.places()[id].caller)
+            if (const Place& place = index.places()[id];
+                index.files()[place.file].is_system_header == 0)
+                lines[{place.file, place.line}];
+    }
+
+    struct Line {
+        LineWalk walk;
+        HistoryOutline outline;
+    };
+
+    for (OpId op = 0; op < index.ops().size(); ++op) {
+        for (u32 id = index.op_origins()[op].place; id != no_id; id = index.places()[id].caller) {
+            const auto line = lines.find({index.places()[id].file, index.places()[id].line});
+            if (line != lines.end() && (line->second.empty() || line->second.back().op != op))
+                line->second.push_back({op, id});
+        }
+    }
+    std::deque<Line> walks;
+    std::vector<std::vector<std::pair<Line*, u32>>> lines_of_op(index.ops().size());
+    for (const auto& [where, ops] : lines) {
+        Line& line = walks.emplace_back(Line{{selection, ops}, HistoryOutline(index)});
+        for (u32 at = 0; at < ops.size(); ++at) lines_of_op[ops[at].op].emplace_back(&line, at);
+    }
+    if (lines.empty()) return;
+    selection.scan(nullptr, [&](const Event& event) {
+        for (const auto& [line, at] : lines_of_op[event.record.op]) {
+            line->outline.note(event.index);
+            line->walk.add(event, at, line->outline);
+        }
+    });
+    for (const auto& [where, ops] : lines) {
+        Line& line = walks.front();
+        line.walk.finish(line.outline);
+        digests.add(digest_name(index, ops), line.walk, line.outline);
+        walks.pop_front();
+    }
+}
+
+}  // namespace cycleprof
