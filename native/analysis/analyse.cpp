@@ -181,9 +181,10 @@ std::vector<const Program*> match_programs(const Records& records, const Program
                                            std::span<const Program* const> others,
                                            AnalysisInfo& info, Progress& progress) {
     std::vector<const Program*> programs(info.threads.size());
+    const std::string simulated = info.machine.isa;
     const auto match = [&](const Program& candidate) {
         const std::vector<ThreadMatch> matches =
-            check_program(records, candidate.elf(), info.machine.isa, progress);
+            check_program(records, candidate.elf(), simulated, progress);
         for (size_t thread = 0; thread < programs.size(); ++thread) {
             if (programs[thread] != nullptr || !matches[thread].mismatch.empty()) continue;
             programs[thread] = &candidate;
@@ -196,6 +197,7 @@ std::vector<const Program*> match_programs(const Records& records, const Program
     };
     if (program == nullptr) return programs;
     match(*program);
+    info.machine.isa = program->elf().isa()->name;
     info.elf_identity = program->elf().identity();
     info.elf_name = program->elf().path().filename().string();
     info.has_debug_info = program->has_debug_info();

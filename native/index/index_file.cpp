@@ -31,6 +31,11 @@ const SectionEntry* IndexFile::find(std::string_view name, u32 version) const {
 
 std::string_view IndexFile::read_section(std::string_view name, u32 version) const {
     const SectionEntry* entry = find(name, version);
+    if (entry == nullptr && version > 1 && find(name, version - 1) != nullptr) {
+        throw DamagedIndex(fmt::format(
+            "{} was written by an older cycleprof. Index the trace again, or record it again.",
+            path().string()));
+    }
     if (entry == nullptr) fail_as_damaged(fmt::format("it has no section \"{}\"", name));
     return read(entry->extent);
 }

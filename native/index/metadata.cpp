@@ -14,9 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo, format, producer, first_cycle, last_cycle, threads,
                                    warm_up_instructions, flushed_ops, unfinished_ops, reaches_exit,
-                                   has_values, has_addresses, cut, skipped, ticks_per_cycle,
-                                   cache_requests, joined_requests, tells, needs_decoding, leeway,
-                                   caveats, unused_lines)
+                                   cut, skipped, ticks_per_cycle, cache_requests, joined_requests,
+                                   tells, needs_decoding, leeway, caveats, unused_lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheGeometry, line_size, sets, ways, perfect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLevel, name, latency)

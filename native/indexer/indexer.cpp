@@ -87,6 +87,11 @@ public:
     }
 
     OpenedIndex open() {
+        if (given_index_ && (request_.mapping || !request_.more_traces.empty()))
+            fail("{} is an index. A mapping, or other cores' files, go with a trace's text.",
+                 request_.trace.string());
+        if (request_.program == nullptr && !request_.other_programs.empty())
+            fail("Further ELFs need a first one. Load it with `file`.");
         if (given_index_) return finish(open_given_index());
         if (request_.trace != "-" && !is_there(request_.trace)) {
             for (const Path& location : locations_) {

@@ -19,7 +19,7 @@ struct LiveTrace {
     /// one thread at a time.
     std::function<void(u64 instructions)> on_read;
     /// Asked once the trace has ended: a name beside `output` to use in its place.
-    std::function<std::optional<Path>(const TraceInfo& trace)> other_output;
+    std::function<std::optional<Path>(TraceInfo& trace)> other_output;
 };
 
 /// What is not given stays as an existing index has it.

@@ -285,7 +285,7 @@ constexpr Isa arm{.name = "arm",
                   .stack_pointer = stack_pointer,
                   .frame_pointer = 11,
                   .return_value = 0,
-                  .arguments = {0, 1, 2, 3, 4, 5},
+                  .arguments = {0, 1, 2, 3, no_register, no_register},
                   .system_call_number = 7,
                   .system_calls = linux_calls::arm,
                   .gdb = {.architecture = "arm",
@@ -296,6 +296,7 @@ constexpr Isa arm{.name = "arm",
                           .size_of = gdb_register_size,
                           .integers = in_gdbs_order,
                           .thumb_status = 25},
-                  .describe = describe};
+                  .describe = describe,
+                  .system_arguments = std::array<Register, 6>{0, 1, 2, 3, 4, 5}};
 
 }  // namespace cycleprof

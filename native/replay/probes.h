@@ -11,8 +11,9 @@ namespace cycleprof {
 /// Figures of the record that a stop is about. One that does not apply, or is unknown, is -1.
 enum class Probe : u8 { cycle, stall, latency, missed, mispredicted, address, subject, position };
 
+/// Its top byte is 0, since GDB takes that byte of an AArch64 address for a tag.
 constexpr Address probe_base(u8 pointer_size) {
-    return {pointer_size == 4 ? u64{0xffff'0000} : u64{0x7ff0'0000'0000'0000}};
+    return {pointer_size == 4 ? u64{0xffff'0000} : u64{0x007f'0000'0000'0000}};
 }
 
 /// The bytes after the probes stand for the user's `prof-break`s, one each.

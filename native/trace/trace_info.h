@@ -40,9 +40,7 @@ struct TraceInfo {
     /// Its ops give registers, flow and FLOP counts only in part, and at most one value each.
     /// The analysis completes them from the ELF.
     bool needs_decoding = false;
-    bool has_values = false;     ///< Of registers.
-    bool has_addresses = false;  ///< Of all its accesses.
-    bool reaches_exit = false;   ///< The program's exit is in the trace.
+    bool reaches_exit = false;  ///< The program's exit is in the trace.
     /// How the text shows that it was cut off; empty if it does not.
     std::string cut;
 

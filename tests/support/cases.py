@@ -10,6 +10,8 @@ from .product import CYCLEPROF, ROOT, converse
 DATA = ROOT / "tests" / "data"
 CORPUS = Path(os.environ.get("CYCLEPROF_CORPUS", ROOT.parent / "shared" / "corpus"))
 
+TRACES = ("vis.c0.log*", "trace.out*", "dump.c0.txt*")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -19,7 +21,7 @@ class Case:
     @classmethod
     def in_folder(cls, folder):
         elves = [it for it in sorted(folder.iterdir()) if not it.suffix]
-        return cls(elves[0], next(folder.glob("vis.c0.log*")))
+        return cls(elves[0], next(it for pattern in TRACES for it in folder.glob(pattern)))
 
     @property
     def folder(self):
@@ -50,5 +52,7 @@ def names_with(file):
 
 
 def find_case(name):
-    folder = _folders().get(name)
+    """By the name of its folder; gem5's are "gem5/NAME"."""
+    others = (root / kind / name for root in (CORPUS, DATA) for kind in ("", "onikiri"))
+    folder = _folders().get(name) or next((it for it in others if it.is_dir()), None)
     return Case.in_folder(folder) if folder else None

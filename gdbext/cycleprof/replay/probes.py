@@ -20,7 +20,7 @@ def _integer(bits: int) -> gdb.Type:
 
 def _pointer(offset: int, bits: int) -> gdb.Value:
     pointer = _integer(bits).pointer()
-    base = 0xFFFF_0000 if pointer.sizeof == 4 else 0x7FF0_0000_0000_0000
+    base = 0xFFFF_0000 if pointer.sizeof == 4 else 0x007F_0000_0000_0000
     return gdb.Value(base + offset).cast(pointer)
 
 

@@ -22,6 +22,8 @@ _WHILE_CONNECTED = {
     "may-write-registers": "off",
     "may-call-functions": "off",
     "max-value-size": "unlimited",
+    # Under Linux's, GDB would write to a register on x86, and step by breakpoints on RISC-V and Arm.
+    "osabi": "none",
 }
 _WATCHPOINTS = (
     gdb.BP_WATCHPOINT,

@@ -48,7 +48,7 @@ void HeapObjects::look_for_size(AllocatorCall& call, const StaticOp& op,
     const auto is_overwritten = [&](std::optional<u8> position) {
         if (!position) return false;
         const Register name = isa_.arguments[*position];
-        return (op.clobbered >> name & 1) != 0 ||
+        return name == no_register || (op.clobbered >> name & 1) != 0 ||
                std::count(op.results.begin(), op.results.begin() + op.result_count, name) != 0;
     };
     call.awaits_size = !call.size && !is_overwritten(call.allocator->size) &&

@@ -27,6 +27,7 @@ void Recaster::add_marked_miss(const Step& step, TimedOp& timed) {
         if (record.supplier > Supplier::l1) stores_held_until_ = step.stages.retire;
         const bool lingers =
             stores_held_until_ > record.commit && step.stages.retire > record.commit;
+        if (lingers) stores_drained_ = step.stages.retire;
         if (lingers)
             timed.miss_cycles =
                 static_cast<u32>(std::min<i64>(step.stages.retire - record.commit, 1 << 20));
@@ -55,6 +56,13 @@ TimedOp Recaster::as_run(const Step& step, std::span<const StaticOp* const> foll
         .fetch_stall = stages.fetch_stall,
         .store_set = store_set_of(step),
         .redirects = record.is(Record::mispredicted) || record.is(Record::order_violation)};
+    // A barrier, or an op that the core serialises, shows by starting just as the last store
+    // leaves.
+    constexpr i64 soon = 8;
+    timed.awaits_stores = stores_drained_ != unknown_cycle && stages.select >= stores_drained_ &&
+                          stages.select <= stores_drained_ + soon &&
+                          stages.fetch + 2 * soon < stores_drained_ &&
+                          step.op.access != Access::store;
     if (is_marked) add_marked_miss(step, timed);
     if (is_marked || step.op.access != Access::load) return timed;
     timed.fills = step.touch.fill != Fill::none;

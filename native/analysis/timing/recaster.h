@@ -42,7 +42,8 @@ private:
     const Machine& machine_;
     std::array<Store, 1024> stores_;
     IntegerMap<u32> store_sets_;
-    Cycle stores_held_until_ = unknown_cycle;
+    Cycle stores_held_until_ = unknown_cycle;  ///< By the last that missed.
+    Cycle stores_drained_ = unknown_cycle;     ///< With those that were held behind it.
 };
 
 }  // namespace cycleprof

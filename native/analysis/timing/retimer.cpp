@@ -40,7 +40,8 @@ Retimer::Suspect Retimer::load_behind(const Step& step) {
         last_late_store_ = {step.index, taken_, step.record.op};
     constexpr u64 reach_of_a_store = 4096;
     if (last_late_store_ && taken_ - last_late_store_.number <= reach_of_a_store &&
-        (step.op.access == Access::store || !if_recent(last_late_load_)))
+        (step.op.access == Access::store || batch_.back().timed.awaits_stores ||
+         !if_recent(last_late_load_)))
         return last_late_store_;
     const Seen* producer = seen_before(step, step.stages.woken_by);
     const Seen* replayer = seen_before(step, step.stages.replayed_by);
@@ -61,11 +62,13 @@ void Retimer::take(const Step& step, std::span<const StaticOp* const> following,
 
     const Suspect load = load_behind(step);
     seen_[step.index.value % seen_.size()] = {step.index, load};
-    pending_.push_back({step.index,
-                        gap,
-                        {},
-                        load ? load : if_recent(last_late_load_),
-                        if_recent(last_mispredict_)});
+    pending_.push_back(
+        {step.index,
+         gap,
+         {},
+         load ? load : if_recent(last_late_load_),
+         if_recent(last_mispredict_),
+         follows_closely_ ? 0 : front_.cycles_waited(step, gap) + gap.previous_cycles});
     if (mispredicted) {
         last_mispredict_ = {step.index, taken_, step.record.op};
         load_behind_mispredict_ = load;
@@ -128,9 +131,12 @@ void Retimer::settle_oldest() {
     left -= cycles[Cause::memory] = memory_lag_.take(number, left, can_blame(pending.load));
     left -= cycles[Cause::branch] = branch_lag_.take(number, left, can_blame(pending.branch));
     if (stalls) {
+        // A rough model's front end is held against the trace's.
+        cycles[Cause::frontend] = take_from(left, pending.front_cycles);
+        const bool is_refuted = !follows_closely_ && pending.all_hit.limit == Cause::frontend;
         cycles[Cause::busy_unit] = take_from(left, pending.all_hit.unit_wait);
         cycles[Cause::issue_width] = take_from(left, pending.all_hit.width_wait);
-        cycles[pending.all_hit.limit] += left;
+        cycles[is_refuted ? Cause::other : pending.all_hit.limit] += left;
         hand_out(pending, cycles);
     }
     pending_.pop_front();

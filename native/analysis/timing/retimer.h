@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/timing/commit_accounting.h"
+#include "analysis/timing/front_end.h"
 #include "analysis/timing/lag.h"
 #include "analysis/timing/recaster.h"
 
@@ -53,6 +54,7 @@ private:
         Timing all_hit;
         Suspect load;
         Suspect branch;
+        u32 front_cycles;  ///< Before the op came out of the front end, by the trace.
     };
 
     [[nodiscard]] const Seen* seen_before(const Step& step, u32 distance) const;
@@ -71,6 +73,7 @@ private:
     Timeline all_hit_;
     Timeline as_run_;
     Timeline all_predicted_;
+    FrontEnd front_;
     Lag memory_lag_;
     Lag branch_lag_;
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analysis/timing/commit_accounting.h"
-#include "trace/machine.h"
+#include "analysis/timing/front_end.h"
 
 namespace cycleprof {
 
@@ -20,9 +19,7 @@ public:
 
 private:
     Window& window_;
-    i64 front_depth_ =
-        std::numeric_limits<i32>::max();  ///< The quickest way from fetch to dispatch.
-    bool after_system_call_ = false;
+    FrontEnd front_;
 };
 
 }  // namespace cycleprof

@@ -90,7 +90,7 @@ inline void Timeline::dispatch_group(const TimedOp& first) {
 }
 
 inline i64 Timeline::operands_ready(const TimedOp& timed, i64 dispatched) {
-    i64 ready = dispatched;
+    i64 ready = timed.awaits_stores ? std::max(dispatched, stores_drained_) : dispatched;
     for (size_t slot = 0; slot < timed.op.source_count; ++slot)
         ready = std::max(ready, register_ready_[timed.op.sources[slot]]);
     if (timed.op.access == Access::none) return ready;
@@ -238,7 +238,10 @@ Timing Timeline::run(const TimedOp& timed) {
     reorder_buffer_.hold_until(retire);
     if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
-    if (op.access == Access::store) store_queue_.hold_until(retire + timed.miss_cycles);
+    if (op.access == Access::store) {
+        store_queue_.hold_until(retire + timed.miss_cycles);
+        stores_drained_ = std::max(stores_drained_, retire + timed.miss_cycles);
+    }
     queue.window.hold_until(core_.window_release == WindowRelease::on_select     ? selected + 1
                             : core_.window_release == WindowRelease::on_complete ? complete
                                                                                  : retire);

@@ -25,7 +25,8 @@ struct TimedOp {
     /// How much longer than a hit a load's first try takes, or a store stays in its queue.
     u32 miss_cycles = 0;
     bool fills = false;  ///< It asks for its line, and does not just wait for another's request.
-    bool redirects = false;  ///< Fetch starts again once it has executed.
+    bool awaits_stores = false;  ///< It runs only once all older stores have left their queue.
+    bool redirects = false;      ///< Fetch starts again once it has executed.
 };
 
 /// When an op commits on a timeline, and what held it up.
@@ -110,6 +111,7 @@ private:
     std::array<StoreSet, 512> store_sets_{};
     std::array<bool, 4096> has_passed_a_store_{};  ///< By a load's PC.
     Ports replays_{1};
+    i64 stores_drained_ = 0;
     i64 last_replay_ = -1;
 
     i64 commit_ = 0;

@@ -241,8 +241,6 @@ void Recorder::finish(bool has_exec, TraceInfo& info) {
     if (info.flushed_ops == 0) info.flushed_ops = gaps_;
     info.reaches_exit = has_exec ? ends_in_system_call_ : info.cut.empty();
     say_what_it_tells(has_exec, info);
-    info.has_values = info.tells.values.known;
-    info.has_addresses = info.tells.addresses.known;
 
     // Stores that are still on their way when gem5 exits have no O3PipeView record.
     constexpr u64 unprinted_at_exit = 256;

@@ -250,7 +250,6 @@ void Follower::say_what_it_tells(TraceInfo& info) const {
         mapping_.mispredict.empty() && !has_stage(Stage::mispredict), give("mispredict"));
     tells.stages = Ability::unless(!has_dispatch_, give("dispatch"));
     tells.values = {false, "only Onikiri's and gem5's are read"};
-    info.has_addresses = tells.addresses.known;
     if (has_stage(Stage::commit) && !has_commit_stage_)
         info.caveats.emplace_back(
             "No op enters the mapping's commit stage, so each commits at its R line.");

@@ -314,8 +314,6 @@ void Pipeline::finish(TraceInfo& info) const {
     for (const Thread& thread : threads_) info.threads.push_back({thread.id, thread.id});
     info.warm_up_instructions = warm_up_instructions_;
     info.flushed_ops = flushed_ops_;
-    info.has_values = has_values_;
-    info.has_addresses = !lacks_addresses_;
     const char* keep_details = "keep the log's detail lines";
     info.tells.values = Ability::unless(!has_values_, keep_details);
     info.tells.addresses = Ability::unless(lacks_addresses_, keep_details);
