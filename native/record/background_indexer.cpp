@@ -13,7 +13,7 @@ BackgroundIndexer::BackgroundIndexer(IndexRequest request, std::string name, Red
         instructions_.store(count, std::memory_order_relaxed);
         if (count == 0) is_reading_ = true;
     };
-    live_.other_output = [this, ask = std::move(other_output)](const TraceInfo& trace) {
+    live_.other_output = [this, ask = std::move(other_output)](TraceInfo& trace) {
         is_analysing_ = true;
         return ask(trace);
     };

@@ -50,7 +50,11 @@ public:
     Server(const Index& index, const ElfFile& elf, PacketChannel& channel)
         : index_(index),
           channel_(channel),
-          process_(index, elf, [&channel] { return channel.is_interrupted(); }) {}
+          process_(index, elf, [&channel] { return channel.is_interrupted(); }) {
+        for (const ReplayInfo::Member& member : process_.tape().members()) threads_.push_back(member.thread);
+        for (u32 thread = 0; thread < index.trace().threads.size(); ++thread)
+            if (std::ranges::count(threads_, thread) == 0) threads_.push_back(thread);
+    }
 
     void run() {
         while (const std::optional<std::string> packet = channel_.receive()) {
@@ -82,11 +86,12 @@ private:
             return select(packet.substr(std::min<size_t>(2, packet.size())));
         if (packet == "?") return is_running_ ? stop_reply({}) : "W00";
         if (take(packet, "T"))
-            return is_running_ && process_.is_alive(member_in(packet)) ? ok : refused;
+            return is_running_ && is_listed(member_in(packet)) ? ok : refused;
         if (packet == "vCont?") return "vCont;c;C;s;S;r";
         if (packet.starts_with("vRun")) {
             if (is_retired_) return refused;
             process_.rewind();
+            sees_outsider_ = false;
             is_running_ = true;
             return stop_reply({});
         }
@@ -105,11 +110,12 @@ private:
             AddressRange range = range_in(packet);
             range.size =
                 std::min<u64>({range.size, PacketChannel::largest_packet / 2, ~range.start.value});
-            const std::vector<u8> bytes = process_.read_memory(range);
+            const std::vector<u8> bytes = sees_outsider_ ? std::vector<u8>{} : process_.read_memory(range);
             return bytes.empty() ? refused : to_hex(bytes);
         }
         if (packet != "bs" && packet != "bc" && !take(packet, "vCont;")) return unsupported;
         index_.records().file().check_unchanged();
+        sees_outsider_ = false;
         const std::string_view action = packet.substr(0, packet.find(';'));
         if (const size_t colon = action.find(':'); colon != std::string_view::npos)
             select(action.substr(colon + 1));
@@ -190,23 +196,27 @@ private:
     /// "0" and "-1" mean any thread.
     const char* select(std::string_view id) {
         if (process_.is_alive(member_in(id))) process_.select(member_in(id));
+        if (is_listed(member_in(id))) sees_outsider_ = !process_.is_alive(member_in(id));
         return ok;
+    }
+
+    /// Another process's thread is listed, but shows nothing: GDB would give it this one's symbols.
+    bool is_listed(u32 member) {
+        return member < process_.tape().members().size() ? process_.is_alive(member) : member < threads_.size();
     }
 
     std::string list_threads() {
         std::string list;
-        for (u32 member = 0; member < process_.tape().members().size(); ++member)
-            if (process_.is_alive(member))
-                list += fmt::format("{}{:x}", list.empty() ? 'm' : ',', member + 1);
+        for (u32 member = 0; member < threads_.size(); ++member)
+            if (is_listed(member)) list += fmt::format("{}{:x}", list.empty() ? 'm' : ',', member + 1);
         return list;
     }
 
     std::string describe_thread(u32 member) {
-        const std::span<const ReplayInfo::Member> members = process_.tape().members();
-        if (member >= members.size() || index_.trace().threads.size() == 1) return unsupported;
-        const ThreadInfo& thread = index_.trace().threads[members[member].thread];
-        return to_hex(fmt::format("-thread {}{}{}", thread.id, thread.name.empty() ? "" : ", on ",
-                                  excerpt(thread.name)));
+        if (member >= threads_.size() || threads_.size() == 1) return unsupported;
+        const ThreadInfo& thread = index_.trace().threads[threads_[member]];
+        return to_hex(fmt::format("-thread {}{}{}{}", thread.id, thread.name.empty() ? "" : ", on ", excerpt(thread.name),
+                                  member < process_.tape().members().size() ? "" : ", another process"));
     }
 
     std::string registers() {
@@ -214,7 +224,7 @@ private:
         const Isa& isa = process_.isa();
         for (u64 number = 0; number < isa.gdb.count; ++number) {
             const size_t size = isa.gdb.size_of(number, isa.pointer_size);
-            const std::optional<u64> low = process_.read_register(number);
+            const std::optional<u64> low = sees_outsider_ ? std::nullopt : process_.read_register(number);
             const std::optional<u64> high =
                 size > sizeof(u64) ? process_.read_register(number, true) : 0;
             const auto bytes =
@@ -245,6 +255,9 @@ private:
     const Index& index_;
     PacketChannel& channel_;
     Process process_;
+    /// The members of the replayed process, and then the threads of any other.
+    std::vector<u32> threads_;
+    bool sees_outsider_ = false;
     bool is_running_ = false;
     bool is_retired_ = false;
 };

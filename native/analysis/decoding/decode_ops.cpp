@@ -130,6 +130,13 @@ void share_registers(const Group& group, const Decoded& whole, const Isa& isa) {
     clobber_the_rest(group, whole);
 }
 
+/// Some disassemblers print "addi" as "add".
+std::string without_i(std::string_view mnemonic) {
+    std::string name(mnemonic);
+    std::erase(name, 'i');
+    return name;
+}
+
 std::string compare(const Group& group, const Decoded& whole, const Isa& isa) {
     const StaticOp& first = group.front()->op;
     const auto any = [&](auto property) {
@@ -144,7 +151,7 @@ std::string compare(const Group& group, const Decoded& whole, const Isa& isa) {
     differs |= is_whole && has_text && whole.target && first.flow == Flow::next;
     if (is_whole && isa.elf_machine == riscv64.elf_machine && whole.op.length == 4) {
         const bool is_known = find_riscv_mnemonic(first.mnemonic()) && !whole.op.mnemonic().empty();
-        differs |= is_known && first.mnemonic() != whole.op.mnemonic() &&
+        differs |= is_known && without_i(first.mnemonic()) != without_i(whole.op.mnemonic()) &&
                    first.access != Access::atomic && first.op_class != OpClass::system &&
                    whole.op.op_class != OpClass::system;
     }

@@ -42,7 +42,7 @@ public:
         if (record.is(Record::after_gap) || !is_gapless_) {
             thread.shown = {};
         } else if (thread.last != nullptr && op.micro_op == 0) {
-            check_flow(match, *thread.last, op.pc);
+            check_flow(match, thread, op.pc);
         }
         thread.last = &decoded;
         if (record.is(Record::annulled)) return;
@@ -71,7 +71,14 @@ private:
             match.mismatch = describe_difference(elf_, op, what, traced, expected);
     }
 
-    void check_flow(ThreadMatch& match, const DecodedOp& last, Address pc) const {
+    /// A system call traps, and so some traces leave it out.
+    [[nodiscard]] bool follows_system_call(Address call, Address pc) const {
+        const std::optional<Decoded> found = elf_.isa()->describe(elf_.bytes_at(call), call, elf_.is_thumb(call));
+        return found && found->op.flow == Flow::system_call && call + found->op.length == pc;
+    }
+
+    void check_flow(ThreadMatch& match, Thread& thread, Address pc) const {
+        const DecodedOp& last = *thread.last;
         const StaticOp& op = last.op;
         const Address next = op.pc + op.length;
         const bool may_go_anywhere =
@@ -79,6 +86,10 @@ private:
         if (pc == last.target || (pc == next && (!last.target || last.may_fall_through)) ||
             may_go_anywhere || pc == op.pc)
             return;
+        if (follows_system_call(next, pc) || follows_system_call(last.target.value_or(next), pc)) {
+            thread.shown = {};
+            return;
+        }
         differ(match, op, "goes to", pc.value, last.target.value_or(next).value);
     }
 

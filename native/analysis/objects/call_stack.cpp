@@ -38,9 +38,9 @@ bool CallStack::resumes_caller(Address pc, const Registers& registers) const {
 }
 
 bool CallStack::follows_call(const Frame& caller, Address pc) const {
-    constexpr u64 usual_length = 4;
+    const u64 longest_call = elf_.isa()->return_address_size != 0 ? 8 : 4;
     const StaticOp& call = ops_[caller.op];
-    return call.length != 0 ? pc == call.pc + call.length : pc - call.pc - 1 < usual_length;
+    return call.length != 0 ? pc == call.pc + call.length : pc - call.pc - 1 < longest_call;
 }
 
 /// With no stack pointer, a `longjmp` or an exception shows by the function that it lands in.

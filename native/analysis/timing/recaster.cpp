@@ -24,10 +24,11 @@ void Recaster::add_marked_miss(const Step& step, TimedOp& timed) {
     const Record& record = step.record;
     if (step.op.access == Access::store) {
         // Stores leave in order, so one that misses keeps those behind it too.
-        if (record.supplier > Supplier::l1) stores_held_until_ = step.stages.retire;
+        if (record.supplier > Supplier::l1)
+            stores_held_until_ = std::max(stores_held_until_, step.stages.retire);
         const bool lingers =
             stores_held_until_ > record.commit && step.stages.retire > record.commit;
-        if (lingers) stores_drained_ = step.stages.retire;
+        if (lingers) stores_drained_ = std::max(stores_drained_, step.stages.retire);
         if (lingers)
             timed.miss_cycles =
                 static_cast<u32>(std::min<i64>(step.stages.retire - record.commit, 1 << 20));

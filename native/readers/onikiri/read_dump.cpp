@@ -85,8 +85,7 @@ bool read_description(LineCursor cursor, Description& op) {
                 list.names[list.count++] = number;
         } else if (field.take("Mem: ") && field.number<16>(number)) {
             op.address = number;
-        } else if (field.take("r") && field.pass("= ")) {
-            const bool is_unused = field.rest() == "0" && *(field.rest().data() - 3) == '_';
+        } else if (const bool is_unused = field.take("r_"); field.pass("= ")) {
             if (!field.number(number)) continue;
             op.has_values = true;
             if (is_unused || values == op.results.count + op.sources.count) continue;

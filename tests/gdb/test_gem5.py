@@ -1,0 +1,316 @@
+"""gem5's traces: the totals against its own, and the programs' known answers on each ISA."""
+
+import collections
+import re
+
+import pytest
+
+from support.cases import Case
+from support.gem5 import rewritten, statistic, text_of
+from support.product import cycleprof
+
+ONE_CPU = [
+    "sort-rv64",
+    "foo-rv64",
+    "foo-x86",
+    "foo-aarch64",
+    "calls-armv7-O0",
+    "calls-armv7-O2",
+    "heap-rv64gc",
+    "heap-x86-pie",
+    "heap-pipeview-only",
+    "heap-minor",
+]
+COSTS = ("cycles", "instructions", "loads", "stores", "load_misses", "mispredicts", "causes")
+
+
+@pytest.fixture
+def sort(case):
+    return case("gem5/sort-rv64")
+
+
+def costs(answer):
+    return {key: answer[key] for key in COSTS}
+
+
+def instructions_by_line(run):
+    rows = run.ask("prof-top -limit 0 lines")["rows"]
+    return {(str(it["file"]).split("/")[-1], it["line"]): it["instructions"] for it in rows}
+
+
+@pytest.mark.parametrize("name", ONE_CPU)
+def test_totals_are_gem5s(case, name):
+    run = case(f"gem5/{name}")
+    summary, top = run.ask("prof-summary", "prof-top -limit 0 lines")
+    assert summary["instructions"] == pytest.approx(statistic(run, "simInsts"), rel=0.005)
+    assert abs(summary["cycles"] - statistic(run, "numCycles")) <= 200
+    charged = sum(it["cycles"] for it in top["rows"]) + summary["unattributed_cycles"]
+    assert charged == pytest.approx(summary["cycles"], abs=1)
+    assert [it for it in summary["warnings"] if "no register values" not in it] == []
+    assert summary["replay"]["loads_contradicted"] == 0
+    if summary["mispredicts"] is not None:
+        theirs = statistic(run, "mispredicted_0::total")
+        assert summary["mispredicts"] == pytest.approx(theirs, rel=0.035)
+
+
+@pytest.mark.parametrize("name", [*ONE_CPU[:8], "sharing-aarch64"])
+def test_every_cache_request_is_joined(case, name):
+    run = case(f"gem5/{name}")
+    summary = run.ask("prof-summary")
+    sent = text_of(run).count("] was sent")
+    assert summary["cache_requests"] == summary["joined_requests"] == sent > 0
+
+
+@pytest.mark.parametrize("ours, onikiris", [("sort-rv64", "sort-O2"), ("foo-rv64", "foo")])
+def test_each_line_runs_as_often_as_under_onikiri(case, ours, onikiris):
+    counts = [instructions_by_line(case(it)) for it in (f"gem5/{ours}", onikiris)]
+    for lines in counts:
+        lines.pop(("runtime.c", 12))
+    assert counts[0] == counts[1] and len(counts[0]) > 10
+
+
+@pytest.mark.parametrize("name", ["foo-rv64", "foo-x86", "foo-aarch64"])
+def test_foo(case, name):
+    walk, nodes, data, heads, chain, moves = case(f"gem5/{name}").ask(
+        "prof-line foo.c:42",
+        "prof-var -alloc foo.c:60",
+        "prof-var data",
+        "prof-func count_heads",
+        "prof-line foo.c:90",
+        "prof-func move_particles",
+    )
+    assert (walk["executions"], walk["loads"], walk["load_misses"]) == (1024, 1024, 1024)
+    assert max(walk["causes"], key=walk["causes"].get) == "memory"
+    assert (nodes["blocks"], nodes["size"], nodes["stores"]) == (288, 128, 576)
+    assert (data["loads"], data["stores"], data["line_fills"]) == (2048, 1024, 1280)
+    stalls = {key: it for key, it in heads["self"]["causes"].items() if key != "base"}
+    assert max(stalls, key=stalls.get) == "branch"
+    assert chain["causes"]["memory"] < chain["cycles"] / 20
+    assert moves["self"]["flops"] == 3 * 128
+
+
+@pytest.mark.parametrize("name", ["heap-rv64gc", "heap-x86-pie", "heap-minor"])
+def test_heap_and_stack_objects(case, name):
+    answers = case(f"gem5/{name}").ask(
+        "prof-var -alloc heap.c:29", "prof-var -alloc heap.c:34", "prof-var use_stack::scratch"
+    )
+    found = [(it["size"], it["stores"], it["loads"]) for it in answers]
+    assert found == [(8000, 1000, 1000), (8000, 500, 250), (800, 100, 100)]
+
+
+@pytest.mark.parametrize("name", ["calls-armv7-O0", "calls-armv7-O2"])
+def test_calls_on_arm(case, name):
+    checksum, fibonacci = case(f"gem5/{name}").ask("prof-func checksum", "prof-func fibonacci")
+    assert (checksum["calls"], fibonacci["calls"]) == (9, 177)
+    lengths = [it["instructions"] for it in checksum["per_call"]]
+    assert lengths[:8] == sorted(set(lengths[:8])) and lengths[8] == lengths[3]
+
+
+def test_a_slice_of_thumb_code_has_its_calls_and_its_stack(case, tmp_path):
+    run = case("gem5/calls-armv7-end")
+    fibonacci, here = run.ask("prof-func fibonacci", "prof-var fibonacci::here")
+    assert (fibonacci["calls"], here["stores"], here["loads"]) == (177, 177, 88)
+    bare = rewritten(run, tmp_path, flags="O3PipeView")
+    assert bare.ask("prof-func fibonacci")["calls"] == 177
+
+
+def test_the_gain_of_an_optimised_library(case):
+    before, after = case("gem5/calls-armv7-O0"), case("gem5/calls-armv7-O2")
+    first = before.ask(f"prof-diff -elf {after.elf} {after.trace}")["functions"][0]
+    assert first["name"] == "checksum"
+    assert first["after"]["cycles"] < first["before"]["cycles"] / 3
+
+
+def test_pipeview_alone_gives_time_and_no_misses(case):
+    line, whole = (
+        case(f"gem5/{it}").ask("prof-line heap.c:18")
+        for it in ("heap-pipeview-only", "heap-rv64gc")
+    )
+    assert line["cycles"] == whole["cycles"] > 0 and line["executions"] == 1350
+    assert line["load_misses"] is None and line["causes"]["memory"] is None
+
+
+@pytest.mark.parametrize(
+    "flags, unknown",
+    [
+        ("O3PipeView Exec LSQUnit Cache", []),
+        ("O3PipeView Exec Cache", []),
+        ("O3PipeView LSQUnit Cache", []),
+        ("O3PipeView Exec FetchSeq", ["load_misses"]),
+        ("O3PipeView", ["load_misses"]),
+        ("Exec FetchSeq LSQUnit Cache", []),
+        ("Exec Cache", ["load_misses", "mispredicts"]),
+        ("Exec", ["load_misses", "mispredicts"]),
+    ],
+)
+@pytest.mark.parametrize("name", ["sort-rv64", "heap-rv64gc"])
+def test_any_subset_of_the_flags(case, tmp_path, name, flags, unknown):
+    run = case(f"gem5/{name}")
+    whole, part = (it.ask("prof-summary") for it in (run, rewritten(run, tmp_path, flags=flags)))
+    assert [key for key in ("load_misses", "mispredicts") if part[key] is None] == unknown
+    for key in {"instructions", "load_misses", "mispredicts"} - set(unknown):
+        # With no Exec, the ops in flight at the exit are missing.
+        assert part[key] == pytest.approx(whole[key], rel=0 if "Exec" in flags else 0.015), key
+
+
+@pytest.mark.parametrize("with_config", [True, False])
+def test_other_names_clocks_and_flags_change_nothing(sort, tmp_path, with_config):
+    def change(text):
+        text = text.replace("system.cpu.dcache", "board.caches.l1d0").replace(
+            "system.l2", "board.llc"
+        )
+        text = text.replace("system.cpu", "board.cores.core").replace("clock=500", "clock=333")
+        ticks = r"(?m)(?:^ *|(?<=^O3PipeView:)\w+:|(?<=:store:))(\d+)(?=:|$)"
+        text = re.sub(ticks, lambda it: it[0][: -len(it[1])] + str(-(-int(it[1]) * 333 // 500)), text)
+        extra = r"\1: board.cores.core.fetch: [tid:0] Running stage : 0x10\n\1: Cache: \2"
+        return re.sub(r"(?m)^ *(\d+): (board.llc)", extra, text)
+
+    other = rewritten(sort, tmp_path, change, with_config=with_config, change_config=change).ask(
+        "prof-summary"
+    )
+    original = sort.ask("prof-summary")
+    if not with_config:
+        other["causes"] = original["causes"]
+        assert other["line_fills"] is None
+    assert costs(other) == costs(original)
+    assert other["unused_lines"]["board.cores.core.fetch"] > 0
+
+
+def test_the_clock_is_the_configurations(sort):
+    stat = sort.ask("prof-stat")
+    assert stat["mips"] == pytest.approx(stat["instructions"] / stat["cycles"] * 2000, rel=1e-3)
+
+
+def test_the_index_is_the_same_for_any_number_of_threads(sort, tmp_path):
+    for count in (1, 3):
+        words = ("index", sort.trace, "--elf", sort.elf, "-o", tmp_path / f"{count}.cpx")
+        assert cycleprof(*words, env={"CYCLEPROF_THREADS": count}).returncode == 0
+    assert (tmp_path / "1.cpx").read_bytes() == (tmp_path / "3.cpx").read_bytes()
+
+
+def test_a_cut_trace_is_indexed_with_a_warning(sort, tmp_path):
+    summary = rewritten(sort, tmp_path, lambda text: text[: len(text) // 2]).ask("prof-summary")
+    assert 500 < summary["instructions"] < 2000
+    assert "cut off" in summary["warnings"][0]
+
+
+def test_lines_of_another_wording_are_counted_and_their_figures_unknown(sort, tmp_path):
+    run = rewritten(sort, tmp_path, lambda text: text.replace("Req [", "Req addr ["))
+    summary = run.ask("prof-summary")
+    assert summary["load_misses"] is None
+    assert any("of Cache's that cannot be read" in it for it in summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        (lambda text: text + text, "Are two traces joined"),
+        (lambda text: "O3PipeView:new:5:400:0:1:add\nO3PipeView:fetch:5\n", ':1: "O3PipeView:new:'),
+        (lambda text: text[: text.index("O3PipeView:")], "--debug-flags=O3PipeView,Exec"),
+    ],
+)
+def test_what_cannot_be_read_is_refused(sort, tmp_path, change, words):
+    done = cycleprof("index", rewritten(sort, tmp_path, change).trace)
+    assert done.returncode == 1 and words in done.stderr
+
+
+@pytest.mark.parametrize(
+    "name, other",
+    [
+        ("sort-rv64", "heap"),
+        ("calls-armv7-end", "heap"),
+        ("foo-rv64", "foo-padded"),
+        ("calls-armv7-O0", "gem5/calls-armv7-O2"),
+        ("foo-aarch64", "gem5/sharing-aarch64"),
+        ("foo-x86", "gem5/heap-x86-pie"),
+    ],
+)
+def test_another_elf_is_refused(case, name, other):
+    done = cycleprof("index", case(f"gem5/{name}").trace, "--elf", case(other).elf)
+    assert done.returncode == 1 and "does not match the trace" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["foo-rv64", "foo-x86", "foo-aarch64"])
+def test_replay_has_the_values_of_a_live_run(case, name):
+    replies = case(f"gem5/{name}").gdb(
+        "break foo.c:42",
+        "ignore 1 70",
+        "run",
+        'printf "%d %d %ld %d\\n", row, column, sum, data[3][5]',
+        "delete",
+        "finish",
+        "break move_particles",
+        "break walk_list",
+        "continue",
+        "continue",
+        'printf "%ld %ld\\n", head->value, head->next->value',
+        "finish",
+    )
+    assert replies[3].out == "6 1 203106 305\n" and "= 3233280" in replies[5].out
+    assert "0.5)" in replies[8].out and replies[10].out == "287 286\n"
+    assert "= 41328" in replies[11].out and "main ()" in replies[11].out
+
+
+def test_replay_steps_through_compressed_code(case):
+    replies = case("gem5/heap-rv64gc").gdb(
+        "break heap.c:31", "run", "next", "step", "finish", "reverse-continue", "print first[999]"
+    )
+    assert "free(first)" in replies[2].out and replies[6].out.endswith("= 999\n")
+
+
+def test_replay_agrees_with_onikiris(sort, case):
+    commands = ("break sort.cpp:14", "ignore 1 100", "run", "output $pc", "output *(int *) $a5")
+    ours, onikiris = (it.gdb(*commands)[3:5] for it in (sort, case("sort-O2")))
+    assert [it.out for it in ours] == [it.out for it in onikiris]
+    assert ours[1].out.isdigit()
+
+
+def test_two_cpus_share_a_line(case):
+    run = case("gem5/sharing-aarch64")
+    summary, left, right, counters = run.ask(
+        "prof-summary", "prof-line sharing.c:25", "prof-line sharing.c:15", "prof-var counters"
+    )
+    assert summary["warnings"] == [] and [it["id"] for it in summary["threads"]] == [0, 1]
+    for thread in summary["threads"]:
+        theirs = statistic(run, f"cpu{thread['id']}.commitStats0.numInsts")
+        assert thread["instructions"] == pytest.approx(theirs, rel=0.005)
+    assert (left["stores"], right["stores"], counters["stores"]) == (400, 400, 800)
+    assert counters["fill_kinds"]["coherence"] > 400
+
+
+def test_the_cpus_are_gdbs_threads(case):
+    replies = case("gem5/sharing-aarch64").gdb(
+        "break 15",
+        "break 25",
+        "run",
+        "info threads",
+        "ignore 1 1000",
+        "ignore 2 1000",
+        "continue",
+        "info breakpoints",
+        "print counters",
+        "delete",
+        "watch counters.right",
+        "reverse-continue",
+    )
+    assert re.search(r"cpu0\) +main .*\n.*cpu1\) +bump_right", replies[3].out)
+    assert replies[7].out.count("already hit 400 times") == 2
+    assert "left = 400, right = 400" in replies[8].out
+    assert "bump_right" in replies[11].out and "New value = 399" in replies[11].out
+
+
+def test_a_second_cpu_may_run_another_process(sort, tmp_path):
+    """Both CPUs give each op one sequence number, PC and tick."""
+
+    def double(text):
+        def twice(found):
+            return "".join(found[0].replace("system.cpu", f"system.cpu{it}") for it in (0, 1))
+
+        return re.sub(r"(?m)^O3PipeView:fetch.*\n(?:O3P.*\n){6}|^.*: T0 : .*\n", twice, text)
+
+    run = rewritten(sort, tmp_path, double, flags="O3PipeView Exec FetchSeq", with_config=False)
+    threads = run.ask("prof-summary")["threads"]
+    alone = sort.ask("prof-summary")["instructions"]
+    assert collections.Counter(it["instructions"] for it in threads) == {alone: 2}
+    bare = rewritten(Case(sort.elf, run.trace), tmp_path / "bare", flags="O3PipeView")
+    assert "cannot tell CPUs apart" in cycleprof("index", bare.trace).stderr
