@@ -166,10 +166,10 @@ def test_a_replay_lists_the_thread_of_another_program_and_does_not_stop_in_it(ca
 
 def test_one_file_for_each_core(case):
     heap, sort = case("heap"), case("sort-O2")
-    load = f"prof-load -elf {sort.elf} -with {sort.trace} {heap.trace}"
+    load = f"prof-load -elf {sort.elf} -cores {sort.trace} {heap.trace}"
     both = plain_gdb(heap.elf, load, "prof-summary -json")[1].json
     keys = (*MEASURED[1:], "line_fills", "causes")
     alone = [picked(it.ask("prof-summary"), keys) for it in (heap, sort)]
     assert [picked(it, keys) for it in both["threads"]] == alone
-    twice = plain_gdb(heap.elf, f"prof-load -with {heap.trace} {heap.trace}")[0]
+    twice = plain_gdb(heap.elf, f"prof-load -cores {heap.trace} {heap.trace}")[0]
     assert "given twice" in twice.error
