@@ -81,8 +81,6 @@ public:
               {"warm_up_instructions", trace.warm_up_instructions},
               {"flushed_ops", trace.flushed_ops},
               {"unfinished_ops", trace.unfinished_ops},
-              {"cache_requests", trace.cache_requests},
-              {"joined_requests", trace.joined_requests},
               {"skipped", skipped},
               {"unused_lines", trace.unused_lines},
               {"cache_requests", if_requests(trace.cache_requests)},

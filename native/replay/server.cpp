@@ -51,7 +51,8 @@ public:
         : index_(index),
           channel_(channel),
           process_(index, elf, [&channel] { return channel.is_interrupted(); }) {
-        for (const ReplayInfo::Member& member : process_.tape().members()) threads_.push_back(member.thread);
+        for (const ReplayInfo::Member& member : process_.tape().members())
+            threads_.push_back(member.thread);
         for (u32 thread = 0; thread < index.trace().threads.size(); ++thread)
             if (std::ranges::count(threads_, thread) == 0) threads_.push_back(thread);
     }
@@ -85,8 +86,7 @@ private:
         if (packet.starts_with('H'))
             return select(packet.substr(std::min<size_t>(2, packet.size())));
         if (packet == "?") return is_running_ ? stop_reply({}) : "W00";
-        if (take(packet, "T"))
-            return is_running_ && is_listed(member_in(packet)) ? ok : refused;
+        if (take(packet, "T")) return is_running_ && is_listed(member_in(packet)) ? ok : refused;
         if (packet == "vCont?") return "vCont;c;C;s;S;r";
         if (packet.starts_with("vRun")) {
             if (is_retired_) return refused;
@@ -110,7 +110,8 @@ private:
             AddressRange range = range_in(packet);
             range.size =
                 std::min<u64>({range.size, PacketChannel::largest_packet / 2, ~range.start.value});
-            const std::vector<u8> bytes = sees_outsider_ ? std::vector<u8>{} : process_.read_memory(range);
+            const std::vector<u8> bytes =
+                sees_outsider_ ? std::vector<u8>{} : process_.read_memory(range);
             return bytes.empty() ? refused : to_hex(bytes);
         }
         if (packet != "bs" && packet != "bc" && !take(packet, "vCont;")) return unsupported;
@@ -202,21 +203,24 @@ private:
 
     /// Another process's thread is listed, but shows nothing: GDB would give it this one's symbols.
     bool is_listed(u32 member) {
-        return member < process_.tape().members().size() ? process_.is_alive(member) : member < threads_.size();
+        return member < process_.tape().members().size() ? process_.is_alive(member)
+                                                         : member < threads_.size();
     }
 
     std::string list_threads() {
         std::string list;
         for (u32 member = 0; member < threads_.size(); ++member)
-            if (is_listed(member)) list += fmt::format("{}{:x}", list.empty() ? 'm' : ',', member + 1);
+            if (is_listed(member))
+                list += fmt::format("{}{:x}", list.empty() ? 'm' : ',', member + 1);
         return list;
     }
 
     std::string describe_thread(u32 member) {
         if (member >= threads_.size() || threads_.size() == 1) return unsupported;
         const ThreadInfo& thread = index_.trace().threads[threads_[member]];
-        return to_hex(fmt::format("-thread {}{}{}{}", thread.id, thread.name.empty() ? "" : ", on ", excerpt(thread.name),
-                                  member < process_.tape().members().size() ? "" : ", another process"));
+        return to_hex(fmt::format(
+            "-thread {}{}{}{}", thread.id, thread.name.empty() ? "" : ", on ", excerpt(thread.name),
+            member < process_.tape().members().size() ? "" : ", another process"));
     }
 
     std::string registers() {
@@ -224,7 +228,8 @@ private:
         const Isa& isa = process_.isa();
         for (u64 number = 0; number < isa.gdb.count; ++number) {
             const size_t size = isa.gdb.size_of(number, isa.pointer_size);
-            const std::optional<u64> low = sees_outsider_ ? std::nullopt : process_.read_register(number);
+            const std::optional<u64> low =
+                sees_outsider_ ? std::nullopt : process_.read_register(number);
             const std::optional<u64> high =
                 size > sizeof(u64) ? process_.read_register(number, true) : 0;
             const auto bytes =

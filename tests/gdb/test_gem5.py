@@ -161,7 +161,9 @@ def test_other_names_clocks_and_flags_change_nothing(sort, tmp_path, with_config
         )
         text = text.replace("system.cpu", "board.cores.core").replace("clock=500", "clock=333")
         ticks = r"(?m)(?:^ *|(?<=^O3PipeView:)\w+:|(?<=:store:))(\d+)(?=:|$)"
-        text = re.sub(ticks, lambda it: it[0][: -len(it[1])] + str(-(-int(it[1]) * 333 // 500)), text)
+        text = re.sub(
+            ticks, lambda it: it[0][: -len(it[1])] + str(-(-int(it[1]) * 333 // 500)), text
+        )
         extra = r"\1: board.cores.core.fetch: [tid:0] Running stage : 0x10\n\1: Cache: \2"
         return re.sub(r"(?m)^ *(\d+): (board.llc)", extra, text)
 
@@ -259,7 +261,7 @@ def test_replay_steps_through_compressed_code(case):
 
 
 def test_replay_agrees_with_onikiris(sort, case):
-    commands = ("break sort.cpp:14", "ignore 1 100", "run", "output $pc", "output *(int *) $a5")
+    commands = ("break *0x10228", "ignore 1 100", "run", "output $pc", "output *(int *) $a5")
     ours, onikiris = (it.gdb(*commands)[3:5] for it in (sort, case("sort-O2")))
     assert [it.out for it in ours] == [it.out for it in onikiris]
     assert ours[1].out.isdigit()

@@ -51,7 +51,11 @@ def test_the_dump_gives_the_figures_of_the_kanata_log(case):
     dump, log = (case(it).ask(*queries) for it in ("sort-dump", "sort-O2"))
     keys = (*MEASURED, "line_fills", "causes")
     assert picked(dump[0], keys) == picked(log[0], keys) and dump[0]["warnings"] == []
-    assert dump[1]["rows"] == log[1]["rows"] and dump[2]["rows"] == log[2]["rows"]
+    keys += ("line", "caused_cycles")
+    assert [picked(it, keys) for it in dump[1]["rows"]] == [
+        picked(it, keys) for it in log[1]["rows"]
+    ]
+    assert dump[2]["rows"] == log[2]["rows"]
 
 
 @pytest.mark.parametrize("has_addresses", [True, False])

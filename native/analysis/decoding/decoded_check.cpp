@@ -73,7 +73,8 @@ private:
 
     /// A system call traps, and so some traces leave it out.
     [[nodiscard]] bool follows_system_call(Address call, Address pc) const {
-        const std::optional<Decoded> found = elf_.isa()->describe(elf_.bytes_at(call), call, elf_.is_thumb(call));
+        const std::optional<Decoded> found =
+            elf_.isa()->describe(elf_.bytes_at(call), call, elf_.is_thumb(call));
         return found && found->op.flow == Flow::system_call && call + found->op.length == pc;
     }
 

@@ -160,8 +160,8 @@ OpId Follower::identify(const Op& op, bool has_address) {
     counting_up_ += last != nullptr && address == last->pc + 1 ? 1 : 0;
     // A core that splits an instruction gives its parts one PC and one fetch.
     const bool continues = pc && last != nullptr && last->pc == address &&
-                           last->op_class != OpClass::branch && op.stages.fetch == thread.last_fetch &&
-                           last->micro_op < 255;
+                           last->op_class != OpClass::branch &&
+                           op.stages.fetch == thread.last_fetch && last->micro_op < 255;
     const u8 micro_op = continues ? last->micro_op + 1 : 0;
     thread.last_fetch = op.stages.fetch;
 
