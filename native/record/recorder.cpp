@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -101,7 +102,7 @@ public:
         IndexRequest indexing{.trace = job_.trace, .program = &program_, .output = result_.index};
         if (!request.allocators.empty()) indexing.allocators = request.allocators;
         BackgroundIndexer indexer(indexing, request.title(),
-                                  [this](const TraceInfo& trace) { return judge(trace); });
+                                  [this](TraceInfo& trace) { return judge(trace); });
         simulate(launch, log, indexer);
         finish(indexer);
         for (const std::string& warning : outcome_.warnings) listeners_.warn(warning);
@@ -143,12 +144,16 @@ private:
     }
 
     /// On the indexer's thread, when the trace has ended.
-    std::optional<Path> judge(const TraceInfo& trace) {
+    std::optional<Path> judge(TraceInfo& trace) {
         if (outcome_.failure.empty() && outcome_.must_reach_exit && !trace.reaches_exit) {
             outcome_.failure =
                 "stopped before the program's exit: the program may have jumped to a bad address.";
         }
-        if (outcome_.failure.empty() || !is_index(result_.index)) return std::nullopt;
+        if (outcome_.failure.empty()) return std::nullopt;
+
+        trace.caveats.push_back(fmt::format("The recording is not whole. {} {}", producer_.title,
+                                            fmt::join(split(outcome_.failure, '\n'), " ")));
+        if (!is_index(result_.index)) return std::nullopt;
         result_.spared = result_.index;
         return result_.index = partial_name(result_.index);
     }
@@ -195,7 +200,7 @@ private:
     const Program& program_;
     const RecordListeners& listeners_;
     Console console_;
-    Outcome outcome_;
+    Outcome outcome_{.failure = "was stopped."};
     Recording result_;
     bool was_stopped_by_indexer_ = false;
 };

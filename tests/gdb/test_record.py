@@ -24,6 +24,7 @@ def assert_is_the_first_part(bench, index=None):
     assert 0.3 < summary["instructions"] / whole["instructions"] < 0.7
     assert summary["simulator"] == {} and summary["machine"]["l1d"]["size"] == 32768
     assert "cut off" in summary["warnings"][0]
+    assert "The recording is not whole. Onikiri " in summary["warnings"][-1]
 
 
 def test_the_index_is_the_traces_and_has_the_simulators_counters(bench):

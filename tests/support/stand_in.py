@@ -32,7 +32,7 @@ def play(recorded, pipe):
     if FAULT in ("crash", "error", "hang", "deaf", "lost", "silent"):
         text = text[: len(text) // 2]
     if FAULT == "nothing":
-        text = text[: text.index(b"\n") + 1]
+        text = b"Kanata\t0004\n" if text.startswith(b"Kanata") else b""
     with open(pipe, "wb") as trace:
         trace.write(b"not a trace\n" * 2000 if FAULT == "garbage" else text)
 
