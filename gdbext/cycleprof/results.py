@@ -290,7 +290,7 @@ class Summary(Cost):
     coverage: Coverage
     fill_kinds: dict[str, int | None]
     warm_up_instructions: int
-    flushed_ops: int
+    flushed_ops: int | None
     machine: Machine
     simulator: dict[str, int]
     simulator_notes: dict[str, str]

@@ -1,5 +1,7 @@
 #include "analysis/analyse.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "analysis/cache_model.h"
@@ -244,6 +246,10 @@ void weigh_raw_trace(const Records& records, AnalysisInfo& info) {
         tells.commit_times = tells.stages = {false, "add O3PipeView to --debug-flags"};
     if (!tells.misses || !tells.stages || lacks_elf || info.machine.levels.empty())
         info.machine.core.reset();
+    if (const u64 period = records.trace().ticks_per_cycle;
+        period != 0 && info.machine.source.empty())
+        info.machine.assumptions.push_back(
+            fmt::format("a cycle is taken to be {} ticks, their common divisor", period));
     if (!info.machine.core) info.cause_rule = StallRule::description;
 }
 

@@ -51,7 +51,7 @@ void Checkpointer::take(const Step& step) {
 void Checkpointer::find_stack(const Step& step, const Registers& registers) {
     const std::optional<u64> top = registers.get(isa_.stack_pointer);
     // A store that comes before the pointer shows may well be to the stack.
-    awaits_stack_ = !top && !(step.op.access == Access::store && step.op.is_decoded);
+    awaits_stack_ = !top && (step.op.access != Access::store || !step.op.is_decoded);
     if (!top) return;
     const u64 size = std::min(*top, stack_size);
     if (!memory_.background().overlaps_image({{*top - size}, size}))

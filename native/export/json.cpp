@@ -79,7 +79,7 @@ public:
               {"coverage", write(summary.coverage)},
               {"fill_kinds", fill_kinds(summary.cost.access)},
               {"warm_up_instructions", trace.warm_up_instructions},
-              {"flushed_ops", trace.flushed_ops},
+              {"flushed_ops", trace.counts_flushes ? Json(trace.flushed_ops) : Json()},
               {"unfinished_ops", trace.unfinished_ops},
               {"skipped", skipped},
               {"unused_lines", trace.unused_lines},

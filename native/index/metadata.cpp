@@ -13,9 +13,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, accesses, addresses, misses, load_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo, format, producer, first_cycle, last_cycle, threads,
-                                   warm_up_instructions, flushed_ops, unfinished_ops, reaches_exit,
-                                   cut, skipped, ticks_per_cycle, cache_requests, joined_requests,
-                                   tells, needs_decoding, leeway, caveats, unused_lines)
+                                   warm_up_instructions, flushed_ops, counts_flushes,
+                                   unfinished_ops, reaches_exit, cut, skipped, ticks_per_cycle,
+                                   cache_requests, joined_requests, tells, needs_decoding, leeway,
+                                   caveats, unused_lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheGeometry, line_size, sets, ways, perfect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLevel, name, latency)

@@ -153,7 +153,7 @@ u8 flops_of(const Name& name, std::string_view result) {
     const bool is_single =
         is_one_of(name.stem, {"vadd", "vpadd", "vsub", "vabd", "vmul", "vnmul", "vdiv", "vsqrt"});
     const i64 bits = std::max<i64>(parse_immediate(name.type.substr(2)).value_or(32), 16);
-    const i64 elements = result.starts_with('s') ? 1 : width_of(result) * 8 / bits;
+    const i64 elements = result.starts_with('s') ? 1 : i64{width_of(result)} * 8 / bits;
     return static_cast<u8>((is_double ? 2 : is_single ? 1 : 0) * elements);
 }
 

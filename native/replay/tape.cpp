@@ -79,8 +79,10 @@ RecordIndex Tape::upcoming(u32 member, RecordIndex position) {
 
 RecordIndex Tape::latest(u32 member, RecordIndex position) {
     const RecordIndex first{members()[member].first_record};
-    for (RecordIndex at = std::min(position, {members()[member].last_record + 1}); at > first;)
-        if (starts_instruction(at = at - 1, member) || at == first) return at;
+    for (RecordIndex at = std::min(position, {members()[member].last_record + 1}); at > first;) {
+        --at.value;
+        if (starts_instruction(at, member) || at == first) return at;
+    }
     return position;
 }
 

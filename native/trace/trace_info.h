@@ -30,6 +30,7 @@ struct TraceInfo {
 
     u64 warm_up_instructions = 0;
     u64 flushed_ops = 0;
+    bool counts_flushes = true;
     u64 unfinished_ops = 0;
     u64 ticks_per_cycle = 0;  ///< 0 if the trace itself counts in cycles.
     /// A core's requests to its cache, and those for which the cache's own line was found.

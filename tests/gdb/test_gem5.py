@@ -178,6 +178,31 @@ def test_other_names_clocks_and_flags_change_nothing(sort, tmp_path, with_config
     assert other["unused_lines"]["board.cores.core.fetch"] > 0
 
 
+@pytest.mark.parametrize(
+    "hidden, size", [(r"addi a0, zero, 96", 96), (r"a0, 15|a0, zero, 96", None)]
+)
+def test_a_hidden_size_is_found_in_the_allocator_or_is_unknown(sort, tmp_path, hidden, size):
+    run = rewritten(sort, tmp_path, lambda text: re.sub(rf"((?:{hidden}) .*)D=\S+", r"\1", text))
+    site = next(it for it in sort.ask("prof-top vars")["rows"] if it["kind"] == "heap")
+    block = run.ask(f"prof-var -alloc sort.cpp:{site['line']}")
+    assert (block["blocks"], block["size"]) == (1, size)
+
+
+def test_an_atomic_cpus_part_of_the_run_is_a_warm_up(sort, tmp_path):
+    def switch(text):
+        cut = text.index("\n", text.index("FetchSeq=", len(text) // 3)) + 1
+        first = [it for it in text[:cut].splitlines(True) if ": T0 : " in it]
+        rest = text[cut:]
+        return "".join(first).replace("system.cpu", "system.fast") + rest
+
+    fast = "[system.fast]\ntype=BaseAtomicSimpleCPU\ncpu_id=0\nclk_domain=system.cpu_clk_domain\n"
+    run = rewritten(sort, tmp_path, switch, change_config=lambda text: text + fast)
+    summary, whole = run.ask("prof-summary"), sort.ask("prof-summary")
+    assert len(summary["threads"]) == 1 and summary["warm_up_instructions"] > 500
+    assert summary["instructions"] == whole["instructions"] - summary["warm_up_instructions"]
+    assert summary["cycles"] < whole["cycles"] / 2
+
+
 def test_the_clock_is_the_configurations(sort):
     stat = sort.ask("prof-stat")
     assert stat["mips"] == pytest.approx(stat["instructions"] / stat["cycles"] * 2000, rel=1e-3)

@@ -49,7 +49,8 @@ def _totals(page: Page, summary: Summary) -> None:
     )
     notes.append(f"{counted(summary['unattributed_cycles'], 'cycle')} {idle}")
     if summary["coverage"]["whole_run"]:
-        notes[-1] += f"; {counted(summary['flushed_ops'], 'op')} flushed"
+        if summary["flushed_ops"] is not None:
+            notes[-1] += f"; {counted(summary['flushed_ops'], 'op')} flushed"
     if summary["warm_up_instructions"]:
         notes.append(f"{count(summary['warm_up_instructions'])} warm-up instructions cost nothing")
     for note in notes:

@@ -152,6 +152,16 @@ std::optional<Packet> read_request(LineCursor cursor, Packet packet) {
     return cursor.take("sent") ? std::optional(packet) : std::nullopt;
 }
 
+/// `stage_count` for a name that is none of the later stages'.
+Stage read_stage_name(LineCursor& cursor) {
+    if (cursor.take("decode:")) return decode;
+    if (cursor.take("rename:")) return rename;
+    if (cursor.take("dispatch:")) return dispatch;
+    if (cursor.take("issue:")) return issue;
+    if (cursor.take("complete:")) return complete;
+    return cursor.take("retire:") ? retire : stage_count;
+}
+
 bool read_fetch(LineCursor& cursor, Staged& record) {
     u64 micro_pc = 0;
     if (!cursor.number(record.ticks[fetch]) || !cursor.take(":")) return false;
@@ -194,13 +204,7 @@ void Scanner::read_stage(std::string_view rest) {
         Staged record{.has_start = true};
         return add(read_fetch(cursor, record) ? std::optional(record) : std::nullopt, problem);
     }
-    const Stage stage = cursor.take("decode:")     ? decode
-                        : cursor.take("rename:")   ? rename
-                        : cursor.take("dispatch:") ? dispatch
-                        : cursor.take("issue:")    ? issue
-                        : cursor.take("complete:") ? complete
-                        : cursor.take("retire:")   ? retire
-                                                   : stage_count;
+    const Stage stage = read_stage_name(cursor);
     Tick tick = 0;
     cursor.number(tick);
     if (stage == stage_count || (!cursor.at_end() && !cursor.take(":")))

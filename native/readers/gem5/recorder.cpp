@@ -165,7 +165,8 @@ void Recorder::take(Commit& commit) {
                            ? std::min(start, record.commit)
                            : std::min({first_cycle_, start, record.commit});
         last_commit_ = std::max(last_commit_, thread.last_commit = record.commit);
-        off_the_clock_ += commit.ticks[retire] != 0 && (tick - *first_edge_) % period_ != 0 ? 1 : 0;
+        off_the_clock_ +=
+            commit.ticks[retire] != 0 && (tick - first_edge_.value_or(0)) % period_ != 0 ? 1 : 0;
         system_calls_ += op.flow == Flow::system_call ? 1 : 0;
         ++timed_records_;
     }
@@ -241,6 +242,7 @@ void Recorder::finish(bool has_exec, TraceInfo& info) {
     if (info.flushed_ops == 0) info.flushed_ops = gaps_;
     info.reaches_exit = has_exec ? ends_in_system_call_ : info.cut.empty();
     say_what_it_tells(has_exec, info);
+    info.counts_flushes = info.tells.stages || info.tells.mispredicts;
 
     // Stores that are still on their way when gem5 exits have no O3PipeView record.
     constexpr u64 unprinted_at_exit = 256;
