@@ -141,7 +141,9 @@ def test_a_label_may_come_after_its_op_retires(tmp_path):
     assert {it["pc"]: it["loads"] for it in top["rows"]} == {"0x1000": 1, "0x1004": 1, "0x1008": 1}
 
 
-def test_each_thread_may_have_its_own_elf(case):
+def test_each_thread_may_have_its_own_elf(case, tmp_path, monkeypatch):
+    # An index keeps the further ELFs that it was given.
+    monkeypatch.setenv("CYCLEPROF_INDEX_DIR", str(tmp_path))
     smt = case("smt")
     load = f"prof-load -elf {smt.folder / 'sort'} {smt.trace}"
     replies = plain_gdb(

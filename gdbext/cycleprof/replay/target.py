@@ -22,7 +22,7 @@ _WHILE_CONNECTED = {
     "may-write-registers": "off",
     "may-call-functions": "off",
     "max-value-size": "unlimited",
-    # Under Linux's, GDB would write to a register on x86, and step by breakpoints on RISC-V and Arm.
+    # Under Linux's, GDB would write to an x86 register, and step RISC-V and Arm by breakpoints.
     "osabi": "none",
 }
 _WATCHPOINTS = (
