@@ -12,11 +12,14 @@ from m5 import objects
 
 Plan = Dict[str, Any]
 CLOCK_HZ = 2_000_000_000
+# A trace that starts early is read as the whole run, with its cycles counted from 0.
+LATE_CYCLE = 4_000
 COUNTED = "cycleprof counted its instructions"
 
 
 def refuse(message: str) -> NoReturn:
-    sys.exit(f"fatal: {message}")
+    print(f"fatal: {message}", file=sys.stderr, flush=True)
+    sys.exit(1)  # gem5 aborts if this is given text.
 
 
 def make_cache(shape: Plan, misses_in_flight: int) -> Any:
@@ -86,6 +89,10 @@ def make_system(plan: Plan, starts_untimed: bool) -> Any:
     system.cpu.createThreads()
     if starts_untimed:
         system.fast_cpu = first = make_cpu(plan, "AtomicSimpleCPU")
+        slowdown = 1 + LATE_CYCLE // (plan["skip"] + plan["warm_up"])
+        first.clk_domain = objects.DerivedClockDomain(
+            clk_domain=system.clk_domain, clk_divider=slowdown
+        )
         first.workload, first.isa = system.cpu.workload, system.cpu.isa
         first.createThreads()
         if plan["warm_up"]:
