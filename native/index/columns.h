@@ -49,7 +49,9 @@ public:
     explicit ColumnReader(std::string_view bytes)
         : at_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
-    u64 get() {
+    [[gnu::always_inline]] u64 get() {
+        if (at_ != end_ && static_cast<u8>(*at_) < 0x80) [[likely]]
+            return static_cast<u8>(*at_++);
         u64 value = 0;
         for (unsigned shift = 0; at_ != end_ && shift < 64; shift += 7) {
             const auto byte = static_cast<u8>(*at_++);

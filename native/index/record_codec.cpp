@@ -2,16 +2,15 @@
 // block, so that a block decodes alone.
 #include "index/record_codec.h"
 
+#include "index/record_reader.h"
+
 namespace cycleprof {
 namespace {
 
+using enum RecordReader::Column;
+
 enum Column : u8 {
-    op_column,
-    flags_column,
-    commit_column,
-    address_column,
-    latency_column,
-    known_stages_column,
+    known_stages_column = RecordReader::column_count,
     first_time_column,                           // One for each of `stage_times`.
     first_count_column = first_time_column + 7,  // One for each of `stage_counts`.
     surprises_column = first_count_column + 6,
@@ -76,31 +75,6 @@ void encode_basics(const Block& block, ColumnSet& columns) {
         }
         if (record.is(Record::has_latency)) columns[latency_column].put(record.latency);
         previous = record;
-    }
-}
-
-void decode_basics(PackedColumns& columns, size_t op_count, Block& block) {
-    ColumnReader ops = columns.open(op_column);
-    ColumnReader flags = columns.open(flags_column);
-    ColumnReader commits = columns.open(commit_column);
-    ColumnReader addresses = columns.open(address_column);
-    ColumnReader latencies = columns.open(latency_column);
-    u64 op = 0;
-    u64 commit = 0;
-    LastOfOp last_address;
-    for (Record& record : block.records) {
-        op = ops.get_difference(op + 1);
-        if (op >= op_count) fail_on_bad_column();
-        commit = commits.get_difference(commit);
-        const u64 marks = flags.get();
-        record = {.commit = cycle_of(commit),
-                  .address = {},
-                  .op = static_cast<OpId>(op),
-                  .flags = static_cast<u8>(marks),
-                  .supplier = static_cast<Supplier>(marks >> 8)};
-        if (record.is(Record::has_address))
-            record.address.value = last_address[op] = addresses.get_difference(last_address[op]);
-        if (record.is(Record::has_latency)) record.latency = latencies.get_u32();
     }
 }
 
@@ -220,7 +194,8 @@ void decode_records(std::string_view bytes, size_t count, std::span<const Static
     block.records.resize(count);
     block.stages.resize((parts & Block::with_stages) != 0 ? count : 0);
     block.values.resize((parts & Block::with_values) != 0 ? count : 0);
-    decode_basics(columns, ops.size(), block);
+    RecordReader reader(columns, ops.size());
+    for (Record& record : block.records) record = reader.next();
     if (!block.stages.empty()) decode_stages(columns, block);
     if (!block.values.empty()) decode_values(columns, ops, block);
 }

@@ -3,40 +3,47 @@
 namespace cycleprof {
 
 TotalsBuilder::TotalsBuilder(std::span<const StaticOp> ops)
-    : ops_(ops), costs_(ops.size()), last_access_of_op_(ops.size(), no_id) {}
+    : ops_(ops),
+      costs_(ops.size()),
+      last_access_of_op_(ops.size(), no_id),
+      last_blame_of_op_(ops.size(), no_id) {}
 
-void TotalsBuilder::add(const Record& record, const Charge& charge, const Touch& touch) {
-    if (record.is(Record::warm_up)) return;
-    const StaticOp& op = ops_[record.op];
-    add_record(costs_[record.op], op, record, charge, touch);
-    if (op.access != Access::none)
-        access_cost(record.op, touch.object).add(op.access, touch, charge.caused);
-    if (charge.stall == 0) return;
+void TotalsBuilder::add_blames(OpId victim, const Charge& charge) {
     if (const u32 cycles = charge.causes[Cause::memory])
-        blame({record.op, charge.blamed_load, charge.blamed_object, 0, cycles});
+        blame({victim, charge.blamed_load, charge.blamed_object, 0, cycles});
     if (const u32 cycles = charge.causes[Cause::branch] - charge.own_redirect)
-        blame({record.op, charge.blamed_branch, no_id, 1, cycles});
-    if (charge.own_redirect != 0) blame({record.op, record.op, no_id, 1, charge.own_redirect});
+        blame({victim, charge.blamed_branch, no_id, 1, cycles});
+    if (charge.own_redirect != 0) blame({victim, victim, no_id, 1, charge.own_redirect});
 }
 
-AccessCost& TotalsBuilder::access_cost(OpId op, ObjectId object) {
-    u32& position = last_access_of_op_[op];
-    if (position == no_id || accesses_[position].object != object) {
-        const auto [entry, added] =
-            access_positions_.try_emplace(pair_key(op, object), static_cast<u32>(accesses_.size()));
-        if (added) accesses_.push_back({op, object, {}});
-        position = entry->second;
-    }
-    return accesses_[position].cost;
+void TotalsBuilder::add(const Totals& more) {
+    for (size_t op = 0; op < costs_.size(); ++op) costs_[op] += more.ops[op];
+    for (const AccessTotal& total : more.accesses)
+        access_cost(total.op, total.object) += total.cost;
+    for (const Blame& other : more.blames) blame(other);
+}
+
+u32 TotalsBuilder::find_access(OpId op, ObjectId object) {
+    const auto [entry, added] =
+        access_positions_.try_emplace(pair_key(op, object), static_cast<u32>(accesses_.size()));
+    if (added) accesses_.push_back({op, object, {}});
+    return entry->second;
 }
 
 void TotalsBuilder::blame(const Blame& more) {
+    u32& last = last_blame_of_op_[more.victim];
+    if (last != no_id && blames_[last].culprit == more.culprit &&
+        blames_[last].object == more.object) {
+        blames_[last].cycles += more.cycles;
+        return;
+    }
     const u32 culprit = culprit_numbers_
                             .try_emplace(pair_key(more.culprit, more.object),
                                          static_cast<u32>(culprit_numbers_.size()))
                             .first->second;
     const auto [entry, added] = blame_positions_.try_emplace(pair_key(more.victim, culprit),
                                                              static_cast<u32>(blames_.size()));
+    last = entry->second;
     if (added) {
         blames_.push_back(more);
     } else {

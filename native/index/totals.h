@@ -36,13 +36,32 @@ class TotalsBuilder {
 public:
     explicit TotalsBuilder(std::span<const StaticOp> ops);
 
-    void add(const Record& record, const Charge& charge, const Touch& touch);
+    void add(const Record& record, const Charge& charge, const Touch& touch) {
+        if (record.is(Record::warm_up)) return;
+        const StaticOp& op = ops_[record.op];
+        add_record(costs_[record.op], op, record, charge, touch);
+        if (op.access != Access::none)
+            access_cost(record.op, touch.object).add(op.access, touch, charge.caused);
+        if ((charge.causes[Cause::memory] | charge.causes[Cause::branch]) != 0)
+            add_blames(record.op, charge);
+    }
+
+    /// Of other records of the same run.
+    void add(const Totals& more);
 
     /// Valid until the next `add`.
     [[nodiscard]] Totals totals() const { return {costs_, accesses_, blames_}; }
 
 private:
-    AccessCost& access_cost(OpId op, ObjectId object);
+    AccessCost& access_cost(OpId op, ObjectId object) {
+        u32& position = last_access_of_op_[op];
+        if (position == no_id || accesses_[position].object != object)
+            position = find_access(op, object);
+        return accesses_[position].cost;
+    }
+
+    u32 find_access(OpId op, ObjectId object);
+    void add_blames(OpId victim, const Charge& charge);
     void blame(const Blame& more);
 
     std::span<const StaticOp> ops_;
@@ -51,6 +70,7 @@ private:
     std::vector<u32> last_access_of_op_;
     IntegerMap<u32> access_positions_;
     std::vector<Blame> blames_;
+    std::vector<u32> last_blame_of_op_;
     IntegerMap<u32> culprit_numbers_;
     IntegerMap<u32> blame_positions_;
 };

@@ -95,20 +95,18 @@ void walk_line(Selection& selection, const std::vector<LineOp>& ops, bool is_lin
     const BlockFilter filter{BlockFilter::ops, RunSet(std::move(wanted))};
     HistoryGatherer history(selection);
     LineWalk walk(selection, ops);
+    const auto wants = [&](const Event& event) { return position_of_op[event.record.op] != no_id; };
     const auto visit = [&](const Event& event) {
-        if (const u32 at = position_of_op[event.record.op]; at != no_id)
-            walk.add(event, at, history);
+        walk.add(event, position_of_op[event.record.op], history);
     };
     LineWalk digest = walk;
     HistoryOutline outline(index);
-    if (is_line && !ops.empty() &&
-        load_digest(selection, digest_name(index, ops), digest, outline)) {
-        selection.scan(history.follow(outline), filter, visit);
-        digest.describe(report);
-    } else {
-        if (!ops.empty()) selection.scan(&filter, visit);
-        walk.describe(report);
-    }
+    const bool is_ready =
+        is_line && !ops.empty() && load_digest(selection, digest_name(index, ops), digest, outline);
+    if (!ops.empty())
+        selection.scan(is_ready ? history.follow(outline) : selection.blocks(), filter, wants,
+                       visit);
+    (is_ready ? digest : walk).describe(report);
     walk.finish(history);
     report.history = history.finish();
 }
@@ -144,7 +142,7 @@ void digest_lines(Selection& selection, DigestWriter& digests) {
         for (u32 at = 0; at < ops.size(); ++at) lines_of_op[ops[at].op].emplace_back(&line, at);
     }
     if (lines.empty()) return;
-    selection.scan(nullptr, [&](const Event& event) {
+    selection.scan([&](const Event& event) {
         for (const auto& [line, at] : lines_of_op[event.record.op]) {
             line->outline.note(event.index);
             line->walk.add(event, at, line->outline);

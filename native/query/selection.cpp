@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/worker.h"
 
 namespace cycleprof {
 
@@ -47,42 +48,43 @@ bool Selection::is_whole_run() const {
            to_ == index().trace().last_cycle;
 }
 
-bool Selection::may_hold(size_t block) const {
-    const BlockEntry& entry = index().records().blocks()[block];
-    return entry.last_commit >= from_ && entry.first_commit <= to_ &&
-           (records_ == nullptr || records_->has_any_in(block));
+std::vector<size_t> Selection::blocks() const {
+    const std::span<const BlockEntry> all = index().records().blocks();
+    std::vector<size_t> numbers;
+    for (size_t number = 0; number < all.size(); ++number)
+        if (all[number].last_commit >= from_ && all[number].first_commit <= to_ &&
+            (records_ == nullptr || records_->has_any_in(number)))
+            numbers.push_back(number);
+    return numbers;
 }
 
-size_t Selection::end_block() const {
-    size_t end = index().records().blocks().size();
-    while (end > 0 && !may_hold(end - 1)) --end;
-    return end;
+void Selection::show_progress(size_t block) const {
+    progress_.update("Scanning", block, index().records().blocks().size());
 }
 
 void Selection::read(size_t number, unsigned parts, Block& block) const {
-    progress_.update("Scanning", number, index().records().blocks().size());
     index().read(number, parts, block);
     for (size_t at = 0; at < block.size() && !profile_.user_ranges().empty(); ++at)
         if (block.records[at].is(Record::has_address))
             profile_.apply_user_ranges(block.records[at], block.touches[at]);
 }
 
-bool Selection::read_next(size_t& number, const BlockFilter* filter, unsigned parts,
-                          Block& block) const {
-    for (; number < index().records().blocks().size(); ++number) {
-        if (!may_hold(number) || (filter != nullptr && !index().may_hold(number, *filter)))
-            continue;
-        read(number, parts, block);
-        return true;
-    }
-    return false;
-}
-
 const Totals& Selection::totals() {
     if (totals_) return *totals_;
     if (is_whole_run() && profile_.user_ranges().empty()) return totals_.emplace(index().totals());
-    TotalsBuilder& summed = summed_.emplace(index().ops());
-    scan(nullptr, [&](const Event& event) { summed.add(event.record, event.charge, event.touch); });
+    const std::vector<size_t> numbers = blocks();
+    std::array<std::unique_ptr<TotalsBuilder>, most_workers> parts;
+    in_parallel(numbers.size(), [&](size_t worker, size_t task) {
+        if (worker == 0) show_progress(numbers[task]);
+        if (!parts[worker]) parts[worker] = std::make_unique<TotalsBuilder>(ops_);
+        TotalsBuilder& part = *parts[worker];
+        stream(numbers[task], [&](const Event& event, Transfer) {
+            if (contains(event)) part.add(event.record, event.charge, event.touch);
+        });
+    });
+    TotalsBuilder& summed = summed_.emplace(ops_);
+    for (const auto& part : parts)
+        if (part) summed.add(part->totals());
     return totals_.emplace(summed.totals());
 }
 

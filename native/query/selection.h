@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "query/profile.h"
 #include "query/region.h"
@@ -36,15 +37,10 @@ public:
     Selection(const Profile& profile, const Options& options, Progress& progress);
 
     [[nodiscard]] const Profile& profile() const { return profile_; }
-
     [[nodiscard]] const Index& index() const { return profile_.index(); }
-
     [[nodiscard]] const Options& options() const { return options_; }
-
     [[nodiscard]] Progress& progress() const { return progress_; }
-
     [[nodiscard]] std::pair<Cycle, Cycle> window() const { return {from_, to_}; }
-
     [[nodiscard]] bool has_thread(size_t thread) const { return !thread_ || *thread_ == thread; }
 
     [[nodiscard]] bool contains(const Event& event) const {
@@ -58,36 +54,67 @@ public:
     Coverage coverage();
     /// The time that the selection takes: threads that run side by side count once.
     u64 elapsed_ticks();
-
     /// The selected cycles before the thread starts, and after its last commit.
     [[nodiscard]] u64 unattributed_cycles(size_t thread) const;
 
-    /// Calls `visit(event)` for each selected record, in order, of the blocks that pass `filter`.
+    /// Those that may hold a selected record.
+    [[nodiscard]] std::vector<size_t> blocks() const;
+    /// Call it from the thread that started the query.
+    void show_progress(size_t block) const;
+
+    /// Calls `visit(event, transfer)` for each of a block's records, selected or not, with the
+    /// user's ranges applied. Any thread may call it.
     template <typename Visit>
-    void scan(const BlockFilter* filter, Visit visit) {
-        Block block;
-        for (size_t number = 0; read_next(number, filter, Block::with_charges, block); ++number)
-            visit_selected(block, visit);
+    void stream(size_t block, Visit visit) const {
+        const bool has_ranges = !profile_.user_ranges().empty();
+        index().stream(block, [&](RecordIndex at, const StaticOp& op, const Record& record,
+                                  const Charge& charge, Touch& touch, Transfer transfer) {
+            if (has_ranges && record.is(Record::has_address))
+                profile_.apply_user_ranges(record, touch);
+            visit(Event{at, op, record, charge, touch}, transfer);
+        });
     }
 
-    /// The same, of just these blocks.
+    /// Calls `visit(event)` for each selected record, in order.
     template <typename Visit>
-    void scan(const std::vector<size_t>& numbers, const BlockFilter& filter, Visit visit) {
-        Block block;
-        for (const size_t number : numbers) {
-            if (number >= index().records().blocks().size() || !index().may_hold(number, filter))
-                continue;
-            read(number, Block::with_charges, block);
-            visit_selected(block, visit);
+    void scan(Visit visit) const {
+        for (const size_t block : blocks()) {
+            show_progress(block);
+            stream(block, [&](const Event& event, Transfer) {
+                if (contains(event)) visit(event);
+            });
         }
     }
 
-    /// Moves `number` on to the next block that may hold a selected record, and reads it.
-    bool read_next(size_t& number, const BlockFilter* filter, unsigned parts, Block& block) const;
-    /// Reads any block, with the user's ranges applied.
+    /// The same for those that `wants(event)`, in those of `numbers` that pass `filter`. Several
+    /// threads decode and call `wants`; only this one calls `visit`.
+    template <typename Wants, typename Visit>
+    void scan(const std::vector<size_t>& numbers, const BlockFilter& filter, Wants wants,
+              Visit visit) const {
+        constexpr size_t round = 48;
+        std::vector<std::vector<Kept>> kept(std::min(round, numbers.size()));
+        for (size_t first = 0; first < numbers.size(); first += round) {
+            show_progress(numbers[first]);
+            in_parallel(std::min(round, numbers.size() - first), [&](size_t, size_t task) {
+                const size_t block = numbers[first + task];
+                if (block >= index().records().blocks().size() || !index().may_hold(block, filter))
+                    return;
+                stream(block, [&](const Event& event, Transfer) {
+                    if (wants(event) && contains(event))
+                        kept[task].push_back(
+                            {event.index, event.record, event.charge, event.touch});
+                });
+            });
+            for (std::vector<Kept>& events : kept) {
+                for (const Kept& it : events)
+                    visit(Event{it.index, ops_[it.record.op], it.record, it.charge, it.touch});
+                events.clear();
+            }
+        }
+    }
+
+    /// Decodes a whole block, with the user's ranges applied. Any thread may call it.
     void read(size_t number, unsigned parts, Block& block) const;
-    /// One past the last block that may hold a selected record.
-    [[nodiscard]] size_t end_block() const;
 
     [[nodiscard]] Event event_at(const Block& block, size_t at) const {
         const Record& record = block.records[at];
@@ -95,14 +122,14 @@ public:
     }
 
 private:
-    template <typename Visit>
-    void visit_selected(const Block& block, Visit& visit) const {
-        for (size_t at = 0; at < block.size(); ++at)
-            if (const Event event = event_at(block, at); contains(event)) visit(event);
-    }
+    struct Kept {
+        RecordIndex index;
+        Record record;
+        Charge charge;
+        Touch touch;
+    };
 
     void choose_thread(u32 id);
-    [[nodiscard]] bool may_hold(size_t block) const;
     [[nodiscard]] bool is_whole_run() const;
 
     const Profile& profile_;

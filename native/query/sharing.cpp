@@ -72,13 +72,18 @@ std::vector<SharedLine> ContendedLines::examine(const Selection& selection, size
     }
     const auto [first, last] = selection.window();
     const BlockFilter filter{BlockFilter::addresses, RunSet(std::move(runs))};
-    Selection(selection.profile(), {first, last}, selection.progress())
-        .scan(&filter, [&](const Event& event) {
-            if (!event.record.is(Record::has_address)) return;
-            const ThreadInfo& thread = index.trace().threads[event.op.thread];
-            const auto watch =
-                watches.find({thread.address_space, event.record.address.value / size});
-            if (watch != watches.end()) watch->second.add(event, thread, size);
+    const Selection all(selection.profile(), {first, last}, selection.progress());
+    const auto key_of = [&](const Event& event) {
+        return std::pair(index.trace().threads[event.op.thread].address_space,
+                         event.record.address.value / size);
+    };
+    all.scan(
+        all.blocks(), filter,
+        [&](const Event& event) {
+            return event.record.is(Record::has_address) && watches.contains(key_of(event));
+        },
+        [&](const Event& event) {
+            watches.at(key_of(event)).add(event, index.trace().threads[event.op.thread], size);
         });
     std::vector<SharedLine> lines;
     lines.reserve(ranked.size());

@@ -41,14 +41,16 @@ public:
         HistoryGatherer history(selection_);
         HistoryOutline outline(index_);
         VarWalk walk(selection_, target_, shape(), by);
-        const BlockFilter wanted = filter();
-        if (walk.load(selection_, outline)) {
-            selection_.scan(history.follow(outline), wanted, [&](const Event& event) {
-                if (matcher_.part_of(event).first.size != 0) history.add(moment_of(event));
+        const bool is_ready = walk.load(selection_, outline);
+        selection_.scan(
+            is_ready ? history.follow(outline) : selection_.blocks(), filter(),
+            [&](const Event& event) {
+                return event.record.is(Record::has_address) &&
+                       matcher_.part_of(event).first.size != 0;
+            },
+            [&](const Event& event) {
+                is_ready ? history.add(moment_of(event)) : walk.add(event, history);
             });
-        } else {
-            selection_.scan(&wanted, [&](const Event& event) { walk.add(event, history); });
-        }
         walk.describe(selection_, report_);
         report_.history = history.finish();
         return std::move(report_);

@@ -9,176 +9,259 @@
 namespace cycleprof {
 namespace {
 
-/// Shares out the run's `memory` cycles, which are held against the trace itself and so are closer
-/// to the truth than a timeline with misses is. The timelines give only the proportion.
-class MemorySaving {
-public:
-    /// The two lags are those of the run behind the imagined one, and behind one with no miss.
-    void add(u32 memory_cycles, i64 imagined_lag, i64 full_lag) {
-        memory_cycles_ += memory_cycles;
-        lags_ = {imagined_lag, full_lag};
-        if (++ops_ % stretch == 0) settle();
-    }
+constexpr size_t stretch_size = 1024;
+/// How many ops later a miss or a mispredict can still show at commit.
+constexpr size_t reach = 256;
+/// Each task starts with an empty core. Their size is fixed, so that no result depends on the
+/// threads.
+constexpr size_t blocks_per_task = 32;
 
-    double finish() {
-        settle();
-        return saved_;
-    }
-
-private:
-    static constexpr u64 stretch = 1024;
-
-    void settle() {
-        const auto part = static_cast<double>(lags_.first - settled_.first);
-        const auto whole = static_cast<double>(lags_.second - settled_.second);
-        if (whole > 0)
-            saved_ += std::exchange(memory_cycles_, 0) * std::clamp(part / whole, 0.0, 1.0);
-        settled_ = lags_;
-        if (std::exchange(was_idle_, whole <= 0)) memory_cycles_ = 0;
-    }
-
-    u64 ops_ = 0;
-    double memory_cycles_ = 0;
-    std::pair<i64, i64> lags_;
-    std::pair<i64, i64> settled_;
-    bool was_idle_ = false;
-    double saved_ = 0;
+struct ImaginedOp {
+    u32 at;  ///< In its block.
+    bool hits;
+    bool is_predicted;
 };
 
-/// One thread, timed as it ran, then with the loads that hit, then with the branches too.
+/// Which troubles some ops have.
+struct Troubles {
+    bool spared_miss = false;
+    bool other_miss = false;
+    bool spared_mispredict = false;
+
+    void add(Troubles more) {
+        spared_miss |= more.spared_miss;
+        other_miss |= more.other_miss;
+        spared_mispredict |= more.spared_mispredict;
+    }
+};
+
+/// One thread, a stretch of ops at a time.
+///
+/// A stretch's `memory` cycles are held against the trace itself, and so are closer to the truth
+/// than a timeline with misses is. The timelines give only the part of them that is saved, and are
+/// not needed where that is all or none.
 class ImaginedThread {
 public:
-    ImaginedThread(const Machine& machine, const Hypothesis& hypothesis)
+    explicit ImaginedThread(const Machine& machine)
         : recaster_(machine),
           as_run_(machine),
-          line_size_(machine.l1d ? machine.l1d->line_size : 64) {
-        if (hypothesis.object || !hypothesis.hitting.empty()) {
-            with_hits_.emplace(machine);
-            all_hit_.emplace(machine);
+          with_hits_(machine),
+          all_hit_(machine),
+          with_predictions_(machine),
+          line_size_(machine.l1d ? machine.l1d->line_size : 64) {}
+
+    /// Returns whether the stretch is full.
+    bool add(const Event& event, ImaginedOp op) {
+        const Record& record = event.record;
+        const bool is_late =
+            event.touch.missed || record.is(Record::found_late) || record.supplier > Supplier::l1;
+        if (is_late || event.touch.fill != Fill::none) {
+            // A load that only waited for the line of one that now hits does not wait either.
+            const u64 line = record.address.value / line_size_;
+            u64& present = lines_present_[IntegerHash()(line) % lines_present_.size()];
+            if (event.touch.fill != Fill::none) present = op.hits ? line : no_line;
+            op.hits |= present == line;
         }
-        if (!hypothesis.predicted.empty()) with_predictions_.emplace(machine);
+        const bool is_spared = op.is_predicted && record.is(Record::mispredicted);
+        if (is_late || is_spared) {
+            const Troubles own{is_late && op.hits, is_late && !op.hits, is_spared};
+            troubles_.add(own);
+            events_.emplace_back(stretch_.size(), own);
+        }
+        memory_cycles_ += event.charge.causes[Cause::memory];
+        stretch_.push_back(op);
+        return stretch_.size() == stretch_size;
     }
 
-    void run(const Step& step, const Charge& charge, std::span<const StaticOp* const> following,
-             bool hits, bool is_predicted) {
-        TimedOp timed = recaster_.as_run(step, following);
-        const i64 as_run = as_run_.run(timed).commit;
-        i64 with_hits = as_run;
-        if (with_hits_) {
-            if (finds_its_line(timed, hits)) timed.miss_cycles = 0;
-            with_hits = with_hits_->run(timed).commit;
-            TimedOp hitting = timed;
-            hitting.miss_cycles = 0;
-            memory_.add(charge.causes[Cause::memory], as_run - with_hits,
-                        as_run - all_hit_->run(hitting).commit);
-        }
-        if (is_predicted) timed.redirects = step.record.is(Record::order_violation);
-        if (with_predictions_) branch_lag_ = with_hits - with_predictions_->run(timed).commit;
+    [[nodiscard]] bool needs_timing() const {
+        return troubles_.spared_mispredict || (troubles_.spared_miss && troubles_.other_miss);
     }
 
-    double saved_cycles() { return memory_.finish() + static_cast<double>(branch_lag_); }
+    /// `block` has its stages if `needs_timing()`.
+    void settle(Block& block, std::span<const StaticOp* const> ops, size_t thread_count) {
+        double share = troubles_.spared_miss && !troubles_.other_miss ? 1 : 0;
+        if (needs_timing()) {
+            const Times before = times_;
+            for (const ImaginedOp op : stretch_)
+                run(block, op, ops_following(ops.subspan(op.at), thread_count), *ops[op.at]);
+            const i64 as_run = times_.as_run - before.as_run;
+            const i64 with_hits = times_.with_hits - before.with_hits;
+            const i64 all = as_run - (times_.all_hit - before.all_hit);
+            if (troubles_.spared_miss && troubles_.other_miss && all > 0)
+                share = std::clamp(
+                    static_cast<double>(as_run - with_hits) / static_cast<double>(all), 0.0, 1.0);
+            if (troubles_.spared_mispredict)
+                saved_ += static_cast<double>(with_hits -
+                                              (times_.with_predictions - before.with_predictions));
+        }
+        saved_ += share * static_cast<double>(std::exchange(memory_cycles_, 0));
+        if (stretch_.size() >= reach) troubles_ = {};
+        for (const auto& [at, own] : events_)
+            if (at + reach >= stretch_.size()) troubles_.add(own);
+        events_.clear();
+        stretch_.clear();
+    }
+
+    [[nodiscard]] double saved_cycles() const { return saved_; }
 
 private:
     static constexpr u64 no_line = ~u64{0};
 
-    /// A load that only waited for the line of one that now hits does not wait either.
-    bool finds_its_line(const TimedOp& timed, bool hits) {
-        if (!timed.fills && timed.miss_cycles == 0) return false;
-        const u64 line = timed.address.value / line_size_;
-        u64& present = lines_present_[IntegerHash()(line) % lines_present_.size()];
-        if (timed.fills) present = hits ? line : no_line;
-        return hits || present == line;
+    struct Times {
+        i64 as_run = 0;
+        i64 with_hits = 0;
+        i64 all_hit = 0;
+        i64 with_predictions = 0;
+    };
+
+    void run(Block& block, ImaginedOp imagined, std::span<const StaticOp* const> following,
+             const StaticOp& op) {
+        const u32 at = imagined.at;
+        const Record& record = block.records[at];
+        const bool is_mixed = troubles_.spared_miss && troubles_.other_miss;
+        TimedOp timed = recaster_.as_run({block.first + at, op, record, block.stages[at],
+                                          no_values_, block.touches[at], block.transfers[at]},
+                                         following);
+        if (is_mixed) times_.as_run = as_run_.run(timed).commit;
+        if (imagined.hits) timed.miss_cycles = 0;
+        times_.with_hits = with_hits_.run(timed).commit;
+        if (is_mixed) {
+            TimedOp hitting = timed;
+            hitting.miss_cycles = 0;
+            times_.all_hit = all_hit_.run(hitting).commit;
+        }
+        if (imagined.is_predicted) timed.redirects = record.is(Record::order_violation);
+        if (troubles_.spared_mispredict)
+            times_.with_predictions = with_predictions_.run(timed).commit;
     }
 
     Recaster recaster_;
     Timeline as_run_;
-    std::optional<Timeline> with_hits_;
-    std::optional<Timeline> all_hit_;
-    std::optional<Timeline> with_predictions_;
+    Timeline with_hits_;
+    Timeline all_hit_;
+    Timeline with_predictions_;
+    Times times_;
+    Values no_values_;
     u64 line_size_;
     std::vector<u64> lines_present_ = std::vector<u64>(256, no_line);
-    MemorySaving memory_;
-    i64 branch_lag_ = 0;
+    std::vector<ImaginedOp> stretch_;
+    std::vector<std::pair<size_t, Troubles>> events_;
+    Troubles troubles_;  ///< Of the stretch, and of the end of the one before.
+    u64 memory_cycles_ = 0;
+    double saved_ = 0;
 };
 
-class WhatIfQuery {
+struct Imagined {
+    std::vector<bool> hits;
+    std::vector<bool> is_predicted;
+    std::optional<TargetMatcher> object;
+};
+
+/// Some consecutive blocks.
+class Task {
 public:
-    WhatIfQuery(Selection& selection, const Hypothesis& hypothesis)
+    Task(const Selection& selection, const Imagined& imagined)
         : selection_(selection),
-          index_(selection.index()),
-          hypothesis_(hypothesis),
-          hits_(mask_of(hypothesis.hitting)),
-          is_predicted_(mask_of(hypothesis.predicted)),
-          threads_(index_.trace().threads.size()) {
-        if (hypothesis.object) matcher_.emplace(selection.profile(), *hypothesis.object);
+          imagined_(imagined),
+          threads_(selection.index().trace().threads.size()) {}
+
+    void run(size_t number) {
+        ops_.clear();
+        number_ = number;
+        selection_.stream(number, [&](const Event& event, Transfer) { take(event); });
+        for (const auto& thread : threads_)
+            if (thread) settle(*thread);
     }
 
-    WhatIf run() {
-        result_.coverage = selection_.coverage();
-        Block block;
-        std::vector<const StaticOp*> ops;
-        for (size_t number = 0;
-             selection_.read_next(number, nullptr, Block::with_stages | Block::with_charges, block);
-             ++number) {
-            ops.clear();
-            for (const Record& record : block.records) ops.push_back(&index_.ops()[record.op]);
-            for (size_t at = 0; at < block.size(); ++at)
-                take(block, at, ops_following(std::span(ops).subspan(at), threads_.size()));
-        }
+    /// The counts, and the cycles saved.
+    [[nodiscard]] std::pair<WhatIf, double> result() const {
         double saved = 0;
         for (const auto& thread : threads_) saved += thread ? thread->saved_cycles() : 0;
-        result_.saved_cycles = static_cast<u64>(std::llround(std::max(saved, 0.0)));
-        return result_;
+        return {counts_, saved};
     }
 
 private:
-    [[nodiscard]] std::vector<bool> mask_of(const std::vector<OpId>& ops) const {
-        std::vector<bool> mask(index_.ops().size());
-        for (const OpId op : ops) mask.at(op) = true;
-        return mask;
-    }
-
-    void take(Block& block, size_t at, std::span<const StaticOp* const> following) {
-        const Event event = selection_.event_at(block, at);
+    void take(const Event& event) {
         const auto& [position, op, record, charge, touch] = event;
         if (record.is(Record::warm_up) || !selection_.has_thread(op.thread)) return;
-        const bool is_selected = selection_.contains(event);
-        const bool hits =
-            is_selected && op.access == Access::load &&
-            (hits_[record.op] || (matcher_ && matcher_->part_of(event).first.size != 0));
-        const bool is_predicted = is_selected && op.flow != Flow::next && is_predicted_[record.op];
-        result_.loads += hits ? 1 : 0;
-        result_.load_misses += hits && touch.missed ? 1 : 0;
-        result_.branches += is_predicted ? 1 : 0;
-        result_.mispredicts += is_predicted && record.is(Record::mispredicted) ? 1 : 0;
-        result_.blamed_cycles += hits || is_predicted ? charge.caused : 0;
+        const bool hits = op.access == Access::load && selection_.contains(event) &&
+                          (imagined_.hits[record.op] ||
+                           (imagined_.object && imagined_.object->part_of(event).first.size != 0));
+        const bool is_predicted = op.flow != Flow::next && imagined_.is_predicted[record.op] &&
+                                  selection_.contains(event);
+        if (hits || is_predicted) {
+            counts_.loads += hits ? 1 : 0;
+            counts_.load_misses += hits && touch.missed ? 1 : 0;
+            counts_.branches += is_predicted ? 1 : 0;
+            counts_.mispredicts += is_predicted && record.is(Record::mispredicted) ? 1 : 0;
+            counts_.blamed_cycles += charge.caused;
+        }
         std::unique_ptr<ImaginedThread>& thread = threads_[op.thread];
-        if (!thread) thread = std::make_unique<ImaginedThread>(index_.machine(), hypothesis_);
-        thread->run({position, op, record, block.stages[at], no_values_, block.touches[at],
-                     block.transfers[at]},
-                    charge, following, hits, is_predicted);
+        if (!thread) thread = std::make_unique<ImaginedThread>(selection_.index().machine());
+        if (thread->add(event,
+                        {static_cast<u32>(position.value % records_per_block), hits, is_predicted}))
+            settle(*thread);
     }
 
-    Selection& selection_;
-    const Index& index_;
-    const Hypothesis& hypothesis_;
-    std::vector<bool> hits_;
-    std::vector<bool> is_predicted_;
-    std::optional<TargetMatcher> matcher_;
+    void settle(ImaginedThread& thread) {
+        if (thread.needs_timing() && ops_.empty()) {
+            selection_.read(number_, Block::with_stages | Block::with_charges, block_);
+            for (const Record& record : block_.records)
+                ops_.push_back(&selection_.index().ops()[record.op]);
+        }
+        thread.settle(block_, ops_, threads_.size());
+    }
+
+    const Selection& selection_;
+    const Imagined& imagined_;
     std::vector<std::unique_ptr<ImaginedThread>> threads_;
-    Values no_values_;
-    WhatIf result_;
+    size_t number_ = 0;
+    Block block_;
+    std::vector<const StaticOp*> ops_;  ///< Empty until the block is decoded.
+    WhatIf counts_;
 };
+
+std::vector<bool> mask_of(const Index& index, const std::vector<OpId>& ops) {
+    std::vector<bool> mask(index.ops().size());
+    for (const OpId op : ops) mask.at(op) = true;
+    return mask;
+}
 
 }  // namespace
 
 WhatIf imagine(Selection& selection, const Hypothesis& hypothesis) {
-    const Abilities& tells = selection.index().analysis().tells;
+    const Index& index = selection.index();
+    const Abilities& tells = index.analysis().tells;
     if (hypothesis.object || !hypothesis.hitting.empty()) require(tells.misses, "cache misses");
     if (!hypothesis.predicted.empty()) require(tells.mispredicts, "mispredicts");
-    if (!selection.index().machine().core)
+    if (!index.machine().core)
         fail("This trace tells too little of the pipeline to be timed again: see prof-summary.");
-    return WhatIfQuery(selection, hypothesis).run();
+    Imagined imagined{mask_of(index, hypothesis.hitting), mask_of(index, hypothesis.predicted)};
+    if (hypothesis.object) imagined.object.emplace(selection.profile(), *hypothesis.object);
+    const std::vector<size_t> blocks = selection.blocks();
+    std::vector<std::pair<WhatIf, double>> parts((blocks.size() + blocks_per_task - 1) /
+                                                 blocks_per_task);
+    in_parallel(parts.size(), [&](size_t worker, size_t part) {
+        Task task(selection, imagined);
+        for (size_t at = part * blocks_per_task;
+             at < std::min(blocks.size(), (part + 1) * blocks_per_task); ++at) {
+            if (worker == 0) selection.show_progress(blocks[at]);
+            task.run(blocks[at]);
+        }
+        parts[part] = task.result();
+    });
+    WhatIf result{selection.coverage()};
+    double saved = 0;
+    for (const auto& [counts, cycles] : parts) {
+        result.loads += counts.loads;
+        result.load_misses += counts.load_misses;
+        result.branches += counts.branches;
+        result.mispredicts += counts.mispredicts;
+        result.blamed_cycles += counts.blamed_cycles;
+        saved += cycles;
+    }
+    result.saved_cycles = static_cast<u64>(std::llround(std::max(saved, 0.0)));
+    return result;
 }
 
 }  // namespace cycleprof

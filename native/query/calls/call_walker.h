@@ -59,7 +59,8 @@ public:
     template <typename Visit>
     void walk(Visit visit) {
         find_older_frames();
-        walk_blocks(selection_.end_block(), visit);
+        const std::vector<size_t> blocks = selection_.blocks();
+        walk_blocks(blocks.empty() ? 0 : blocks.back() + 1, visit);
     }
 
 private:
@@ -80,15 +81,13 @@ private:
 
     template <typename Visit>
     void walk_blocks(size_t end, Visit visit) {
-        Block block;
         for (size_t number = 0; number < end; ++number) {
-            selection_.read(number, Block::with_charges, block);
-            for (size_t at = 0; at < block.size(); ++at) {
-                const Event event = selection_.event_at(block, at);
-                if (!selection_.has_thread(event.op.thread)) continue;
-                advance(event, block.transfers[at]);
+            selection_.show_progress(number);
+            selection_.stream(number, [&](const Event& event, Transfer transfer) {
+                if (!selection_.has_thread(event.op.thread)) return;
+                advance(event, transfer);
                 visit(event, selection_.contains(event));
-            }
+            });
         }
         for (Thread& thread : threads_)
             while (!thread.frames.empty()) pop(thread, Ending::cut);

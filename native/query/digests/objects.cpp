@@ -56,7 +56,7 @@ void digest_objects(Selection& selection, DigestWriter& digests) {
     Address furthest;
     for (Global& global : globals)
         global.furthest_end = furthest = std::max(furthest, global.range.end());
-    selection.scan(nullptr, [&](const Event& event) {
+    selection.scan([&](const Event& event) {
         if (!event.record.is(Record::has_address) || event.op.access == Access::none) return;
         if (Walked* own = of_object[event.touch.object]) own->walk.add(event, own->outline);
         const Address address = event.record.address;

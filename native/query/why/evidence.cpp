@@ -114,11 +114,12 @@ public:
 
     std::vector<Evidence> run() {
         Block block;
-        for (size_t number = 0;
-             selection_.read_next(number, nullptr, Block::with_stages | Block::with_charges, block);
-             ++number)
+        for (const size_t number : selection_.blocks()) {
+            selection_.show_progress(number);
+            selection_.read(number, Block::with_stages | Block::with_charges, block);
             for (size_t at = 0; at < block.size(); ++at)
                 take(selection_.event_at(block, at), block.stages[at]);
+        }
         if (line_use_) line_use_->finish();
         for (size_t id = 0; id < evidence_.size(); ++id) {
             evidence_[id].phase = phases_[id].phase();

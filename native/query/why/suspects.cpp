@@ -14,7 +14,9 @@ struct Pool {
         suspect.ops.insert(suspect.ops.end(), more.suspect.ops.begin(), more.suspect.ops.end());
         suspect.cycles += more.suspect.cycles;
         suspect.line_count += more.suspect.line_count;
-        if (suspect.worst != no_id && more.worst_cycles <= worst_cycles) return;
+        if (std::pair(more.worst_cycles, ~more.suspect.worst) <
+            std::pair(worst_cycles, ~suspect.worst))
+            return;
         suspect.worst = more.suspect.worst;
         worst_cycles = more.worst_cycles;
     }
