@@ -142,6 +142,8 @@ def show_result(
     else:
         page = Page(limit_of(arguments))
         render(page, result)
+        if session.thread_count() > 1 and "thread" not in arguments.values:
+            page.text("Costs and shares add the threads' cycles together; see -thread.", "faint")
         if session.focus:
             page.text(
                 f"Focus: {session.focus.extent.description}; prof-focus -off ends it.", "faint"

@@ -25,6 +25,8 @@ class Option:
 class Arguments:
     values: dict[str, str] = field(default_factory=dict)
     operand: str = ""
+    # Every value of each option, where `values` has only the last.
+    repeats: dict[str, list[str]] = field(default_factory=dict)
 
 
 def expand(word: str, choices: Sequence[str], what: str, prefix: str = "") -> str:
@@ -64,6 +66,7 @@ def parse(text: str, options: Sequence[Option]) -> Arguments:
         if option.value and not value:
             raise UserError(f"-{option.name} needs a value: -{option.name} {option.value}.")
         arguments.values[option.name] = unquote(value[1]) if value else ""
+        arguments.repeats.setdefault(option.name, []).append(arguments.values[option.name])
         rest = rest[value.end() :] if value else rest
     arguments.operand = _take_trailing(rest, options, arguments.values)
     return arguments

@@ -182,6 +182,10 @@ def require(figure: str, what: str) -> None:
         raise UserError(f"The trace has no {what}. prof-summary says what would add them.")
 
 
+def thread_count() -> int:
+    return len(_summary()["threads"])
+
+
 def trace_name() -> str:
     return _summary()["trace"]
 

@@ -113,6 +113,7 @@ class Disassembly(TypedDict):
 
 class WhatIf(TypedDict):
     saved_cycles: int
+    run_cycles: float
     loads: int
     load_misses: int
     branches: int
@@ -150,6 +151,7 @@ class TestedCause(TypedDict):
 class Why(TypedDict):
     findings: list[Finding]
     finding_count: int
+    outside_cycles: int
     tested: list[TestedCause]
     thresholds: dict[str, float]
     coverage: Coverage
@@ -190,6 +192,7 @@ class ObjectDiff(DiffRow):
 
 class Diff(TypedDict):
     total: DiffTotal
+    same_program: bool
     functions: list[CodeDiff]
     lines: list[CodeDiff]
     objects: list[ObjectDiff]

@@ -128,7 +128,24 @@ ObjectId CatalogBuilder::add_object(const Object& object, std::optional<Dwarf_Di
     return static_cast<ObjectId>(objects_.size() - 1);
 }
 
+/// GCC may give a function of the C library the position of its declaration in a header.
+void CatalogBuilder::move_routines_to_their_code() {
+    std::map<u32, std::pair<u32, u32>> first_lines;
+    std::vector<bool> is_in_place(routines_.size());
+    for (const Place& place : places_) {
+        if (place.routine == no_id) continue;
+        if (place.file == routines_[place.routine].file) is_in_place[place.routine] = true;
+        auto& first = first_lines.try_emplace(place.routine, place.file, place.line).first->second;
+        if (first.first == place.file) first.second = std::min(first.second, place.line);
+    }
+    for (const auto& [id, first] : first_lines)
+        if (Routine& routine = routines_[id];
+            !is_in_place[id] && routine.file != no_id && files_[routine.file].is_system_header != 0)
+            std::tie(routine.file, routine.line) = first;
+}
+
 void CatalogBuilder::write(IndexWriter& writer) {
+    move_routines_to_their_code();
     for (size_t id = 0; id < objects_.size(); ++id)
         if (const auto& type = object_types_[id])
             objects_[id].layout = intern(to_text(layout_of(*type)));

@@ -49,6 +49,7 @@ private:
     u32 function_of(Address pc);
     u32 routine_of(const Scope& function);
     u32 routine_of(const NamedRange& symbol, Function::Kind kind);
+    void move_routines_to_their_code();
     u32 file_of(const SourcePath& path);
 
     const Program* program_ = nullptr;  ///< Of the op at hand.

@@ -55,7 +55,8 @@ Json describe(const Stages& stages) {
 
 class Writer : public JsonLists<Writer> {
 public:
-    using JsonLists::JsonLists;
+    explicit Writer(const Index& index) : JsonLists(index) {}
+
     using JsonLists::write;
 
     [[nodiscard]] Json write(const Summary& summary) const {

@@ -65,14 +65,17 @@ private:
 template <typename Writer>
 class JsonLists : public JsonParts {
 public:
-    using JsonParts::JsonParts;
-
     template <typename T>
     [[nodiscard]] Json list(const std::vector<T>& items) const {
         Json array = Json::array();
         for (const T& item : items) array.push_back(static_cast<const Writer*>(this)->write(item));
         return array;
     }
+
+private:
+    friend Writer;
+
+    explicit JsonLists(const Index& index) : JsonParts(index) {}
 };
 
 }  // namespace cycleprof

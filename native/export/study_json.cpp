@@ -20,7 +20,8 @@ Json describe(const std::optional<Spread>& ticks) {
 
 class StudyWriter : public JsonLists<StudyWriter> {
 public:
-    using JsonLists::JsonLists;
+    explicit StudyWriter(const Index& index) : JsonLists(index) {}
+
     using JsonLists::write;
 
     [[nodiscard]] Json write(const FunctionReport& report) const {
@@ -138,6 +139,7 @@ public:
         const Thresholds& thresholds = report.thresholds;
         return {{"findings", list(report.findings)},
                 {"finding_count", report.finding_count},
+                {"outside_cycles", report.outside_cycles},
                 {"tested", list(report.causes)},
                 {"thresholds",
                  {{"cause", thresholds.cause},
@@ -178,7 +180,7 @@ public:
 };
 
 Json signed_cycles(i64 ticks) {
-    const Json size = cycles(static_cast<u64>(std::abs(ticks)));
+    Json size = cycles(static_cast<u64>(std::abs(ticks)));
     if (ticks >= 0) return size;
     return size.is_number_float() ? Json(-size.get<double>()) : Json(-size.get<i64>());
 }
@@ -243,6 +245,7 @@ std::string to_json(const Disassembly& listing, const Index& index) {
 std::string to_json(const WhatIf& result, const Index& index) {
     const JsonParts parts(index);
     return dump_json(Json{{"saved_cycles", result.saved_cycles},
+                          {"run_cycles", cycles(result.run_ticks)},
                           {"loads", result.loads},
                           {"load_misses", if_known(parts.tells().misses, result.load_misses)},
                           {"branches", result.branches},

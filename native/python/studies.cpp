@@ -124,11 +124,11 @@ void bind_studies(py::module_& module, py::class_<Session>& session) {
                                                   Name source) {
                 return report_stat(it, hertz ? std::optional(Clock{*hertz, source}) : std::nullopt);
             }))
-        .def("whatif", query<const std::optional<Target>&, Ops, Ops>(
-                           [](Selection& it, const std::optional<Target>& object, Ops hitting,
-                              Ops predicted) {
-                               return imagine(it, {object, hitting, predicted});
-                           }))
+        .def("whatif",
+             query<const std::vector<Target>&, Ops, Ops>(
+                 [](Selection& it, const std::vector<Target>& object, Ops hitting, Ops predicted) {
+                     return imagine(it, {object, hitting, predicted});
+                 }))
         .def("why", query<std::array<double, 4>>([](Selection& it, std::array<double, 4> shares) {
                  return search_for_bottlenecks(it, {shares[0], shares[1], shares[2], shares[3]});
              }));

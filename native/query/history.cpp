@@ -65,6 +65,17 @@ void HistoryOutline::add(const Moment& moment) {
     if (!worst_miss_ || moment.weight() > worst_miss_->weight()) worst_miss_ = moment;
 }
 
+/// An execution may begin in the segment before, and end in the one after.
+void HistoryOutline::add_blocks_around(size_t at, std::vector<size_t>& blocks) const {
+    for (size_t near = at - std::min<size_t>(at, 1); near < std::min(at + 2, segments_.size());
+         ++near) {
+        const size_t first = segments_[near].number * blocks_per_segment_;
+        if (!blocks.empty() && blocks.back() >= first) continue;
+        for (size_t block = first; block < first + blocks_per_segment_; ++block)
+            blocks.push_back(block);
+    }
+}
+
 std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline) {
     const Options& options = selection_.options();
     const Index& index = selection_.index();
@@ -86,7 +97,7 @@ std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline) {
     for (size_t at = 0; at < segments.size() && segments[at].number < now; ++at)
         before += count_in(at);
     u64 after = 0;
-    std::vector<size_t> scanned;
+    std::vector<size_t> blocks;
     wanted_.emplace();
     for (size_t at = 0; at < segments.size(); ++at) {
         const u64 number = segments[at].number;
@@ -95,20 +106,12 @@ std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline) {
         if (number > now || !options.now) after += count_in(at);
         if (is_near && count_in(at) != 0) {
             wanted_->push_back(number);
-            // An execution may begin in the segment before, and end in the one after.
-            for (size_t near = at - std::min<size_t>(at, 1);
-                 near < std::min(at + 2, segments.size()); ++near)
-                if (scanned.empty() || scanned.back() < segments[near].number)
-                    scanned.push_back(segments[near].number);
+            outline.add_blocks_around(at, blocks);
         } else {
             count_ += count_in(at);
             past_count_ += number < now ? count_in(at) : 0;
         }
     }
-    std::vector<size_t> blocks;
-    for (const size_t segment : scanned)
-        for (size_t at = 0; at < outline.blocks_per_segment_; ++at)
-            blocks.push_back(segment * outline.blocks_per_segment_ + at);
     return blocks;
 }
 

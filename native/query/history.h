@@ -70,6 +70,7 @@ private:
     friend class HistoryGatherer;
 
     Segment& segment_of(RecordIndex index);
+    void add_blocks_around(size_t at, std::vector<size_t>& blocks) const;
 
     u64 blocks_per_segment_;
     RecordIndex end_of_last_;

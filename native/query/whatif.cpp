@@ -154,7 +154,13 @@ private:
 struct Imagined {
     std::vector<bool> hits;
     std::vector<bool> is_predicted;
-    std::optional<TargetMatcher> object;
+    std::vector<TargetMatcher> objects;
+
+    [[nodiscard]] bool makes_hit(const Event& load) const {
+        return hits[load.record.op] || std::ranges::any_of(objects, [&](const TargetMatcher& it) {
+                   return it.part_of(load).first.size != 0;
+               });
+    }
 };
 
 /// Some consecutive blocks.
@@ -184,9 +190,8 @@ private:
     void take(const Event& event) {
         const auto& [position, op, record, charge, touch] = event;
         if (record.is(Record::warm_up) || !selection_.has_thread(op.thread)) return;
-        const bool hits = op.access == Access::load && selection_.contains(event) &&
-                          (imagined_.hits[record.op] ||
-                           (imagined_.object && imagined_.object->part_of(event).first.size != 0));
+        const bool hits =
+            op.access == Access::load && selection_.contains(event) && imagined_.makes_hit(event);
         const bool is_predicted = op.flow != Flow::next && imagined_.is_predicted[record.op] &&
                                   selection_.contains(event);
         if (hits || is_predicted) {
@@ -232,12 +237,14 @@ std::vector<bool> mask_of(const Index& index, const std::vector<OpId>& ops) {
 WhatIf imagine(Selection& selection, const Hypothesis& hypothesis) {
     const Index& index = selection.index();
     const Abilities& tells = index.analysis().tells;
-    if (hypothesis.object || !hypothesis.hitting.empty()) require(tells.misses, "cache misses");
+    if (!hypothesis.objects.empty() || !hypothesis.hitting.empty())
+        require(tells.misses, "cache misses");
     if (!hypothesis.predicted.empty()) require(tells.mispredicts, "mispredicts");
     if (!index.machine().core)
         fail("This trace tells too little of the pipeline to be timed again: see prof-summary.");
     Imagined imagined{mask_of(index, hypothesis.hitting), mask_of(index, hypothesis.predicted)};
-    if (hypothesis.object) imagined.object.emplace(selection.profile(), *hypothesis.object);
+    for (const Target& object : hypothesis.objects)
+        imagined.objects.emplace_back(selection.profile(), object);
     const std::vector<size_t> blocks = selection.blocks();
     std::vector<std::pair<WhatIf, double>> parts((blocks.size() + blocks_per_task - 1) /
                                                  blocks_per_task);
@@ -250,7 +257,8 @@ WhatIf imagine(Selection& selection, const Hypothesis& hypothesis) {
         }
         parts[part] = task.result();
     });
-    WhatIf result{selection.coverage()};
+    WhatIf result{selection.coverage(),
+                  Selection(selection.profile(), {}, selection.progress()).coverage().ticks};
     double saved = 0;
     for (const auto& [counts, cycles] : parts) {
         result.loads += counts.loads;

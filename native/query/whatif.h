@@ -6,13 +6,14 @@ namespace cycleprof {
 
 /// What is imagined to go better, in the selected part of the run.
 struct Hypothesis {
-    std::optional<Target> object;  ///< Its loads hit.
+    std::vector<Target> objects;  ///< Their loads hit.
     std::vector<OpId> hitting;
     std::vector<OpId> predicted;
 };
 
 struct WhatIf {
     Coverage coverage;
+    u64 run_ticks = 0;  ///< Of the whole run, since a saving may fall outside the selection.
     u64 saved_cycles = 0;
     u64 loads = 0;
     u64 load_misses = 0;

@@ -103,3 +103,42 @@ def test_a_predicted_branch_and_hypotheses_together(foo):
     assert both["saved_cycles"] > branch["saved_cycles"] + 3000
     assert rows["loads"] == 32 and focused["saved_cycles"] == 0
     assert "-hit" in foo.gdb("prof-whatif")[0].error
+
+
+def test_hypotheses_can_be_repeated_and_name_a_function(foo):
+    data, particles, both, line, function = foo.ask(
+        "prof-whatif -hit data",
+        "prof-whatif -hit particles",
+        "prof-whatif -hit data -hit particles",
+        "prof-whatif -predict foo.c:83",
+        "prof-whatif -predict count_heads",
+    )
+    assert both["saved_cycles"] == approx(
+        data["saved_cycles"] + particles["saved_cycles"], rel=0.02
+    )
+    assert function["branches"] > line["branches"] + 256
+    assert "nothing to save" in foo.gdb("prof-whatif -hit-line foo.c:90")[0].out
+
+
+@pytest.mark.parametrize("function", ["raise", "leap", "leaf", "clamp", "fill"])
+def test_findings_in_a_region_fit_in_it(case, function):
+    why = case("heap" if function == "fill" else "control-O2").ask(f"prof-why {function}")
+    tested = sum(it["cycles"] for it in why["tested"])
+    assert 0 < tested <= why["coverage"]["cycles"] + why["outside_cycles"]
+    assert {it["function"] for it in why["findings"]} <= {function}
+
+
+def test_a_chain_is_not_blamed_on_the_miss_before_it(foo):
+    (chain,) = (it for it in foo.ask("prof-why divide_chain")["findings"] if it["cause"] == "core")
+    assert chain["line"] == 90 and "divu" in chain["evidence"][0]
+
+
+def test_false_sharing_is_a_finding(case):
+    (finding,) = (
+        it for it in findings(case("gem5/sharing-aarch64")) if it["kind"] == "false_sharing"
+    )
+    assert finding["object"] == "counters"
+    assert all(
+        any(f"writes counters.{it}" in text for text in finding["evidence"])
+        for it in ("left", "right")
+    )

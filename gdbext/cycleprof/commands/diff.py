@@ -60,6 +60,8 @@ def _limit(text: str) -> tuple[float, bool]:
     """A number of cycles, or a percentage."""
     if text.endswith("%"):
         return options.decimal(text[:-1], "-threshold"), True
+    if "." in text:
+        raise UserError(f"-threshold takes whole cycles, or a percentage such as {text}%.")
     return options.whole_number(text, "-threshold"), False
 
 
@@ -113,7 +115,7 @@ class Diff(Command):
             for it, name in zip(traces, names)
         ]
         result: Result = json.loads(_native.diff(runs))
-        total = result["total"]
+        total, result["same_program"] = result["total"], is_same_program
         for run, name in (
             *zip(total["runs"], names),
             (total["before"], names[0]),

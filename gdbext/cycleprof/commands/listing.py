@@ -19,7 +19,7 @@ from ..options import Arguments
 from ..render import listing
 from ..render.margins import render_disassembly, render_source
 from ..resolve import statements
-from ..resolve.functions import names_a_place, resolve_function
+from ..resolve.functions import as_linespec, names_a_place, resolve_function
 from ..resolve.lines import breakpoint_sites, resolve_line
 from ..results import CodeRanking
 from ..study_results import Disassembly, Listing
@@ -42,14 +42,14 @@ def _costliest_place(arguments: Arguments, subject: str) -> str:
 
 
 def _place(arguments: Arguments, subject: str) -> str:
-    return arguments.operand or (
+    return as_linespec(arguments.operand) or (
         "" if session.has_process() else _costliest_place(arguments, subject)
     )
 
 
 class List(Command):
     """List source lines with their costs in the margin.
-    Usage: prof-list [OPTION]... [FUNCTION | LINESPEC | LINESPEC,LAST]
+    Usage: prof-list [OPTION]... [FUNCTION | FILE | LINESPEC | LINESPEC,LAST]
 
     For a line, it lists its function, or ten lines on each side in a long one.
     The default is the selected frame's line, or else the costliest. A line
@@ -61,6 +61,8 @@ class List(Command):
 
     def run(self, arguments: Arguments) -> None:
         trace, place = session.current(), _place(arguments, "lines")
+        if re.fullmatch(r"[^:*]+\.(c|cc|cpp|cxx|h|hpp|f|f90|s)", place, re.IGNORECASE):
+            place += f":1,{len(listing.source_lines(place, 1)) or 1}"
         ranged = re.fullmatch(r"(.+?)\s*,\s*([0-9]+)", place)
         last = options.whole_number(ranged[2], "prof-list", 2**31 - 1) if ranged else None
         place = ranged[1] if ranged else place
@@ -85,6 +87,8 @@ def _with_text(listed: Listing) -> Listing:
             row["state"] = "removed"
     while rows and rows[-1]["text"] is None and rows[-1]["state"] == "no_code":
         rows.pop()
+    if not rows and texts:
+        raise UserError(f"{listed['file']} has only {len(texts):,} lines.")
     if not rows:
         raise UserError(f"{listed['file']} has no code there, and no source text is found for it.")
     return listed

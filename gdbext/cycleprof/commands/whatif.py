@@ -7,19 +7,23 @@ from ..command import QUERY_OPTIONS, Command, Completions, completed_as_for, que
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.advice import render_whatif
+from ..resolve.functions import as_linespec, names_a_place, resolve_function
 from ..resolve.lines import breakpoint_sites, resolve_line
 from ..resolve.variables import resolve_expression
 
 
-def _ops(linespec: str | None) -> tuple[list[int], str]:
-    if linespec is None:
-        return [], ""
+def _ops(place: str) -> tuple[list[int], str]:
     trace = session.current()
-    if linespec.startswith("*"):
-        pc = breakpoint_sites(linespec)[0][0]
-        return trace.ops_at(pc, 1), hex(pc)
-    line = resolve_line(linespec)
-    return trace.ops_of_line(line), line.label
+    place = as_linespec(place)
+    if place.startswith("*"):
+        pc = breakpoint_sites(place)[0][0]
+        return trace.ops_at(pc, 1), f"at {pc:#x}"
+    if not names_a_place(place):
+        function = resolve_function(place)
+        ops = [op for span in trace.code_of(function) for op in trace.ops_at(*span)]
+        return ops, f"in {function.name}"
+    line = resolve_line(place)
+    return trace.ops_of_line(line), f"at {line.label}"
 
 
 class WhatIf(Command):
@@ -27,8 +31,8 @@ class WhatIf(Command):
     Usage: prof-whatif [OPTION]... -hit EXPRESSION | -hit-line LINESPEC | -predict LINESPEC
 
     The run is timed again on a model of the core, as it was and as it would be.
-    EXPRESSION is as for prof-var. *ADDRESS names one instruction. The options can
-    be combined, since savings that overlap do not add up."""
+    EXPRESSION is as for prof-var. LINESPEC may be one *ADDRESS, or a whole function.
+    The options can be combined and repeated, since savings that overlap do not add up."""
 
     name = "prof-whatif"
     accepted = (
@@ -39,18 +43,24 @@ class WhatIf(Command):
     )
 
     def run(self, arguments: Arguments) -> None:
-        trace, values = session.current(), arguments.values
-        if "hit" in values:
-            values["hit"] = f"{values['hit']} {arguments.operand}".strip()
-        elif arguments.operand or not {"hit-line", "predict"} & set(values):
+        trace, given = session.current(), arguments.repeats
+        objects = given.get("hit", [])
+        if objects:
+            objects[-1] = f"{objects[-1]} {arguments.operand}".strip()
+        elif arguments.operand or not {"hit-line", "predict"} & set(given):
             raise UserError("Give -hit EXPRESSION, -hit-line LINESPEC or -predict LINESPEC.")
-        target = resolve_expression(values["hit"]).target() if "hit" in values else None
-        hitting, load_line = _ops(values.get("hit-line"))
-        predicted, branch_line = _ops(values.get("predict"))
-        loads = [f"of {values['hit']}"] if target else []
-        loads += [f"at {load_line}"] if load_line else []
-        render = functools.partial(render_whatif, loads=" and ".join(loads), branch=branch_line)
-        show(trace.whatif(target, hitting, predicted, query_options(arguments)), arguments, render)
+        hitting, predicted = (
+            [_ops(it) for it in given.get(key, [])] for key in ("hit-line", "predict")
+        )
+        answer = trace.whatif(
+            [resolve_expression(it).target() for it in objects],
+            [op for ops, _ in hitting for op in ops],
+            [op for ops, _ in predicted for op in ops],
+            query_options(arguments),
+        )
+        loads = " and ".join([*(f"of {it}" for it in objects), *(name for _, name in hitting)])
+        branch = " and ".join(name for _, name in predicted)
+        show(answer, arguments, functools.partial(render_whatif, loads=loads, branch=branch))
 
     def complete_value(self, option: Option, typed: str) -> Completions:
         if option.name == "hit":

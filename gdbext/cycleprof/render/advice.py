@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .. import session
 from ..results import Coverage
 from ..study_results import Finding, WhatIf, Why
 from . import listing, names
@@ -57,6 +58,11 @@ def render_why(page: Page, report: Why) -> None:
             f"Nothing to report for {extent}: no bottleneck reaches the thresholds.", "strong"
         )
         page.text("prof-top shows where the instructions are; help set prof lists the thresholds.")
+    coverage = coverage.copy()
+    coverage["cycles"] += report["outside_cycles"]
+    if report["outside_cycles"]:
+        outside = counted(report["outside_cycles"], "cycle")
+        page.text(f"Shares also count {outside} that its loads and branches cost later code.")
     for number, finding in enumerate(findings, 1):
         _finding(page, number, finding, coverage)
     cause, place = (f"{thresholds[it] * 100:g}%" for it in ("cause", "finding"))
@@ -76,12 +82,17 @@ def render_why(page: Page, report: Why) -> None:
 
 
 def render_whatif(page: Page, result: WhatIf, loads: str, branch: str) -> None:
-    coverage, saved = result["coverage"], result["saved_cycles"]
+    coverage, saved, total = result["coverage"], result["saved_cycles"], result["run_cycles"]
     conditions = [f"the loads {loads} all hit"] if loads else []
-    conditions += [f"the branches at {branch} were always predicted"] if branch else []
-    total = coverage["cycles"]
+    conditions += [f"the branches {branch} were always predicted"] if branch else []
+    within = "" if coverage["whole_run"] else f" in {names.extent(coverage)}"
+    if not result["loads"] and not result["branches"]:
+        absent = [f"load {loads}"] if loads else []
+        absent += [f"branch {branch}"] if branch else []
+        page.text(f"No {' or '.join(absent)} runs{within}, so there is nothing to save.")
+        return
     page.text(
-        f"If {' and '.join(conditions)}, {names.extent(coverage)} would save about "
+        f"If {' and '.join(conditions)}{within}, the run would save about "
         f"{counted(saved, 'cycle')}, {percent(saved, total)} of its {count(total)} (modelled).",
         "strong",
     )
@@ -94,5 +105,5 @@ def render_whatif(page: Page, result: WhatIf, loads: str, branch: str) -> None:
         branches = counted(result["branches"], "branch", "branches")
         facts.append(f"{branches}, of which {count(result['mispredicts'])} were mispredicted")
     page.text(f"That is {'; and '.join(facts)}.")
-    if 0 < saved < total:
+    if 0 < saved < total and session.thread_count() == 1:
         page.text(f"The speed-up would be {total / (total - saved):.2f} times.")

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import collections
 from collections.abc import Sequence
 
 from ..results import Cost
@@ -66,6 +67,16 @@ def _line_label(row: CodeDiff) -> str:
     return f"{first} -> {last.rpartition(':')[2] if is_same_file else last}"
 
 
+def _labels(rows: Sequence[DiffRow]) -> list[str]:
+    """Namesakes get their places."""
+    plain = [names.short_name(row["name"] or "(no symbol)") for row in rows]
+    counts = collections.Counter(plain)
+    return [
+        f"{name} ({names.short_file(row['file'])})" if counts[name] > 1 and row["file"] else name
+        for name, row in zip(plain, rows)
+    ]
+
+
 def _heading(page: Page, result: Diff, key: str, title: str, listed: int) -> int:
     """Returns how many of the listed rows have changed."""
     counts = result["counts"][key]
@@ -109,10 +120,10 @@ def _objects(page: Page, rows: list[ObjectDiff]) -> None:
             [
                 signed(row["change"]),
                 *_cells(row, [side["stall_cycles"] if side else None for side in row["runs"]]),
-                names.short_name(row["name"] or ""),
+                label,
                 misses(row),
             ]
-            for row in rows
+            for row, label in zip(rows, _labels(rows))
         ],
     )
 
@@ -134,13 +145,19 @@ def render_diff(page: Page, result: Diff) -> None:
         page.labelled(
             title, [f"{run['trace']} of {run['elf']}" if run["elf"] else run["trace"]], "faint"
         )
+    if result["same_program"] and len({run["instructions"] for run in runs}) > 1:
+        page.text(
+            "These runs of one program retire different instructions, so their work differs.", "hot"
+        )
+    if len(runs) > 2:
+        page.text("Rows are ranked by their widest difference between any two runs.", "faint")
     _totals(page, runs)
     functions, lines, objects = result["functions"], result["lines"], result["objects"]
     if shown := _heading(page, result, "functions", "Functions, own cycles", len(functions)):
         _code(
             page,
             functions[:shown],
-            [names.short_name(it["name"] or "(no symbol)") for it in functions],
+            _labels(functions),
             "function",
         )
     if shown := _heading(page, result, "lines", "Lines", len(lines)):

@@ -63,6 +63,10 @@ def render_source(page: Page, listed: Listing) -> None:
     page.table([*_COLUMNS, Column("line", style="place"), Column("", True)], table)
     if rows[0]["text"] is None:
         page.text("The source file is not found: see help directory.", "faint")
+    if any(row["state"] == "not_run" for row in rows):
+        page.text(
+            "Not run: its own instructions never retire, though others may do its work.", "faint"
+        )
     if any(row["state"] == "removed" for row in rows):
         page.text("A removed line has no instruction of its own; others may do its work.", "faint")
     if total:

@@ -26,7 +26,7 @@ def _rates(page: Page, stat: Stat) -> None:
 
 
 def _own_code(page: Page, stat: Stat) -> None:
-    own, total = stat["own"], stat["coverage"]["cycles"]
+    own, total = stat["own"], sum(it or 0 for it in stat["causes"].values())
     if own is None:
         page.text("With no debug information, which code is your own is unknown.", "faint")
         return
@@ -62,7 +62,9 @@ def render_stat(page: Page, stat: Stat) -> None:
         return
     passes = "" if stat["passes"] is None else f" in {counted(stat['passes'], 'pass', 'passes')}"
     page.text(f"{region}: {counted(stat['cycles'], 'cycle')}{passes}", "strong")
-    if stat["partial_passes"]:
+    if stat["partial_passes"] and stat["partial_passes"] == stat["passes"]:
+        page.text("No pass is whole: the region's start or its end is never seen.", "hot")
+    elif stat["partial_passes"]:
         page.text(
             f"{counted(stat['partial_passes'], 'pass is', 'passes are')} partial: cut by a return, "
             "or by an end of the trace or the selection.",

@@ -13,6 +13,11 @@ from ..options import unquote
 from .lines import breakpoint_sites, resolve_line
 
 
+def as_linespec(text: str) -> str:
+    """Reports print an address with no star before it."""
+    return f"*{text}" if re.fullmatch(r"0x[0-9a-fA-F]+", text) else text
+
+
 def names_a_place(text: str) -> bool:
     """A line or an address, and so not a function."""
     return bool(re.fullmatch(r"\*.*|(.*[^:]:\s*)?[+-]?[0-9]+", text))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 
 from .. import _native, session
@@ -61,8 +62,17 @@ def region_in(
     if trace is session.current():
         function: _native.Function | None = resolve_function(extent.function)
     else:
-        own = resolve_function(extent.function).name
-        function = trace.find_function(own) or trace.find_function(extent.function)
+        own = resolve_function(extent.function)
+        defined = session.current().definition_of(own)
+        function = None
+        # Its file tells it from a namesake, and what the user typed from an overload.
+        for spelling in (
+            f"{defined.label.rpartition(':')[0] if defined else ''}:{own.name}",
+            extent.function,
+        ):
+            with contextlib.suppress(_native.Error):
+                function = function or trace.find_function(spelling)
+        function = function or trace.find_function(own.name)
     return trace.region_of_calls(name, function or _native.Function(extent.function), options)
 
 

@@ -26,7 +26,7 @@ std::optional<std::string_view> find_digest(const Selection& selection, std::str
 }
 
 void require_id(const Index& index, u64 id, size_t limit, bool may_be_absent) {
-    if (id >= limit && !(may_be_absent && id == no_id))
+    if (id >= limit && (!may_be_absent || id != no_id))
         index.records().file().fail_as_damaged("a digest contradicts its tables");
 }
 

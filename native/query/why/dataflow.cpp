@@ -4,11 +4,14 @@
 
 namespace cycleprof {
 
-void Dataflow::take(const Event& event, const Stages& stages, bool is_on_stack) {
+void Dataflow::take(const Event& event, const Stages& stages, bool is_on_stack, bool is_selected) {
     const StaticOp& op = event.op;
     const bool executes = stages.execute != unknown_cycle && stages.complete >= stages.execute;
     Node own{{event.record.op, static_cast<u32>(executes ? stages.complete - stages.execute : 0)},
              executes ? stages.complete : event.record.commit};
+    own.busy = own.link.latency;
+    own.is_selected = is_selected;
+    if (event.touch.missed) own.link.latency = std::min(own.busy, hit_latency_);
     ++count_;
     load_depth_ = 0;
     const auto use = [&](const Value& value) {
@@ -42,7 +45,7 @@ Dataflow::Chain Dataflow::chain() const {
     constexpr size_t shown_of_a_path = 6;
     std::vector<const Node*> path;
     Chain chain;
-    for (const Node* at = node(count_); at != nullptr && path.size() < longest;
+    for (const Node* at = node(count_); at != nullptr && at->is_selected && path.size() < longest;
          at = node(at->waited_for)) {
         const auto earlier =
             std::ranges::find(path, at->link.op, [](const Node* it) { return it->link.op; });
@@ -50,7 +53,7 @@ Dataflow::Chain Dataflow::chain() const {
             i64 busy = 0;
             for (auto link = earlier; link != path.end(); ++link) {
                 chain.links.push_back((*link)->link);
-                busy += (*link)->link.latency;
+                busy += (*link)->busy;
             }
             // Any path ends in the loop's counter, which is not what holds it up.
             const i64 period = (*earlier)->complete - at->complete;

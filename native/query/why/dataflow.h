@@ -21,7 +21,10 @@ public:
         u64 period = 0;  ///< If it leads back to itself an iteration earlier, the cycles between.
     };
 
-    void take(const Event& event, const Stages& stages, bool is_on_stack);
+    /// `hit_latency` stands in for that of a late load, whose wait is no part of the core's.
+    explicit Dataflow(u32 hit_latency) : hit_latency_(hit_latency) {}
+
+    void take(const Event& event, const Stages& stages, bool is_on_stack, bool is_selected);
 
     /// How many loads, each giving the next its address, lead up to the latest op's operands.
     [[nodiscard]] u64 load_depth() const { return load_depth_; }
@@ -43,6 +46,8 @@ private:
         Link link{};
         Cycle complete;
         u64 waited_for = 0;
+        u32 busy = 0;
+        bool is_selected = false;
     };
 
     [[nodiscard]] const Node* node(u64 number) const {
@@ -50,6 +55,7 @@ private:
                                                               : nullptr;
     }
 
+    u32 hit_latency_;
     std::array<Node, 1024> nodes_{};
     std::array<Value, register_count> registers_{};
     std::array<Stored, 256> stored_{};

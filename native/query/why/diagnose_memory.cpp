@@ -40,7 +40,9 @@ public:
         if (share_of(memory_.chased_cycles, memory_.cost.stall_cycles) >= file_.thresholds.kind)
             return blame_chasing();
         if (leads(Fill::conflict)) return blame_conflicts();
-        if (memory_.fetched_bytes != 0 && used_share() < file_.thresholds.line_use)
+        constexpr u64 fewest_lines = 8;
+        if (cache_ && memory_.fetched_bytes >= fewest_lines * cache_->line_size &&
+            used_share() < file_.thresholds.line_use)
             return blame_line_use();
         blame_volume();
     }

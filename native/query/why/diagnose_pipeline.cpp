@@ -123,10 +123,22 @@ void diagnose_branch(const Case& file, Finding& finding) {
         finding.source.line && finding.line_count == 1 && file.profile.index().machine().core
             ? "prof-whatif -predict " + linespec_of(finding)
             : command_for_code(finding);
-    if (op.flow != Flow::branch && ways.size() > 1) {
-        finding.title =
-            op.flow == Flow::ret ? "Mispredicted returns" : "A mispredicted indirect jump";
-        finding.evidence.push_back(fmt::format("it has {} targets", ways.size()));
+    if (const u64 own = cycles_of(BroadCause::branch, op, file.totals.ops[file.suspect.worst]);
+        own * 4 < finding.cycles * 3) {
+        finding.title = "Several mispredicted branches";
+        finding.evidence.push_back(fmt::format("the costliest is {} at {:#x}, with {} cycles",
+                                               op.mnemonic(), op.pc.value, with_commas(own)));
+        finding.advice =
+            "No one of them leads. See what each costs, and make fewer branches and calls here.";
+        finding.command = "prof-disas " + (finding.source.function && finding.line_count > 1
+                                               ? *finding.source.function
+                                               : linespec_of(finding));
+        return;
+    }
+    if (op.flow != Flow::branch) {
+        finding.title = op.flow == Flow::ret ? "Mispredicted returns" : "A mispredicted jump";
+        finding.evidence.push_back(
+            fmt::format("it has {} target{}", ways.size(), ways.size() == 1 ? "" : "s"));
         finding.advice = op.flow == Flow::ret
                              ? "Inline the function, or make the calls nest less deeply."
                              : "Group the work by target, or test for the commonest one first.";
@@ -150,6 +162,9 @@ void diagnose_branch(const Case& file, Finding& finding) {
     } else {
         finding.evidence.push_back(fmt::format("it goes one way {:.0f}% of the time",
                                                100 * share_of(usual->second.count, count)));
+        if (usual->second.count >= 9 * rare->second.count)
+            finding.advice =
+                "Its rare way is what costs. Handle those cases apart, or without a branch.";
     }
 }
 

@@ -98,7 +98,7 @@ public:
           phases_(suspects.size(), PhaseFinder(selection.coverage())),
           suspects_of_op_(index_.ops().size()),
           load_depths_(index_.ops().size()),
-          threads_(index_.trace().threads.size()) {
+          threads_(index_.trace().threads.size(), {Dataflow(index_.machine().hit_latency())}) {
         if (index_.machine().l1d) line_use_.emplace(index_.machine().l1d->line_size);
         for (u32 id = 0; id < suspects.size(); ++id) {
             for (const OpId op : suspects[id].ops) suspects_of_op_[op].push_back(id);
@@ -144,7 +144,7 @@ private:
 
     void take(const Event& event, const Stages& stages) {
         Thread& thread = threads_[event.op.thread];
-        thread.dataflow.take(event, stages, is_on_stack(event));
+        thread.dataflow.take(event, stages, is_on_stack(event), selection_.contains(event));
         if (thread.branch != nullptr && event.op.micro_op == 0) {
             BranchEvidence::Way& way = std::exchange(thread.branch, nullptr)->ways[event.op.pc];
             ++way.count;
@@ -200,18 +200,24 @@ private:
     void examine_chain(ChainEvidence& evidence, const Dataflow& dataflow, u64 cycles) const {
         constexpr u64 all_of_the_first = 256;
         constexpr u64 then_one_in = 61;
-        if (++evidence.stalls > all_of_the_first && evidence.stalls % then_one_in != 0) return;
+        ++evidence.stalls;
+        if (evidence.stalls > all_of_the_first && evidence.stalls % then_one_in != 0) return;
         const u64 weight = cycles * (evidence.stalls > all_of_the_first ? then_one_in : 1);
         const Dataflow::Chain chain = dataflow.chain();
         bool is_stored = false;
+        bool is_loaded = false;
         for (const auto [op, latency] : chain.links) {
+            const Access access = index_.ops()[op].access;
+            is_stored |= access == Access::store;
+            is_loaded |= access == Access::load;
+            // Nothing waits for a store but a load, which then stands for both.
+            if (access == Access::store) continue;
             evidence.weighted_latencies[op] += weight * latency;
             u32& shortest = evidence.latencies.try_emplace(op, latency).first->second;
             shortest = std::min(shortest, latency);
-            is_stored |= index_.ops()[op].access == Access::store;
         }
         evidence.weight += weight;
-        evidence.stored_weight += is_stored ? weight : 0;
+        evidence.stored_weight += is_stored && is_loaded ? weight : 0;
         if (chain.period == 0) return;
         evidence.carried_weight += weight;
         evidence.weighted_period += weight * chain.period;

@@ -45,7 +45,15 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
     for (size_t thread = 0, count = selection.index().trace().threads.size();
          count > 1 && thread < count; ++thread)
         report.coverage.ticks -= selection.unattributed_cycles(thread) * ticks_per_cycle;
-    const double cycles = share_of(report.coverage.ticks, ticks_per_cycle);
+    Cost all;
+    for (const Cost& cost : totals.ops) all += cost;
+    const auto excess = [](u64 caused, u64 suffered) {
+        return caused - std::min(caused, suffered);
+    };
+    report.outside_cycles = excess(all.access.stall_cycles, all.causes[Cause::memory]) +
+                            excess(all.caused - all.access.stall_cycles, all.causes[Cause::branch]);
+    const double cycles = share_of(report.coverage.ticks, ticks_per_cycle) +
+                          static_cast<double>(report.outside_cycles);
     const Abilities& tells = selection.index().analysis().tells;
     const std::array is_known{tells.misses.known, tells.mispredicts.known, tells.stages.known,
                               true};

@@ -49,6 +49,8 @@ struct TestedCause {
 struct WhyReport {
     Coverage coverage;
     Thresholds thresholds;
+    /// What the selection's loads and branches cost beyond its own `memory` and `branch` cycles.
+    u64 outside_cycles = 0;
     std::vector<TestedCause> causes;
     std::vector<Finding> findings;
     u64 finding_count = 0;

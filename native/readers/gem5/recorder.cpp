@@ -248,7 +248,8 @@ void Recorder::finish(bool has_exec, TraceInfo& info) {
     constexpr u64 unprinted_at_exit = 256;
     const u64 lost = has_exec ? 0 : unprinted_at_exit;
     const char* lost_note = has_exec ? "" : "; O3PipeView lacks the ops in flight at the exit";
-    info.leeway["cycles"] = {200, "gem5 runs on for a few cycles after the trace's last line"};
+    info.leeway["cycles"] = {
+        200, "gem5 also counts a few cycles before the trace's first line, or after its last"};
     info.leeway["instructions"] = {
         system_calls_ + faults_ + lost,
         fmt::format("gem5's O3 CPU counts no system call, and MinorCPU counts faults{}",
