@@ -341,3 +341,14 @@ def test_a_second_cpu_may_run_another_process(sort, tmp_path):
     assert collections.Counter(it["instructions"] for it in threads) == {alone: 2}
     bare = rewritten(Case(sort.elf, run.trace), tmp_path / "bare", flags="O3PipeView")
     assert "cannot tell CPUs apart" in cycleprof("index", bare.trace).stderr
+
+
+def test_a_timing_simple_cpu(case):
+    run = case("gem5/control-timing")
+    summary, ping, stores = run.ask("prof-summary", "prof-func ping", "prof-var -limit 0 values")
+    assert abs(summary["cycles"] - statistic(run, "numCycles")) <= 1
+    assert (summary["warnings"], summary["mispredicts"], ping["calls"]) == ([], None, 4)
+    ours, theirs = (instructions_by_line(it) for it in (run, case("control-O2")))
+    assert {key for key in ours if ours[key] != theirs[key]} <= {("runtime.c", 12)}
+    missed = [it for it in stores["history"] if it["access"] == "store" and it["missed"]]
+    assert len(missed) == stores["line_fills"] > 0

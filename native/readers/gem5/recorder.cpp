@@ -252,7 +252,7 @@ void Recorder::finish(bool has_exec, TraceInfo& info) {
         200, "gem5 also counts a few cycles before the trace's first line, or after its last"};
     info.leeway["instructions"] = {
         system_calls_ + faults_ + lost,
-        fmt::format("gem5's O3 CPU counts no system call, and MinorCPU counts faults{}",
+        fmt::format("gem5's O3 CPU counts no system call, and its others count faults{}",
                     lost_note)};
     for (const char* name : {"loads", "stores"})
         info.leeway[name] = {
