@@ -349,6 +349,6 @@ def test_a_timing_simple_cpu(case):
     assert abs(summary["cycles"] - statistic(run, "numCycles")) <= 1
     assert (summary["warnings"], summary["mispredicts"], ping["calls"]) == ([], None, 4)
     ours, theirs = (instructions_by_line(it) for it in (run, case("control-O2")))
-    assert {key for key in ours if ours[key] != theirs[key]} <= {("runtime.c", 12)}
+    assert {key for key in ours if ours[key] != theirs.get(key)} == {("runtime.c", 12)}
     missed = [it for it in stores["history"] if it["access"] == "store" and it["missed"]]
     assert len(missed) == stores["line_fills"] > 0
