@@ -30,6 +30,14 @@ Flow flow_of(std::string_view name, std::string_view operands) {
                                   "bext", "binv", "brev"});
     if (is_one_of(name, {"ret", "mret", "sret"})) return Flow::ret;
     if (is_one_of(stem, {"bl", "blr", "blx", "call"})) return Flow::call;
+    // RISC-V's calls and returns are jumps, told by their link register.
+    const bool links = starts_with_one_of(operands, {"ra,", "x1,"}) ||
+                       operands.find(',') == std::string_view::npos;
+    if (is_one_of(name, {"jal", "jalr"}) && links) return Flow::call;
+    if (is_one_of(name, {"jr", "jalr", "bx"}) &&
+        (is_one_of(operands, {"ra", "lr"}) || operands.ends_with("(ra)") ||
+         operands.find(", ra,") != std::string_view::npos))
+        return Flow::ret;
     if (is_one_of(stem, {"j", "jr", "jal", "jalr", "tail", "br", "bx", "tbb", "tbh"}) ||
         (operands.starts_with("pc,") && !name.starts_with("st")))
         return Flow::jump;

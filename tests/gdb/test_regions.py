@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.product import plain_gdb
+
 approx = pytest.approx
 CONTROL = ("control-O0", "control-O2")
 
@@ -156,3 +158,25 @@ def test_the_loops_of_a_template(case, name):
 def test_a_loop_that_the_trace_starts_in(case):
     found = loops(case("foo-skipped"))
     assert (found[40]["depth"], found[41]["depth"], found[41]["max_trips"]) == (1, 2, 64)
+
+
+def test_with_no_elf_loops_and_findings_go_by_address(case, tmp_path):
+    run = case("control-O0")
+    ranked, insns, why = (
+        reply.json
+        for reply in plain_gdb(
+            None,
+            f"prof-load {run.trace}",
+            *(
+                f"prof-{it}"
+                for it in ("top -json -limit 0 loops", "top -json -limit 0", "why -json")
+            ),
+            env={"CYCLEPROF_INDEX_DIR": tmp_path},
+        )[1:]
+    )
+    # Only the ELF shows that the longjmp to line 61 leaves calls, and so makes it a loop.
+    named = {it["pc"] for line, it in loops(run).items() if line != 61}
+    assert {it["pc"] for it in ranked["rows"]} == named
+    caused = {it["pc"]: it["caused_cycles"] for it in insns["rows"]}
+    blamed = [it for it in why["findings"] if it["cause"] in ("memory", "branch")]
+    assert blamed and all(it["cycles"] == caused[it["pc"]] for it in blamed)

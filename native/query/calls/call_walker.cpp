@@ -30,6 +30,17 @@ CallWalker::CallWalker(const Selection& selection, CallListener& listener, bool 
       listener_(listener),
       threads_(index_.trace().threads.size()) {
     if (with_inlined_calls) chains_.emplace(index_);
+    for (size_t number = 0; number < threads_.size(); ++number) {
+        const ThreadAnalysis& analysis = index_.analysis().threads[number];
+        threads_[number].is_unanalysed = !analysis.has_program && analysis.other_program.empty();
+    }
+}
+
+Transfer CallWalker::transfer_by_flow(const Thread& thread, const Event& event) const {
+    if (thread.frames.empty() || thread.frames.back().op == no_id || event.op.micro_op != 0)
+        return {};
+    const Flow flow = index_.ops()[thread.frames.back().op].flow;
+    return {.left = flow == Flow::ret ? 1U : 0U, .entered = flow == Flow::call ? 1U : 0U};
 }
 
 /// A trace that starts inside calls shows each of their callers when it returns to it.

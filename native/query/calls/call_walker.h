@@ -77,6 +77,7 @@ private:
         InlinedCalls inlined;
         /// The routines that it was in when the trace began, from the innermost outwards.
         std::vector<u32> older;
+        bool is_unanalysed = false;  ///< With no program, the index has none of its transfers.
     };
 
     template <typename Visit>
@@ -96,6 +97,7 @@ private:
     void advance(const Event& event, Transfer transfer) {
         Thread& thread = threads_[event.op.thread];
         const OpId op = event.record.op;
+        if (thread.is_unanalysed) transfer = transfer_by_flow(thread, event);
         if (!transfer.is_none() || thread.frames.empty() ||
             thread.frames.back().function != origins_[op].function)
             change_frames(thread, event, transfer);
@@ -106,6 +108,7 @@ private:
             thread.inlined.count_branch();
     }
 
+    [[nodiscard]] Transfer transfer_by_flow(const Thread& thread, const Event& event) const;
     void find_older_frames();
     void change_frames(Thread& thread, const Event& event, Transfer transfer);
     void move_sideways(Thread& thread, const Event& event, bool has_returned);

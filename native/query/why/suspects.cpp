@@ -38,12 +38,15 @@ u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost) {
 std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, double least) {
     const Index& index = selection.index();
     const Totals& totals = selection.totals();
-    std::map<std::tuple<ObjectId, u32, u32>, Pool> by_line;
+    std::map<std::tuple<ObjectId, u32, u32, u64>, Pool> by_line;
     const auto add = [&](OpId op, ObjectId object, u64 cycles) {
         const u32 place = selection.profile().ranked_place(op);
-        const auto key = place == no_id ? std::tuple(object, no_id, index.op_origins()[op].function)
-                                        : std::tuple(object, index.places()[place].file,
-                                                     index.places()[place].line);
+        const u32 function = index.op_origins()[op].function;
+        // Code with no line goes by its function, and with no function by its address.
+        std::tuple<ObjectId, u32, u32, u64> key{object, no_id, function,
+                                                function == no_id ? index.ops()[op].pc.value : 0};
+        if (place != no_id)
+            key = {object, index.places()[place].file, index.places()[place].line, 0};
         by_line.try_emplace(key, Pool{{cause, object}})
             .first->second.add({{cause, object, {op}, op, cycles}, cycles});
     };
@@ -66,7 +69,7 @@ std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, doubl
         line.worst_cycles = suspect.cycles;
         if (is_enough(suspect)) {
             suspects.push_back(suspect);
-        } else if (suspect.cycles != 0) {
+        } else if (suspect.cycles != 0 && std::get<3>(key) == 0) {
             const u32 wider = cause == BroadCause::memory
                                   ? suspect.object
                                   : index.op_origins()[suspect.worst].function;
