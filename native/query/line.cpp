@@ -124,11 +124,12 @@ SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
             elf);
     std::vector<SourcePath> files = program.find_files(file, near);
     // Another thread's program is known only through the index.
-    const bool is_elsewhere = files.empty();
-    for (const SourceFile& known : profile.index().files()) {
-        const SourcePath path{profile.index().text(known.path),
-                              profile.index().text(known.full_path)};
-        if (is_elsewhere && path.answers_to(file)) files.push_back(path);
+    if (files.empty()) {
+        for (const SourceFile& known : profile.index().files()) {
+            const SourcePath path{profile.index().text(known.path),
+                                  profile.index().text(known.full_path)};
+            if (path.answers_to(file)) files.push_back(path);
+        }
     }
     if (files.empty()) fail("No source file of {} is named {}.", elf, file);
     if (files.size() > 1) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "query/history.h"
+#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -90,7 +91,7 @@ StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex
         }
         if (op.flow == Flow::call || op.flow == Flow::ret) break;
     }
-    for (const Cost& cost : totals.totals().ops) report.cost += cost;
+    report.cost = total_of(totals.totals());
     return report;
 }
 

@@ -1,6 +1,7 @@
 #include "query/stat.h"
 
 #include <algorithm>
+#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -35,8 +36,7 @@ void split_own_code(Selection& selection, StatReport& report) {
     }
     std::ranges::stable_sort(report.other_functions, std::greater{},
                              [](const CodeRow& row) { return row.cost.ticks(); });
-    if (const size_t limit = selection.options().limit; limit != 0 && limit < others.size())
-        report.other_functions.resize(limit);
+    keep_first(report.other_functions, selection.options().limit);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ StatReport report_stat(Selection& selection, std::optional<Clock> clock) {
         clock = Clock{static_cast<double>(machine.clock_hz), machine.source};
     StatReport report{
         .coverage = selection.coverage(), .ticks = selection.elapsed_ticks(), .clock = clock};
-    for (const Cost& cost : selection.totals().ops) report.cost += cost;
+    report.cost = total_of(selection.totals());
     if (selection.index().analysis().has_debug_info) split_own_code(selection, report);
     const Options& options = selection.options();
     // The passes were counted for all of the region.

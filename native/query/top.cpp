@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "query/calls/loops.h"
 #include "query/rows.h"
+#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -72,7 +73,7 @@ public:
             return std::pair(key.of(group.cost, group.executions), group.cost.ticks());
         });
         top.row_count = groups_.size();
-        if (limit != 0 && groups_.size() > limit) groups_.resize(limit);
+        keep_first(groups_, limit);
 
         std::vector<u32> row_of_op(totals_.ops.size(), no_id);
         for (u32 row = 0; row < groups_.size(); ++row)
@@ -153,8 +154,7 @@ void rank_objects(Selection& selection, const SortKey& key, Top& top) {
         return key.of({.stall = row.cost.stall_cycles, .access = row.cost}, 0);
     });
     top.row_count = top.objects.size();
-    if (const size_t limit = selection.options().limit; limit != 0 && top.objects.size() > limit)
-        top.objects.resize(limit);
+    keep_first(top.objects, selection.options().limit);
 }
 
 void rank_loops(Selection& selection, const SortKey& key, Top& top) {
@@ -163,8 +163,7 @@ void rank_loops(Selection& selection, const SortKey& key, Top& top) {
         return std::pair(key.of(row.cost, *row.executions), row.cost.ticks());
     });
     top.row_count = top.code.size();
-    if (const size_t limit = selection.options().limit; limit != 0 && top.code.size() > limit)
-        top.code.resize(limit);
+    keep_first(top.code, selection.options().limit);
 }
 
 /// A default order may rest on an unknown figure: the ties are broken by known ones.

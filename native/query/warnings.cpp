@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/summary.h"
+#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -14,8 +15,7 @@ struct Difference {
 };
 
 std::vector<Difference> differences_from_simulator(const Index& index) {
-    Cost total;
-    for (const Cost& cost : index.totals().ops) total += cost;
+    const Cost total = total_of(index.totals());
     const Abilities& tells = index.analysis().tells;
     const std::initializer_list<std::tuple<const char*, u64, bool>> totals{
         {"cycles", index.trace().span(), true},

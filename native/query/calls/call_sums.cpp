@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -213,7 +214,7 @@ CallSums sum_calls(const Selection& selection, const FunctionChoice& function) {
     if (load_digest(selection, digest_name(function), sums) &&
         (sums.calls <= calls_in_a_digest || (limit != 0 && limit <= calls_in_a_digest))) {
         check_ids(selection.index(), sums);
-        if (limit != 0 && sums.earliest.size() > limit) sums.earliest.resize(limit);
+        keep_first(sums.earliest, limit);
         return sums;
     }
     return std::move(FunctionSummer(selection, {function}, limit).run().front());

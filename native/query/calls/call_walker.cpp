@@ -15,6 +15,12 @@ constexpr u64 latest_entry = 8;
 /// How far down a stack to look for the function that an unexplained jump lands in.
 constexpr size_t deepest_search = 1 << 12;
 
+/// Whether `function` is a part of `caller` that was compiled apart.
+bool is_part_of(const Index& index, u32 function, const Activation& caller) {
+    return function != no_id && index.functions()[function].kind != Function::Kind::whole &&
+           index.functions()[function].routine == caller.routine;
+}
+
 class Deaf final : public CallListener {
     void enter(const Activation& /*activation*/, RecordIndex /*at*/) override {}
 
@@ -78,9 +84,7 @@ void CallWalker::change_frames(Thread& thread, const Event& event, Transfer tran
         thread.older.push_back(routine);
         push(thread, event, routine, starts_program ? Start::called : Start::unseen, no_id);
     } else if (transfer.entered != 0) {
-        const bool is_split = function != no_id &&
-                              index_.functions()[function].kind != Function::Kind::whole &&
-                              thread.stack.back().routine == routine;
+        const bool is_split = is_part_of(index_, function, thread.stack.back());
         const OpId call = thread.frames.back().op;
         push(thread, event, routine, is_split ? Start::split : Start::called,
              call == no_id ? no_id : origins_[call].place);
@@ -120,9 +124,7 @@ void CallWalker::move_sideways(Thread& thread, const Event& event, bool has_retu
         return;
     }
     if (top.tail_calls == longest_tail_chain) pop(thread, Ending::returned);
-    const bool is_split = function != no_id &&
-                          index_.functions()[function].kind != Function::Kind::whole &&
-                          thread.stack.back().routine == routine;
+    const bool is_split = is_part_of(index_, function, thread.stack.back());
     const u32 tail_calls = thread.frames.back().tail_calls + 1;
     push(thread, event, routine, is_split ? Start::split : Start::tail_called,
          origins_[top.op].place);

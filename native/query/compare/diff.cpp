@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "query/compare/inventory.h"
+#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -65,7 +66,7 @@ DiffTable<Figures> table_of(std::vector<DiffRow<Figures>> rows, size_t limit) {
         table.changed_count += std::get<0>(weight(row)) != 0 || std::get<1>(weight(row)) ? 1 : 0;
     }
     std::ranges::stable_sort(rows, std::greater{}, weight);
-    if (limit != 0 && rows.size() > limit) rows.resize(limit);
+    keep_first(rows, limit);
     table.rows = std::move(rows);
     return table;
 }
@@ -239,8 +240,7 @@ Diff compare(const std::vector<Selection*>& selections) {
     Diff diff;
     Comparison comparison(selections.size());
     for (Selection* selection : selections) {
-        Cost cost;
-        for (const Cost& more : selection->totals().ops) cost += more;
+        const Cost cost = total_of(selection->totals());
         diff.runs.push_back(
             {&selection->index(), selection->coverage(), selection->elapsed_ticks(), cost});
         comparison.add(take_inventory(*selection));

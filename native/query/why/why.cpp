@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "query/sums.h"
 #include "query/why/diagnosis.h"
 
 namespace cycleprof {
@@ -45,8 +46,7 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
     for (size_t thread = 0, count = selection.index().trace().threads.size();
          count > 1 && thread < count; ++thread)
         report.coverage.ticks -= selection.unattributed_cycles(thread) * ticks_per_cycle;
-    Cost all;
-    for (const Cost& cost : totals.ops) all += cost;
+    const Cost all = total_of(totals);
     const auto excess = [](u64 caused, u64 suffered) {
         return caused - std::min(caused, suffered);
     };
@@ -86,9 +86,7 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
                                                 suspects[at], evidence[at]}));
     std::ranges::stable_sort(report.findings, std::greater{}, &Finding::cycles);
     report.finding_count = report.findings.size();
-    if (const size_t limit = selection.options().limit;
-        limit != 0 && limit < report.findings.size())
-        report.findings.resize(limit);
+    keep_first(report.findings, selection.options().limit);
     return report;
 }
 
