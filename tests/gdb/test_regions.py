@@ -81,7 +81,7 @@ def test_library_code_is_set_apart(case):
     assert stat["own"]["cycles"] < stat["cycles"] / 2
 
 
-def test_a_focus_limits_every_query_until_it_ends(foo):
+def test_a_focus_limits_every_query_until_it_ends(foo, tmp_path):
     replies = foo.gdb(
         "prof-focus sum_by_column",
         *(f"prof-{it}" for it in ("summary -json", "top -json -limit 0", "var -json data")),
@@ -91,6 +91,8 @@ def test_a_focus_limits_every_query_until_it_ends(foo):
         "prof-focus -json",
         "prof-focus -off",
         "prof-var -json data",
+        # An index remembers its allocators, so no other test may get this one.
+        env={"CYCLEPROF_INDEX_DIR": tmp_path},
     )
     summary, top, data, elsewhere, why, ranked = (it.json for it in replies[1:7])
     expected = foo.expected["functions"]["sum_by_column"]
