@@ -3,19 +3,15 @@
 #include <span>
 #include <vector>
 
-#include "base/file.h"
+#include "base/pending_file.h"
 #include "index/format.h"
 
 namespace cycleprof {
 
-/// Writes an index beside its destination. Nothing has that name, and nothing that had it is
-/// lost, until `publish`.
+/// Writes an index as a pending file.
 class IndexWriter {
 public:
-    explicit IndexWriter(const Path& destination);
-    IndexWriter(const IndexWriter&) = delete;
-    IndexWriter& operator=(const IndexWriter&) = delete;
-    ~IndexWriter();
+    explicit IndexWriter(const Path& destination) : pending_(destination) {}
 
     Extent append(std::string_view bytes);
 
@@ -30,13 +26,12 @@ public:
     File seal();
 
     /// Gives the sealed index a name in the destination's folder, in one step.
-    void publish(const Path& name);
+    void publish(const Path& name) { pending_.publish(name); }
 
 private:
     void write_section(std::string_view name, u32 version, std::string_view bytes);
 
-    Path temporary_;  ///< Empty while the file has no name.
-    File file_;
+    PendingFile pending_;
     u64 size_ = sizeof(Header);
     std::vector<SectionEntry> sections_;
 };

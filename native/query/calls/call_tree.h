@@ -12,6 +12,7 @@ struct TreeRow {
     u64 recursive_calls = 0;  ///< Of those, the ones from below it in the tree.
     Cost self;
     Cost inclusive;
+    u32 routine = no_id;
 };
 
 /// Costs by chain of calls. A call of a function that is already in the chain goes back to that
@@ -25,8 +26,8 @@ public:
 
     static constexpr u32 root = 0;
 
-    /// Where a call from `node` leads.
-    Step follow(u32 node, const Activation& callee);
+    /// Where a call from `node` leads. Up to `unfolded_depth`, a recursion does add depth.
+    Step follow(u32 node, const Activation& callee, u32 unfolded_depth = 0);
 
     void count_calls(Step step, u64 calls) {
         nodes_[step.node].calls += calls;
