@@ -12,4 +12,7 @@ target_compile_options(unit_tests PRIVATE -O0)
 add_executable(repeat_trace EXCLUDE_FROM_ALL bench/repeat_trace.cpp)
 target_link_libraries(repeat_trace PRIVATE cycleprof_input)
 
-add_custom_target(test_programs DEPENDS unit_tests repeat_trace)
+add_executable(play_program EXCLUDE_FROM_ALL bench/play_program.cpp)
+target_link_libraries(play_program PRIVATE cycleprof_program)
+
+add_custom_target(test_programs DEPENDS unit_tests repeat_trace play_program)

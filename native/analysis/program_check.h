@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "index/records.h"
 #include "program/elf_file.h"
@@ -28,16 +29,17 @@ std::string describe_difference(const ElfFile& elf, const StaticOp& op, std::str
 /// Shows `checker` each record with its values, until no thread can match any more.
 template <typename Checker>
 std::vector<ThreadMatch> run_check(Checker& checker, const Records& records, Progress& progress) {
-    Block block;
     const size_t count = records.blocks().size();
-    const auto matches = [](const ThreadMatch& it) { return it.mismatch.empty(); };
-    for (size_t number = 0; number < count && std::ranges::any_of(checker.matches(), matches);
-         ++number) {
-        progress.update("Checking the ELF ", number, count);
-        records.read(number, Block::with_values, block);
-        for (size_t at = 0; at < block.size(); ++at)
-            checker.check(block.records[at], block.values[at]);
-    }
+    in_order<Block>(
+        count,
+        [&](Block& block, size_t number) { records.read(number, Block::with_values, block); },
+        [&](const Block& block, size_t number) {
+            progress.update("Checking the ELF ", number, count);
+            for (size_t at = 0; at < block.size(); ++at)
+                checker.check(block.records[at], block.values[at]);
+            return std::ranges::any_of(checker.matches(),
+                                       [](const ThreadMatch& it) { return it.mismatch.empty(); });
+        });
     return checker.matches();
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "index/block.h"
 
 namespace cycleprof {
@@ -10,10 +8,11 @@ namespace cycleprof {
 /// from later records, and can still amend it here.
 class Window {
 public:
-    [[nodiscard]] Block& current() { return blocks_[newest_]; }
-    [[nodiscard]] Block& previous() { return blocks_[1 - newest_]; }
-    /// Makes the current block the previous one. The new current one is to be overwritten.
-    void advance() { newest_ = 1 - newest_; }
+    /// At either end of the trace, one of the two is empty.
+    void move_to(Block& previous, Block& current) {
+        previous_ = &previous;
+        current_ = &current;
+    }
 
     /// Null for a record that has left the window; likewise `touch` and `record`.
     [[nodiscard]] Charge* charge(RecordIndex index) { return find(&Block::charges, index); }
@@ -23,13 +22,14 @@ public:
 private:
     template <typename T>
     T* find(std::vector<T> Block::*array, RecordIndex index) {
-        for (Block& block : blocks_)
-            if (index - block.first < block.size()) return &(block.*array)[index - block.first];
+        for (Block* block : {current_, previous_})
+            if (std::vector<T>& all = block->*array; index - block->first < all.size())
+                return &all[index - block->first];
         return nullptr;
     }
 
-    std::array<Block, 2> blocks_;
-    size_t newest_ = 0;
+    Block* previous_ = nullptr;
+    Block* current_ = nullptr;
 };
 
 /// The record that a pass is looking at.

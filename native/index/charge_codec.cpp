@@ -1,25 +1,46 @@
 #include "index/charge_codec.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
-#include "index/charge_reader.h"
+#include "index/positions.h"
 
 namespace cycleprof {
 namespace {
 
-using enum ChargeReader::Column;
-constexpr auto even_shares = ChargeReader::even_shares;
+enum Column : u8 {
+    share_column,
+    present_column,  // A bit for each cause that has cycles, then one for `caused`.
+    cycles_column,
+    culprit_column,
+    outcome_column,
+    object_column,
+    base_column,
+    eviction_column,
+    transfer_column,  // Their count, then for each its distance from the last, and itself.
+};
+
+constexpr u64 caused_bit = u64{1} << cause_count;
+
+/// Nearly every share is 1/n of a cycle for a small n, which is then stored in its place.
+constexpr auto even_shares = [] {
+    std::array<u32, 17> shares{};
+    for (u32 sharers = 1; sharers < shares.size(); ++sharers)
+        shares[sharers] = ticks_per_cycle / sharers;
+    return shares;
+}();
 
 u64 pack_share(u32 share) {
-    for (size_t sharers = 0; sharers < even_shares.size(); ++sharers)
-        if (even_shares[sharers] == share) return sharers;
-    return even_shares.size() + share;
+    const u32 sharers = share == 0 ? 0 : ticks_per_cycle / share;
+    return sharers < even_shares.size() && even_shares[sharers] == share
+               ? sharers
+               : even_shares.size() + share;
 }
 
 void encode_charge(const Charge& charge, ColumnSet& columns) {
     columns[share_column].put(pack_share(charge.share));
-    u64 present = charge.caused != 0 ? ChargeReader::caused_bit : 0;
+    u64 present = charge.caused != 0 ? caused_bit : 0;
     if (charge.caused != 0) columns[cycles_column].put(charge.caused);
     for (size_t cause = 0; cause < cause_count && charge.stall != 0; ++cause) {
         if (charge.causes.cycles[cause] == 0) continue;
@@ -47,6 +68,100 @@ void encode_transfers(std::span<const Transfer> transfers, ColumnWriter& column)
     }
 }
 
+[[gnu::always_inline]] inline u32 required_id(ColumnReader& reader, size_t limit) {
+    const u32 id = reader.get_id(limit);
+    if (id == no_id) fail_on_bad_column();
+    return id;
+}
+
+void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count, Sheet& sheet) {
+    struct Packed {
+        u32 share;
+        u32 present;
+    };
+    ColumnReader shares = columns.open(share_column);
+    ColumnReader presents = columns.open(present_column);
+    std::array<Packed, even_shares.size() + records_per_block> packed;
+    size_t count = 0;
+    for (u32 sharers = 0; sharers < even_shares.size(); ++sharers) packed[count++] = {sharers, 0};
+    for (Sheet::Link& link : sheet.links) {
+        const Packed own = packed[count] = {shares.get_u32(), presents.get_u32()};
+        const u32 is_own = (own.present | (own.share >= even_shares.size() ? 1 : 0)) != 0 ? 1 : 0;
+        link.charge = static_cast<u16>(own.share + ((count - own.share) & (0 - is_own)));
+        count += is_own;
+    }
+    ColumnReader cycles = columns.open(cycles_column);
+    ColumnReader culprits = columns.open(culprit_column);
+    if (sheet.charges.size() < count) sheet.charges.resize(count);
+    for (size_t at = 0; at < count; ++at) {
+        const auto [share, present] = packed[at];
+        Charge& charge = sheet.charges[at];
+        charge = {};
+        charge.share = share < even_shares.size() ? even_shares[share]
+                                                  : share - static_cast<u32>(even_shares.size());
+        if ((present & caused_bit) != 0) charge.caused = cycles.get_u32();
+        for (u64 causes = present & (caused_bit - 1); causes != 0; causes &= causes - 1)
+            charge.stall += charge.causes.cycles[static_cast<size_t>(std::countr_zero(causes))] =
+                cycles.get_u32();
+        if (charge.causes[Cause::memory] != 0) {
+            charge.blamed_load = required_id(culprits, op_count);
+            charge.blamed_object = required_id(culprits, object_count);
+        }
+        if (charge.causes[Cause::branch] == 0) continue;
+        charge.own_redirect = cycles.get_u32();
+        if (charge.causes[Cause::branch] != charge.own_redirect)
+            charge.blamed_branch = required_id(culprits, op_count);
+    }
+}
+
+void decode_touches(PackedColumns& columns, std::span<const StaticOp> ops, size_t object_count,
+                    std::span<const Record> records, Sheet& sheet) {
+    Positions::Storage storage;
+    Positions accesses(storage);
+    for (size_t at = 0; at < records.size(); ++at)
+        accesses.add_if(ops[records[at].op].access != Access::none, at);
+    ColumnReader outcomes = columns.open(outcome_column);
+    ColumnReader objects = columns.open(object_column);
+    ColumnReader bases = columns.open(base_column);
+    ColumnReader evictions = columns.open(eviction_column);
+    LastOfOp last_base;
+    if (sheet.touches.size() <= accesses.size()) sheet.touches.resize(accesses.size() + 1);
+    u16 count = 0;
+    for (const size_t at : accesses) {
+        const Record& record = records[at];
+        const u64 outcome = outcomes.get();
+        if (outcome >> 1 >= fill_kind_count) fail_on_bad_column();
+        const u64 base = last_base[record.op] = bases.get_difference(last_base[record.op]);
+        Touch& touch = sheet.touches[sheet.links[at].touch = ++count];
+        touch = {.offset = record.address.value - base,
+                 .object = required_id(objects, object_count),
+                 .fill = static_cast<Fill>(outcome >> 1),
+                 .missed = (outcome & 1) != 0};
+        if (touch.fill == Fill::none) continue;
+        touch.evicted = evictions.get_id(object_count);
+        touch.evicted_by = evictions.get_id(object_count);
+    }
+}
+
+void decode_transfers(ColumnReader column, std::span<Transfer> transfers) {
+    for (u64 count = column.get(), at = 0; count > 0; --count) {
+        at += column.get();
+        const u32 packed = column.get_u32();
+        if (at >= transfers.size()) fail_on_bad_column();
+        transfers[at] = {packed >> 2, packed >> 1 & 1, packed & 1};
+    }
+}
+
+void decode_derived(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
+                    std::span<const Record> records, Sheet& sheet) {
+    PackedColumns columns(bytes);
+    sheet.links.assign(records.size(), {});
+    sheet.transfers.assign(records.size(), {});
+    decode_stalls(columns, ops.size(), object_count, sheet);
+    decode_touches(columns, ops, object_count, records, sheet);
+    decode_transfers(columns.open(transfer_column), sheet.transfers);
+}
+
 }  // namespace
 
 std::string encode_charges(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns) {
@@ -71,16 +186,20 @@ std::string encode_charges(const Block& block, std::span<const StaticOp> ops, Co
 
 void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
                     Block& block) {
-    PackedColumns columns(bytes);
+    Sheet sheet;
+    decode_derived(bytes, ops, object_count, block.records, sheet);
     block.charges.resize(block.size());
     block.touches.resize(block.size());
-    block.transfers.resize(block.size());
-    ChargeReader reader(columns, ops.size(), object_count);
+    block.transfers = std::move(sheet.transfers);
     for (size_t at = 0; at < block.size(); ++at) {
-        reader.next(block.charges[at]);
-        reader.next(ops[block.records[at].op], block.records[at], block.touches[at]);
-        block.transfers[at] = reader.transfer_at(at);
+        block.charges[at] = sheet.charge(at);
+        block.touches[at] = sheet.touch(at);
     }
+}
+
+void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
+                    Sheet& sheet) {
+    decode_derived(bytes, ops, object_count, sheet.records, sheet);
 }
 
 }  // namespace cycleprof

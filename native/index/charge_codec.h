@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "index/block.h"
 #include "index/columns.h"
+#include "index/sheet.h"
 
 namespace cycleprof {
 
@@ -14,5 +14,7 @@ std::string encode_charges(const Block& block, std::span<const StaticOp> ops, Co
 /// Fills the charges, touches and transfers of a block whose records are decoded.
 void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
                     Block& block);
+void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
+                    Sheet& sheet);
 
 }  // namespace cycleprof

@@ -42,6 +42,12 @@ void fail_on_bad_column() {
     throw DamagedIndex("The index is damaged: a block cannot be decoded. Index the trace again.");
 }
 
+void ColumnWriter::grow() {
+    constexpr size_t longest_value = 10;
+    bytes_.resize(bytes_.size() * 2 + 256);
+    limit_ = bytes_.size() - longest_value;
+}
+
 std::string ColumnSet::pack() {
     ColumnWriter directory;
     std::string payload;

@@ -19,11 +19,12 @@ inline constexpr size_t max_columns = 32;
 class ColumnWriter {
 public:
     void put(u64 value) {
-        if (bytes_.size() - size_ < 10) bytes_.resize(bytes_.size() * 2 + 256);
-        char* out = bytes_.data() + size_;
-        for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-        *out++ = static_cast<char>(value);
-        size_ = static_cast<size_t>(out - bytes_.data());
+        if (size_ >= limit_) [[unlikely]]
+            grow();
+        // Unlike one of chars, a store of these cannot be to the members, which need no reloading.
+        char8_t* const out = bytes_.data();
+        for (; value >= 0x80; value >>= 7) out[size_++] = static_cast<char8_t>(value | 0x80);
+        out[size_++] = static_cast<char8_t>(value);
     }
 
     /// Small differences of either sign take few bytes.
@@ -35,18 +36,23 @@ public:
     /// For an id that may be `no_id`.
     void put_id(u32 id) { put(u32{id + 1}); }
 
-    [[nodiscard]] std::string_view bytes() const { return {bytes_.data(), size_}; }
+    [[nodiscard]] std::string_view bytes() const {
+        return {reinterpret_cast<const char*>(bytes_.data()), size_};
+    }
     void clear() { size_ = 0; }
 
 private:
-    std::vector<char> bytes_;
+    void grow();
+
+    std::vector<char8_t> bytes_;
     size_t size_ = 0;
+    size_t limit_ = 0;  ///< Below this size, there is room for any value.
 };
 
 /// Reads what a `ColumnWriter` wrote, and never past its end.
 class ColumnReader {
 public:
-    explicit ColumnReader(std::string_view bytes)
+    explicit ColumnReader(std::string_view bytes = {})
         : at_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
     [[gnu::always_inline]] u64 get() {
@@ -61,15 +67,15 @@ public:
         fail_on_bad_column();
     }
 
-    u32 get_u32() { return static_cast<u32>(get()); }
+    [[gnu::always_inline]] u32 get_u32() { return static_cast<u32>(get()); }
 
-    u64 get_difference(u64 from) {
+    [[gnu::always_inline]] u64 get_difference(u64 from) {
         const u64 folded = get();
         return from + (folded >> 1 ^ (0 - (folded & 1)));
     }
 
     /// An id below `limit`, or `no_id`.
-    u32 get_id(size_t limit) {
+    [[gnu::always_inline]] u32 get_id(size_t limit) {
         const u64 stored = get();
         if (stored > limit) fail_on_bad_column();
         return static_cast<u32>(stored - 1);

@@ -91,6 +91,14 @@ void Index::read(size_t number, unsigned parts, Block& block) const {
         decode_charges(records_->file().read(charges_[number]), ops(), objects_.size(), block);
 }
 
+void Index::read(size_t number, Sheet& sheet) const {
+    Block block{.records = std::move(sheet.records)};
+    records_->read(number, 0, block);
+    sheet.first = block.first;
+    sheet.records = std::move(block.records);
+    decode_charges(records_->file().read(charges_[number]), ops(), objects_.size(), sheet);
+}
+
 std::vector<HeapEvent> Index::heap_events(size_t block) const {
     return decode_heap_events(records_->file().read(heap_events_[block]), objects_.size());
 }

@@ -4,11 +4,10 @@
 #include <span>
 
 #include "index/block_filter.h"
-#include "index/charge_reader.h"
 #include "index/checkpoints.h"
 #include "index/heap_events.h"
-#include "index/record_reader.h"
 #include "index/records.h"
+#include "index/sheet.h"
 #include "index/totals.h"
 
 namespace cycleprof {
@@ -38,26 +37,7 @@ public:
 
     [[nodiscard]] bool may_hold(size_t block, const BlockFilter& filter) const;
     void read(size_t number, unsigned parts, Block& block) const;
-
-    /// Calls `visit(index, op, record, charge, touch, transfer)` for each record of a block. With
-    /// no arrays to fill, this is about twice as fast as `read`.
-    template <typename Visit>
-    void stream(size_t number, Visit visit) const {
-        const BlockEntry entry = records_->blocks()[number];
-        const std::span<const StaticOp> all = ops();
-        PackedColumns traced(records_->file().read(entry.extent));
-        PackedColumns derived(records_->file().read(charges_[number]));
-        RecordReader records(traced, all.size());
-        ChargeReader charges(derived, all.size(), objects_.size());
-        Charge charge;
-        Touch touch;
-        for (u64 at = 0; at < entry.count; ++at) {
-            const Record record = records.next();
-            charges.next(charge);
-            charges.next(all[record.op], record, touch);
-            visit(entry.first + at, all[record.op], record, charge, touch, charges.transfer_at(at));
-        }
-    }
+    void read(size_t number, Sheet& sheet) const;
 
     [[nodiscard]] std::vector<HeapEvent> heap_events(size_t block) const;
 

@@ -2,15 +2,18 @@
 // block, so that a block decodes alone.
 #include "index/record_codec.h"
 
-#include "index/record_reader.h"
+#include "index/positions.h"
 
 namespace cycleprof {
 namespace {
 
-using enum RecordReader::Column;
-
 enum Column : u8 {
-    known_stages_column = RecordReader::column_count,
+    op_column,
+    flags_column,
+    commit_column,
+    address_column,
+    latency_column,
+    known_stages_column,
     first_time_column,                           // One for each of `stage_times`.
     first_count_column = first_time_column + 7,  // One for each of `stage_counts`.
     surprises_column = first_count_column + 6,
@@ -78,42 +81,84 @@ void encode_basics(const Block& block, ColumnSet& columns) {
     }
 }
 
-void encode_stages(const Block& block, ColumnSet& columns) {
+void decode_basics(PackedColumns& columns, size_t op_count, std::span<Record> records) {
+    ColumnReader ops = columns.open(op_column);
+    ColumnReader flags = columns.open(flags_column);
+    ColumnReader commits = columns.open(commit_column);
+    Positions::Storage storage;
+    Positions accesses(storage);
+    u64 op = 0;
+    u64 commit = 0;
+    for (size_t at = 0; at < records.size(); ++at) {
+        op = ops.get_difference(op + 1);
+        if (op >= op_count) fail_on_bad_column();
+        commit = commits.get_difference(commit);
+        const u64 marks = flags.get();
+        records[at] = {.commit = cycle_of(commit),
+                       .op = static_cast<OpId>(op),
+                       .flags = static_cast<u8>(marks),
+                       .supplier = static_cast<Supplier>(marks >> 8)};
+        accesses.add_if((marks & (Record::has_address | Record::has_latency)) != 0, at);
+    }
+    ColumnReader addresses = columns.open(address_column);
+    ColumnReader latencies = columns.open(latency_column);
+    LastOfOp last_address;
+    for (const size_t at : accesses) {
+        Record& record = records[at];
+        if (record.is(Record::has_address))
+            record.address.value = last_address[record.op] =
+                addresses.get_difference(last_address[record.op]);
+        if (record.is(Record::has_latency)) record.latency = latencies.get_u32();
+    }
+}
+
+/// Calls `work(constant)` for each number below `count`, so that its member of `Stages` is known
+/// when the call is compiled.
+template <size_t count, typename Work>
+[[gnu::always_inline]] inline void for_each_constant(Work work) {
+    [&]<size_t... number>(std::index_sequence<number...>) {
+        (work(std::integral_constant<size_t, number>()), ...);
+    }(std::make_index_sequence<count>());
+}
+
+[[gnu::flatten]] void encode_stages(const Block& block, ColumnSet& columns) {
     TimePredictor predictor;
     for (size_t at = 0; at < block.size(); ++at) {
         const Stages& stages = block.stages[at];
         u64 known = 0;
-        for (size_t stage = 0; stage < stage_times.size(); ++stage) {
+        for_each_constant<stage_times.size()>([&](auto stage) {
             u64& before = predictor.before(stage, block.records[at]);
             const Cycle time = stages.*stage_times[stage];
-            if (time == unknown_cycle) continue;
+            if (time == unknown_cycle) return;
             known |= u64{1} << stage;
             columns[first_time_column + stage].put_difference(bits_of(time), before);
             before = bits_of(time);
-        }
+        });
         columns[known_stages_column].put(known);
-        for (size_t field = 0; field < stage_counts.size(); ++field)
+        for_each_constant<stage_counts.size()>([&](auto field) {
             columns[first_count_column + field].put(stages.*stage_counts[field]);
+        });
     }
 }
 
-void decode_stages(PackedColumns& columns, Block& block) {
+[[gnu::flatten]] void decode_stages(PackedColumns& columns, Block& block) {
     ColumnReader known_stages = columns.open(known_stages_column);
-    std::vector<ColumnReader> readers;
-    for (size_t id = first_time_column; id < surprises_column; ++id)
-        readers.push_back(columns.open(id));
+    std::array<ColumnReader, stage_times.size() + stage_counts.size()> readers;
+    for (size_t at = 0; at < readers.size(); ++at)
+        readers[at] = columns.open(first_time_column + at);
     TimePredictor predictor;
     for (size_t at = 0; at < block.size(); ++at) {
         Stages& stages = block.stages[at];
         const u64 known = known_stages.get();
-        for (size_t stage = 0; stage < stage_times.size(); ++stage) {
+        for_each_constant<stage_times.size()>([&](auto stage) {
             u64& before = predictor.before(stage, block.records[at]);
             const bool is_known = (known >> stage & 1) != 0;
             if (is_known) before = readers[stage].get_difference(before);
             stages.*stage_times[stage] = is_known ? cycle_of(before) : unknown_cycle;
-        }
-        for (size_t field = 0; field < stage_counts.size(); ++field)
+        });
+        for_each_constant<stage_counts.size()>([&](auto field) {
             stages.*stage_counts[field] = readers[stage_times.size() + field].get_u32();
+        });
     }
 }
 
@@ -194,8 +239,7 @@ void decode_records(std::string_view bytes, size_t count, std::span<const Static
     block.records.resize(count);
     block.stages.resize((parts & Block::with_stages) != 0 ? count : 0);
     block.values.resize((parts & Block::with_values) != 0 ? count : 0);
-    RecordReader reader(columns, ops.size());
-    for (Record& record : block.records) record = reader.next();
+    decode_basics(columns, ops.size(), block.records);
     if (!block.stages.empty()) decode_stages(columns, block);
     if (!block.values.empty()) decode_values(columns, ops, block);
 }

@@ -7,33 +7,59 @@
 
 namespace cycleprof {
 
+void RecordWriter::define(const StaticOp& op) {
+    std::unique_lock lock(writing_, std::defer_lock);
+    if (ops_.size() == ops_.capacity()) {
+        lock.lock();
+        write_full_block();
+    }
+    ops_.push_back(op);
+}
+
 void RecordWriter::append(const Record& record, const Stages& stages, const Values& values) {
     block_.records.push_back(record);
     block_.stages.push_back(stages);
     block_.values.push_back(values);
-    if (block_.size() == records_per_block) write_block();
+    if (block_.size() == records_per_block) hand_over();
 }
 
-void RecordWriter::write_block() {
-    BlockEntry entry{.first = block_.first,
-                     .count = block_.size(),
+void RecordWriter::hand_over() {
+    const std::scoped_lock lock(writing_);
+    write_full_block();
+    std::swap(block_, full_block_);
+    block_.first = full_block_.first + full_block_.size();
+    ops_of_full_block_ = ops_;
+    has_full_block_ = true;
+}
+
+void RecordWriter::catch_up() {
+    if (!has_full_block_.exchange(false)) return;
+    const std::scoped_lock lock(writing_);
+    write_full_block();
+}
+
+void RecordWriter::write_full_block() {
+    Block& block = full_block_;
+    if (block.size() == 0) return;
+    BlockEntry entry{.first = block.first,
+                     .count = block.size(),
                      .first_commit = {std::numeric_limits<i64>::max()},
                      .last_commit = unknown_cycle,
-                     .extent = writer_.append(encode_records(block_, ops_, columns_))};
-    for (const Record& record : block_.records) {
+                     .extent = writer_.append(encode_records(block, ops_of_full_block_, columns_))};
+    for (const Record& record : block.records) {
         if (record.is(Record::warm_up)) continue;
         entry.first_commit = std::min(entry.first_commit, record.commit);
         entry.last_commit = std::max(entry.last_commit, record.commit);
     }
     directory_.push_back(entry);
-    block_.first = entry.first + entry.count;
-    block_.records.clear();
-    block_.stages.clear();
-    block_.values.clear();
+    block.records.clear();
+    block.stages.clear();
+    block.values.clear();
 }
 
 void RecordWriter::finish() {
-    if (block_.size() != 0) write_block();
+    hand_over();
+    catch_up();
     writer_.write(sections::ops, ops_);
     writer_.write(sections::blocks, directory_);
 }

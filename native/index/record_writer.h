@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "index/block.h"
@@ -13,20 +15,27 @@ class RecordWriter final : public RecordSink {
 public:
     explicit RecordWriter(IndexWriter& writer) : writer_(writer) {}
 
-    void define(const StaticOp& op) override { ops_.push_back(op); }
+    void define(const StaticOp& op) override;
     void widen_access(OpId op, u8 size) override { ops_[op].access_size = size; }
     void append(const Record& record, const Stages& stages, const Values& values) override;
+    void catch_up() override;
 
     /// Writes the last block, and the sections `ops` and `blocks`.
     void finish();
 
 private:
-    void write_block();
+    void hand_over();
+    void write_full_block();
 
     IndexWriter& writer_;
     std::vector<StaticOp> ops_;
-    std::vector<BlockEntry> directory_;
     Block block_;
+    std::atomic<bool> has_full_block_ = false;
+
+    std::mutex writing_;  ///< Guards the members below, and keeps `ops_` in its place.
+    Block full_block_;
+    std::span<const StaticOp> ops_of_full_block_;
+    std::vector<BlockEntry> directory_;
     ColumnSet columns_;
 };
 

@@ -10,17 +10,16 @@ TotalsBuilder::TotalsBuilder(std::span<const StaticOp> ops)
 
 void TotalsBuilder::add_blames(OpId victim, const Charge& charge) {
     if (const u32 cycles = charge.causes[Cause::memory])
-        blame({victim, charge.blamed_load, charge.blamed_object, 0, cycles});
+        add(Blame{victim, charge.blamed_load, charge.blamed_object, 0, cycles});
     if (const u32 cycles = charge.causes[Cause::branch] - charge.own_redirect)
-        blame({victim, charge.blamed_branch, no_id, 1, cycles});
-    if (charge.own_redirect != 0) blame({victim, victim, no_id, 1, charge.own_redirect});
+        add(Blame{victim, charge.blamed_branch, no_id, 1, cycles});
+    if (charge.own_redirect != 0) add(Blame{victim, victim, no_id, 1, charge.own_redirect});
 }
 
 void TotalsBuilder::add(const Totals& more) {
     for (size_t op = 0; op < costs_.size(); ++op) costs_[op] += more.ops[op];
-    for (const AccessTotal& total : more.accesses)
-        access_cost(total.op, total.object) += total.cost;
-    for (const Blame& other : more.blames) blame(other);
+    for (const AccessTotal& total : more.accesses) add(total);
+    for (const Blame& blame : more.blames) add(blame);
 }
 
 u32 TotalsBuilder::find_access(OpId op, ObjectId object) {
@@ -30,7 +29,7 @@ u32 TotalsBuilder::find_access(OpId op, ObjectId object) {
     return entry->second;
 }
 
-void TotalsBuilder::blame(const Blame& more) {
+void TotalsBuilder::add(const Blame& more) {
     u32& last = last_blame_of_op_[more.victim];
     if (last != no_id && blames_[last].culprit == more.culprit &&
         blames_[last].object == more.object) {

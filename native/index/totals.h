@@ -46,8 +46,11 @@ public:
             add_blames(record.op, charge);
     }
 
-    /// Of other records of the same run.
+    /// These are of other records of the same run.
     void add(const Totals& more);
+    void add(OpId op, const Cost& more) { costs_[op] += more; }
+    void add(const AccessTotal& more) { access_cost(more.op, more.object) += more.cost; }
+    void add(const Blame& more);
 
     /// Valid until the next `add`.
     [[nodiscard]] Totals totals() const { return {costs_, accesses_, blames_}; }
@@ -62,7 +65,6 @@ private:
 
     u32 find_access(OpId op, ObjectId object);
     void add_blames(OpId victim, const Charge& charge);
-    void blame(const Blame& more);
 
     std::span<const StaticOp> ops_;
     std::vector<Cost> costs_;

@@ -57,6 +57,7 @@ public:
         sink_.define(op);
     }
     void widen_access(OpId op, u8 size) override { sink_.widen_access(op, size); }
+    void catch_up() override { sink_.catch_up(); }
     void append(const Record& record, const Stages& stages, const Values& values) override {
         sink_.append(record, stages, values);
         if (is_first_[record.op]) live_.on_read(++instructions_);

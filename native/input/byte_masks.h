@@ -2,8 +2,10 @@
 // padding at most.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstring>
+#include <string_view>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -38,12 +40,9 @@ struct PortableSearch {
         return mask;
     }
 
-    /// Where two texts first differ, or 32 if they agree that far.
-    static u32 first_difference(const char* one, const char* other) {
-        for (u32 at = 0; at < 32; at += 8)
-            if (const u64 bits = load<u64>(one + at) ^ load<u64>(other + at))
-                return at + static_cast<u32>(std::countr_zero(bits)) / 8;
-        return 32;
+    /// Any number for no bits.
+    static u32 lowest_bit(u64 bits) {
+        return static_cast<u32>(std::countr_zero(bits | u64{1} << 63));
     }
 };
 
@@ -54,10 +53,7 @@ struct Avx2Search {
         return same_bytes(bytes, pattern) | same_bytes(bytes + 32, pattern) << 32;
     }
 
-    CYCLEPROF_AVX2 static u32 first_difference(const char* one, const char* other) {
-        return static_cast<u32>(std::countr_zero(
-            ~same_bytes(one, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(other)))));
-    }
+    CYCLEPROF_AVX2 static u32 lowest_bit(u64 bits) { return static_cast<u32>(_tzcnt_u64(bits)); }
 
 private:
     CYCLEPROF_AVX2 static u64 same_bytes(const char* bytes, __m256i other) {
@@ -68,20 +64,37 @@ private:
 #endif
 
 struct Digits {
-    u32 value;
+    u64 value;
     u32 count;
 };
 
-/// The decimal number at `text`, up to its first 8 digits, with no branch.
-inline Digits read_digits(const char* text) {
-    u64 word = load<u64>(text) ^ each_byte * '0';
-    const u64 others = ((word + each_byte * 0x76) | word) & each_byte * 0x80;
-    const auto count = static_cast<u32>(std::countr_zero(others)) / 8;
+/// Of 8 bytes less '0' each, the top bit of those that were no digits.
+inline u64 non_digits(u64 word) { return ((word + each_byte * 0x76) | word) & each_byte * 0x80; }
+
+/// Of 8 digits less '0' each.
+inline u64 value_of_digits(u64 word) {
+    word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+    word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
+    return (word * (u64{10000} << 32 | 1)) >> 32;
+}
+
+inline Digits read_8_digits(const char* text) {
+    const u64 word = load<u64>(text) ^ each_byte * '0';
+    const auto count = static_cast<u32>(std::countr_zero(non_digits(word))) / 8;
     // Two shifts, since one of 64 bits is undefined.
-    word = word << (8 - count) * 4 << (8 - count) * 4;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    return {static_cast<u32>(word * 10000 + (word >> 32)), count};
+    return {value_of_digits(word << (8 - count) * 4 << (8 - count) * 4), count};
+}
+
+inline constexpr u32 most_digits = 16;
+
+/// The decimal number at `text`, up to its first `most_digits`.
+[[gnu::always_inline]] inline Digits read_digits(const char* text) {
+    static constexpr std::array<u64, 9> powers{1,      10,      100,      1000,     10000,
+                                               100000, 1000000, 10000000, 100000000};
+    const Digits first = read_8_digits(text);
+    if (first.count != 8 || static_cast<u8>(text[8] - '0') > 9) return first;
+    const Digits more = read_8_digits(text + 8);
+    return {first.value * powers[more.count] + more.value, 8 + more.count};
 }
 
 }  // namespace cycleprof

@@ -9,6 +9,15 @@
 namespace cycleprof {
 namespace {
 
+/// Gives up soon. The usual wait is shorter than the time that a sleeping processor takes to wake.
+template <typename Done>
+bool spin_until(Done is_done) {
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(400);
+    for (; !is_done(); std::this_thread::yield())
+        if (std::chrono::steady_clock::now() > patience) return false;
+    return true;
+}
+
 /// Each worker reads a chunk, scans it, and consumes it when its turn comes. So a chunk never
 /// leaves one core's cache. The calling thread only shows progress, and stays interruptible.
 class Relay {
@@ -43,10 +52,7 @@ private:
 
     /// False if the work is over.
     bool wait_for_turn(u64 ticket) {
-        // The usual wait is shorter than the time that a sleeping processor takes to wake.
-        const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
-        while (turn_ != ticket && std::chrono::steady_clock::now() < patience)
-            std::this_thread::yield();
+        spin_until([&] { return turn_ == ticket; });
         std::unique_lock lock(mutex_);
         turn_passed_.wait(lock, [&] { return is_finished_ || turn_ == ticket; });
         return !is_finished_;
@@ -62,7 +68,8 @@ private:
 
     /// Returns whether there was a chunk. A failure waits for its turn too, so the first one wins.
     bool take_chunk(size_t slot, TextChunk& chunk) {
-        std::unique_lock reading(reading_);
+        std::unique_lock reading(reading_, std::defer_lock);
+        if (!spin_until([&] { return reading.try_lock(); })) reading.lock();
         if (input_ended_) return false;
         const u64 ticket = next_ticket_++;
         bool has_text = false;
@@ -83,6 +90,7 @@ private:
         }
         stages_.consume(slot, chunk);
         pass_turn();
+        stages_.catch_up();
         return true;
     }
 

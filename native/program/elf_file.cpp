@@ -157,6 +157,7 @@ void ElfFile::read_symbols() {
             functions_.push_back(entry);
         } else if (type == STT_OBJECT && symbol.st_size != 0) {
             data_symbols_.push_back(entry);
+            has_local_data_symbols_ |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
         }
     }
     sort_symbols(functions_);

@@ -54,6 +54,8 @@ public:
     /// In the order of their addresses.
     [[nodiscard]] const std::vector<NamedRange>& sections() const { return sections_; }
     [[nodiscard]] const std::vector<NamedRange>& data_symbols() const { return data_symbols_; }
+    /// False if the linker may have left out those of static variables.
+    [[nodiscard]] bool has_local_data_symbols() const { return has_local_data_symbols_; }
     /// Aliases included, with the name to show last among them.
     [[nodiscard]] const std::vector<NamedRange>& function_symbols() const { return functions_; }
     [[nodiscard]] const NamedRange* function_at(Address pc) const;
@@ -81,6 +83,7 @@ private:
     std::vector<Segment> segments_;
     std::vector<NamedRange> sections_;
     std::vector<NamedRange> data_symbols_;
+    bool has_local_data_symbols_ = false;
     std::vector<NamedRange> functions_;
     std::map<Address, bool> thumb_from_;
 };

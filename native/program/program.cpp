@@ -1,6 +1,7 @@
 #include "program/program.h"
 
 #include <algorithm>
+#include <set>
 
 namespace cycleprof {
 
@@ -22,6 +23,7 @@ Program::Program(const Path& path) : elf_(path) {
             unit_ranges_.emplace_back(range, units_.size());
         unit_by_root_.emplace(key_of(root), units_.size());
         units_.push_back({top, root, nullptr});
+        skeletons_.push_back(top);
     }
     std::ranges::stable_sort(unit_ranges_, {}, [](const auto& entry) { return entry.first.start; });
 }
@@ -75,11 +77,22 @@ std::string Program::qualified_name(const Dwarf_Die& die) const {
     return name;
 }
 
-std::vector<StaticVariable> Program::statics() const {
-    std::vector<StaticVariable> all;
-    for (const LazyUnit& unit : units_)
-        all.insert(all.end(), unit.get().statics().begin(), unit.get().statics().end());
-    return all;
+std::vector<StaticVariable> Program::statics_in(AddressRange range) const {
+    if (units_.empty()) return {};
+    if (!mentions_) mentions_ = mentioned_addresses(elf_.dwarf(), skeletons_);
+    std::set<u32> units;
+    for (auto it = std::ranges::lower_bound(*mentions_, range.start, {}, &Mention::address);
+         it != mentions_->end() && range.contains(it->address); ++it)
+        units.insert(it->unit);
+    std::vector<StaticVariable> found;
+    for (const u32 unit : units)
+        std::ranges::copy(units_[unit].get().statics_in(range), std::back_inserter(found));
+    return found;
+}
+
+std::vector<u32> Program::units_with(std::string_view path) const {
+    if (units_.empty()) return {};
+    return units_naming(elf_.dwarf(), skeletons_, path.substr(path.rfind('/') + 1));
 }
 
 std::vector<SourcePath> Program::find_files(std::string_view name,
@@ -93,7 +106,8 @@ std::vector<SourcePath> Program::find_files(std::string_view name,
         }
     };
     if (const LazyUnit* unit = near ? unit_at(*near) : nullptr) search(*unit);
-    if (found.empty()) std::ranges::for_each(units_, search);
+    if (found.empty())
+        for (const u32 unit : units_with(name)) search(units_[unit]);
     // "util.c" also answers for "lib/util.c", but less well than for itself.
     const std::string exact = Path(name).lexically_normal().string();
     if (const auto best = std::ranges::find(found, exact, &SourcePath::full_path);
@@ -104,7 +118,8 @@ std::vector<SourcePath> Program::find_files(std::string_view name,
 
 std::vector<TabledLine> Program::lines_of(const std::string& full_path) const {
     std::vector<TabledLine> lines;
-    for (const LazyUnit& unit : units_) {
+    for (const u32 number : units_with(full_path)) {
+        const LazyUnit& unit = units_[number];
         const std::vector<SourcePath> files = files_of(unit.skeleton);
         if (std::ranges::find(files, full_path, &SourcePath::full_path) != files.end())
             unit.get().collect_lines(full_path, lines);

@@ -5,6 +5,7 @@
 
 #include "program/elf_file.h"
 #include "program/unit.h"
+#include "program/unit_search.h"
 
 namespace cycleprof {
 
@@ -29,8 +30,8 @@ public:
     [[nodiscard]] std::vector<InlineFrame> frames_at(Address pc) const;
     /// With its namespaces, classes, module or function: "demo::sort<int>", "grid::old".
     [[nodiscard]] std::string qualified_name(const Dwarf_Die& die) const;
-    /// Reads every unit.
-    [[nodiscard]] std::vector<StaticVariable> statics() const;
+    /// The variables that start within `range`.
+    [[nodiscard]] std::vector<StaticVariable> statics_in(AddressRange range) const;
 
     /// The distinct source files that answer to `name`. Those of the unit that holds `near`, if
     /// it has any, stand for all.
@@ -49,9 +50,12 @@ private:
     };
 
     [[nodiscard]] const LazyUnit* unit_at(Address pc) const;
+    [[nodiscard]] std::vector<u32> units_with(std::string_view path) const;
 
     ElfFile elf_;
     std::vector<LazyUnit> units_;
+    std::vector<Dwarf_Die> skeletons_;
+    mutable std::optional<std::vector<Mention>> mentions_;
     std::vector<std::pair<AddressRange, size_t>> unit_ranges_;
     IntegerMap<size_t> unit_by_root_;
 };

@@ -59,6 +59,13 @@ const Scope& Scope::function() const {
 Unit::Unit(Dwarf_Die skeleton, Dwarf_Die root) : skeleton_(skeleton) {
     walk(root, std::nullopt, nullptr, 0);
     std::ranges::stable_sort(functions_, {}, [](const auto& entry) { return entry.first.start; });
+    std::ranges::stable_sort(statics_, {}, &StaticVariable::address);
+}
+
+std::span<const StaticVariable> Unit::statics_in(AddressRange range) const {
+    return {std::ranges::lower_bound(statics_, range.start, {}, &StaticVariable::address),
+            std::ranges::lower_bound(statics_, std::max(range.start, range.end()), {},
+                                     &StaticVariable::address)};
 }
 
 void Unit::walk(Dwarf_Die parent, const std::optional<Dwarf_Die>& owner, Scope* scope, int depth) {

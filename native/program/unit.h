@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/hash.h"
@@ -52,7 +53,7 @@ public:
     /// The last row of the line table at or before `pc`.
     [[nodiscard]] std::optional<SourceLine> line_at(Address pc) const;
     [[nodiscard]] std::optional<SourceLine> call_site(const Scope& inlined) const;
-    [[nodiscard]] const std::vector<StaticVariable>& statics() const { return statics_; }
+    [[nodiscard]] std::span<const StaticVariable> statics_in(AddressRange range) const;
 
     /// The namespace, class, module or function that declares `die`.
     [[nodiscard]] std::optional<Dwarf_Die> owner_of(const Dwarf_Die& die) const;

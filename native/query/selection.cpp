@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/worker.h"
+#include "query/digests/segments.h"
 
 namespace cycleprof {
 
@@ -64,27 +64,51 @@ void Selection::show_progress(size_t block) const {
 
 void Selection::read(size_t number, unsigned parts, Block& block) const {
     index().read(number, parts, block);
-    for (size_t at = 0; at < block.size() && !profile_.user_ranges().empty(); ++at)
+    for (size_t at = 0; at < block.touches.size() && !profile_.user_ranges().empty(); ++at)
         if (block.records[at].is(Record::has_address))
             profile_.apply_user_ranges(block.records[at], block.touches[at]);
 }
 
+void Selection::read(size_t number, Sheet& sheet) const {
+    index().read(number, sheet);
+    for (size_t at = 0; at < sheet.size() && !profile_.user_ranges().empty(); ++at)
+        if (const size_t touch = sheet.links[at].touch;
+            touch != 0 && sheet.records[at].is(Record::has_address))
+            profile_.apply_user_ranges(sheet.records[at], sheet.touches[touch]);
+}
+
+std::vector<size_t> Selection::passing(const std::vector<size_t>& numbers,
+                                       const BlockFilter& filter) const {
+    std::vector<size_t> passed;
+    for (const size_t block : numbers)
+        if (block < index().records().blocks().size() && index().may_hold(block, filter))
+            passed.push_back(block);
+    return passed;
+}
+
 const Totals& Selection::totals() {
     if (totals_) return *totals_;
-    if (is_whole_run() && profile_.user_ranges().empty()) return totals_.emplace(index().totals());
-    const std::vector<size_t> numbers = blocks();
-    std::array<std::unique_ptr<TotalsBuilder>, most_workers> parts;
+    const bool has_ranges = !profile_.user_ranges().empty();
+    if (is_whole_run() && !has_ranges) return totals_.emplace(index().totals());
+    TotalsBuilder& summed = summed_.emplace(ops_);
+    std::vector<size_t> numbers = blocks();
+    if (records_ == nullptr && !has_ranges) add_whole_segments(*this, thread_, numbers, summed);
+    struct Part {
+        TotalsBuilder totals;
+        Sheet sheet;
+    };
+    std::array<std::unique_ptr<Part>, most_workers> parts;
     in_parallel(numbers.size(), [&](size_t worker, size_t task) {
         if (worker == 0) show_progress(numbers[task]);
-        if (!parts[worker]) parts[worker] = std::make_unique<TotalsBuilder>(ops_);
-        TotalsBuilder& part = *parts[worker];
-        stream(numbers[task], [&](const Event& event, Transfer) {
-            if (contains(event)) part.add(event.record, event.charge, event.touch);
+        if (!parts[worker]) parts[worker] = std::make_unique<Part>(Part{TotalsBuilder(ops_), {}});
+        Part& part = *parts[worker];
+        read(numbers[task], part.sheet);
+        stream(part.sheet, [&](const Event& event, Transfer) {
+            if (contains(event)) part.totals.add(event.record, event.charge, event.touch);
         });
     });
-    TotalsBuilder& summed = summed_.emplace(ops_);
     for (const auto& part : parts)
-        if (part) summed.add(part->totals());
+        if (part) summed.add(part->totals.totals());
     return totals_.emplace(summed.totals());
 }
 

@@ -62,28 +62,48 @@ public:
     /// Call it from the thread that started the query.
     void show_progress(size_t block) const;
 
-    /// Calls `visit(event, transfer)` for each of a block's records, selected or not, with the
-    /// user's ranges applied. Any thread may call it.
+    /// Calls `visit(event, transfer)` for each of a sheet's records, selected or not.
+    template <typename Visit>
+    void stream(const Sheet& sheet, Visit visit) const {
+        const Record* record = sheet.records.data();
+        const Transfer* transfer = sheet.transfers.data();
+        const Charge* const charges = sheet.charges.data();
+        const Touch* const touches = sheet.touches.data();
+        const StaticOp* const ops = ops_.data();
+        RecordIndex at = sheet.first;
+        for (const Sheet::Link link : sheet.links) {
+            visit(Event{at, ops[record->op], *record, charges[link.charge], touches[link.touch]},
+                  *transfer);
+            ++at.value, ++record, ++transfer;
+        }
+    }
+
+    /// The same for a block. Any thread may call it.
     template <typename Visit>
     void stream(size_t block, Visit visit) const {
-        const bool has_ranges = !profile_.user_ranges().empty();
-        index().stream(block, [&](RecordIndex at, const StaticOp& op, const Record& record,
-                                  const Charge& charge, Touch& touch, Transfer transfer) {
-            if (has_ranges && record.is(Record::has_address))
-                profile_.apply_user_ranges(record, touch);
-            visit(Event{at, op, record, charge, touch}, transfer);
-        });
+        Sheet sheet;
+        read(block, sheet);
+        stream(sheet, visit);
+    }
+
+    /// The same for several blocks, which other threads decode ahead.
+    template <typename Visit>
+    void stream(const std::vector<size_t>& numbers, Visit visit) const {
+        in_order<Sheet>(
+            numbers.size(), [&](Sheet& sheet, size_t task) { read(numbers[task], sheet); },
+            [&](const Sheet& sheet, size_t task) {
+                show_progress(numbers[task]);
+                stream(sheet, visit);
+                return true;
+            });
     }
 
     /// Calls `visit(event)` for each selected record, in order.
     template <typename Visit>
     void scan(Visit visit) const {
-        for (const size_t block : blocks()) {
-            show_progress(block);
-            stream(block, [&](const Event& event, Transfer) {
-                if (contains(event)) visit(event);
-            });
-        }
+        stream(blocks(), [&](const Event& event, Transfer) {
+            if (contains(event)) visit(event);
+        });
     }
 
     /// The same for those that `wants(event)`, in those of `numbers` that pass `filter`. Several
@@ -91,44 +111,45 @@ public:
     template <typename Wants, typename Visit>
     void scan(const std::vector<size_t>& numbers, const BlockFilter& filter, Wants wants,
               Visit visit) const {
-        constexpr size_t round = 48;
-        std::vector<std::vector<Kept>> kept(std::min(round, numbers.size()));
-        for (size_t first = 0; first < numbers.size(); first += round) {
-            show_progress(numbers[first]);
-            in_parallel(std::min(round, numbers.size() - first), [&](size_t, size_t task) {
-                const size_t block = numbers[first + task];
-                if (block >= index().records().blocks().size() || !index().may_hold(block, filter))
-                    return;
-                stream(block, [&](const Event& event, Transfer) {
+        struct Sifted {
+            Sheet sheet;
+            std::vector<u16> wanted;
+        };
+        const std::vector<size_t> passed = passing(numbers, filter);
+        in_order<Sifted>(
+            passed.size(),
+            [&](Sifted& it, size_t task) {
+                read(passed[task], it.sheet);
+                it.wanted.clear();
+                stream(it.sheet, [&](const Event& event, Transfer) {
                     if (wants(event) && contains(event))
-                        kept[task].push_back(
-                            {event.index, event.record, event.charge, event.touch});
+                        it.wanted.push_back(static_cast<u16>(event.index - it.sheet.first));
                 });
+            },
+            [&](const Sifted& it, size_t task) {
+                show_progress(passed[task]);
+                for (const size_t at : it.wanted) visit(event_at(it.sheet, at));
+                return true;
             });
-            for (std::vector<Kept>& events : kept) {
-                for (const Kept& it : events)
-                    visit(Event{it.index, ops_[it.record.op], it.record, it.charge, it.touch});
-                events.clear();
-            }
-        }
     }
 
-    /// Decodes a whole block, with the user's ranges applied. Any thread may call it.
+    /// These decode a whole block, with the user's ranges applied. Any thread may call them.
     void read(size_t number, unsigned parts, Block& block) const;
+    void read(size_t number, Sheet& sheet) const;
 
     [[nodiscard]] Event event_at(const Block& block, size_t at) const {
         const Record& record = block.records[at];
         return {block.first + at, ops_[record.op], record, block.charges[at], block.touches[at]};
     }
 
-private:
-    struct Kept {
-        RecordIndex index;
-        Record record;
-        Charge charge;
-        Touch touch;
-    };
+    [[nodiscard]] Event event_at(const Sheet& sheet, size_t at) const {
+        const Record& record = sheet.records[at];
+        return {sheet.first + at, ops_[record.op], record, sheet.charge(at), sheet.touch(at)};
+    }
 
+private:
+    [[nodiscard]] std::vector<size_t> passing(const std::vector<size_t>& numbers,
+                                              const BlockFilter& filter) const;
     void choose_thread(u32 id);
     [[nodiscard]] bool is_whole_run() const;
 

@@ -78,12 +78,13 @@ public:
     }
 
     /// `block` has its stages if `needs_timing()`.
-    void settle(Block& block, std::span<const StaticOp* const> ops, size_t thread_count) {
+    void settle(const Sheet& sheet, const Block& block, std::span<const StaticOp* const> ops,
+                size_t thread_count) {
         double share = troubles_.spared_miss && !troubles_.other_miss ? 1 : 0;
         if (needs_timing()) {
             const Times before = times_;
             for (const ImaginedOp op : stretch_)
-                run(block, op, ops_following(ops.subspan(op.at), thread_count), *ops[op.at]);
+                run(sheet, block, op, ops_following(ops.subspan(op.at), thread_count), *ops[op.at]);
             const i64 as_run = times_.as_run - before.as_run;
             const i64 with_hits = times_.with_hits - before.with_hits;
             const i64 all = as_run - (times_.all_hit - before.all_hit);
@@ -114,14 +115,16 @@ private:
         i64 with_predictions = 0;
     };
 
-    void run(Block& block, ImaginedOp imagined, std::span<const StaticOp* const> following,
-             const StaticOp& op) {
+    void run(const Sheet& sheet, const Block& block, ImaginedOp imagined,
+             std::span<const StaticOp* const> following, const StaticOp& op) {
         const u32 at = imagined.at;
         const Record& record = block.records[at];
         const bool is_mixed = troubles_.spared_miss && troubles_.other_miss;
-        TimedOp timed = recaster_.as_run({block.first + at, op, record, block.stages[at],
-                                          no_values_, block.touches[at], block.transfers[at]},
-                                         following);
+        Touch touch = sheet.touch(at);
+        Transfer transfer;
+        TimedOp timed = recaster_.as_run(
+            {block.first + at, op, record, block.stages[at], no_values_, touch, transfer},
+            following);
         if (is_mixed) times_.as_run = as_run_.run(timed).commit;
         if (imagined.hits) timed.miss_cycles = 0;
         times_.with_hits = with_hits_.run(timed).commit;
@@ -174,7 +177,8 @@ public:
     void run(size_t number) {
         ops_.clear();
         number_ = number;
-        selection_.stream(number, [&](const Event& event, Transfer) { take(event); });
+        selection_.read(number, sheet_);
+        selection_.stream(sheet_, [&](const Event& event, Transfer) { take(event); });
         for (const auto& thread : threads_)
             if (thread) settle(*thread);
     }
@@ -210,17 +214,18 @@ private:
 
     void settle(ImaginedThread& thread) {
         if (thread.needs_timing() && ops_.empty()) {
-            selection_.read(number_, Block::with_stages | Block::with_charges, block_);
+            selection_.read(number_, Block::with_stages, block_);
             for (const Record& record : block_.records)
                 ops_.push_back(&selection_.index().ops()[record.op]);
         }
-        thread.settle(block_, ops_, threads_.size());
+        thread.settle(sheet_, block_, ops_, threads_.size());
     }
 
     const Selection& selection_;
     const Imagined& imagined_;
     std::vector<std::unique_ptr<ImaginedThread>> threads_;
     size_t number_ = 0;
+    Sheet sheet_;
     Block block_;
     std::vector<const StaticOp*> ops_;  ///< Empty until the block is decoded.
     WhatIf counts_;

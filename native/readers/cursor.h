@@ -30,9 +30,11 @@ public:
     }
 
     std::string_view until(char stop) {
-        const std::string_view taken = rest_.substr(0, rest_.find(stop));
-        rest_.remove_prefix(taken.size());
-        return taken;
+        // It is mostly a few bytes away, which a loop reaches sooner than the C library.
+        size_t count = 0;
+        while (count < rest_.size() && rest_[count] != stop) ++count;
+        rest_.remove_prefix(count);
+        return {rest_.data() - count, count};
     }
 
     void skip_blanks() {

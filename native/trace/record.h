@@ -86,6 +86,8 @@ public:
     /// Gives a size to an access that had none, or a smaller one.
     virtual void widen_access(OpId /*op*/, u8 /*size*/) {}
     virtual void append(const Record& record, const Stages& stages, const Values& values) = 0;
+    /// Does work that `append` has put off. Any thread may call it, at any time.
+    virtual void catch_up() {}
 };
 
 }  // namespace cycleprof

@@ -3,68 +3,59 @@
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from support.cases import find_case
-from support.product import BUILD, CYCLEPROF
+from bench.timing import TRIES, index_words, run_once
+from support.cases import Case, find_case
+from support.product import BUILD
+from support.shapes import repeated
 
-REPEATS = 42
-TRIES = 5
+SIZE_CASES = ("matmul-ijk", "stencil")
 
 
-def measure(words, before=lambda: None, tries=TRIES):
-    """The best wall time in seconds, and the peak memory in MB."""
-    times, peak = [], 0
-    for _ in range(tries):
-        before()
-        start = time.perf_counter()
-        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        _, status, usage = os.wait4(process.pid, 0)
-        times.append(time.perf_counter() - start)
-        if status != 0:
-            raise SystemExit(f"{words[0]} failed: {process.stderr.read().decode()}")
-        peak = max(peak, usage.ru_maxrss / 1000)
-    return min(times), peak
+def race(label, case, trace, *baselines):
+    """They take turns, so that a slow spell of the machine's slows all of them."""
+    index = trace.with_name("long.cpx")
+    times = []
+    for _ in range(TRIES):
+        index.unlink(missing_ok=True)
+        runs = [index_words(case, trace, index), *([*it.split(), trace] for it in baselines)]
+        times.append([run_once(words).seconds for words in runs])
+    ours, *theirs = map(min, zip(*times))
+    instructions = Case(case.elf, index).ask("prof-summary")["instructions"]
+    print(f"{label}: {trace.stat().st_size / 1e6:,.0f} MB, {instructions:,} instructions")
+    for baseline, seconds in zip(baselines, theirs):
+        print(f"  index {ours:.2f} s, {baseline} {seconds:.2f} s: {ours / seconds:.2f} times")
+
+
+def write(path, producer):
+    with producer, path.open("wb") as file:
+        subprocess.run(["cat"], stdin=producer.stdout, stdout=file, check=True)
+    os.sync()
+    return path
+
+
+def write_gigabyte(path, case):
+    once = write(path, repeated(case, 1)).stat().st_size
+    return write(path, repeated(case, round(1e9 / once)))
 
 
 def main(folder):
-    case = find_case("foo")
-    plain, packed, index = folder / "long.log", folder / "long.log.gz", folder / "long.cpx"
-    with plain.open("wb") as text:
-        subprocess.run(
-            [BUILD / "bin/repeat_trace", case.trace, str(REPEATS)], stdout=text, check=True
-        )
-    with packed.open("wb") as data:
-        subprocess.run(["gzip", "-2", "-c", plain], stdout=data, check=True)
-    os.sync()
-    instructions = REPEATS * case.expected["totals"]["instructions"]
-    megabytes = plain.stat().st_size / 1e6
-    print(f"{megabytes:,.0f} MB of text, {instructions:,} instructions; best of {TRIES}")
-
-    def index_of(trace):
-        words = [
-            CYCLEPROF,
-            "index",
-            trace,
-            "--elf",
-            case.elf,
-            "--config",
-            case.folder / "result.xml",
-        ]
-        return measure([*words, "-o", index], lambda: index.unlink(missing_ok=True))
-
-    for label, trace, baselines in (
-        ("plain", plain, (["wc", "-l"],)),
-        ("gzip", packed, (["gzip", "-t"], ["igzip", "-t"])),
-    ):
-        seconds, peak = index_of(trace)
-        print(f"  index {label:<6}{seconds:6.2f} s, peak memory {peak:.0f} MB")
-        for baseline in baselines:
-            theirs, _ = measure([*baseline, trace])
-            ratio = f"indexing takes {seconds / theirs:.2f} times that"
-            print(f"    {' '.join(baseline):<10}{theirs:6.2f} s: {ratio}")
-    print(f"  index size {index.stat().st_size / instructions:.2f} bytes an instruction")
+    print(f"Indexing with every analysis, best of {TRIES}")
+    foo = find_case("foo")
+    plain = write_gigabyte(folder / "long.log", foo)
+    packer = subprocess.Popen(["gzip", "-2", "-c", plain], stdout=subprocess.PIPE)
+    packed = write(folder / "long.log.gz", packer)
+    race("Kanata", foo, plain, "wc -l")
+    race("Kanata, gzip", foo, packed, "igzip -t")
+    gem5 = find_case("gem5/foo-rv64") or find_case("gem5/sort-rv64")
+    race(f"gem5, {gem5.folder.name}", gem5, write_gigabyte(plain, gem5), "wc -l")
+    for name in filter(find_case, SIZE_CASES):
+        case = find_case(name)
+        run_once(index_words(case, case.trace, folder / f"{name}.cpx"))
+        size = (folder / f"{name}.cpx").stat().st_size
+        each = size / case.expected["totals"]["instructions"]
+        print(f"Whole index of {name}: {size:,} bytes, {each:.2f} an instruction")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 """The answers that a long run's index has ready are those of a scan."""
 
-import subprocess
-
 import pytest
 
 from support.cases import Case, find_case
-from support.product import BUILD, cycleprof
+from support.product import cycleprof
+from support.shapes import repeated
 
 QUERIES = {
     "foo": (
@@ -36,8 +35,7 @@ def long_run(tmp_path_factory):
 
     def make(name):
         case, index = find_case(name), tmp_path_factory.mktemp("long") / "long.cpx"
-        words = [BUILD / "bin/repeat_trace", case.trace, str(REPEATS[name])]
-        with subprocess.Popen(words, stdout=subprocess.PIPE) as text:
+        with repeated(case, REPEATS[name]) as text:
             machine = ("--config", case.folder / "result.xml")
             done = cycleprof(
                 "index", "-", "--elf", case.elf, *machine, "-o", index, stdin=text.stdout
@@ -71,6 +69,21 @@ def test_pages_of_history_around_now(long_run, cycle):
     _, *replies = long_run("foo").gdb(f"prof-goto {cycle}", *ready_and_scanned(queries))
     for query, ready, scanned in zip(queries, replies[::2], replies[1::2]):
         assert ready.json["now"] and ready.json == scanned.json, query
+
+
+def test_totals_of_a_window_are_those_of_a_scan(long_run):
+    """A named range, even one that nothing touches, keeps a query from the segments' totals."""
+    run = long_run("control-O2")
+    cycles = int(run.ask("prof-summary")["cycles"])
+    windows = ["2..", f"..{cycles - 9}", f"{cycles // 9}..{cycles * 8 // 9}"]
+    queries = [
+        f"prof-top -json -limit 0 -cycles {window} {what}"
+        for window in windows
+        for what in ("insns", "vars")
+    ]
+    replies = run.gdb(*queries, "prof-name -range 1,+1 nothing", *queries)
+    for query, ready, scanned in zip(queries, replies, replies[len(queries) + 1 :]):
+        assert ready.json["rows"] and ready.json == scanned.json, query
 
 
 def test_ready_answers_leave_far_blocks_unread(long_run, tmp_path):

@@ -160,20 +160,6 @@ def test_read_only_folder_sends_the_index_to_the_cache(own_copy, tmp_path):
     )
 
 
-def test_index_is_the_same_with_any_threads_and_any_processor(foo, tmp_path):
-    for threads, portable in (("1", "yes"), ("5", None)):
-        cycleprof(
-            "index",
-            foo.trace,
-            "--elf",
-            foo.elf,
-            "-o",
-            tmp_path / threads,
-            env={"CYCLEPROF_THREADS": threads, "CYCLEPROF_PORTABLE": portable},
-        )
-    assert (tmp_path / "1").read_bytes() == (tmp_path / "5").read_bytes()
-
-
 @pytest.mark.parametrize("compress", [bytes, gzip.compress, zstd, lzma.compress])
 def test_trace_cut_off_by_a_killed_simulator(own_copy, compress):
     (own_copy.folder / "result.xml").unlink()

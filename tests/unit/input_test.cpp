@@ -62,7 +62,8 @@ TEST(ByteMasks, DigitsStopAtAnyOtherByte) {
         return read.value == number && read.count == digits.size();
     }));
     EXPECT_EQ(read_digits("x1234567").count, 0);
-    EXPECT_EQ(read_digits("123456789").count, 8);
+    EXPECT_EQ(read_digits("123456789\t1234567").value, 123456789);
+    EXPECT_EQ(read_digits("12345678901234567").count, most_digits);
 }
 
 }  // namespace

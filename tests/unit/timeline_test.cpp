@@ -69,7 +69,7 @@ TEST(Timeline, MispredictCostsTheWayFromFetchToResult) {
 }
 
 TEST(Lag, CountsOnlyWhatLastsAndHasACulprit) {
-    Lag lag;
+    Lag lag(16);
     u64 number = 0;
     for (const i64 cycles : {0, 9, 4, 4, 30, 35}) lag.push(number++, cycles);
     EXPECT_EQ(lag.take(0, 99, true), 0);

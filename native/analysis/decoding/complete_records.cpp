@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/decoding/decode_ops.h"
+#include "base/parallel.h"
 #include "index/record_codec.h"
 #include "index/sections.h"
 #include "state/memory.h"
@@ -146,10 +147,8 @@ void complete_records(const Records& records, std::span<const Program* const> pr
     }
     std::vector<Extent> extents;
     ColumnSet columns;
-    Block block;
-    for (size_t number = 0; number < records.blocks().size(); ++number) {
+    const auto complete = [&](Block& block, size_t number) {
         progress.update("Following values ", number, records.blocks().size());
-        records.read(number, Block::with_values, block);
         for (size_t at = 0; at < block.size(); ++at) {
             const StaticOp& op = ops[block.records[at].op];
             if (std::optional<ValueCompleter>& completer = completers[op.thread])
@@ -157,7 +156,12 @@ void complete_records(const Records& records, std::span<const Program* const> pr
                     completer->complete(op, block.records[at], block.values[at], block.first + at);
         }
         extents.push_back(writer.append(encode_values_alone(block, ops, columns)));
-    }
+        return true;
+    };
+    in_order<Block>(
+        records.blocks().size(),
+        [&](Block& block, size_t number) { records.read(number, Block::with_values, block); },
+        complete);
     writer.write(sections::decoded_ops, ops);
     writer.write(sections::decoded_values, extents);
 }

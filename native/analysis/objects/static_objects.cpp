@@ -1,6 +1,7 @@
 #include "analysis/objects/static_objects.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "program/dwarf_types.h"
 
@@ -8,25 +9,33 @@ namespace cycleprof {
 
 StaticObjects::StaticObjects(const Program& program, CatalogBuilder& catalog, u32 address_space)
     : program_(program), catalog_(catalog), address_space_(address_space) {
-    auto& [variables, symbols, sections] = layers_;
-    for (const StaticVariable& variable : program.statics()) {
+    for (const NamedRange& symbol : program.elf().data_symbols())
+        symbols_.push_back({symbol.range, std::nullopt, &symbol, ObjectKind::global});
+    for (const NamedRange& section : program.elf().sections())
+        sections_.push_back({section.range, std::nullopt, &section, ObjectKind::region});
+}
+
+/// Only the debug information of what the run touches is read.
+void StaticObjects::search(Entry& holder) {
+    if (std::exchange(holder.is_searched, true)) return;
+    for (const StaticVariable& variable : program_.statics_in(holder.range)) {
         const std::optional<Dwarf_Die> type = type_of(variable.die);
         u64 size = type ? size_of(*type) : 0;
         // The type of a Fortran allocatable does not give its descriptor's size.
-        const NamedRange* symbol =
-            size == 0 ? range_at(program.elf().data_symbols(), variable.address) : nullptr;
+        const Entry* symbol = size == 0 ? entry_at(symbols_, variable.address) : nullptr;
         if (symbol != nullptr && symbol->range.start == variable.address) size = symbol->range.size;
-        if (size != 0 && !name_of(variable.die).empty())
-            variables.push_back(
-                {{variable.address, size}, variable.die, nullptr, ObjectKind::global});
+        if (size == 0 || name_of(variable.die).empty()) continue;
+        Entry& entry = variables_[variable.address];
+        if (size >= entry.range.size && entry.object == no_id)
+            entry = {{variable.address, size}, variable.die, nullptr, ObjectKind::global};
     }
-    std::ranges::stable_sort(variables, {}, [](const Entry& entry) {
-        return std::pair(entry.range.start, entry.range.size);
-    });
-    for (const NamedRange& symbol : program.elf().data_symbols())
-        symbols.push_back({symbol.range, std::nullopt, &symbol, ObjectKind::global});
-    for (const NamedRange& section : program.elf().sections())
-        sections.push_back({section.range, std::nullopt, &section, ObjectKind::region});
+}
+
+StaticObjects::Entry* StaticObjects::variable_at(Address address) {
+    const auto after = variables_.upper_bound(address);
+    if (after == variables_.begin() || !std::prev(after)->second.range.contains(address))
+        return nullptr;
+    return &std::prev(after)->second;
 }
 
 StaticObjects::Entry* StaticObjects::entry_at(std::vector<Entry>& layer, Address address) {
@@ -40,14 +49,18 @@ Found StaticObjects::find(Address address) {
     if (last_variable_ != nullptr && last_variable_->range.contains(address))
         return {last_variable_->object, address - last_variable_->range.start};
     if (program_.elf().segment_at(address) == nullptr) return {};
-    for (std::vector<Entry>& layer : layers_) {
-        Entry* entry = entry_at(layer, address);
-        if (entry == nullptr) continue;
-        if (entry->object == no_id) entry->object = add(*entry);
-        if (entry->variable) last_variable_ = entry;
-        return {entry->object, address - entry->range.start};
+    Entry* entry = variable_at(address);
+    if (entry == nullptr) {
+        Entry* symbol = entry_at(symbols_, address);
+        Entry* holder = symbol != nullptr ? symbol : entry_at(sections_, address);
+        if (holder == nullptr) return {};
+        if (symbol != nullptr || !program_.elf().has_local_data_symbols()) search(*holder);
+        entry = variable_at(address);
+        if (entry == nullptr) entry = holder;
     }
-    return {};
+    if (entry->object == no_id) entry->object = add(*entry);
+    if (entry->variable) last_variable_ = entry;
+    return {entry->object, address - entry->range.start};
 }
 
 ObjectId StaticObjects::add(const Entry& entry) {

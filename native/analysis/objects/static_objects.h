@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "analysis/catalog_builder.h"
@@ -21,16 +22,21 @@ private:
         const NamedRange* named;  ///< The symbol or section, if there is no variable.
         ObjectKind kind;
         ObjectId object = no_id;
+        bool is_searched = false;  ///< For the variables in it.
     };
 
     static Entry* entry_at(std::vector<Entry>& layer, Address address);
+    Entry* variable_at(Address address);
+    void search(Entry& holder);
     ObjectId add(const Entry& entry);
 
     const Program& program_;
     CatalogBuilder& catalog_;
     u32 address_space_;
-    /// Variables of the debug information, then data symbols, then sections.
-    std::array<std::vector<Entry>, 3> layers_;
+    // An address belongs to the first of these that has it.
+    std::map<Address, Entry> variables_;
+    std::vector<Entry> symbols_;
+    std::vector<Entry> sections_;
     Entry* last_variable_ = nullptr;
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 
+#include "analysis/timing/ring.h"
 #include "base/types.h"
 
 namespace cycleprof {
@@ -11,17 +11,20 @@ namespace cycleprof {
 /// as it lasts: the core often wins a delay back over the next instructions.
 class Lag {
 public:
+    /// `most_ahead` ops may be pushed and not yet taken.
+    explicit Lag(size_t most_ahead) : lows_(most_ahead + 1) {}
+
     /// Gives the lag after one more op. Ops are numbered from 0.
     void push(u64 number, i64 lag) {
-        while (!lows_.empty() && lows_.back().lag >= lag) lows_.pop_back();
+        while (lows_.size() != 0 && lows_.back().lag >= lag) lows_.pop_back();
         lows_.push_back({number, lag});
     }
 
     /// The cycles, up to `most`, by which the lag has lastingly grown at this op. Call it for each
     /// op in turn. With no culprit at hand any growth is the model's own error, and is dropped.
     u32 take(u64 number, u32 most, bool has_culprit) {
-        if (lows_.front().number < number) lows_.pop_front();
-        const i64 lasting = lows_.front().lag;
+        if (lows_[0].number < number) lows_.pop_front();
+        const i64 lasting = lows_[0].lag;
         if (!has_culprit) {
             handed_out_ = lasting;
             return 0;
@@ -37,7 +40,7 @@ private:
         i64 lag;
     };
 
-    std::deque<Low> lows_;  ///< Ascending: the first is the least lag of the ops not yet taken.
+    Ring<Low> lows_;  ///< Ascending: the first is the least lag of the ops not yet taken.
     i64 handed_out_ = 0;
 };
 

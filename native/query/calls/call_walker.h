@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "query/calls/inlined_calls.h"
 #include "query/selection.h"
 
@@ -82,14 +84,13 @@ private:
 
     template <typename Visit>
     void walk_blocks(size_t end, Visit visit) {
-        for (size_t number = 0; number < end; ++number) {
-            selection_.show_progress(number);
-            selection_.stream(number, [&](const Event& event, Transfer transfer) {
-                if (!selection_.has_thread(event.op.thread)) return;
-                advance(event, transfer);
-                visit(event, selection_.contains(event));
-            });
-        }
+        std::vector<size_t> numbers(end);
+        std::iota(numbers.begin(), numbers.end(), 0);
+        selection_.stream(numbers, [&](const Event& event, Transfer transfer) {
+            if (!selection_.has_thread(event.op.thread)) return;
+            advance(event, transfer);
+            visit(event, selection_.contains(event));
+        });
         for (Thread& thread : threads_)
             while (!thread.frames.empty()) pop(thread, Ending::cut);
     }
@@ -104,8 +105,8 @@ private:
         if (chains_ && (!chains_->of(op).empty() || thread.stack.back().is_inlined()))
             follow_inlining(thread, event);
         thread.frames.back().op = op;
-        if (event.op.flow == Flow::branch || event.op.flow == Flow::jump)
-            thread.inlined.count_branch();
+        thread.inlined.count_branch_if(event.op.flow == Flow::branch ||
+                                       event.op.flow == Flow::jump);
     }
 
     [[nodiscard]] Transfer transfer_by_flow(const Thread& thread, const Event& event) const;

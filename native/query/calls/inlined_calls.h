@@ -42,7 +42,7 @@ public:
     /// count.
     size_t execute(OpId op, std::span<const u32> chain);
 
-    void count_branch() { ++frames_.back().branches; }
+    void count_branch_if(bool is_one) { frames_.back().branches += is_one ? 1 : 0; }
 
 private:
     struct Call {

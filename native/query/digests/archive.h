@@ -47,6 +47,16 @@ void archive(Archive& members, Cost& it) {
             it.mispredicts, it.flops, it.access);
 }
 
+template <typename Archive>
+void archive(Archive& members, AccessTotal& it) {
+    members(it.op, it.object, it.cost);
+}
+
+template <typename Archive>
+void archive(Archive& members, Blame& it) {
+    members(it.victim, it.culprit, it.object, it.is_branch, it.cycles);
+}
+
 template <typename T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "query/calls/call_sums.h"
 #include "query/calls/loops.h"
-#include "query/digests/store.h"
+#include "query/digests/segments.h"
 #include "query/line_walk.h"
 #include "query/var_walk.h"
 
@@ -15,7 +15,9 @@ namespace {
 constexpr size_t fewest_blocks = 8;
 
 using Maker = void (*)(Selection&, DigestWriter&);
-constexpr std::array<Maker, 4> makers{digest_lines, digest_objects, digest_functions, digest_loops};
+/// The slowest first.
+constexpr std::array<Maker, 5> makers{digest_loops, digest_lines, digest_objects, digest_functions,
+                                      digest_segments};
 
 }  // namespace
 

@@ -113,13 +113,18 @@ public:
     }
 
     std::vector<Evidence> run() {
-        Block block;
-        for (const size_t number : selection_.blocks()) {
-            selection_.show_progress(number);
-            selection_.read(number, Block::with_stages | Block::with_charges, block);
-            for (size_t at = 0; at < block.size(); ++at)
-                take(selection_.event_at(block, at), block.stages[at]);
-        }
+        const std::vector<size_t> numbers = selection_.blocks();
+        in_order<Block>(
+            numbers.size(),
+            [&](Block& block, size_t task) {
+                selection_.read(numbers[task], Block::with_stages | Block::with_charges, block);
+            },
+            [&](const Block& block, size_t task) {
+                selection_.show_progress(numbers[task]);
+                for (size_t at = 0; at < block.size(); ++at)
+                    take(selection_.event_at(block, at), block.stages[at]);
+                return true;
+            });
         if (line_use_) line_use_->finish();
         for (size_t id = 0; id < evidence_.size(); ++id) {
             evidence_[id].phase = phases_[id].phase();

@@ -209,7 +209,8 @@ TraceInfo read_trace(TextInput& input, const ReadingHints& hints, RecordSink& si
         input,
         {.scan = [&](size_t slot, const TextChunk& chunk) { scanners[slot].scan(chunk); },
          .consume = [&](size_t slot,
-                        const TextChunk& chunk) { reader.consume(chunk, scanners[slot]); }},
+                        const TextChunk& chunk) { reader.consume(chunk, scanners[slot]); },
+         .catch_up = [&] { sink.catch_up(); }},
         progress);
     return reader.finish(input.was_cut_short(), scanners);
 }

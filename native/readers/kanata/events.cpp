@@ -7,41 +7,73 @@
 
 #include "base/text.h"
 #include "input/byte_masks.h"
+#include "input/line_starts.h"
 
 namespace cycleprof::kanata {
 namespace {
 
 using Kind = Event::Kind;
 
-/// Lines in 64 bytes.
-constexpr size_t usual_most = 6;
+/// What both Onikiri and RSD call a stall in lane 1.
+constexpr std::string_view stall_name = "stl";
+constexpr u64 no_outline = ~u64{0};
 
 /// A line's first two and last four bytes. They tell which stage of lane 0 it starts or ends.
 u64 outline_of(const char* start, const char* newline) {
     return load<u16>(start) | u64{load<u32>(newline - 4)} << 32;
 }
 
-/// Lists the place after each newline from `from` on, with few branches, and returns their number.
-template <typename Search>
-size_t find_line_starts(std::string_view text, size_t from, std::span<u32> starts) {
-    size_t count = 0;
-    for (size_t window = from; window < text.size(); window += 64) {
-        u64 newlines = Search::find_in_64_bytes(text.data() + window, '\n');
-        if (text.size() - window < 64)
-            newlines = low_bits(newlines, static_cast<unsigned>(text.size() - window));
-        // Writing a fixed number, some of them in vain, beats a loop of unpredictable length.
-        u32* out = starts.data() + count;
-        count += std::popcount(newlines);
-        do {
-#pragma GCC unroll 6
-            for (size_t step = 0; step < usual_most; ++step) {
-                *out++ =
-                    static_cast<u32>(window + 1) + static_cast<u32>(std::countr_zero(newlines));
-                newlines &= newlines - 1;
-            }
-        } while (newlines != 0);
+/// Reads a line of the commonest forms of `I`, `L`, `R` and `C`, and returns whether it was one.
+inline bool read_common(const char* text, u32 start, u32 next, Event& event) {
+    const char* line = text + start;
+    const char* newline = text + next - 1;
+    const Digits first = read_digits(line + 2);
+    const char* rest = line + 2 + first.count;
+    if (line[1] != '\t' || first.count - 1 >= most_digits - 1) return false;
+    const auto id = static_cast<u32>(first.value);
+    if (line[0] == 'L') {
+        const u32 type = load<u32>(rest) << 8;
+        const bool is_label = type == load<u32>("\0\t0\t");
+        event = {is_label ? Kind::label : Kind::detail,
+                 {},
+                 static_cast<u16>(newline - rest - 3),
+                 static_cast<u32>(rest + 3 - text),
+                 id};
+        return (is_label || type == load<u32>("\0\t1\t")) && newline[-1] > ' ' &&
+               newline - rest <= 0xffff;
     }
-    return count;
+    if (line[0] == 'C') {
+        event = {Kind::advance, {}, 0, start, 0, id};
+        return rest == newline;
+    }
+    const u32 last = static_cast<u8>(newline[-1] - '0');
+    event = {line[0] == 'I' ? Kind::begin
+             : last == 0    ? Kind::retire
+                            : Kind::flush,
+             {},
+             0,
+             start,
+             id,
+             line[0] == 'I' ? last : 0};
+    return (line[0] == 'I' || line[0] == 'R') && last <= 9 && rest[0] == '\t' &&
+           newline[-2] == '\t' && newline - rest > 3;
+}
+
+/// For `count` from 1 to 8. False if they are not all digits.
+inline bool read_known_digits(const char* text, u32 count, u64& value) {
+    const u64 word = (load<u64>(text) ^ each_byte * '0') << (64 - count * 8);
+    value = value_of_digits(word);
+    return non_digits(word) == 0;
+}
+
+inline bool read_id(const char* text, u32 count, u64& value) {
+    if (count - 1 < 8) return read_known_digits(text, count, value);
+    u64 high = 0;
+    if (count - 9 >= 7 || !read_known_digits(text, count - 8, high) ||
+        !read_known_digits(text + count - 8, 8, value))
+        return false;
+    value += high * 100'000'000;
+    return true;
 }
 
 }  // namespace
@@ -60,18 +92,18 @@ public:
     u32 number() {
         const Digits digits = read_digits(at_);
         at_ += digits.count;
-        if (digits.count == 0 || digits.count == 8 || *at_ != '\t') [[unlikely]]
+        if (digits.count == 0 || digits.count == most_digits || *at_ != '\t') [[unlikely]]
             return unusual_number(digits.count);
         ++at_;
-        return digits.value;
+        return static_cast<u32>(digits.value);
     }
 
     u32 last_number() {
         const Digits digits = read_digits(at_);
         at_ += digits.count;
-        if (digits.count == 0 || digits.count == 8 || at_ != end_) [[unlikely]]
+        if (digits.count == 0 || digits.count == most_digits || at_ != end_) [[unlikely]]
             return unusual_number(digits.count);
-        return digits.value;
+        return static_cast<u32>(digits.value);
     }
 
     /// The rest of the line, less trailing blanks.
@@ -105,32 +137,44 @@ private:
 };
 
 Scanner::Scanner(std::span<const StageName> stages) : names_(stages) {
-    const auto place = [](std::array<Outline, 256>& table, size_t slot, Outline outline) {
-        return std::exchange(table[slot], outline).bytes == Outline{}.bytes;
+    const auto place = [&](char command, char lane, std::string_view name, Kind kind, Stage stage) {
+        const std::string after_id = std::string{'\t', lane, '\t'} + std::string(name) + '\n';
+        const std::string line = std::string{command, '\t', '1'} + after_id;
+        const u64 outline = outline_of(line.data(), &line.back());
+        const size_t slot = slot_of(outline);
+        if (kind == Kind::stage && stage == Stage::ignored)
+            return std::exchange(dull_[slot], outline) == no_outline;
+        const size_t unused_bits = 64 - after_id.size() * 8;
+        const Usual usual{load<u64>((after_id + "        ").data()) << unused_bits,
+                          ~u64{0} << unused_bits,
+                          kind,
+                          stage,
+                          load<u16>(line.data()),
+                          static_cast<u32>(line.size() - 1)};
+        return std::exchange(usual_[slot], usual).overhead == 0;
     };
     const auto place_lines_of = [&](const StageName& entry) {
         // An outline has room for a short name only, and the tables for a few.
         constexpr ptrdiff_t most_outlines = 20;
-        if (entry.name.size() > 3 || &entry - stages.data() >= most_outlines) return true;
-        const auto outline = [&](char command) {
-            const std::string line = command + ("\t1\t0\t" + std::string(entry.name));
-            return outline_of(line.data(), line.data() + line.size());
-        };
-        const u64 start = outline('S');
-        const u64 end = outline('E');
-        return place(entry.stage == Stage::ignored ? dull_ : starts_, slot_of(start),
-                     {start, entry.stage}) &&
-               place(dull_, slot_of(end), {end, Stage::ignored});
+        if (entry.name.empty() || entry.name.size() > 3 ||
+            &entry - stages.data() >= most_outlines || entry.name == stall_name ||
+            &*std::ranges::find(stages, entry.name, &StageName::name) != &entry)
+            return true;
+        return place('S', '0', entry.name, Kind::stage, entry.stage) &&
+               place('E', '0', entry.name, Kind::stage, Stage::ignored);
     };
     // Looks for a multiplier that gives each outline a slot of its own.
-    while (!std::ranges::all_of(stages, place_lines_of)) {
-        dull_ = starts_ = {};
+    do {
+        dull_.fill(no_outline);
+        usual_ = {};
         multiplier_ = multiplier_ * 6364136223846793005 + 1442695040888963407;
-    }
+    } while (!place('S', '1', stall_name, Kind::stall_begin, Stage::ignored) ||
+             !place('E', '1', stall_name, Kind::stall_end, Stage::ignored) ||
+             !std::ranges::all_of(stages, place_lines_of));
 }
 
 /// Returns whether the line matters.
-[[gnu::always_inline]] inline bool Scanner::read_command(Line& line, Event& event) const {
+bool Scanner::read_command(Line& line, Event& event) const {
     const char command = line.command();
     if (command == 'S' || command == 'E') {
         event.id = line.number();
@@ -182,81 +226,103 @@ Scanner::Scanner(std::span<const StageName> stages) : names_(stages) {
     return true;
 }
 
-/// Half of all lines end a stage or start one that we do not follow, in an order that no branch
-/// predictor learns. This sifts them out with no branch, and gives a bit for each line that is
-/// left.
-inline u64 Scanner::sift(const char* text, std::span<const u32> starts) const {
-    u64 left = 0;
-    for (size_t line = starts.size() - 1; line > 0; --line) {
-        const u64 outline = outline_of(text + starts[line - 1], text + starts[line] - 1);
-        left = left * 2 + (dull_[slot_of(outline)].bytes != outline ? 1 : 0);
-    }
-    return left;
-}
-
-inline void Scanner::read_line(const char* text, u32 start, u32 end, Event*& out) const {
-    const u64 outline = outline_of(text + start, text + end);
-    if (const Outline& known = starts_[slot_of(outline)]; known.bytes == outline) {
-        const Digits id = read_digits(text + start + 2);
-        if (id.count != 0 && std::memcmp(text + start + 2 + id.count, "\t0\t", 3) == 0) {
-            *out++ = {Kind::stage, known.stage, 0, start, id.value, 0};
-            return;
-        }
-    }
-    Line line(text, text + start, text + end);
-    *out = {.offset = start};
+/// Returns the end of the line's events, of which there is one at most.
+[[gnu::noinline]] Event* Scanner::read_any(const char* text, Sifted sifted, Event* out) const {
+    Line line(text, text + sifted.start, text + sifted.next - 1);
+    *out = {.offset = sifted.start};
     const bool matters = read_command(line, *out);
     if (line.is_bad()) out->kind = Kind::malformed;
-    if (matters || line.is_bad()) ++out;
+    return matters || line.is_bad() ? out + 1 : out;
 }
 
-template <typename Search>
-inline void Scanner::scan_with(const TextChunk& chunk, ScannedChunk& scanned) const {
-    // A piece of text is gone over three times, and must stay in the first-level cache meanwhile.
-    constexpr size_t piece_size = 8192;
-    std::array<u32, 1 + piece_size + usual_most> starts;
-    starts[0] = 0;
-    const std::string_view text = chunk.text();
-    scanned.lines = 0;
-    size_t count = 0;
-    for (size_t piece = 0; piece < text.size(); piece += piece_size) {
-        const size_t lines = find_line_starts<Search>(text.substr(0, piece + piece_size), piece,
-                                                      std::span(starts).subspan(1));
-        if (scanned.storage.size() < count + lines) scanned.storage.resize(2 * (count + lines));
-        Event* out = scanned.storage.data() + count;
-        for (size_t first = 0; first < lines; first += 64) {
-            const std::span some =
-                std::span(starts).subspan(first, std::min<size_t>(lines - first, 64) + 1);
-            for (u64 left = sift(text.data(), some); left != 0; left &= left - 1) {
-                const auto line = static_cast<size_t>(std::countr_zero(left));
-                const char* start = text.data() + some[line];
-                const u32 length = some[line + 1] - some[line];
-                // A wake-up is logged once for each scheduler. The last of them will do.
-                if (*start == 'W' && some[line + 1] < text.size() &&
-                    Search::first_difference(start, start + length) >= length)
-                    continue;
-                read_line(text.data(), some[line], some[line + 1] - 1, out);
-            }
-        }
-        count = static_cast<size_t>(out - scanned.storage.data());
-        starts[0] = starts[lines];
-        scanned.lines += static_cast<u32>(lines);
+/// Half of all lines end a stage or start one that we do not follow, in an order that no branch
+/// predictor learns. This sifts them out with no branch.
+[[gnu::noinline]] Scanner::Sifted* Scanner::sift(const char* text, std::span<const u32> starts,
+                                                 Sifted* out) const {
+    const u64 multiplier = multiplier_;
+    u32 start = starts.front();
+#pragma GCC unroll 4
+    for (const u32 next : starts.subspan(1)) {
+        const u64 outline = outline_of(text + start, text + next - 1);
+        const u64 slot = outline * multiplier >> 56;
+        *out = {std::exchange(start, next), next, static_cast<u32>(slot)};
+        out += dull_[slot] != outline ? 1 : 0;
     }
-    scanned.events = std::span(scanned.storage).first(count);
+    return out;
 }
 
-#ifdef __x86_64__
-[[gnu::flatten]] CYCLEPROF_AVX2 void Scanner::scan_with_avx2(const TextChunk& chunk,
-                                                             ScannedChunk& scanned) const {
-    scan_with<Avx2Search>(chunk, scanned);
+/// Onikiri logs a cycle's wake-ups once for each scheduler, so of a run of such lines only the last
+/// part is read. `repeats` is the most that a run has had.
+[[gnu::noinline]] Event* Scanner::read_wakes(const char* text, std::span<const Sifted> lines,
+                                             Event* out, size_t& repeats) const {
+    constexpr size_t most_repeats = 8;
+    const auto count = static_cast<u32>(lines.size());
+    const auto recurs = [&](size_t times) {
+        const u32 period = count / static_cast<u32>(times);
+        if (period * times != count) return false;
+        const u32 rest = lines.back().next - lines[period].start;
+        return lines[count - period].start - lines[0].start == rest &&
+               std::memcmp(text + lines[0].start, text + lines[period].start, rest) == 0;
+    };
+    size_t times = repeats;
+    if (times == 1 || !recurs(times))
+        for (times = std::min<size_t>(count, most_repeats); times > 1 && !recurs(times);) --times;
+    repeats = std::max(repeats, times);
+    for (const Sifted& line : lines.last(count / static_cast<u32>(times))) {
+        // The two ids are mostly of one length.
+        const char* at = text + line.start + 2;
+        const u32 digits = (line.next - line.start - 6) / 2;
+        u64 id = 0;
+        u64 producer = 0;
+        if (read_id(at, digits, id) && at[digits] == '\t' &&
+            read_id(at + digits + 1, digits, producer) && at[2 * digits + 1] == '\t') {
+            *out++ = {
+                Kind::wake, {}, 0, line.start, static_cast<u32>(id), static_cast<u32>(producer)};
+        } else {
+            out = read_any(text, line, out);
+        }
+    }
+    return out;
 }
-#endif
+
+[[gnu::noinline]] Event* Scanner::read_lines(const char* text, std::span<const Sifted> lines,
+                                             Event* out, size_t& wake_repeats) const {
+    const Sifted* const end = lines.data() + lines.size();
+    for (const Sifted* line = lines.data(); line != end; ++line) {
+        const auto [start, next, slot] = *line;
+        const Usual& usual = usual_[slot];
+        const u16 command = load<u16>(text + start);
+        u64 id = 0;
+        if (command == usual.command &&
+            (load<u64>(text + next - 8) & usual.tail_mask) == usual.tail &&
+            read_id(text + start + 2, next - start - usual.overhead, id)) {
+            *out++ = {usual.kind, usual.stage, 0, start, static_cast<u32>(id)};
+        } else if (command == load<u16>("W\t")) {
+            const Sifted* first = line;
+            while (line + 1 != end && load<u16>(text + line[1].start) == command) ++line;
+            out = read_wakes(text, {first, line + 1}, out, wake_repeats);
+        } else {
+            out = read_common(text, start, next, *out) ? out + 1 : read_any(text, *line, out);
+        }
+    }
+    return out;
+}
 
 void Scanner::scan(const TextChunk& chunk, ScannedChunk& scanned) const {
-#ifdef __x86_64__
-    if (can_use_avx2()) return scan_with_avx2(chunk, scanned);
-#endif
-    scan_with<PortableSearch>(chunk, scanned);
+    const char* text = chunk.text().data();
+    std::array<Sifted, LineStarts::piece_size> sifted;
+    scanned.lines = 0;
+    size_t count = 0;
+    size_t wake_repeats = 1;
+    for (LineStarts lines(chunk.text()); lines.next_piece();) {
+        scanned.lines += static_cast<u32>(lines.starts().size() - 1);
+        const std::span left(sifted.data(), sift(text, lines.starts(), sifted.data()));
+        if (scanned.storage.size() < count + left.size())
+            scanned.storage.resize(2 * (count + left.size()));
+        Event* events = scanned.storage.data();
+        count = static_cast<size_t>(read_lines(text, left, events + count, wake_repeats) - events);
+    }
+    scanned.events = std::span(scanned.storage).first(count);
 }
 
 bool has_header(std::string_view head) {

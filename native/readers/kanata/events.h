@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/types.h"
-#include "input/processor.h"
 #include "input/text_input.h"
 
 namespace cycleprof::kanata {
@@ -87,22 +86,33 @@ public:
 
 private:
     class Line;
-    struct Outline {
-        u64 bytes = ~u64{0};
+    /// The start of a stage that we follow, or either end of a stall.
+    struct Usual {
+        u64 tail = 1;  ///< What follows the id, with the newline, in the top bytes.
+        u64 tail_mask = 0;
+        Event::Kind kind = Event::Kind::stage;
         Stage stage = Stage::ignored;
+        u16 command = 0;   ///< With its tab.
+        u32 overhead = 0;  ///< The bytes that are not the id's.
+    };
+    struct Sifted {
+        u32 start;
+        u32 next;
+        u32 slot;
     };
 
     [[nodiscard]] size_t slot_of(u64 outline) const { return outline * multiplier_ >> 56; }
-    template <typename Search>
-    void scan_with(const TextChunk& chunk, ScannedChunk& scanned) const;
-    CYCLEPROF_AVX2 void scan_with_avx2(const TextChunk& chunk, ScannedChunk& scanned) const;
-    [[nodiscard]] u64 sift(const char* text, std::span<const u32> starts) const;
-    void read_line(const char* text, u32 start, u32 end, Event*& out) const;
+    Sifted* sift(const char* text, std::span<const u32> starts, Sifted* out) const;
+    Event* read_lines(const char* text, std::span<const Sifted> lines, Event* out,
+                      size_t& wake_repeats) const;
+    Event* read_wakes(const char* text, std::span<const Sifted> lines, Event* out,
+                      size_t& repeats) const;
+    Event* read_any(const char* text, Sifted sifted, Event* out) const;
     bool read_command(Line& line, Event& event) const;
 
     std::span<const StageName> names_;
-    std::array<Outline, 256> dull_{};
-    std::array<Outline, 256> starts_{};
+    std::array<u64, 256> dull_{};
+    std::array<Usual, 256> usual_{};
     u64 multiplier_ = 0x9e3779b97f4a7c15;
 };
 

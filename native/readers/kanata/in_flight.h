@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -36,56 +38,74 @@ u16 thread_position(std::vector<Thread>& threads, u32 id) {
     return static_cast<u16>(thread - threads.begin());
 }
 
-/// The ops between their `I` and `R` lines, by id. `Op` has `id` and `live`.
-/// Ids mostly count up, so a ring holds them; an op that outlives its turn there moves to a map.
+/// The ops between their `I` and `R` lines, by id. `Op` has `id`. Ids mostly count up, so a ring
+/// finds them; an op that outlives its turn there moves to a map. A new op takes the place of the
+/// last that ended, which keeps them all in the cache.
 template <typename Op>
 class InFlight {
 public:
-    /// The slot for a new op, still holding an older one's data.
+    /// The place for a new op, still holding an older one's data.
     Op& begin(u32 id) {
-        if (find(id) != nullptr) reject_line("op {} begins again while it is in flight", id);
-        Op& slot = ring_[id % ring_size];
-        if (slot.live && slot.id != id) {
-            if (lingering_.size() >= max_in_flight)
-                reject_line("more than {} ops are in flight at once", max_in_flight);
-            lingering_.insert_or_assign(slot.id, slot);
-        }
-        slot.id = id;
-        slot.live = true;
-        return slot;
+        Entry& entry = ring_[id % ring_size];
+        if (entry.op != nullptr || !lingering_.empty()) [[unlikely]]
+            make_room(id);
+        if (free_.empty()) free_.push_back(&ops_.emplace_back());
+        entry = {free_.back(), id};
+        free_.pop_back();
+        entry.op->id = id;
+        return *entry.op;
     }
 
     Op* find(u32 id) {
-        Op& slot = ring_[id % ring_size];
-        if (slot.id == id && slot.live) [[likely]]
-            return &slot;
-        const auto found = lingering_.find(id);
-        return found == lingering_.end() ? nullptr : &found.value();
+        const Entry& entry = ring_[id % ring_size];
+        if (entry.id == id && entry.op != nullptr) [[likely]]
+            return entry.op;
+        return find_lingering(id);
     }
 
-    /// An op that has ended, if its slot has not been used again.
-    [[nodiscard]] const Op* find_ended(u32 id) const {
-        const Op& slot = ring_[id % ring_size];
-        return slot.id == id && !slot.live ? &slot : nullptr;
-    }
-
+    /// The op stays readable until the next `begin`.
     void end(Op& op) {
-        op.live = false;
-        if (&op != &ring_[op.id % ring_size]) lingering_.erase(u64{op.id});
+        free_.push_back(&op);
+        if (Entry& entry = ring_[op.id % ring_size]; entry.op == &op) {
+            entry.op = nullptr;
+        } else {
+            lingering_.erase(u64{op.id});
+        }
     }
 
     template <typename Visit>
     void for_each_live(Visit visit) const {
-        for (const Op& op : ring_)
-            if (op.live) visit(op);
-        for (const auto& [id, op] : lingering_) visit(op);
+        for (const Entry& entry : ring_)
+            if (entry.op != nullptr) visit(*entry.op);
+        for (const auto& [id, op] : lingering_) visit(*op);
     }
 
 private:
     static constexpr size_t ring_size = 1024;
 
-    std::vector<Op> ring_ = std::vector<Op>(ring_size);
-    IntegerMap<Op> lingering_;
+    struct Entry {
+        Op* op = nullptr;
+        u32 id = 0;
+    };
+
+    [[gnu::noinline]] Op* find_lingering(u32 id) {
+        const auto found = lingering_.find(id);
+        return found == lingering_.end() ? nullptr : found->second;
+    }
+
+    [[gnu::noinline]] void make_room(u32 id) {
+        if (find(id) != nullptr) reject_line("op {} begins again while it is in flight", id);
+        const Entry& entry = ring_[id % ring_size];
+        if (entry.op == nullptr) return;
+        if (lingering_.size() >= max_in_flight)
+            reject_line("more than {} ops are in flight at once", max_in_flight);
+        lingering_.emplace(entry.id, entry.op);
+    }
+
+    std::array<Entry, ring_size> ring_;
+    IntegerMap<Op*> lingering_;
+    std::deque<Op> ops_;
+    std::vector<Op*> free_;
 };
 
 }  // namespace cycleprof::kanata

@@ -6,6 +6,7 @@
 #include "readers/bad_line.h"
 #include "readers/kanata/events.h"
 #include "readers/line_problems.h"
+#include "trace/record.h"
 
 namespace cycleprof::kanata {
 
@@ -24,11 +25,11 @@ inline void drop_cut_line(const TextChunk& chunk, const ScannedChunk& scanned,
     }
 }
 
-/// Takes the events that `scanner` finds in `input` through `follower`, and puts line numbers on
-/// what goes wrong. `advice` is for a log in which nothing retires.
+/// Takes the events that `scanner` finds in `input` through `follower` into `sink`, and puts line
+/// numbers on what goes wrong. `advice` is for a log in which nothing retires.
 template <typename AnyScanner, typename Follower>
 TraceInfo read_log(TextInput& input, const AnyScanner& scanner, Follower& follower,
-                   std::string_view advice, Progress& progress) {
+                   RecordSink& sink, std::string_view advice, Progress& progress) {
     TraceInfo info;
     LineProblems problems(input.name(), info);
     std::array<ScannedChunk, most_workers> slots;
@@ -53,7 +54,8 @@ TraceInfo read_log(TextInput& input, const AnyScanner& scanner, Follower& follow
     scan_in_parallel(
         input,
         {.scan = [&](size_t slot, const TextChunk& chunk) { scanner.scan(chunk, slots[slot]); },
-         .consume = consume},
+         .consume = consume,
+         .catch_up = [&] { sink.catch_up(); }},
         progress);
     if (input.was_cut_short()) info.cut = "its compressed data stops short";
     if (follower.timed_records() == 0) problems.refuse_as_empty(advice);

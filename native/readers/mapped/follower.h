@@ -25,7 +25,6 @@ public:
 private:
     struct Op {
         u32 id = 0;
-        bool live = false;
         u16 thread = 0;
         bool missed = false;
         bool mispredicted = false;

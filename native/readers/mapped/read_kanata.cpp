@@ -12,8 +12,8 @@ TraceInfo read_kanata(TextInput& input, const ReadingHints& hints, RecordSink& s
     names.reserve(mapping.stages.size());
     for (const auto& [name, stage] : mapping.stages) names.push_back({name, stage});
     Follower follower(mapping, sink);
-    return kanata::read_log(input, kanata::Scanner(names), follower, "Did the simulation run?",
-                            progress);
+    return kanata::read_log(input, kanata::Scanner(names), follower, sink,
+                            "Did the simulation run?", progress);
 }
 
 }  // namespace cycleprof::mapped

@@ -1,9 +1,9 @@
 #include "readers/onikiri/op_text.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "isa/isa.h"
+#include "readers/cursor.h"
 
 namespace cycleprof::onikiri {
 namespace {
@@ -54,60 +54,44 @@ ClassName find_class(std::string_view name) {
     return found == class_names.end() ? ClassName{name, OpClass::other} : *found;
 }
 
-class Cursor {
-public:
-    explicit Cursor(std::string_view text) : rest_(text) {}
+bool starts_item(const LineCursor& cursor, char prefix) {
+    const std::string_view rest = cursor.rest();
+    return rest.size() > 1 && rest[0] == prefix && rest[1] >= '0' && rest[1] <= '9';
+}
 
-    bool take(std::string_view word) {
-        if (!rest_.starts_with(word)) return false;
-        rest_.remove_prefix(word.size());
-        return true;
-    }
+/// Reads "r1".
+bool read_item(LineCursor& cursor, Register& name) {
+    u64 number = 0;
+    const bool is_read = cursor.take("r") && cursor.number(number) && number < register_count;
+    name = static_cast<Register>(number);
+    return is_read;
+}
 
-    template <typename Integer>
-    bool number(Integer& value, int base) {
-        const auto [stop, error] =
-            std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, base);
-        rest_.remove_prefix(static_cast<size_t>(stop - rest_.data()));
-        return error == std::errc{};
-    }
+/// Reads "p1:0x5".
+bool read_item(LineCursor& cursor, u64& value) {
+    cursor.until(':');
+    return cursor.take(":0x") && cursor.number<16>(value);
+}
 
-    std::string_view until(char stop) {
-        const std::string_view taken = rest_.substr(0, rest_.find(stop));
-        rest_.remove_prefix(taken.size());
-        return taken;
-    }
+/// Reads items with ", " between them. There may be none.
+template <typename Item, size_t most>
+bool read_list(LineCursor& cursor, std::array<Item, most>& items, u8& count) {
+    constexpr char prefix = std::is_same_v<Item, Register> ? 'r' : 'p';
+    if (!starts_item(cursor, prefix)) return true;
+    do {
+        if (count == most || !starts_item(cursor, prefix) || !read_item(cursor, items[count++]))
+            return false;
+    } while (cursor.take(", "));
+    return true;
+}
 
-    /// Reads "r1, r2" or "p1:0x5, p2:0x6", as `prefix` says. The list may be empty.
-    template <typename Item, size_t Most>
-    bool list(char prefix, std::array<Item, Most>& items, u8& count) {
-        if (!starts_item(prefix)) return true;
-        do {
-            if (count == Most || !starts_item(prefix)) return false;
-            rest_.remove_prefix(1);
-            if (prefix == 'p' && (until(':').empty() || !take(":0x"))) return false;
-            if (!number(items[count++], prefix == 'p' ? 16 : 10)) return false;
-        } while (take(", "));
-        return true;
-    }
-
-    /// Reads "X = ", "(X, Y) = " or nothing.
-    template <typename Item>
-    bool results(char prefix, std::array<Item, max_results>& items, u8& count) {
-        const bool several = take("(");
-        if (!list(prefix, items, count) || (several && !take(")"))) return false;
-        return count == 0 || take(" = ") || take("= ");
-    }
-
-    [[nodiscard]] bool at_end() const { return rest_.empty(); }
-
-private:
-    [[nodiscard]] bool starts_item(char prefix) const {
-        return rest_.size() > 1 && rest_[0] == prefix && rest_[1] >= '0' && rest_[1] <= '9';
-    }
-
-    std::string_view rest_;
-};
+/// Reads "X = ", "(X, Y) = " or nothing.
+template <typename Item>
+bool read_results(LineCursor& cursor, std::array<Item, max_results>& items, u8& count) {
+    const bool several = cursor.take("(");
+    if (!read_list(cursor, items, count) || (several && !cursor.take(")"))) return false;
+    return count == 0 || cursor.take(" = ") || cursor.take("= ");
+}
 
 /// The instruction set manual's name for what Onikiri prints.
 std::string_view standard_mnemonic(std::string_view printed) {
@@ -145,17 +129,17 @@ Access access_of(OpClass op_class, const MnemonicTraits& traits) {
 
 }  // namespace
 
-std::optional<Detail> parse_detail(std::string_view text) {
-    Cursor cursor(text);
+[[gnu::flatten]] std::optional<Detail> parse_detail(std::string_view text) {
+    LineCursor cursor(text);
     Detail detail;
-    if (!cursor.results('p', detail.values.results, detail.result_count)) return std::nullopt;
+    if (!read_results(cursor, detail.values.results, detail.result_count)) return std::nullopt;
     detail.op_class = cursor.until('(');
-    if (!cursor.take("( ") || !cursor.list('p', detail.values.sources, detail.source_count) ||
+    if (!cursor.take("( ") || !read_list(cursor, detail.values.sources, detail.source_count) ||
         !cursor.take(" )"))
         return std::nullopt;
     if (cursor.take(" [addr: 0x")) {
         Address address;
-        if (!cursor.number(address.value, 16) || !cursor.take("]")) return std::nullopt;
+        if (!cursor.number<16>(address.value) || !cursor.take("]")) return std::nullopt;
         if (address.value != ~u64{0}) detail.address = address;
     }
     detail.values.known = static_cast<u8>(((1U << detail.result_count) - 1) |
@@ -164,13 +148,13 @@ std::optional<Detail> parse_detail(std::string_view text) {
 }
 
 std::optional<StaticOp> parse_label(std::string_view label, std::string_view op_class) {
-    Cursor cursor(label);
+    LineCursor cursor(label);
     StaticOp op;
-    if (!cursor.number(op.pc.value, 16) || !cursor.take(" ") ||
-        !cursor.results('r', op.results, op.result_count))
+    if (!cursor.number<16>(op.pc.value) || !cursor.take(" ") ||
+        !read_results(cursor, op.results, op.result_count))
         return std::nullopt;
     const std::string_view mnemonic = standard_mnemonic(cursor.until('('));
-    if (!cursor.take("(") || !cursor.list('r', op.sources, op.source_count) || !cursor.take(")"))
+    if (!cursor.take("(") || !read_list(cursor, op.sources, op.source_count) || !cursor.take(")"))
         return std::nullopt;
     mnemonic.copy(op.mnemonic_letters.data(), op.mnemonic_letters.size());
 

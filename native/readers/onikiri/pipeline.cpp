@@ -15,8 +15,15 @@ using Kind = Event::Kind;
 constexpr size_t longest_op_text = 4096;
 constexpr u64 code_line_size = 64;
 
-void append_text(std::string& text, std::string_view more) {
-    if (text.size() < longest_op_text) text += more.substr(0, longest_op_text);
+constexpr u16 bit_of(Stage stage) { return static_cast<u16>(1U << static_cast<unsigned>(stage)); }
+
+constexpr u16 plain_once = bit_of(Stage::dispatch) | bit_of(Stage::execute);
+constexpr u16 plain_at_first = plain_once | bit_of(Stage::wake) | bit_of(Stage::select) |
+                               bit_of(Stage::complete) | bit_of(Stage::commit);
+
+inline void append_text(std::string& text, std::string_view more) {
+    if (text.size() < longest_op_text)
+        text.append(more.data(), std::min(more.size(), longest_op_text));
 }
 
 /// Onikiri runs an atomic outside its memory system and prints no address; the base register has
@@ -39,55 +46,95 @@ Values program_values(const OpTable::Entry& entry, const Detail& detail) {
 }  // namespace
 
 const char* Pipeline::take(std::span<const Event>& events, std::string_view text) {
-    for (; !events.empty(); events = events.subspan(1))
-        if (const char* problem = apply(events.front(), text)) return problem;
+    const Event* event = events.data();
+    const Event* const end = event + events.size();
+    const char* problem = nullptr;
+    try {
+        while (event != end && (problem = apply(event, end, text)) == nullptr) ++event;
+    } catch (...) {
+        events = {event, end};
+        throw;
+    }
+    events = {event, end};
+    return problem;
+}
+
+/// It may take the next event too.
+[[gnu::always_inline]] inline const char* Pipeline::apply(const Event*& event, const Event* end,
+                                                          std::string_view text) {
+    const Kind kind = event->kind;
+    if (kind == Kind::begin) {
+        begin(event->id, event->argument);
+        return nullptr;
+    }
+    if (kind < Kind::label || kind > Kind::flush) return apply_to_none(*event, text);
+    Op* op = ops_.find(event->id);
+    if (op == nullptr) return "about an op that is not in flight";
+    if (kind == Kind::stage) {
+        const u16 bit = bit_of(event->stage);
+        if ((op->plain_stages & bit) != 0) {
+            op->at(event->stage) = now_;
+            op->plain_stages ^= bit & plain_once;
+        } else {
+            enter(*op, event->stage);
+        }
+        return nullptr;
+    }
+    switch (kind) {
+        case Kind::wake: op->producer = event->argument; break;
+        case Kind::stall_begin:
+        case Kind::stall_end: set_stalled(*op, kind == Kind::stall_begin); break;
+        case Kind::label: append_text(op->label, event->text(text)); break;
+        case Kind::detail: {
+            // An op's end mostly comes next, and the text then need not be kept.
+            const std::string_view detail = event->text(text);
+            if (event + 1 == end || event[1].id != op->id || !op->detail.empty() ||
+                (event[1].kind != Kind::retire && event[1].kind != Kind::flush)) {
+                add_detail(*op, detail);
+            } else if ((++event)->kind == Kind::retire) {
+                retire(*op, detail);
+            } else {
+                flush(*op);
+            }
+            break;
+        }
+        case Kind::retire: retire(*op, op->detail); break;
+        default: flush(*op); break;
+    }
     return nullptr;
 }
 
-[[gnu::always_inline]] inline const char* Pipeline::apply(const Event& event,
-                                                          std::string_view text) {
-    switch (event.kind) {
-        case Kind::advance: move_to(now_ + event.argument); return nullptr;
-        case Kind::set_cycle: {
-            const auto cycle = parse_integer<i64>(trim(event.text(text)));
-            if (!cycle) return "with unreadable fields";
-            move_to(Cycle{*cycle});
-            return nullptr;
-        }
-        case Kind::begin: begin(event.id, event.argument); return nullptr;
-        case Kind::malformed: return "with unreadable fields";
-        case Kind::foreign: {
-            // The detail of an op with two results goes on after a raw newline.
-            Op* broken = broken_detail_ ? ops_.find(*broken_detail_) : nullptr;
-            if (broken == nullptr || !event.text(text).starts_with("= "))
-                return "that are no Kanata command";
-            append_text(broken->detail, event.text(text));
-            broken_detail_.reset();
-            return nullptr;
-        }
-        default: break;
-    }
-    Op* op = ops_.find(event.id);
-    if (op == nullptr) return "about an op that is not in flight";
-    switch (event.kind) {
-        case Kind::stage: enter(*op, event.stage); break;
-        case Kind::wake: op->producer = event.argument; break;
-        case Kind::stall_begin: set_stalled(*op, true); break;
-        case Kind::stall_end: set_stalled(*op, false); break;
-        case Kind::label: append_text(op->label, event.text(text)); break;
-        case Kind::detail:
-            append_text(op->detail, event.text(text));
-            if (op->detail.starts_with('(')) broken_detail_ = op->id;
-            break;
-        case Kind::retire: retire(*op); break;
-        default:
-            threads_[op->thread].flushed += op->stages.flushed_before + 1;
-            ++flushed_ops_;
-            fetch_stall_ = 0;  // A flush cancels the wait for the wrong path's instructions.
-            end(*op);
-            break;
+/// Those that are about no op.
+const char* Pipeline::apply_to_none(const Event& event, std::string_view text) {
+    if (event.kind == Kind::advance) {
+        move_to(now_ + event.argument);
+    } else if (event.kind == Kind::foreign) {
+        // The detail of an op with two results goes on after a raw newline.
+        Op* broken = broken_detail_ ? ops_.find(*broken_detail_) : nullptr;
+        if (broken == nullptr || !event.text(text).starts_with("= "))
+            return "that are no Kanata command";
+        append_text(broken->detail, event.text(text));
+        broken_detail_.reset();
+    } else {
+        const auto cycle = event.kind == Kind::set_cycle
+                               ? parse_integer<i64>(trim(event.text(text)))
+                               : std::nullopt;
+        if (!cycle) return "with unreadable fields";
+        move_to(Cycle{*cycle});
     }
     return nullptr;
+}
+
+void Pipeline::add_detail(Op& op, std::string_view text) {
+    append_text(op.detail, text);
+    if (op.detail.starts_with('(')) broken_detail_ = op.id;
+}
+
+void Pipeline::flush(Op& op) {
+    threads_[op.thread].flushed += op.flushed_before + 1;
+    ++flushed_ops_;
+    fetch_stall_ = 0;  // A flush cancels the wait for the wrong path's instructions.
+    end(op);
 }
 
 void Pipeline::move_to(Cycle cycle) {
@@ -119,40 +166,31 @@ void Pipeline::begin(u32 id, u32 thread_id) {
     op.flags = 0;
     op.thread = thread;
     op.producer = op.replayer = std::nullopt;
-    op.retired_as.reset();
-    op.commit = op.woken = unknown_cycle;
-    op.stages = {.fetch = now_, .flushed_before = std::exchange(threads_[thread].flushed, 0)};
+    op.plain_stages = plain_at_first;
+    op.fetch_stall = op.replays = op.retry_cycles = 0;
+    op.flushed_before = std::exchange(threads_[thread].flushed, 0);
+    op.fetch = now_;
+    op.times.fill(unknown_cycle);
     op.label.clear();
     op.detail.clear();
     if (clock_started_ && !first_fetch_) first_fetch_ = now_;
 }
 
 inline void Pipeline::enter(Op& op, Stage stage) {
-    Stages& stages = op.stages;
     switch (stage) {
-        case Stage::rename:
-            stages.rename = now_;
-            leave_fetch(op);
-            break;
-        case Stage::dispatch:
-            if (stages.dispatch == unknown_cycle) stages.dispatch = now_;
-            break;
-        case Stage::wake: op.woken = now_; break;
-        case Stage::select: stages.select = now_; break;
-        case Stage::execute:
-            if (stages.execute != unknown_cycle)
-                stages.retry_cycles += static_cast<u32>(now_ - stages.execute);
-            stages.execute = now_;
-            break;
-        case Stage::complete: stages.complete = now_; break;
         case Stage::committable:
             // A NOP goes from fetch straight to here.
-            if (op.in_fetch) stages.rename = now_;
+            if (!op.in_fetch) break;
+            [[fallthrough]];
+        case Stage::rename:
+            op.at(Stage::rename) = now_;
             leave_fetch(op);
             break;
-        case Stage::commit: op.commit = now_; break;
+        case Stage::execute:
+            op.retry_cycles += static_cast<u32>(now_ - std::exchange(op.at(stage), now_));
+            break;
         case Stage::replay:
-            ++stages.replays;
+            ++op.replays;
             if (replayed_now_.size() < kanata::max_in_flight) replayed_now_.push_back(op.id);
             break;
         case Stage::load_found_late:
@@ -161,8 +199,7 @@ inline void Pipeline::enter(Op& op, Stage stage) {
             break;
         case Stage::mispredict: op.flags |= Record::mispredicted; break;
         case Stage::order_violation: op.flags |= Record::order_violation; break;
-
-        case Stage::ignored: break;
+        default: break;
     }
 }
 
@@ -170,14 +207,13 @@ inline void Pipeline::leave_fetch(Op& op) {
     if (!op.in_fetch) return;
     set_stalled(op, false);
     op.in_fetch = false;
-    op.stages.fetch_stall = std::exchange(fetch_stall_, 0);
+    op.plain_stages |= bit_of(Stage::committable);
+    op.fetch_stall = std::exchange(fetch_stall_, 0);
 }
 
 inline void Pipeline::set_stalled(Op& op, bool stalled) {
-    if (op.stalled == stalled) return;
-    op.stalled = stalled;
-    u32& count = op.in_fetch ? stalled_in_fetch_ : stalled_later_;
-    count = stalled ? count + 1 : count - 1;
+    (op.in_fetch ? stalled_in_fetch_ : stalled_later_) +=
+        static_cast<u32>(stalled) - static_cast<u32>(std::exchange(op.stalled, stalled));
 }
 
 /// The replays that a late load causes are logged just before it.
@@ -195,8 +231,8 @@ void Pipeline::end(Op& op) {
 }
 
 u32 Pipeline::distance_to(std::optional<u32> id) const {
-    const Op* op = id ? ops_.find_ended(*id) : nullptr;
-    return op != nullptr && op->retired_as ? static_cast<u32>(next_record_ - *op->retired_as) : 0;
+    const Retired& op = retired_[id.value_or(0) % retired_.size()];
+    return op.id == id && op.index ? static_cast<u32>(next_record_ - *op.index) : 0;
 }
 
 /// The dump says when an op was woken, but not by what. It was the producer that was ready last, or
@@ -209,9 +245,9 @@ u32 Pipeline::infer_waker(const Op& op, const StaticOp& what) const {
         if (std::pair(producer.wakes, producer.index) > std::pair(last.wakes, last.index))
             last = producer;
     }
-    if (what.access != Access::none && last.wakes < op.woken)
+    if (what.access != Access::none && last.wakes < op.at(Stage::wake))
         for (const Producer& store : thread.stores)
-            if (store.wakes == op.woken) last = store;
+            if (store.wakes == op.at(Stage::wake)) last = store;
     return last.wakes == unknown_cycle ? 0 : static_cast<u32>(next_record_ - last.index);
 }
 
@@ -229,8 +265,7 @@ void Pipeline::note_producer(const Stages& stages, const StaticOp& what, Thread&
 
 const OpTable::Entry& Pipeline::identify(const Op& op, const Detail& detail) {
     Thread& thread = threads_[op.thread];
-    const std::string_view pc = std::string_view(op.label).substr(0, op.label.find(' '));
-    const bool continues = op.stages.fetch == thread.last_fetch && pc == thread.last_pc;
+    const bool continues = op.fetch == thread.last_fetch && op.label.starts_with(thread.last_pc);
     const u8 micro_op = continues ? thread.next_micro_op : 0;
     const OpTable::Entry* entry =
         table_.find_or_add(op.label, detail.op_class, op.thread, micro_op);
@@ -247,16 +282,33 @@ const OpTable::Entry& Pipeline::identify(const Op& op, const Detail& detail) {
             "\"{}\" is no RISC-V or Alpha instruction, and no other instruction set is supported",
             excerpt(op.label));
     }
-    thread.last_fetch = op.stages.fetch;
-    thread.last_pc = pc;
+    thread.last_fetch = op.fetch;
+    thread.last_pc = {entry->label.data(), entry->pc_length + size_t{1}};
     // A branch ends its instruction, even one that jumps to itself.
     thread.next_micro_op = entry->op.flow == Flow::next ? micro_op + 1 : 0;
     return *entry;
 }
 
-void Pipeline::retire(Op& op) {
+Stages Pipeline::stages_of(const Op& op, const StaticOp& what) const {
+    return {.fetch = op.fetch,
+            .rename = op.at(Stage::rename),
+            .dispatch = op.at(Stage::dispatch),
+            .select = op.at(Stage::select),
+            .execute = op.at(Stage::execute),
+            .complete = op.at(Stage::complete),
+            .retire = now_,
+            .fetch_stall = op.fetch_stall,
+            .woken_by = op.at(Stage::wake) == unknown_cycle ? distance_to(op.producer)
+                                                            : infer_waker(op, what),
+            .replayed_by = distance_to(op.replayer),
+            .replays = op.replays,
+            .retry_cycles = what.access == Access::load ? op.retry_cycles : 0,
+            .flushed_before = op.flushed_before};
+}
+
+void Pipeline::retire(Op& op, std::string_view detail_text) {
     // People strip the details from a log to shrink it. Its timing is still whole.
-    const std::optional<Detail> detail = op.detail.empty() ? Detail{} : parse_detail(op.detail);
+    const std::optional<Detail> detail = detail_text.empty() ? Detail{} : parse_detail(detail_text);
     if (!detail) {
         reject_line(
             "op {} (\"{}\") is not described as Onikiri 2 does it. For another core's log, give a "
@@ -265,42 +317,36 @@ void Pipeline::retire(Op& op) {
     }
     const OpTable::Entry& entry = identify(op, *detail);
     Thread& thread = threads_[op.thread];
-    Record record{.commit = op.commit, .address = {}, .op = entry.id, .flags = op.flags};
+    const Cycle commit = op.at(Stage::commit);
+    Record record{.commit = commit, .address = {}, .op = entry.id, .flags = op.flags};
     if (const auto address = address_of(entry.op, *detail)) {
         record.address = *address;
         record.flags |= Record::has_address;
     }
     has_values_ |= detail->values.known != 0;
     lacks_addresses_ |= entry.op.access != Access::none && !record.is(Record::has_address);
-    Stages stages = op.stages;
-    if (op.commit == unknown_cycle) {
+    const Stages stages = commit == unknown_cycle ? Stages{} : stages_of(op, entry.op);
+    if (commit == unknown_cycle) {
         if (clock_started_) reject_line("op {} retires without a commit stage (Cm)", op.id);
         record.commit = {};
         record.flags |= Record::warm_up;
-        stages = {};
         if (entry.op.micro_op == 0) ++warm_up_instructions_;
     } else {
-        if (!first_fetch_ || op.commit < *first_fetch_ || op.commit < thread.last_commit)
+        if (!first_fetch_ || commit < *first_fetch_ || commit < thread.last_commit)
             reject_line("op {} commits before an older op, or before the clock starts", op.id);
-        thread.last_commit = op.commit;
+        thread.last_commit = commit;
         if (entry.op.access == Access::load && stages.execute != unknown_cycle &&
             stages.complete >= stages.execute) {
             record.latency = static_cast<u32>(stages.complete - stages.execute);
             record.flags |= Record::has_latency;
         }
-        if (entry.op.access != Access::load) stages.retry_cycles = 0;
-        stages.retire = now_;
-        stages.woken_by =
-            op.woken == unknown_cycle ? distance_to(op.producer) : infer_waker(op, entry.op);
-        stages.replayed_by = distance_to(op.replayer);
-
         ++timed_records_;
     }
     if (lacks_producers_) note_producer(stages, entry.op, thread);
     sink_.append(record, stages, program_values(entry, *detail));
     const u64 line = entry.op.pc.value / code_line_size;
     warm_lines_[line % warm_lines_.size()] = line;
-    op.retired_as = next_record_;
+    retired_[op.id % retired_.size()] = {op.id, next_record_};
     ++next_record_.value;
     end(op);
 }
@@ -322,7 +368,7 @@ void Pipeline::finish(TraceInfo& info) const {
         // The simulation ends as the exit call commits, so that call never retires.
         const bool calls_system = op.label.find("ecall(") != std::string::npos ||
                                   op.label.find("callsys(") != std::string::npos;
-        if (calls_system && op.commit == now_) info.reaches_exit = true;
+        if (calls_system && op.at(Stage::commit) == now_) info.reaches_exit = true;
     });
 }
 

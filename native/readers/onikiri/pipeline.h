@@ -32,19 +32,31 @@ public:
 private:
     struct Op {
         u32 id = 0;
-        bool live = false;
         bool in_fetch = false;
         bool stalled = false;
         u8 flags = 0;
         u16 thread = 0;
+        u16 plain_stages = 0;  ///< A bit for each stage of which only the time is to be noted.
+        u32 fetch_stall = 0;
+        u32 replays = 0;
+        u32 retry_cycles = 0;
+        u32 flushed_before = 0;
         std::optional<u32> producer;
         std::optional<u32> replayer;
-        std::optional<RecordIndex> retired_as;
-        Cycle commit;
-        Cycle woken;
-        Stages stages;
+        Cycle fetch;
+        std::array<Cycle, static_cast<size_t>(kanata::Stage::commit) + 1> times;
         std::string label;
         std::string detail;
+
+        Cycle& at(kanata::Stage stage) { return times[static_cast<size_t>(stage)]; }
+        [[nodiscard]] Cycle at(kanata::Stage stage) const {
+            return times[static_cast<size_t>(stage)];
+        }
+    };
+
+    struct Retired {
+        u32 id = 0;
+        std::optional<RecordIndex> index;
     };
 
     struct Producer {
@@ -58,14 +70,16 @@ private:
         Cycle last_commit = unknown_cycle;
         // The last retired op, which the next one may continue as a further micro-op.
         Cycle last_fetch = unknown_cycle;
-        std::string last_pc;
+        std::string_view last_pc;  ///< In the table, with the blank after it.
         u8 next_micro_op = 0;
         std::array<Producer, 64> writers;  ///< By register.
         std::array<Producer, 32> stores;
         size_t store_count = 0;
     };
 
-    const char* apply(const kanata::Event& event, std::string_view text);
+    const char* apply(const kanata::Event*& event, const kanata::Event* end, std::string_view text);
+    const char* apply_to_none(const kanata::Event& event, std::string_view text);
+    void add_detail(Op& op, std::string_view text);
     void move_to(Cycle cycle);
     bool last_fetch_may_have_missed();
     void begin(u32 id, u32 thread_id);
@@ -74,7 +88,9 @@ private:
     void set_stalled(Op& op, bool stalled);
     void blame_replays_on(const Op& load);
     void end(Op& op);
-    void retire(Op& op);
+    void flush(Op& op);
+    void retire(Op& op, std::string_view detail_text);
+    [[nodiscard]] Stages stages_of(const Op& op, const StaticOp& what) const;
     const OpTable::Entry& identify(const Op& op, const Detail& detail);
     [[nodiscard]] u32 infer_waker(const Op& op, const StaticOp& what) const;
     void note_producer(const Stages& stages, const StaticOp& what, Thread& thread) const;
@@ -84,6 +100,7 @@ private:
     OpTable table_;
     bool lacks_producers_;
     kanata::InFlight<Op> ops_;
+    std::array<Retired, 1024> retired_;
     std::vector<Thread> threads_;
 
     Cycle now_;

@@ -202,7 +202,7 @@ TraceInfo read_dump(TextInput& input, const ReadingHints& /*hints*/, RecordSink&
                     Progress& progress) {
     Pipeline pipeline(sink, true);
     TraceInfo info =
-        kanata::read_log(input, DumpScanner{}, pipeline,
+        kanata::read_log(input, DumpScanner{}, pipeline, sink,
                          "Did the simulator run? It needs SimulationInsns to be set.", progress);
     info.format = "onikiri-dump";
     for (Ability* ability : {&info.tells.values, &info.tells.addresses})

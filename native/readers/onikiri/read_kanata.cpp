@@ -35,7 +35,7 @@ bool is_kanata(std::string_view head) {
 TraceInfo read_kanata(TextInput& input, const ReadingHints& /*hints*/, RecordSink& sink,
                       Progress& progress) {
     Pipeline pipeline(sink);
-    return kanata::read_log(input, kanata::Scanner(stage_names), pipeline,
+    return kanata::read_log(input, kanata::Scanner(stage_names), pipeline, sink,
                             "Did the simulator run? It needs SimulationInsns to be set.", progress);
 }
 

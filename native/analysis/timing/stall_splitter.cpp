@@ -1,0 +1,106 @@
+#include "analysis/timing/stall_splitter.h"
+
+namespace cycleprof {
+namespace {
+
+u32 take_from(u32& pool, u32 wanted) {
+    const u32 taken = std::min(pool, wanted);
+    pool -= taken;
+    return taken;
+}
+
+}  // namespace
+
+StallSplitter::StallSplitter(Window& window, const Machine& machine, bool follows_closely)
+    : window_(window),
+      follows_closely_(follows_closely),
+      reach_(machine.core.value().reorder_buffer),
+      memory_lag_(reach_ + 1),
+      branch_lag_(reach_ + 1),
+      pending_(reach_ + 1) {}
+
+// With no miss the model follows Onikiri's core nearly to the cycle, so it can be held against the
+// trace itself. With misses it is rougher, and only the difference of two models is sound.
+void StallSplitter::take(const RetimedBlock& block) {
+    for (size_t at = 0; at < block.stalls.size(); ++at) {
+        const i64 with_misses = follows_closely_ ? block.stalls[at].commit : block.as_run[at];
+        memory_lag_.push(taken_, with_misses - block.all_hit[at].commit);
+        branch_lag_.push(taken_, block.as_run[at] - block.all_predicted[at]);
+        pending_.push_back({&block.stalls[at], &block.all_hit[at]});
+        ++taken_;
+        if (pending_.size() > reach_) settle_oldest();
+    }
+}
+
+void StallSplitter::settle_before(RecordIndex index) {
+    size_t due = 0;
+    for (size_t at = 0; at < pending_.size(); ++at) {
+        const RetimedBlock::Stall& stall = *pending_[at].stall;
+        if ((stall.gap.previous_cycles != 0 ? stall.gap.previous : stall.index) < index)
+            due = at + 1;
+    }
+    for (; due > 0; --due) settle_oldest();
+}
+
+void StallSplitter::settle_oldest() {
+    const RetimedBlock::Stall& stall = *pending_[0].stall;
+    const Timing& all_hit = *pending_[0].all_hit;
+    const u64 number = taken_ - pending_.size();
+    pending_.pop_front();
+    const auto can_blame = [&](const Culprit& culprit) {
+        return culprit && window_.charge(culprit.index) != nullptr;
+    };
+    u32 left = stall.gap.previous_cycles + stall.gap.own_cycles;
+    const bool stalls = left != 0;
+    PerCause<u32> cycles;
+    left -= cycles[Cause::memory] = memory_lag_.take(number, left, can_blame(stall.load));
+    left -= cycles[Cause::branch] = branch_lag_.take(number, left, can_blame(stall.branch));
+    if (!stalls) return;
+    // A rough model's front end is held against the trace's.
+    cycles[Cause::frontend] = take_from(left, stall.front_cycles);
+    const bool is_refuted = !follows_closely_ && all_hit.limit == Cause::frontend;
+    cycles[Cause::busy_unit] = take_from(left, all_hit.unit_wait);
+    cycles[Cause::issue_width] = take_from(left, all_hit.width_wait);
+    cycles[is_refuted ? Cause::other : all_hit.limit] += left;
+    hand_out(stall, cycles);
+}
+
+void StallSplitter::hand_out(const RetimedBlock::Stall& stall, PerCause<u32> cycles) {
+    const auto give = [&](Charge& charge, u32 room) {
+        PerCause<u32> given;
+        // The cycles before the next op is dispatched are the front end's before anything else's.
+        for (const Cause cause : {Cause::branch, Cause::frontend, Cause::other, Cause::memory,
+                                  Cause::dependency, Cause::busy_unit, Cause::issue_width}) {
+            given[cause] = take_from(room, cycles[cause]);
+            cycles[cause] -= given[cause];
+            charge.causes[cause] += given[cause];
+        }
+        return given;
+    };
+    if (stall.gap.previous_cycles != 0) {
+        Charge& branch = *window_.charge(stall.gap.previous);
+        // A record has one load to blame, and this one may have found its own already.
+        const bool has_load =
+            branch.blamed_load != no_id && window_.charge(last_blamed_load_.index) != nullptr;
+        const PerCause<u32> given = give(branch, stall.gap.previous_cycles);
+        branch.own_redirect = given[Cause::branch];
+        branch.caused += given[Cause::branch];
+        blame_load(branch, has_load ? last_blamed_load_ : stall.load, given[Cause::memory]);
+    }
+    Charge& own = *window_.charge(stall.index);
+    const PerCause<u32> given = give(own, stall.gap.own_cycles);
+    blame_load(own, stall.load, given[Cause::memory]);
+    if (given[Cause::branch] == 0) return;
+    own.blamed_branch = stall.branch.op;
+    window_.charge(stall.branch.index)->caused += given[Cause::branch];
+}
+
+void StallSplitter::blame_load(Charge& victim, Culprit load, u32 cycles) {
+    if (cycles == 0) return;
+    victim.blamed_load = load.op;
+    victim.blamed_object = window_.touch(load.index)->object;
+    window_.charge(load.index)->caused += cycles;
+    last_blamed_load_ = load;
+}
+
+}  // namespace cycleprof

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "analysis/timing/lag.h"
+#include "analysis/timing/retimed_block.h"
+
+namespace cycleprof {
+
+/// Splits one thread's stalls into causes, by how far the `Retimer`'s timelines lag behind each
+/// other.
+class StallSplitter {
+public:
+    /// `follows_closely` is as for the `Retimer`.
+    StallSplitter(Window& window, const Machine& machine, bool follows_closely);
+
+    /// `block` must last until the records before the next one are settled.
+    void take(const RetimedBlock& block);
+
+    /// Settles the causes of all records before `index`.
+    void settle_before(RecordIndex index);
+
+private:
+    struct Pending {
+        const RetimedBlock::Stall* stall;
+        const Timing* all_hit;
+    };
+
+    void settle_oldest();
+    void hand_out(const RetimedBlock::Stall& stall, PerCause<u32> cycles);
+    void blame_load(Charge& victim, Culprit load, u32 cycles);
+
+    Window& window_;
+    bool follows_closely_;
+    u64 reach_;  ///< How many ops later a trouble can first show at commit.
+    Lag memory_lag_;
+    Lag branch_lag_;
+    Ring<Pending> pending_;
+    Culprit last_blamed_load_;
+    u64 taken_ = 0;
+};
+
+}  // namespace cycleprof

@@ -1,0 +1,94 @@
+#include "query/digests/segments.h"
+
+#include <numeric>
+
+namespace cycleprof {
+namespace {
+
+/// A segment has many more records than there are ops, so that its totals take little room.
+size_t blocks_per_segment(const Index& index) {
+    constexpr size_t most_segments = 64;
+    constexpr size_t least_records_per_op = 128;
+    return std::max(index.records().blocks().size() / most_segments,
+                    index.ops().size() * least_records_per_op / records_per_block) +
+           2;
+}
+
+std::string digest_name(size_t first, size_t end) {
+    return fmt::format("blocks {} {}", first, end);
+}
+
+struct SegmentTotals {
+    std::vector<std::pair<OpId, Cost>> ops;
+    std::vector<AccessTotal> accesses;
+    std::vector<Blame> blames;
+
+    template <typename Archive>
+    void archive(Archive& members) {
+        members(ops, accesses, blames);
+    }
+};
+
+void add_segment(const Index& index, const SegmentTotals& segment, std::optional<size_t> thread,
+                 TotalsBuilder& sum) {
+    const auto is_wanted = [&](OpId op) {
+        require_id(index, op, index.ops().size());
+        return !thread || index.ops()[op].thread == *thread;
+    };
+    for (const auto& [op, cost] : segment.ops)
+        if (is_wanted(op)) sum.add(op, cost);
+    for (const AccessTotal& total : segment.accesses) {
+        require_id(index, total.object, index.objects().size());
+        if (is_wanted(total.op)) sum.add(total);
+    }
+    for (const Blame& blame : segment.blames) {
+        require_id(index, blame.culprit, index.ops().size());
+        require_id(index, blame.object, index.objects().size(), true);
+        if (is_wanted(blame.victim)) sum.add(blame);
+    }
+}
+
+}  // namespace
+
+void digest_segments(Selection& selection, DigestWriter& digests) {
+    const Index& index = selection.index();
+    std::vector<size_t> numbers(blocks_per_segment(index));
+    for (size_t first = 0; first + numbers.size() <= index.records().blocks().size();
+         first += numbers.size()) {
+        std::iota(numbers.begin(), numbers.end(), first);
+        TotalsBuilder sum(index.ops());
+        selection.stream(numbers, [&](const Event& event, Transfer) {
+            sum.add(event.record, event.charge, event.touch);
+        });
+        const Totals totals = sum.totals();
+        SegmentTotals segment{{},
+                              {totals.accesses.begin(), totals.accesses.end()},
+                              {totals.blames.begin(), totals.blames.end()}};
+        for (OpId op = 0; op < totals.ops.size(); ++op)
+            if (totals.ops[op].micro_ops != 0) segment.ops.emplace_back(op, totals.ops[op]);
+        digests.add(digest_name(first, first + numbers.size()), segment);
+    }
+}
+
+void add_whole_segments(const Selection& selection, std::optional<size_t> thread,
+                        std::vector<size_t>& blocks, TotalsBuilder& sum) {
+    const Index& index = selection.index();
+    const Selection whole(selection.profile(), {}, selection.progress());
+    const std::span<const BlockEntry> all = index.records().blocks();
+    const auto is_inside = [&](const BlockEntry& it) {
+        return it.first_commit >= selection.window().first &&
+               it.last_commit <= selection.window().second;
+    };
+    const size_t size = blocks_per_segment(index);
+    SegmentTotals segment;
+    for (size_t first = 0; first + size <= all.size(); first += size) {
+        if (!std::ranges::all_of(all.subspan(first, size), is_inside) ||
+            !load_digest(whole, digest_name(first, first + size), segment))
+            continue;
+        add_segment(index, segment, thread, sum);
+        blocks.erase(std::ranges::lower_bound(blocks, first),
+                     std::ranges::lower_bound(blocks, first + size));
+    }
+}
+
+}  // namespace cycleprof
