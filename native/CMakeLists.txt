@@ -36,5 +36,6 @@ cycleprof_library(query cycleprof_analysis)
 cycleprof_library(replay cycleprof_index cycleprof_program)
 cycleprof_library(export cycleprof_query)
 
+add_subdirectory(counters)
 add_subdirectory(python)
 add_subdirectory(cli)

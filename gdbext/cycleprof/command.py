@@ -137,10 +137,7 @@ def show(answer: str, arguments: Arguments, render: Callable[[Page, Result], Non
 def show_result(
     result: Result, arguments: Arguments, render: Callable[[Page, Result], None]
 ) -> Result:
-    if "json" in arguments.values:
-        Page.print_unwrapped(json.dumps(result, separators=(",", ":")))
-    else:
-        page = Page(limit_of(arguments))
+    def render_with_notes(page: Page, _: Result) -> None:
         render(page, result)
         if session.thread_count() > 1 and "thread" not in arguments.values:
             page.text("Costs and shares add the threads' cycles together; see -thread.", "faint")
@@ -148,5 +145,16 @@ def show_result(
             page.text(
                 f"Focus: {session.focus.extent.description}; prof-focus -off ends it.", "faint"
             )
-        page.print()
+
+    show_live(result, arguments, render_with_notes)
     return result
+
+
+def show_live(result: Result, arguments: Arguments, render: Callable[[Page, Result], None]) -> None:
+    """For a result that does not come from the trace, and so has no focus."""
+    if "json" in arguments.values:
+        Page.print_unwrapped(json.dumps(result, separators=(",", ":")))
+    else:
+        page = Page(limit_of(arguments))
+        render(page, result)
+        page.print()

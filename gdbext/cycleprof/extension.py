@@ -11,6 +11,7 @@ from . import session, settings
 from .command import as_gdb_error
 from .commands import (
     cost_break,
+    counters,
     diff,
     focus,
     func,
@@ -36,7 +37,7 @@ def install() -> None:
     queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
     studies = (func.Func, stat.Stat, listing.List, listing.Disas, diff.Diff, whatif.WhatIf, why.Why)
     others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak)
-    for command in (*queries, *studies, *others):
+    for command in (*queries, *studies, *others, counters.Counters):
         command()
     settings.install()
     stops.install()

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import functools
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import gdb
 
@@ -22,3 +26,34 @@ def setting(name: str, value: str) -> Iterator[None]:
         yield
     finally:
         run_gdb(f"set {name} {'unlimited' if before is None else before}")
+
+
+@contextlib.contextmanager
+def listening(registry: Any, listener: Callable[[Any], None]) -> Iterator[None]:
+    """`registry` is one of `gdb.events`."""
+    registry.connect(listener)
+    try:
+        yield
+    finally:
+        registry.disconnect(listener)
+
+
+@contextlib.contextmanager
+def diverted(descriptor: int, to: int) -> Iterator[None]:
+    gdb.flush()
+    kept = os.dup(descriptor)
+    os.dup2(to, descriptor)
+    try:
+        yield
+    finally:
+        gdb.flush()
+        os.dup2(kept, descriptor)
+        os.close(kept)
+
+
+@functools.lru_cache(maxsize=None)
+def speaks_mi() -> bool:
+    """Whether GDB was started as a front end's back end. Only its command line tells."""
+    with open("/proc/self/cmdline", "rb") as file:
+        own = re.split(rb"\0--?args\0", file.read())[0]
+    return bool(re.search(rb"\0--?(i|ui|int[a-z]*)[=\0]mi[0-9]?(\0|$)", own))

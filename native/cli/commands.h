@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -25,5 +26,12 @@ void run_serve(const Path& elf, const Path& trace);
 
 /// Becomes GDB, or fails.
 [[noreturn]] void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments);
+
+/// The same, for a GDB that counts `program`'s events. The options are those of prof-counters.
+[[noreturn]] void run_counters(const std::map<std::string, std::string>& options,
+                               const Words& program);
+
+/// Becomes a GDB that has the extension, or fails.
+[[noreturn]] void become_gdb(const Words& arguments);
 
 }  // namespace cycleprof

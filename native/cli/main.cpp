@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
@@ -139,6 +141,56 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
     });
 }
 
+/// `program` is what followed "--".
+void add_counters_command(CLI::App& app, const Words& program) {
+    struct Arguments {
+        std::map<std::string, std::string> options;
+        Words operands;
+    };
+    const auto given = std::make_shared<Arguments>();
+    CLI::App* command = app.add_subcommand(
+        "counters", "Count the processor's events in each call of a function, as a program runs");
+    const auto add = [&](const std::string& names, const char* kind, const char* help) {
+        const auto keep = [given, key = names.substr(names.rfind('-') + 1)](const Words& values) {
+            given->options[key] = fmt::to_string(fmt::join(values, ","));
+        };
+        if (kind == nullptr)
+            return command->add_flag_callback(
+                names, [keep] { keep({}); }, help);
+        return command->add_option_function<Words>(names, keep, help)
+            ->type_name(kind)
+            ->allow_extra_args(false)
+            ->expected(1, names.ends_with("events") ? CLI::detail::expected_max_vector_size : 1);
+    };
+    command->add_option("PROGRAM", given->operands, "The program and its arguments, after --");
+    add("--func", "NAME", "Count each call of this function, in the program or a library");
+    add("--from", "LINESPEC", "Or each pass from this line [the start]");
+    add("--to", "LINESPEC", "Up to this one [the exit]");
+    add("-e,--events", "EVENT,...", "PAPI presets, native events, or perf's names");
+    add("--calls", "N", "End the program after N calls or passes");
+    add("--outermost", nullptr, "Count a recursion as one call, and do not stop within it");
+    add("--threads", "own|all", "Count a call's own thread, or all threads");
+    add("--limit", "N", "Show the first N calls; 0 for all [10]");
+    add("--json", nullptr, "Print one line of JSON; the program's output goes to standard error");
+    add("-o,--output", "FILE", "Write the report there, and leave the program's output alone");
+    add("--list", nullptr, "List the events, or those that have the words that follow");
+    command->footer("For example: cycleprof counters --func deflate -- ./pack big.tar");
+    command->callback([given, &program] {
+        auto& [options, words] = *given;
+        words.insert(words.end(), program.begin(), program.end());
+        if (options.contains("list")) {
+            options["list"] = fmt::to_string(fmt::join(words, " "));
+            words.clear();
+        } else if (words.empty()) {
+            throw CLI::RequiredError("A program to run, after --,");
+        } else if (!options.contains("func") && !options.contains("from") &&
+                   !options.contains("to")) {
+            throw CLI::RequiredError("--func, --from or --to");
+        }
+        run_counters(options, words);
+    });
+}
+
 Words::iterator after_gdb_operands(Words& words) {
     const auto is_option = [](const std::string& word) {
         return word.starts_with('-') && word != "-";
@@ -157,8 +209,9 @@ Words take_foreign_words(Words& words) {
     auto start = words.end();
     if (words.front() == "gdb") start = after_gdb_operands(words);
     if (words.front() == "cc" && words != Words{"cc", "--help"}) start = words.begin() + 1;
-    if (words.front() == "record") start = std::ranges::find(words, "--");
-    Words foreign(start + (words.front() == "record" && start != words.end() ? 1 : 0), words.end());
+    const bool runs_program = words.front() == "record" || words.front() == "counters";
+    if (runs_program) start = std::ranges::find(words, "--");
+    Words foreign(start + (runs_program && start != words.end() ? 1 : 0), words.end());
     words.erase(start, words.end());
     return foreign;
 }
@@ -178,6 +231,7 @@ int run(std::vector<std::string> words) {
         ->callback([&] { status = run_cc(foreign); });
     add_record_command(app, foreign, status);
     add_index_command(app);
+    add_counters_command(app, foreign);
     CLI::App* serve =
         app.add_subcommand("serve", "Be GDB's remote target for a trace; prof-load starts this");
     serve->add_option("ELF", elf, "The program that ran")->required();

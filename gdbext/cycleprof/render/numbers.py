@@ -38,6 +38,10 @@ def rate(hertz: float) -> str:
     return scaled(hertz, ((1e9, "GHz"), (1e6, "MHz"), (1e3, "kHz"), (1, "Hz")))
 
 
+def duration(seconds: float) -> str:
+    return scaled(seconds, ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")))
+
+
 def size(length: int) -> str:
     for unit, name in ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")):
         if length >= unit and length % unit == 0:

@@ -86,6 +86,18 @@ class Page:
                 self.spans((f"  {label}".ljust(self.LABEL_WIDTH), "faint"), (line, style))
                 label = ""
 
+    def glossary(self, entries: Sequence[tuple[str, str]]) -> None:
+        """Names, each with a text that wraps beside it, or beneath a long one."""
+        column = min(max(len(name) for name, _ in entries) + 4, self.width // 3)
+        for name, text in entries:
+            label = f"  {name}"
+            if len(label) + 2 > column:
+                self.spans((label, "name"))
+                label = ""
+            for line in textwrap.wrap(text, self.width - column) or [""] * bool(label):
+                self.spans((label.ljust(column), "name"), (line, ""))
+                label = ""
+
     def table(
         self,
         columns: Sequence[Column],

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ..study_results import Stat
 from . import names, parts
-from .numbers import count, counted, each, percent, rate, scaled
+from .numbers import count, counted, duration, each, percent, rate
 from .page import Column, Page
 
 
@@ -21,7 +21,7 @@ def _rates(page: Page, stat: Stat) -> None:
     if hertz is None or seconds is None:
         page.text("Rates need a clock: -clock 2GHz, or set prof clock.", "faint", "  ")
     else:
-        time = scaled(seconds, ((1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")))
+        time = duration(seconds)
         page.text(f"{time} at {rate(hertz)} (from {stat['clock_source']})", "faint", "  ")
 
 

@@ -37,12 +37,12 @@ _settings = contextlib.ExitStack()
 is_quiet = False
 
 
-def _current_connection() -> Any:
+def current_connection() -> Any:
     return gdb.selected_inferior().connection  # type: ignore[attr-defined]  # Not in the stubs.
 
 
 def is_connected() -> bool:
-    return _connection is not None and _current_connection() is _connection
+    return _connection is not None and current_connection() is _connection
 
 
 def is_running() -> bool:
@@ -52,7 +52,7 @@ def is_running() -> bool:
 def connect() -> None:
     """Makes `run` replay the open trace, unless GDB is busy with another target."""
     global _connection
-    other = _current_connection()
+    other = current_connection()
     if not is_connected() and (session.has_process() or (other and other.type != "native")):
         return
     # The shell that GDB starts takes the paths from the environment, where they stay text.
@@ -74,7 +74,7 @@ def connect() -> None:
         for variable in paths:
             del os.environb[variable]
     _settings.close()
-    _connection = _current_connection()
+    _connection = current_connection()
     for name, value in _WHILE_CONNECTED.items():
         _settings.enter_context(setting(name, value))
     for number, probe in probes.declare_to_target():
