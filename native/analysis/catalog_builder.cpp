@@ -20,13 +20,30 @@ Function::Kind kind_of(std::string_view symbol) {
 
 CatalogBuilder::CatalogBuilder(std::span<const StaticOp> ops,
                                std::span<const Program* const> programs) {
-    for (const StaticOp& op : ops) {
-        OpOrigin& origin = op_origins_.emplace_back();
-        program_ = programs[op.thread];
-        if (program_ == nullptr) continue;
-        origin.function = function_of(op.pc);
-        origin.place = place_of(program_->frames_at(op.pc), op.pc);
+    for (const StaticOp& op : ops) add_op(programs[op.thread], op.pc);
+}
+
+void CatalogBuilder::add_op(const Program* program, Address pc, u64 base) {
+    OpOrigin& origin = op_origins_.emplace_back();
+    program_ = program;
+    base_ = base;
+    if (program_ == nullptr) return;
+    origin.function = function_of(pc);
+    origin.place = place_of(program_->frames_at(pc), pc);
+}
+
+void CatalogBuilder::name_function(OpId op, const std::string& name, u64 base, AddressRange code) {
+    const auto [entry, added] = named_function_ids_.try_emplace({name, base}, functions_.size());
+    if (added) {
+        const Text text = intern(name);
+        functions_.push_back({code.start, 0, text, text, static_cast<u32>(routines_.size())});
+        routines_.push_back({text, text});
     }
+    Function& function = functions_[entry->second];
+    const Address end = std::max(function.start + function.size, code.end());
+    function.start = std::min(function.start, code.start);
+    function.size = end - function.start;
+    op_origins_[op].function = entry->second;
 }
 
 Text CatalogBuilder::intern(const std::string& text) {
@@ -53,7 +70,7 @@ u32 CatalogBuilder::function_of(Address pc) {
         const Scope* scope = program_->function_scope(start);
         const std::string name = scope == nullptr ? "" : program_->qualified_name(scope->die);
         const Function::Kind kind = kind_of(symbol->name);
-        functions_.push_back({start, symbol->range.size,
+        functions_.push_back({start + base_, symbol->range.size,
                               intern(name.empty() ? demangle(symbol->name) : name),
                               intern(symbol->name),
                               name.empty() ? routine_of(*symbol, kind) : routine_of(*scope), kind});
@@ -81,8 +98,8 @@ u32 CatalogBuilder::routine_of(const NamedRange& symbol, Function::Kind kind) {
         if (found != all.end()) whole = program_->elf().function_at(found->range.start);
         if (whole == nullptr) whole = &symbol;
     }
-    const auto [entry, added] =
-        routine_ids_.try_emplace({whole->name, no_id, whole->range.start.value}, routines_.size());
+    const auto [entry, added] = routine_ids_.try_emplace(
+        {whole->name, no_id, base_ + whole->range.start.value}, routines_.size());
     if (added) routines_.push_back({intern(demangle(whole->name)), intern(whole->name)});
     return entry->second;
 }

@@ -20,6 +20,12 @@ public:
     /// `programs` are by thread, and null where the program is unknown.
     CatalogBuilder(std::span<const StaticOp> ops, std::span<const Program* const> programs);
 
+    /// Adds the next op, at `pc` of a program that may be null. Where several programs share one
+    /// range of addresses, this one's start at `base`.
+    void add_op(const Program* program, Address pc, u64 base = 0);
+    /// Puts an op that has no function into the one of this name and base, which grows to `code`.
+    void name_function(OpId op, const std::string& name, u64 base, AddressRange code);
+
     Text intern(const std::string& text);
     [[nodiscard]] std::string text(Text text) const {
         return texts_.substr(text.offset, text.size);
@@ -53,6 +59,7 @@ private:
     u32 file_of(const SourcePath& path);
 
     const Program* program_ = nullptr;  ///< Of the op at hand.
+    u64 base_ = 0;
     std::string texts_;
     std::unordered_map<std::string, Text> text_ids_;
     std::vector<SourceFile> files_;
@@ -66,6 +73,7 @@ private:
     std::map<std::tuple<std::string, u32, u64>, u32> routine_ids_;
     std::vector<Function> functions_;
     std::unordered_map<const NamedRange*, u32> function_ids_;
+    std::map<std::pair<std::string, u64>, u32> named_function_ids_;
     std::vector<OpOrigin> op_origins_;
     std::vector<Object> objects_;
     std::vector<std::optional<Dwarf_Die>> object_types_;

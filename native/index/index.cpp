@@ -10,13 +10,15 @@ namespace cycleprof {
 Index::Index(std::unique_ptr<Records> records) : records_(std::move(records)) {
     const IndexFile& file = records_->file();
     from_text(file.read_text(sections::analysis), analysis_);
-    totals_ = {file.read(sections::op_costs), file.read(sections::access_costs),
-               file.read(sections::blames)};
-    charges_ = file.read(sections::charges);
-    filters_ = file.read(sections::filters);
-    heap_events_ = file.read(sections::heap_events);
-    registers_ = file.read(sections::registers);
-    checkpoints_ = file.read(sections::checkpoints);
+    if (!records_->is_sampled()) {
+        totals_ = {file.read(sections::op_costs), file.read(sections::access_costs),
+                   file.read(sections::blames)};
+        charges_ = file.read(sections::charges);
+        filters_ = file.read(sections::filters);
+        heap_events_ = file.read(sections::heap_events);
+        registers_ = file.read(sections::registers);
+        checkpoints_ = file.read(sections::checkpoints);
+    }
     texts_ = file.read_text(sections::texts);
     op_origins_ = file.read(sections::op_origins);
     places_ = file.read(sections::places);
@@ -54,7 +56,7 @@ bool Index::references_hold() const {
                optional(object.inner_site, places_.size());
     };
     const std::optional<ReplayInfo>& replay = analysis_.replay;
-    const BlockEntry& last = records_->blocks().back();
+    const BlockEntry last = block_count == 0 ? BlockEntry{} : records_->blocks().back();
     const auto member_holds = [&](const ReplayInfo::Member& member) {
         return member.thread < analysis_.threads.size() &&
                member.last_record <= replay->last_record;
@@ -65,7 +67,8 @@ bool Index::references_hold() const {
                     std::ranges::all_of(replay->members, member_holds) &&
                     replay->first_record <= replay->last_record &&
                     replay->last_record < last.first.value + last.count);
-    return replay_holds && heap_events_.size() == block_count && totals_.ops.size() == op_count &&
+    return replay_holds && heap_events_.size() == block_count &&
+           (totals_.ops.size() == op_count || records_->is_sampled()) &&
            op_origins_.size() == op_count && charges_.size() == block_count &&
            filters_.size() == block_count && analysis_.threads.size() == trace().threads.size() &&
            std::ranges::all_of(totals_.accesses, access_holds) &&
@@ -128,11 +131,13 @@ std::span<const MemoryReset> Index::memory_resets() const {
 
 bool is_analysed(const Records& records) {
     const auto has_all = [&](auto... section) { return (records.file().has(section) && ...); };
-    return has_all(sections::analysis, sections::charges, sections::filters, sections::op_costs,
-                   sections::access_costs, sections::blames, sections::texts, sections::files,
-                   sections::places, sections::routines, sections::functions, sections::op_origins,
-                   sections::objects, sections::heap_events, sections::registers,
-                   sections::checkpoints, sections::memory_resets);
+    return has_all(sections::analysis, sections::texts, sections::files, sections::places,
+                   sections::routines, sections::functions, sections::op_origins,
+                   sections::objects) &&
+           (records.is_sampled() ||
+            has_all(sections::charges, sections::filters, sections::op_costs,
+                    sections::access_costs, sections::blames, sections::heap_events,
+                    sections::registers, sections::checkpoints, sections::memory_resets));
 }
 
 }  // namespace cycleprof

@@ -29,7 +29,7 @@ Records::Records(File file)
             block.count > records_per_block)
             file_.fail_as_damaged("its blocks do not follow each other");
     }
-    if (blocks_.empty()) file_.fail_as_damaged("it has no records");
+    if (blocks_.empty() != is_sampled()) file_.fail_as_damaged("it has no records");
 }
 
 void Records::read(size_t number, unsigned parts, Block& block) const {

@@ -22,6 +22,10 @@ public:
     [[nodiscard]] std::span<const StaticOp> ops() const { return ops_; }
     [[nodiscard]] std::span<const BlockEntry> blocks() const { return blocks_; }
 
+    /// It holds perf's samples, and no records. Its ops are the places that the samples name.
+    [[nodiscard]] bool is_sampled() const { return trace_.format == sampled_format; }
+    static constexpr std::string_view sampled_format = "perf";
+
     /// Decodes a block's records, and the stages and values that `parts` asks for.
     void read(size_t number, unsigned parts, Block& block) const;
 

@@ -195,6 +195,24 @@ std::string_view ElfFile::bytes_at(Address address) const {
         std::min<u64>(address - segment->range.start, segment->bytes.size()));
 }
 
+std::optional<Address> ElfFile::code_address(u64 offset) const {
+    for (const Segment& segment : segments_) {
+        const auto start = static_cast<u64>(segment.bytes.data() - bytes_.data());
+        if (segment.executable && offset < start + segment.bytes.size())
+            return segment.range.start + (offset - start);
+    }
+    return std::nullopt;
+}
+
+std::string ElfFile::build_id() const {
+    const unsigned char* bytes = nullptr;
+    GElf_Addr address = 0;
+    const int size = dwfl_module_build_id(module_, &bytes, &address);
+    std::string text;
+    for (int at = 0; at < size; ++at) text += fmt::format("{:02x}", bytes[at]);
+    return text;
+}
+
 bool ElfFile::is_thumb(Address pc) const {
     const auto after = thumb_from_.upper_bound(pc);
     return after != thumb_from_.begin() && std::prev(after)->second;

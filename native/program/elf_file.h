@@ -39,6 +39,8 @@ public:
     [[nodiscard]] const Path& path() const { return path_; }
     /// Changes with any byte of the file, and with the presence of its debug information.
     [[nodiscard]] u64 identity() const { return identity_; }
+    /// In hexadecimal; empty if it has none.
+    [[nodiscard]] std::string build_id() const;
     /// Null for an instruction set that we do not know.
     [[nodiscard]] const Isa* isa() const { return isa_; }
     [[nodiscard]] u16 machine() const { return machine_; }
@@ -48,6 +50,8 @@ public:
     [[nodiscard]] std::optional<u32> instruction_at(Address pc) const;
     /// The file's bytes from there to the end of their segment; empty if it has none.
     [[nodiscard]] std::string_view bytes_at(Address address) const;
+    /// Where the mapping of the file's code puts this offset, which may lie just before the code.
+    [[nodiscard]] std::optional<Address> code_address(u64 offset) const;
     /// On Arm, whether the code there is Thumb.
     [[nodiscard]] bool is_thumb(Address pc) const;
 

@@ -59,6 +59,11 @@ std::vector<InlineFrame> Program::frames_at(Address pc) const {
     return frames;
 }
 
+std::vector<Address> Program::line_starts(AddressRange code) const {
+    const LazyUnit* unit = unit_at(code.start);
+    return unit == nullptr ? std::vector<Address>{} : unit->get().line_starts(code);
+}
+
 std::string Program::qualified_name(const Dwarf_Die& die) const {
     constexpr int most_owners = 32;
     std::string name = name_of(die);

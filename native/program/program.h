@@ -28,6 +28,8 @@ public:
     [[nodiscard]] const Scope* function_scope(Address pc) const;
     /// The PC's own line, then the call that it is inlined into, and so on outwards.
     [[nodiscard]] std::vector<InlineFrame> frames_at(Address pc) const;
+    /// Where the rows of the line table within one function's code start, ascending.
+    [[nodiscard]] std::vector<Address> line_starts(AddressRange code) const;
     /// With its namespaces, classes, module or function: "demo::sort<int>", "grid::old".
     [[nodiscard]] std::string qualified_name(const Dwarf_Die& die) const;
     /// The variables that start within `range`.

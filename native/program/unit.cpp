@@ -1,6 +1,7 @@
 #include "program/unit.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace cycleprof {
 namespace {
@@ -121,6 +122,24 @@ const Scope* Unit::innermost_scope(Address pc) const {
 std::optional<SourceLine> Unit::line_at(Address pc) const {
     Dwarf_Die unit = skeleton_;
     return line_of(dwarf_getsrc_die(&unit, pc.value), unit);
+}
+
+std::vector<Address> Unit::line_starts(AddressRange code) const {
+    Dwarf_Die unit = skeleton_;
+    Dwarf_Lines* rows = nullptr;
+    size_t count = 0;
+    if (dwarf_getsrclines(&unit, &rows, &count) != 0) return {};
+    const auto start_of = [&](size_t row) {
+        Address address;
+        dwarf_lineaddr(dwarf_onesrcline(rows, row), &address.value);
+        return address;
+    };
+    size_t row = 0;
+    for (size_t step = std::bit_floor(count); step != 0; step /= 2)
+        if (row + step <= count && start_of(row + step - 1) < code.start) row += step;
+    std::vector<Address> starts;
+    for (; row < count && code.contains(start_of(row)); ++row) starts.push_back(start_of(row));
+    return starts;
 }
 
 std::optional<SourceLine> Unit::call_site(const Scope& inlined) const {

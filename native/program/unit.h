@@ -52,6 +52,8 @@ public:
     [[nodiscard]] const Scope* innermost_scope(Address pc) const;
     /// The last row of the line table at or before `pc`.
     [[nodiscard]] std::optional<SourceLine> line_at(Address pc) const;
+    /// Where the rows of the line table within `code` start, ascending.
+    [[nodiscard]] std::vector<Address> line_starts(AddressRange code) const;
     [[nodiscard]] std::optional<SourceLine> call_site(const Scope& inlined) const;
     [[nodiscard]] std::span<const StaticVariable> statics_in(AddressRange range) const;
 

@@ -26,8 +26,19 @@ public:
 
     [[nodiscard]] std::vector<Group> groups() const override {
         std::vector<Group> all = groups_;
-        if (padding_.accesses() != 0) all.push_back({"(other bytes)", padding_});
+        if (padding_.accesses() != 0) all.push_back(group(groups_.size()));
         return all;
+    }
+
+    /// Of a union's members, the first.
+    [[nodiscard]] u64 number_at(u64 offset, Address /*address*/) override {
+        overlapped_.clear();
+        find(root_, offset, 1);
+        return overlapped_.empty() ? groups_.size() : overlapped_.front();
+    }
+
+    [[nodiscard]] Group group(u64 number) const override {
+        return number < groups_.size() ? groups_[number] : Group{"(other bytes)", padding_};
     }
 
     [[nodiscard]] std::string signature() const override { return "fields " + signature_of(root_); }

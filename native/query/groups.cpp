@@ -43,14 +43,22 @@ public:
         for (const auto& [slice, cost] : costs_) slices.push_back(slice);
         std::ranges::sort(slices);
         std::vector<Group> groups;
-        for (const u64 slice : slices) {
-            Group group{shape_.label(slice * merged_), costs_.at(slice)};
-            if (merged_ > 1) group.label += " .. " + shape_.label((slice + 1) * merged_ - 1);
-            if (shape_.wrap == 0) group.size = shape_.size * merged_;
-            if (!shape_.by_address) group.offset = slice * merged_ * shape_.size;
-            groups.push_back(group);
-        }
+        groups.reserve(slices.size());
+        for (const u64 slice : slices) groups.emplace_back(group(slice)).cost = costs_.at(slice);
         return groups;
+    }
+
+    [[nodiscard]] u64 number_at(u64 offset, Address address) override {
+        const u64 slice = (shape_.by_address ? address.value : offset) / (shape_.size * merged_);
+        return shape_.wrap == 0 ? slice : slice % shape_.wrap;
+    }
+
+    [[nodiscard]] Group group(u64 slice) const override {
+        Group named{shape_.label(slice * merged_)};
+        if (merged_ > 1) named.label += " .. " + shape_.label((slice + 1) * merged_ - 1);
+        if (shape_.wrap == 0) named.size = shape_.size * merged_;
+        if (!shape_.by_address) named.offset = slice * merged_ * shape_.size;
+        return named;
     }
 
     [[nodiscard]] std::string signature() const override {

@@ -43,6 +43,10 @@ public:
     /// In the order of their addresses.
     [[nodiscard]] virtual std::vector<Group> groups() const = 0;
 
+    /// For a caller that keeps its own sums: the group that holds one byte, and its name.
+    [[nodiscard]] virtual u64 number_at(u64 offset, Address address) = 0;
+    [[nodiscard]] virtual Group group(u64 number) const = 0;
+
     /// Equal for two groupings that cut an object in the same way, whatever they call the parts.
     [[nodiscard]] virtual std::string signature() const = 0;
     /// All fields; of slices, the costliest `most`, or all for 0.

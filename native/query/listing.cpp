@@ -47,7 +47,8 @@ std::vector<AddressRange> ranges_in(const RunSet& set) {
 /// A range may end inside an instruction: what counts is where each one starts.
 std::vector<RunSet::Run> runs_around(const Index& index, const std::vector<OpId>& ops) {
     std::set<u64> pcs;
-    for (const OpId op : ops) pcs.insert(index.ops()[op].pc.value);
+    for (const OpId op : ops)
+        if (index.ops()[op].micro_op == 0) pcs.insert(index.ops()[op].pc.value);
     std::vector<RunSet::Run> runs;
     for (const u64 pc : pcs) {
         if (runs.empty() || pc - runs.back().last > widest_gap) runs.push_back({pc, pc});
@@ -62,19 +63,38 @@ RunSet::Run run_of(const Function& function) {
 
 }  // namespace
 
-Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent) {
-    const Index& index = selection.index();
-    const std::vector<TabledLine> tabled =
-        selection.profile().program().lines_of(line.file.full_path);
+std::vector<ListedLine> blank_lines(const Program& program, const SourceLine& line,
+                                    ListExtent extent) {
+    const std::vector<TabledLine> tabled = program.lines_of(line.file.full_path);
     const auto [first, last] = lines_to_list(tabled, line.line, extent);
-    Listing listing{selection.coverage(), {line.file.path, line.line}};
-    for (u32 number = first; number <= last; ++number) listing.lines.push_back({number});
+    std::vector<ListedLine> lines;
+    for (u32 number = first; number <= last; ++number) lines.push_back({number});
     std::set<u32> headings;
     for (const TabledLine& it : tabled) headings.insert(it.function_line);
     for (const TabledLine& it : tabled)
         if (it.line >= first && it.line <= last && (it.has_code || !headings.contains(it.line)))
-            listing.lines[it.line - first].state =
+            lines[it.line - first].state =
                 it.has_code ? ListedLine::State::not_run : ListedLine::State::removed;
+    return lines;
+}
+
+Source source_at(const Program& program, Address pc) {
+    Source source;
+    for (const InlineFrame& frame : program.frames_at(pc)) {
+        const bool is_users = !frame.source.file.is_system_header();
+        if (is_users || !source.line) source = {frame.source.file.path, frame.source.line};
+        if (is_users) break;
+    }
+    return source;
+}
+
+Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent) {
+    const Index& index = selection.index();
+    Listing listing{selection.coverage(),
+                    {line.file.path, line.line},
+                    blank_lines(selection.profile().program(), line, extent)};
+    const u32 first = listing.lines.front().line;
+    const u32 last = listing.lines.back().line;
     const auto file = static_cast<u32>(
         std::ranges::find(index.files(), line.file.full_path,
                           [&](const SourceFile& it) { return index.text(it.full_path); }) -
@@ -116,13 +136,7 @@ Disassembly list_instructions(Selection& selection, const std::vector<Address>& 
             continue;
         }
         CodeRow& row = listed.instructions.emplace_back(CodeRow{.executions = 0, .pc = pc});
-        if (!profile.has_program()) continue;
-        for (const InlineFrame& frame : profile.program().frames_at(pc)) {
-            const bool is_users = !frame.source.file.is_system_header();
-            if (is_users || !row.source.line)
-                row.source = {frame.source.file.path, frame.source.line};
-            if (is_users) break;
-        }
+        if (profile.has_program()) row.source = source_at(profile.program(), pc);
     }
     return listed;
 }

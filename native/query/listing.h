@@ -25,12 +25,19 @@ struct ListExtent {
     bool whole_function = false;  ///< Else, its function if that is short, or the lines around it.
 };
 
+/// The lines to list, as the line table has them: none has run.
+std::vector<ListedLine> blank_lines(const Program& program, const SourceLine& line,
+                                    ListExtent extent);
+
 Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent);
 
 struct Disassembly {
     Coverage coverage;
     std::vector<CodeRow> instructions;
 };
+
+/// The line of an instruction that the index may not have, outside system headers if it can be.
+Source source_at(const Program& program, Address pc);
 
 /// A row for each of `pcs`, whether it ran or not.
 Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs);

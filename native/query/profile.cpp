@@ -10,6 +10,14 @@ void require(const Ability& ability, std::string_view what) {
     if (!ability) fail("The trace has no {}: {}.", what, ability.advice);
 }
 
+void require_full_trace(const Index& index, std::string_view who) {
+    if (!index.records().is_sampled()) return;
+    fail(
+        "{} needs a full trace of a simulator's, and {} holds perf's samples. Those answer "
+        "prof-summary, -top, -line, -func, -var, -list, -disas and -diff.",
+        who, index.records().origin().trace_name);
+}
+
 const Program& Profile::program() const {
     if (program_ == nullptr) fail("This needs the program's ELF file, and none is loaded.");
     return *program_;

@@ -15,6 +15,9 @@ namespace cycleprof {
 /// Fails, with the way to get it, unless the trace can tell `what`.
 void require(const Ability& ability, std::string_view what);
 
+/// Fails if the index holds samples. `who` starts the sentence.
+void require_full_trace(const Index& index, std::string_view who);
+
 /// A range of addresses that the user has named. It stands in for the objects beneath it.
 struct UserRange {
     std::string name;

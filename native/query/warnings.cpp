@@ -94,6 +94,7 @@ std::map<std::string, std::string> notes_on_counters(const Index& index) {
 }
 
 std::vector<std::string> warnings_about(const Index& index) {
+    if (index.records().is_sampled()) return index.trace().caveats;
     std::vector<std::string> warnings;
     const AnalysisInfo& analysis = index.analysis();
     warn_about_completeness(index, warnings);

@@ -99,10 +99,17 @@ std::optional<FunctionChoice> find_function(const Profile& profile, std::string_
         fail(
             "Functions are unknown without the program's ELF file. prof-top loops and insns need "
             "none.");
+    return find_function_among(profile, name, std::vector(index.routines().size(), true));
+}
+
+std::optional<FunctionChoice> find_function_among(const Profile& profile, std::string_view name,
+                                                  const std::vector<bool>& routines) {
+    const Index& index = profile.index();
     const auto [file, function] = split_file(name);
     std::vector<u32> found;
     int best = 1;
     for (u32 id = 0; id < index.routines().size(); ++id) {
+        if (!routines[id]) continue;
         const Routine& routine = index.routines()[id];
         const int fit = is_in_file(index, routine, file) ? fit_of(index, routine, function) : 0;
         if (fit > best) found.clear();
@@ -110,6 +117,7 @@ std::optional<FunctionChoice> find_function(const Profile& profile, std::string_
         best = std::max(best, fit);
     }
     if (found.empty()) found = routines_of_symbol(profile, name);
+    std::erase_if(found, [&](u32 id) { return !routines[id]; });
     if (found.empty()) return std::nullopt;
     for (const u32 id : found)
         if (identity_of(index, id) != identity_of(index, found.front()))

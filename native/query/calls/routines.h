@@ -15,6 +15,10 @@ struct FunctionChoice {
 /// are several.
 std::optional<FunctionChoice> find_function(const Profile& profile, std::string_view name);
 
+/// The same, among the routines that are marked.
+std::optional<FunctionChoice> find_function_among(const Profile& profile, std::string_view name,
+                                                  const std::vector<bool>& routines);
+
 /// Nothing if the line never ran.
 std::optional<FunctionChoice> function_of_line(const Profile& profile, const SourceLine& line);
 

@@ -238,15 +238,22 @@ private:
 
 Diff compare(const std::vector<Selection*>& selections) {
     Diff diff;
-    Comparison comparison(selections.size());
+    std::vector<Inventory> inventories;
     for (Selection* selection : selections) {
         const Cost cost = total_of(selection->totals());
         diff.runs.push_back(
             {&selection->index(), selection->coverage(), selection->elapsed_ticks(), cost});
-        comparison.add(take_inventory(*selection));
+        inventories.push_back(
+            take_inventory(selection->profile(), selection->totals(), selection->index().totals()));
     }
-    comparison.finish(selections.front()->options().limit, diff);
+    match(inventories, selections.front()->options().limit, diff);
     return diff;
+}
+
+void match(const std::vector<Inventory>& runs, size_t limit, Diff& diff) {
+    Comparison comparison(runs.size());
+    for (const Inventory& run : runs) comparison.add(run);
+    comparison.finish(limit, diff);
 }
 
 }  // namespace cycleprof

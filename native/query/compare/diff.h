@@ -44,4 +44,9 @@ struct Diff {
 /// Matches two or more runs by names and source positions. The first is the baseline.
 Diff compare(const std::vector<Selection*>& selections);
 
+struct Inventory;
+
+/// Fills the tables alone.
+void match(const std::vector<Inventory>& runs, size_t limit, Diff& diff);
+
 }  // namespace cycleprof

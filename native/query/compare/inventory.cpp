@@ -10,9 +10,8 @@
 namespace cycleprof {
 namespace {
 
-void list_functions(Selection& selection, Inventory& inventory) {
-    const Index& index = selection.index();
-    const std::span<const Cost> costs = selection.totals().ops;
+void list_functions(const Profile& profile, std::span<const Cost> costs, Inventory& inventory) {
+    const Index& index = profile.index();
     std::map<u32, Cost> by_routine;
     for (OpId op = 0; op < costs.size(); ++op) {
         const u32 function = index.op_origins()[op].function;
@@ -31,21 +30,21 @@ void list_functions(Selection& selection, Inventory& inventory) {
 }
 
 /// All lines that ever ran, selected or not, since each helps to place its neighbours.
-void list_lines(Selection& selection, Inventory& inventory) {
+void list_lines(const Profile& profile, std::span<const Cost> costs, std::span<const Cost> whole,
+                Inventory& inventory) {
     struct Sums {
         u32 place = no_id;
         Inventory::Line line;
         ExecutionCounter counter;
     };
 
-    const Index& index = selection.index();
-    const std::span<const Cost> costs = selection.totals().ops;
+    const Index& index = profile.index();
     std::map<std::pair<u32, u32>, Sums> by_line;
     std::map<Source, Cost> lineless;
     for (OpId op = 0; op < costs.size(); ++op) {
-        const u32 id = selection.profile().ranked_place(op);
+        const u32 id = profile.ranked_place(op);
         if (id == no_id) {
-            lineless[selection.profile().source_of(op)] += costs[op];
+            lineless[profile.source_of(op)] += costs[op];
             continue;
         }
         const Place& place = index.places()[id];
@@ -54,13 +53,13 @@ void list_lines(Selection& selection, Inventory& inventory) {
         sums.line.cost += costs[op];
         sums.line.print.columns |= place.columns;
         sums.line.print.mnemonics += checksum(index.ops()[op].mnemonic());
-        sums.counter.add(index, op, id, index.totals().ops[op]);
+        sums.counter.add(index, op, id, whole[op]);
     }
     for (const auto& [source, cost] : lineless) inventory.lineless.push_back({source, {}, cost});
     std::map<std::tuple<u32, u32, std::string>, size_t> bodies;
     for (auto& [where, sums] : by_line) {
         const Place& place = index.places()[sums.place];
-        sums.line.source = selection.profile().source_of_place(sums.place);
+        sums.line.source = profile.source_of_place(sums.place);
         sums.line.print.line = place.line;
         sums.line.print.executions = sums.counter.executions();
         const Routine routine =
@@ -81,14 +80,13 @@ std::string last_component(const std::optional<std::string>& path) {
     return Path(path.value_or("")).filename().string();
 }
 
-Inventory take_inventory(Selection& selection) {
-    Inventory inventory{selection.index().analysis().elf_identity};
-    list_functions(selection, inventory);
-    list_lines(selection, inventory);
+Inventory take_inventory(const Profile& profile, const Totals& selected, const Totals& whole) {
+    Inventory inventory{profile.index().analysis().elf_identity};
+    list_functions(profile, selected.ops, inventory);
+    list_lines(profile, selected.ops, whole.ops, inventory);
     ObjectRows objects;
-    for (const AccessTotal& total : selection.totals().accesses)
-        objects.add(total.object, total.cost);
-    inventory.objects = objects.rows(selection.profile());
+    for (const AccessTotal& total : selected.accesses) objects.add(total.object, total.cost);
+    inventory.objects = objects.rows(profile);
     return inventory;
 }
 

@@ -39,7 +39,8 @@ struct Inventory {
     std::vector<ObjectRow> objects;
 };
 
-Inventory take_inventory(Selection& selection);
+/// `whole` is of the whole run, of which `selected` may be a part.
+Inventory take_inventory(const Profile& profile, const Totals& selected, const Totals& whole);
 
 std::string last_component(const std::optional<std::string>& path);
 
