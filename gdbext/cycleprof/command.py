@@ -28,6 +28,8 @@ QUERY_OPTIONS = (
     Option("thread", "Cover only this thread, as prof-summary numbers them.", "N"),
 )
 MISSES = Option("misses", "Keep only the loads that missed in the history.")
+# By a command's name: what replaces its `run` when samples are open, and its further options.
+on_samples: dict[str, tuple[Callable[[Arguments], None], Sequence[Option]]] = {}
 
 
 def as_gdb_error(work: Callable[[], object]) -> None:
@@ -55,7 +57,7 @@ class Command(gdb.Command):
             inspect.cleandoc(type(self).__doc__ or ""),
             *(("", "Options:") if self.accepted else ()),
         ]
-        for option in self.accepted:
+        for option in (*self.accepted, *on_samples.get(self.name, (None, ()))[1]):
             lines += [f"  -{option.name} {option.value}".rstrip(), f"      {option.help}"]
         self.__doc__ = "\n".join(lines)
         super().__init__(self.name, gdb.COMMAND_DATA)
@@ -69,14 +71,22 @@ class Command(gdb.Command):
     def complete_value(self, option: Option, typed: str) -> Completions:
         return option.choices
 
+    def _in_force(self) -> tuple[Callable[[Arguments], None], Sequence[Option]]:
+        if self.name not in on_samples or not session.is_sampled():
+            return self.run, self.accepted
+        run, more = on_samples[self.name]
+        return run, (*self.accepted, *more)
+
     def invoke(self, argument: str, from_tty: bool) -> None:
         self.dont_repeat()
-        as_gdb_error(lambda: self.run(options.parse(argument, self.accepted)))
+        run, accepted = self._in_force()
+        as_gdb_error(lambda: run(options.parse(argument, accepted)))
 
     def complete(self, text: str, word: str | None) -> Any:
-        what, typed = options.being_typed(text, self.accepted)
+        accepted = self._in_force()[1]
+        what, typed = options.being_typed(text, accepted)
         if what == "option":
-            choices: Completions = [f"-{option.name}" for option in self.accepted]
+            choices: Completions = [f"-{option.name}" for option in accepted]
         elif isinstance(what, Option):
             choices = self.complete_value(what, typed)
         else:

@@ -29,11 +29,13 @@ from .commands import (
     why,
 )
 from .replay import stops
+from .samples import commands as sampled
 
 
 @functools.lru_cache(maxsize=None)
 def install() -> None:
     """Does nothing the second time."""
+    sampled.install()
     queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
     studies = (func.Func, stat.Stat, listing.List, listing.Disas, diff.Diff, whatif.WhatIf, why.Why)
     others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak)

@@ -108,6 +108,13 @@ def open_apart(request: Request, elf: str) -> _native.Session:
     )
 
 
+def summary_of(run: _native.Session) -> str:
+    """Those of a trace and of samples have `trace`, `elf`, `threads` and `warnings` in common."""
+    if run.is_sampled:
+        return run.sampled_summary(_native.SampleOptions())
+    return run.summary(_native.Options())
+
+
 def load(request: Request) -> Summary:
     """Opens a trace for GDB's program, if it has one. If that fails, the open trace stays so."""
     global last_history, namesake_files, focus
@@ -115,7 +122,7 @@ def load(request: Request) -> Summary:
     if stamp is not None and _state.symbols_from not in (None, stamp):
         raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
     session = open_apart(request, stamp[0] if stamp else "")
-    summary: Summary = json.loads(session.summary(_native.Options()))
+    summary: Summary = json.loads(summary_of(session))
     # A later `cd` must not change what a reload means.
     _state.request = replace(
         request,
@@ -126,7 +133,7 @@ def load(request: Request) -> Summary:
         more_traces=tuple(map(os.path.abspath, request.more_traces)),
     )
     _state.session, _state.opened_for, _state.symbols_from = session, stamp, stamp
-    if stamp is None:
+    if stamp is None and not session.is_sampled:
         warn("No program is loaded, so commands go by address. `file ELF` adds the names.")
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
@@ -152,6 +159,10 @@ def is_open() -> bool:
     return _state.session is not None and _state.opened_for == _state.symbols_from
 
 
+def is_sampled() -> bool:
+    return _state.session is not None and _state.session.is_sampled
+
+
 def current() -> _native.Session:
     """The open trace. If GDB has since read another program, it is first checked against that."""
     if _state.request is None or _state.session is None:
@@ -165,8 +176,13 @@ def program_path() -> str:
     return _state.opened_for[0] if _state.opened_for else ""
 
 
-def _summary() -> Summary:
-    current()
+def program_name() -> str | None:
+    return _summary(needs_trace=False)["elf"]
+
+
+def _summary(needs_trace: bool = True) -> Summary:
+    if current().is_sampled and needs_trace:
+        current().require_full_trace("This")
     assert _state.summary is not None
     return _state.summary
 
@@ -187,7 +203,7 @@ def thread_count() -> int:
 
 
 def trace_name() -> str:
-    return _summary()["trace"]
+    return _summary(needs_trace=False)["trace"]
 
 
 def cycle_span() -> tuple[int, int]:

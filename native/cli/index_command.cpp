@@ -3,11 +3,20 @@
 #include "base/text.h"
 #include "commands.h"
 #include "query/summary.h"
+#include "samples/tables.h"
 #include "terminal.h"
 
 namespace cycleprof {
 
 std::string describe(const Index& index) {
+    if (index.records().is_sampled()) {
+        const SampleTables tables(index.records().file());
+        std::string text;
+        for (const SampledEvent& event : tables.events)
+            text += fmt::format("{} sample{} of {}, ", with_commas(event.samples),
+                                event.samples == 1 ? "" : "s", tables.text(event.name));
+        return text + with_commas(index.records().file().size()) + " bytes";
+    }
     u64 instructions = 0;
     for (const Cost& cost : index.totals().ops) instructions += cost.instructions;
     return fmt::format("{} instructions in {} cycles, {} bytes", with_commas(instructions),

@@ -99,7 +99,7 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
     const auto given = std::make_shared<Arguments>();
     RecordRequest& request = given->request;
     CLI::App* command = app.add_subcommand(
-        "record", "Run a program on a simulator, and index its trace as it comes");
+        "record", "Run a program on a simulator or under perf, and index the result");
     const auto add = [&](const char* name, const std::string& kind, auto& value, const char* help) {
         return command->add_option(name, value, help)->type_name(kind);
     };
@@ -110,7 +110,7 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
         command->add_option_function<std::string>(name, read, help)->type_name("N");
     };
     add("PROGRAM", "", request.command, "The program and its arguments, after --");
-    add("--with", producer_names(), request.producer, "The simulator")->required();
+    add("--with", producer_names(), request.producer, "The simulator, or perf")->required();
     add_path(*command, "-o,--output", "INDEX", request.output,
              "Where to write the index [PROGRAM.cpx]");
     add_count("--skip", request.skip, "First run N instructions untraced, as in 500k or 2M");
@@ -131,6 +131,13 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
     add_allocator_option(*command, request.allocators);
     command->add_flag("--no-check", request.skips_check,
                       "Run a program that the simulator seems unable to");
+    Sampling& sampling = request.sampling;
+    add_repeated(*command, "--event", "EVENT", sampling.events,
+                 "perf: sample this, in perf's spelling, or \"memory\" [the best there is]");
+    add_count("--frequency", sampling.frequency, "perf: take N samples a second");
+    add_count("--period", sampling.period, "perf: take a sample every N events");
+    add("--call-graph", "fp|dwarf|lbr", sampling.call_graph, "perf: record call stacks too");
+    add_path(*command, "--data", "FILE", sampling.data, "perf: keep its perf.data here");
     command->footer("For example: cycleprof record --with onikiri -o prog.cpx -- ./prog 100");
     command->callback([given, &program, &status] {
         RecordRequest whole = given->request;

@@ -5,6 +5,7 @@
 #include "installation.h"
 #include "query/summary.h"
 #include "record/compiler.h"
+#include "record/perf/sampler.h"
 #include "record/recorder.h"
 #include "record/signals.h"
 #include "terminal.h"
@@ -32,9 +33,21 @@ void report_success(const RecordRequest& request, const Recording& recording) {
         print_warnings({fmt::format("{} exited with status {}.", request.command.front(),
                                     *recording.program_status)});
     }
-    fmt::print(stderr, "{}: {}\nOpen it with: {}\n", recording.index.string(),
-               describe(*recording.opened.index),
-               quoted_for_shell({"cycleprof", "gdb", request.command.front(), recording.index}));
+    fmt::print(
+        stderr, "{}: {}\nOpen it with: {}\n", recording.index.string(),
+        describe(*recording.opened.index),
+        quoted_for_shell({"cycleprof", "gdb", recording.program.value_or(request.command.front()),
+                          recording.index}));
+}
+
+int run_perf(const RecordRequest& request) {
+    Progress progress = terminal_progress();
+    const Recording recording = record_samples(
+        request, [](const std::string& text) { fmt::print(stderr, "cycleprof: {}\n", text); },
+        progress);
+    report_success(request, recording);
+    DeferredSignals::obey();
+    return recording.program_status.value_or(0);
 }
 
 }  // namespace
@@ -46,6 +59,7 @@ int run_cc(const std::vector<std::string>& arguments) {
 }
 
 int run_record(const RecordRequest& request) {
+    if (request.producer == "perf") return run_perf(request);
     const Recording recording =
         record(request, installed("runtime"),
                {.show_progress = terminal_listener(),

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "commands.h"
+#include "query/profile.h"
 #include "replay/server.h"
 
 namespace cycleprof {
@@ -14,6 +15,7 @@ void run_serve(const Path& elf, const Path& trace) {
     const Program program(elf);
     Progress unseen;
     const OpenedIndex opened = open_index({.trace = trace, .program = &program}, unseen);
+    require_full_trace(*opened.index, "The replay");
     PacketChannel channel(STDIN_FILENO, STDOUT_FILENO);
     serve_replay(*opened.index, program.elf(), channel);
 }

@@ -10,6 +10,8 @@
 #include "query/digests/digests.h"
 #include "readers/ini.h"
 #include "readers/readers.h"
+#include "samples/link.h"
+#include "samples/perf/perf.h"
 
 namespace cycleprof {
 namespace {
@@ -156,6 +158,10 @@ private:
     }
 
     Origin wanted_origin(const Records& records) {
+        if (records.is_sampled()) {
+            refuse_trace_options();
+            return records.origin();
+        }
         return wanted_origin(records.origin(), format_of(records.trace()), &records.trace());
     }
 
@@ -184,7 +190,7 @@ private:
     }
 
     bool is_up_to_date(const Records& records) {
-        if (!is_analysed(records) || !has_digests(records) ||
+        if (!is_analysed(records) || !(records.is_sampled() || has_digests(records)) ||
             !same_choices(records.origin(), wanted_origin(records)))
             return false;
         AnalysisInfo info;
@@ -205,6 +211,11 @@ private:
         const Path path = destination();
         if (copy_of_ && path != request_.trace) origin.trace_fingerprint = *copy_of_;
         IndexWriter writer(path);
+        if (records.is_sampled()) {
+            SampleTables(records.file()).copy_to(writer);
+            work_ = Work::analysed;
+            return link(origin, writer, path);
+        }
         records.copy_to(writer);
         writer.write(sections::origin, to_text(origin));
         analyse(Records(writer.seal()), origin, request_.program, request_.other_programs, writer,
@@ -218,8 +229,9 @@ private:
         const LiveTrace* live = request_.live;
         if (live != nullptr) live->on_read(0);
         TextInput input(std::move(trace));
-        const TraceFormat& format =
-            recognise_format(input, request_.mapping.has_value(), progress_);
+        const std::string_view head = input.head(progress_);
+        if (perf::is_data(head) || perf::is_script(head)) return build_samples(input, print);
+        const TraceFormat& format = recognise_format(input, request_.mapping.has_value());
         Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),
                       .trace_fingerprint = print,
                       .machine = format.assumed_machine()};
@@ -255,6 +267,53 @@ private:
                  rescue(writer, path).string());
         }
         work_ = Work::built;
+        return publish(writer, path);
+    }
+
+    void refuse_trace_options() const {
+        if (request_.machine_file || request_.settings || request_.mapping ||
+            !request_.more_traces.empty()) {
+            fail(
+                "{} holds perf's samples. A machine's description, cache settings, a mapping and "
+                "other cores' files go with a simulator's trace.",
+                request_.trace.string());
+        }
+    }
+
+    std::unique_ptr<Index> build_samples(TextInput& input, u64 print) {
+        refuse_trace_options();
+        Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),
+                      .trace_fingerprint = print};
+        if (request_.live != nullptr) origin.trace_name = request_.live->name;
+        const Path path = destination();
+        IndexWriter writer(path);
+        if (!perf::is_data(input.head())) {
+            const i64 written = is_pipe_ ? 0 : File::open(request_.trace).stamp().modified_ns;
+            perf::read_script(input, written, writer, progress_);
+        } else if (!is_pipe_ && file_starts_with(request_.trace, input.head().substr(0, 8))) {
+            perf::read_data(request_.trace, writer, progress_);
+        } else {
+            fail("{} is a perf.data, which perf reads only from a plain file. Save it as one.",
+                 input.name());
+        }
+        work_ = Work::built;
+        return link(origin, writer, path);
+    }
+
+    /// Samples have this in place of the analysis.
+    std::unique_ptr<Index> link(const Origin& origin, IndexWriter& writer, const Path& path) {
+        writer.write(sections::origin, to_text(origin));
+        const IndexFile file(writer.seal());
+        const SampleTables tables(file);
+        try {
+            link_samples(tables, request_.program, request_.other_programs, writer, progress_);
+        } catch (const Error& error) {
+            if (!is_pipe_) throw;
+            link_samples(tables, nullptr, {}, writer, progress_);
+            writer.seal();
+            fail("{} The samples are not lost: they are in {}.", error.what(),
+                 rescue(writer, path).string());
+        }
         return publish(writer, path);
     }
 

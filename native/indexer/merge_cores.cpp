@@ -128,7 +128,8 @@ TraceInfo read_cores(TextInput& first, std::span<const Path> others, const Trace
             std::ranges::count(others, path) > 1)
             fail("{} is given twice. Give each core's file once.", path.string());
         TextInput input(File::open(path));
-        if (&recognise_format(input, hints.mapping.has_value(), progress) != &format)
+        input.head(progress);
+        if (&recognise_format(input, hints.mapping.has_value()) != &format)
             fail("{} is another kind of trace than {}, so they are not of one run.", input.name(),
                  first.name());
         CoreFile& core = *cores.emplace_back(

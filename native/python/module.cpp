@@ -117,6 +117,11 @@ void bind_moments(py::class_<Session>& session) {
                                           : std::optional(std::pair(demangle(symbol->name),
                                                                     span_of(symbol->range)));
              }))
+        .def("require_full_trace",
+             lookup<const std::string&>([](Profile& profile, const auto& who) {
+                 require_full_trace(profile.index(), who);
+                 return std::nullopt;
+             }))
         .def("ops_of_line", lookup<const SourceLine&>(ops_of_line))
         .def("index_path", lookup<>([](Profile& profile) {
                  const std::string path =
@@ -220,6 +225,7 @@ PYBIND11_MODULE(_native, module) {
     bind_lookups(session);
     bind_moments(session);
     bind_studies(module, session);
+    bind_samples(module, session);
 }
 
 }  // namespace cycleprof

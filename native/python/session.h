@@ -5,8 +5,10 @@
 
 #include <mutex>
 
+#include "base/error.h"
 #include "indexer/indexer.h"
 #include "query/selection.h"
+#include "samples/query/run.h"
 
 namespace cycleprof {
 
@@ -65,6 +67,15 @@ public:
                               progress);
         });
         profile_ = std::make_unique<Profile>(*opened_.index, program_.get());
+        if (opened_.index->records().is_sampled())
+            samples_ = std::make_unique<SampledRun>(*profile_);
+    }
+
+    [[nodiscard]] bool is_sampled() const { return samples_ != nullptr; }
+
+    [[nodiscard]] const SampledRun& samples() const {
+        if (!samples_) fail("This needs perf's samples, and a simulator's trace is loaded.");
+        return *samples_;
     }
 
     /// Runs `work(profile, progress)`, and fails if the index changed under it.
@@ -104,6 +115,7 @@ private:
     std::vector<std::unique_ptr<Program>> other_programs_;
     OpenedIndex opened_;
     std::unique_ptr<Profile> profile_;
+    std::unique_ptr<SampledRun> samples_;
     std::mutex mutex_;
 };
 
@@ -115,6 +127,16 @@ auto lookup(Function function) {
             [&](Profile& profile, Progress&) { return function(profile, arguments...); });
     };
 }
+
+inline std::vector<Address> addresses(const std::vector<u64>& numbers) {
+    std::vector<Address> all;
+    all.reserve(numbers.size());
+    for (const u64 number : numbers) all.push_back({number});
+    return all;
+}
+
+/// The questions about perf's samples.
+void bind_samples(py::module_& module, py::class_<Session>& session);
 
 /// The questions about functions, regions, other runs and bottlenecks.
 void bind_studies(py::module_& module, py::class_<Session>& session);

@@ -11,13 +11,6 @@ namespace {
 using Name = const std::string&;
 using Numbers = const std::vector<u64>&;
 
-std::vector<Address> addresses(Numbers numbers) {
-    std::vector<Address> all;
-    all.reserve(numbers.size());
-    for (const u64 number : numbers) all.push_back({number});
-    return all;
-}
-
 std::vector<std::pair<u64, u64>> spans(const std::vector<AddressRange>& ranges) {
     std::vector<std::pair<u64, u64>> all;
     all.reserve(ranges.size());

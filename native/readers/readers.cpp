@@ -32,8 +32,8 @@ constexpr const TraceFormat& mapped_kanata = formats[1];
 
 }  // namespace
 
-const TraceFormat& recognise_format(TextInput& input, bool has_mapping, Progress& progress) {
-    const std::string_view head = input.head(progress);
+const TraceFormat& recognise_format(const TextInput& input, bool has_mapping) {
+    const std::string_view head = input.head();
     if (head.starts_with("\177ELF")) {
         fail("{} is an ELF program, not a trace. Are the two swapped? The program comes first.",
              input.name());
@@ -48,7 +48,8 @@ const TraceFormat& recognise_format(TextInput& input, bool has_mapping, Progress
     fail(
         "{} is not a trace that cycleprof reads: it starts with \"{}\", and is no Kanata log "
         "(\"Kanata 0004\"), "
-        "debug output of gem5's, O3PipeView log or dump of Onikiri 2's.",
+        "debug output of gem5's, O3PipeView log, dump of Onikiri 2's, perf.data or output of perf "
+        "script.",
         input.name(), excerpt(text.substr(0, text.find('\n'))));
 }
 

@@ -31,8 +31,8 @@ struct TraceFormat {
 };
 
 /// Tells the format from the content, unless the user has given a mapping for it. Fails with what
-/// the input is instead.
-const TraceFormat& recognise_format(TextInput& input, bool has_mapping, Progress& progress);
+/// the input is instead. Its `head` has been read.
+const TraceFormat& recognise_format(const TextInput& input, bool has_mapping);
 
 const TraceFormat& format_of(const TraceInfo& trace);
 

@@ -35,9 +35,8 @@ const Producer& producer_named(std::string_view name) {
 
 std::string producer_names() {
     std::string names;
-    for (const Producer* producer : producers)
-        names += fmt::format("{}{}", names.empty() ? "" : "|", producer->name);
-    return names;
+    for (const Producer* producer : producers) names += fmt::format("{}|", producer->name);
+    return names + "perf";
 }
 
 Path find_simulator(const Producer& producer, const std::optional<std::string>& option) {

@@ -59,7 +59,7 @@ struct Producer {
 
 const Producer& producer_named(std::string_view name);
 
-/// "onikiri|gem5"
+/// "onikiri|gem5|perf". perf is no `Producer`: see `record_samples`.
 std::string producer_names();
 
 /// From the option, else the environment, else PATH.

@@ -36,24 +36,6 @@ Path find_elf(const std::string& name) {
     return path;
 }
 
-/// A pipe of ours that got the number of a closed standard output would feed itself.
-void open_standard_streams() {
-    for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
-        if (fcntl(number, F_GETFD) < 0 && open("/dev/null", O_RDWR) != number)
-            fail("Cannot open /dev/null: {}.", system_error_text());
-    }
-}
-
-/// The indexer would refuse too, but only once the simulator has written something.
-void check_output(const Path& path) {
-    std::error_code ignored;
-    const bool is_empty = fs::is_regular_file(path, ignored) && fs::is_empty(path, ignored);
-    if (is_there(path) && !is_index(path) && !is_empty)
-        fail("{} exists and is not an index. Remove it, or choose another name with -o.",
-             path.string());
-    if (path.has_parent_path()) fs::create_directories(path.parent_path(), ignored);
-}
-
 constexpr std::string_view log_heading = "# cycleprof record: ";
 
 /// Like an index, a log replaces only its own kind.
@@ -207,10 +189,28 @@ private:
 
 }  // namespace
 
+void open_standard_streams() {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+        if (fcntl(number, F_GETFD) < 0 && open("/dev/null", O_RDWR) != number)
+            fail("Cannot open /dev/null: {}.", system_error_text());
+    }
+}
+
+void check_output(const Path& path) {
+    std::error_code ignored;
+    const bool is_empty = fs::is_regular_file(path, ignored) && fs::is_empty(path, ignored);
+    if (is_there(path) && !is_index(path) && !is_empty)
+        fail("{} exists and is not an index. Remove it, or choose another name with -o.",
+             path.string());
+    if (path.has_parent_path()) fs::create_directories(path.parent_path(), ignored);
+}
+
 Recording record(const RecordRequest& request, const Path& runtime,
                  const RecordListeners& listeners) {
     const Producer& producer = producer_named(request.producer);
     if (request.limit == u64{0}) fail("--limit 0 would record nothing. Leave it out for no limit.");
+    if (request.sampling != Sampling{})
+        fail("--event, --frequency, --period, --call-graph and --data go with --with perf.");
     open_standard_streams();
     const Program program(find_elf(request.command.front()));
     const Executable executable(program.elf());

@@ -13,7 +13,8 @@ struct Recording {
     /// The file that was to be written, if it holds an earlier run and this one was not whole.
     std::optional<Path> spared;
     Path log;
-    std::string failure;  ///< Sentences, on one line or more. Empty if the run is whole.
+    std::optional<Path> program;  ///< The ELF to open it with, if that is not the command as typed.
+    std::string failure;          ///< Sentences, on one line or more. Empty if the run is whole.
     std::optional<int> program_status;
 };
 
@@ -21,6 +22,12 @@ struct RecordListeners {
     Progress::Listener show_progress;  ///< May be empty.
     std::function<void(const std::string& warning)> warn;
 };
+
+/// A pipe of ours that got the number of a closed standard output would feed itself.
+void open_standard_streams();
+
+/// The indexer would refuse too, but only once the producer has written something.
+void check_output(const Path& path);
 
 /// Runs the program on a producer and indexes its trace. Throws if it cannot start; a later
 /// failure is in the result. A signal stops the producer, and is left in `DeferredSignals`.

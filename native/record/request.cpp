@@ -124,8 +124,7 @@ u64 parse_count(std::string_view option, std::string_view text) {
     const auto count =
         digits.empty() ? std::nullopt : parse_integer<u64>(digits.append(zeros, '0'));
     if (!count || *count > u64{1} << 60) {
-        fail("{} {}: expected a count of instructions, such as 5000, 200k or 1.5M.", option,
-             excerpt(text));
+        fail("{} {}: expected a count, such as 5000, 200k or 1.5M.", option, excerpt(text));
     }
     return *count;
 }

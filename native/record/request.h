@@ -35,6 +35,16 @@ struct CacheShape {
     friend bool operator==(const CacheShape&, const CacheShape&) = default;
 };
 
+/// What perf is to sample.
+struct Sampling {
+    Words events;  ///< In perf's spelling, or "memory". Empty for the best that there are.
+    std::optional<u64> frequency, period;
+    std::optional<std::string> call_graph;
+    std::optional<Path> data;  ///< Where to keep perf's own file.
+
+    friend bool operator==(const Sampling&, const Sampling&) = default;
+};
+
 struct RecordRequest {
     std::string producer;
     Words command;  ///< The program and its arguments.
@@ -47,6 +57,7 @@ struct RecordRequest {
     MachineChanges changes;
     Words allocators;
     bool skips_check = false;
+    Sampling sampling;
 
     /// "prog 100 (onikiri, perfect l1d)"
     [[nodiscard]] std::string title() const;

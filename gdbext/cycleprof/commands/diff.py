@@ -16,7 +16,7 @@ from ..session import Extent
 from ..study_results import Diff as Result
 
 
-def _other_runs(arguments: Arguments) -> list[tuple[str, str]]:
+def other_runs(arguments: Arguments) -> list[tuple[str, str]]:
     """Each trace with its ELF."""
     operand = arguments.operand
     words = [operand] if os.path.exists(operand) else gdb.string_to_argv(operand)
@@ -34,15 +34,18 @@ def _other_runs(arguments: Arguments) -> list[tuple[str, str]]:
     return runs
 
 
-def _open(trace: str, elf: str) -> _native.Session:
+def open_other(trace: str, elf: str) -> _native.Session:
     try:
         other = session.open_apart(session.Request(trace, allocators=settings.allocators()), elf)
     except _native.Error as error:
         is_about_elf = elf == session.program_path() and os.path.basename(elf) in str(error)
         raise UserError(f"{error}{' Name its own with -elf.' if is_about_elf else ''}") from None
-    for warning in (
-        other.opening_warnings + json.loads(other.summary(_native.Options()))["warnings"]
-    ):
+    if other.is_sampled != session.is_sampled():
+        raise UserError(
+            f"Of {session.trace_name()} and {trace}, one is a trace and the other holds samples, "
+            "so they cannot be compared."
+        )
+    for warning in other.opening_warnings + json.loads(session.summary_of(other))["warnings"]:
         session.warn(f"{trace}: {warning}")
     return other
 
@@ -97,7 +100,7 @@ class Diff(Command):
     def run(self, arguments: Arguments) -> None:
         current, values = session.current(), arguments.values
         limit = _limit(values["threshold"]) if "threshold" in values else None
-        others = _other_runs(arguments)
+        others = other_runs(arguments)
         asked = (
             session.focus.extent if session.focus else None,
             regions.extent_of(Arguments(values)),
@@ -109,7 +112,7 @@ class Diff(Command):
         if any(it.between for it in extents) and not is_same_program:
             raise UserError("A focus between lines does not carry over to another ELF. Use -func.")
         names = [session.trace_name(), *(trace for trace, _ in others)]
-        traces = [current, *(_open(*run) for run in others)]
+        traces = [current, *(open_other(*run) for run in others)]
         runs = [
             (it, options_within(_region(it, name, extents), arguments))
             for it, name in zip(traces, names)

@@ -47,6 +47,16 @@ def _place(arguments: Arguments, subject: str) -> str:
     )
 
 
+def split_extent(place: str) -> tuple[str, int | None]:
+    """Where a listing starts, and its last line if that is given."""
+    if re.fullmatch(r"[^:*]+\.(c|cc|cpp|cxx|h|hpp|f|f90|s)", place, re.IGNORECASE):
+        place += f":1,{len(listing.source_lines(place, 1)) or 1}"
+    ranged = re.fullmatch(r"(.+?)\s*,\s*([0-9]+)", place)
+    if not ranged:
+        return place, None
+    return ranged[1], options.whole_number(ranged[2], "prof-list", 2**31 - 1)
+
+
 class List(Command):
     """List source lines with their costs in the margin.
     Usage: prof-list [OPTION]... [FUNCTION | FILE | LINESPEC | LINESPEC,LAST]
@@ -60,24 +70,20 @@ class List(Command):
     accepted = QUERY_OPTIONS
 
     def run(self, arguments: Arguments) -> None:
-        trace, place = session.current(), _place(arguments, "lines")
-        if re.fullmatch(r"[^:*]+\.(c|cc|cpp|cxx|h|hpp|f|f90|s)", place, re.IGNORECASE):
-            place += f":1,{len(listing.source_lines(place, 1)) or 1}"
-        ranged = re.fullmatch(r"(.+?)\s*,\s*([0-9]+)", place)
-        last = options.whole_number(ranged[2], "prof-list", 2**31 - 1) if ranged else None
-        place = ranged[1] if ranged else place
+        trace = session.current()
+        place, last = split_extent(_place(arguments, "lines"))
         is_function = bool(place) and not names_a_place(place)
         line = trace.definition_of(resolve_function(place)) if is_function else None
         answer = trace.source(
             line or resolve_line(place), last, is_function, query_options(arguments)
         )
-        show_result(_with_text(json.loads(answer)), arguments, render_source)
+        show_result(with_text(json.loads(answer)), arguments, render_source)
 
     def complete_operand(self, typed: str) -> Completions:
         return completed_as_for("break", typed)
 
 
-def _with_text(listed: Listing) -> Listing:
+def with_text(listed: Listing) -> Listing:
     rows = listed["rows"]
     texts = listing.source_lines(listed["file"], 1)
     for row in rows:
@@ -94,20 +100,28 @@ def _with_text(listed: Listing) -> Listing:
     return listed
 
 
+def span_named(place: str) -> tuple[int, int] | None:
+    """Of START,END or START,+LENGTH."""
+    if "," not in place or place.rstrip().endswith((")", ">")):
+        return None
+    start, _, end = (it.strip(" *") for it in place.rpartition(","))
+    first = breakpoint_sites(f"*{start}")[0][0]
+    size = (
+        int(gdb.parse_and_eval(end[1:]))
+        if end[:1] == "+"
+        else breakpoint_sites(f"*({end})-1")[0][0] + 1 - first
+    )
+    if not 0 < size <= _MOST_BYTES:
+        raise UserError(f"{place} is an empty range, or more than {_MOST_BYTES:,} bytes.")
+    return first, size
+
+
 def _code(place: str) -> tuple[list[tuple[int, int]], tuple[_native.Line | None, int | None]]:
     """The spans to list, and the line or the address that was asked for."""
     trace = session.current()
-    if "," in place and not place.rstrip().endswith((")", ">")):
-        start, _, end = (it.strip(" *") for it in place.rpartition(","))
-        first = breakpoint_sites(f"*{start}")[0][0]
-        size = (
-            int(gdb.parse_and_eval(end[1:]))
-            if end[:1] == "+"
-            else breakpoint_sites(f"*({end})-1")[0][0] + 1 - first
-        )
-        if not 0 < size <= _MOST_BYTES:
-            raise UserError(f"{place} is an empty range, or more than {_MOST_BYTES:,} bytes.")
-        return [(first, size)], (None, None)
+    span = span_named(place)
+    if span is not None:
+        return [span], (None, None)
     if place and not names_a_place(place):
         function = resolve_function(place)
         if not function.has_run:

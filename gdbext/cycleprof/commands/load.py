@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+from typing import cast
 
 import gdb
 
@@ -10,13 +11,18 @@ from ..errors import UserError
 from ..options import Arguments, Option, unquote
 from ..render.page import Page
 from ..render.summary import headline
+from ..samples.render import overview
+from ..samples.results import Summary as SampledSummary
 
 
 def open_trace(request: session.Request) -> None:
     page = Page()
     summary = session.load(request)
-    replay = ", or break and run" if session.program_path() else ""
-    page.text(f"{headline(summary)}. Try prof-top{replay}.")
+    if session.is_sampled():
+        page.text(f"{overview.headline(cast(SampledSummary, summary))}. Try prof-top.")
+    else:
+        replay = ", or break and run" if session.program_path() else ""
+        page.text(f"{headline(summary)}. Try prof-top{replay}.")
     # Standard output is for results, so that a script's -json stands alone there.
     page.print(gdb.STDERR)
 
@@ -35,11 +41,12 @@ def _paths(text: str) -> tuple[str, ...]:
 
 
 class Load(Command):
-    """Open a simulator's trace of the program that GDB has loaded.
+    """Open a simulator's trace, or perf's samples, of the program that GDB has loaded.
     Usage: prof-load [OPTION]... TRACE
 
-    TRACE is a log of Onikiri 2, gem5 or an RTL core, plain or compressed, or an
-    index of one. With no program loaded, commands go by address.
+    TRACE is a log of Onikiri 2, gem5 or an RTL core, plain or compressed, a
+    perf.data, the text of perf script, or an index of one of those.
+    With no program loaded, commands go by address.
     The first time, it is indexed as TRACE.cpx, or in $CYCLEPROF_INDEX_DIR.
     A program that is not the one that ran is refused."""
 

@@ -8,7 +8,7 @@ import os
 
 import gdb
 
-from .. import session
+from .. import _native, session
 from ..results import CodeRow, Source
 
 
@@ -35,6 +35,15 @@ def source_lines(file: str | None, line: int) -> list[str]:
             if len(paths) == 1:
                 path = paths.pop()
                 return _lines_of(path, os.path.getmtime(path))
+    return _library_lines(file) if session.is_sampled() else []
+
+
+def _library_lines(file: str) -> list[str]:
+    """With no process, GDB has not read the libraries."""
+    with contextlib.suppress(_native.Error, OSError, UnicodeError):
+        path = os.fsdecode(bytes(session.current().sampled_source_path(os.fsencode(file))))
+        if os.path.isfile(path):
+            return _lines_of(path, os.path.getmtime(path))
     return []
 
 

@@ -9,7 +9,7 @@ from . import listing, names, parts
 from .numbers import count, counted, each, percent
 from .page import Column, Page
 
-_ROOMY = 110
+ROOMY = 110
 
 
 _COLUMNS = (
@@ -21,7 +21,7 @@ _COLUMNS = (
 
 
 def _margin(page: Page, cost: Cost, executions: int, coverage: Coverage, caused: bool) -> list[str]:
-    is_roomy = page.width >= _ROOMY
+    is_roomy = page.width >= ROOMY
     return [
         count(cost["cycles"]),
         percent(cost["cycles"], coverage["cycles"]) if is_roomy else "",
@@ -37,7 +37,7 @@ def _note(text: str) -> list[str]:
     return [""] * 6 + [text]
 
 
-def _reindented(texts: list[str], is_roomy: bool) -> list[str]:
+def reindented(texts: list[str], is_roomy: bool) -> list[str]:
     """Without their common indent; in a narrow terminal, with one blank for each level."""
     depths = sorted({len(it) - len(it.lstrip()) for it in texts if it})
     indents = {depth: depth - depths[0] if is_roomy else at for at, depth in enumerate(depths)}
@@ -52,7 +52,7 @@ def render_source(page: Page, listed: Listing) -> None:
         (span, "place"),
         (f" ({names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')})", "faint"),
     )
-    texts = _reindented([row["text"] or "" for row in rows], page.width >= _ROOMY)
+    texts = reindented([row["text"] or "" for row in rows], page.width >= ROOMY)
     table = []
     for at, row in enumerate(rows):
         if row["state"] == "ran":

@@ -52,6 +52,12 @@ def is_running() -> bool:
 def connect() -> None:
     """Makes `run` replay the open trace, unless GDB is busy with another target."""
     global _connection
+    if session.is_sampled():
+        # Samples cannot be replayed, and an earlier trace's replay is not theirs.
+        if is_connected():
+            with setting("confirm", "off"):
+                run_gdb("disconnect")
+        return
     other = current_connection()
     if not is_connected() and (session.has_process() or (other and other.type != "native")):
         return
@@ -85,6 +91,11 @@ def note_disconnection(event: Any) -> None:
     global _connection
     if event.connection is _connection:
         _connection = None
+        with contextlib.suppress(gdb.error):
+            # GDB would keep the replay's architecture. With a program of another, it then refuses
+            # `file`, and dies of `set osabi`.
+            if not gdb.parameter("tdesc filename"):
+                run_gdb("unset tdesc filename")
         with contextlib.suppress(gdb.error):
             _settings.close()
 

@@ -243,8 +243,7 @@ Diff compare(const std::vector<Selection*>& selections) {
         const Cost cost = total_of(selection->totals());
         diff.runs.push_back(
             {&selection->index(), selection->coverage(), selection->elapsed_ticks(), cost});
-        inventories.push_back(
-            take_inventory(selection->profile(), selection->totals(), selection->index().totals()));
+        inventories.push_back(take_inventory(selection->profile(), selection->totals()));
     }
     match(inventories, selections.front()->options().limit, diff);
     return diff;

@@ -30,8 +30,7 @@ void list_functions(const Profile& profile, std::span<const Cost> costs, Invento
 }
 
 /// All lines that ever ran, selected or not, since each helps to place its neighbours.
-void list_lines(const Profile& profile, std::span<const Cost> costs, std::span<const Cost> whole,
-                Inventory& inventory) {
+void list_lines(const Profile& profile, std::span<const Cost> costs, Inventory& inventory) {
     struct Sums {
         u32 place = no_id;
         Inventory::Line line;
@@ -53,7 +52,7 @@ void list_lines(const Profile& profile, std::span<const Cost> costs, std::span<c
         sums.line.cost += costs[op];
         sums.line.print.columns |= place.columns;
         sums.line.print.mnemonics += checksum(index.ops()[op].mnemonic());
-        sums.counter.add(index, op, id, whole[op]);
+        if (!index.records().is_sampled()) sums.counter.add(index, op, id, index.totals().ops[op]);
     }
     for (const auto& [source, cost] : lineless) inventory.lineless.push_back({source, {}, cost});
     std::map<std::tuple<u32, u32, std::string>, size_t> bodies;
@@ -80,10 +79,10 @@ std::string last_component(const std::optional<std::string>& path) {
     return Path(path.value_or("")).filename().string();
 }
 
-Inventory take_inventory(const Profile& profile, const Totals& selected, const Totals& whole) {
+Inventory take_inventory(const Profile& profile, const Totals& selected) {
     Inventory inventory{profile.index().analysis().elf_identity};
     list_functions(profile, selected.ops, inventory);
-    list_lines(profile, selected.ops, whole.ops, inventory);
+    list_lines(profile, selected.ops, inventory);
     ObjectRows objects;
     for (const AccessTotal& total : selected.accesses) objects.add(total.object, total.cost);
     inventory.objects = objects.rows(profile);

@@ -39,8 +39,7 @@ struct Inventory {
     std::vector<ObjectRow> objects;
 };
 
-/// `whole` is of the whole run, of which `selected` may be a part.
-Inventory take_inventory(const Profile& profile, const Totals& selected, const Totals& whole);
+Inventory take_inventory(const Profile& profile, const Totals& selected);
 
 std::string last_component(const std::optional<std::string>& path);
 

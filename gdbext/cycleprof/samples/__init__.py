@@ -1,0 +1,1 @@
+"""The commands' answers when perf's samples are open in place of a trace."""

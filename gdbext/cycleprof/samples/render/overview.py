@@ -1,0 +1,94 @@
+"""A recording as a whole, and its rankings."""
+
+from __future__ import annotations
+
+from ...render import names, parts
+from ...render.numbers import count, counted, percent
+from ...render.page import Column, Page
+from ..results import Event, Ranking, Summary
+from . import figures
+from .figures import Label
+
+_TITLES = {"insns": "Instructions", "vars": "Variables"}
+_LABELS: dict[str, tuple[Label, ...]] = {
+    "lines": (figures.LINE, figures.MODULE, figures.SOURCE),
+    "functions": (
+        (Column("function", True, "place"), lambda it: names.short_name(it["name"])),
+        figures.MODULE,
+    ),
+    "insns": (figures.PC, figures.LINE, figures.INSTRUCTION),
+    "vars": figures.OBJECT,
+}
+
+
+def headline(summary: Summary) -> str:
+    events = (f"{counted(it['samples'], 'sample')} of {it['event']}" for it in summary["events"])
+    return f"{summary['trace']}: {', '.join(events)}"
+
+
+def _event_cells(event: Event) -> list[str]:
+    is_known = event["samples"] > 0 and event["unit"] != "samples"
+    return [
+        event["event"],
+        count(event["samples"]),
+        figures.amount(event["value"], event["unit"]) if is_known else "-",
+        count(event["lost"]) if event["lost"] else "",
+        "yes" if event["has_addresses"] else "no",
+    ]
+
+
+def render_summary(page: Page, summary: Summary) -> None:
+    coverage, kernel = summary["coverage"], summary["kernel"]
+    page.text(headline(summary), "strong")
+    facts = (summary["elf"], summary["producer"], summary["processor"])
+    page.text("; ".join(filter(None, facts)), "faint")
+    page.heading("Events", "the whole run")
+    page.table(
+        [Column("", True, "name"), *map(Column, ("samples", "stand for", "lost", "addresses"))],
+        [_event_cells(it) for it in summary["events"]],
+    )
+    if kernel is None:
+        page.text(
+            "The kernel was not sampled, so its part is unknown and in no total.", indent="  "
+        )
+    elif summary["samples"]:
+        share = percent(kernel["value"], summary["value"])
+        samples = counted(kernel["samples"], "sample")
+        page.text(f"The kernel has {share} of {summary['event']} ({samples}).", indent="  ")
+    stacks = coverage["call_stacks"]
+    page.text(
+        f"Call stacks: {stacks}." if stacks else "No call stacks; record --call-graph adds them.",
+        indent="  ",
+    )
+    name: Label = Column("", True, "name"), lambda it: it["name"]
+    ids: tuple[Label, ...] = (
+        (Column("thread"), lambda it: str(it["id"])),
+        (Column("process"), lambda it: str(it.get("process", "-"))),
+    )
+    figures.section(page, "Modules", summary["modules"], summary["value"], [name])
+    figures.section(page, "Threads", summary["threads"], summary["value"], [*ids, name])
+    figures.levels(page, summary)
+    figures.timeline(page, summary)
+    if summary["latencies"]:
+        figures.history(page, summary, with_lines=True)
+    page.gap()
+    for warning in summary["warnings"]:
+        page.text(warning, "hot")
+
+
+def render_ranking(page: Page, ranking: Ranking, subject: str) -> None:
+    rows, coverage, unit = ranking["rows"], ranking["coverage"], ranking["unit"]
+    keys = {
+        "value": figures.title(unit),
+        "inclusive": f"inclusive {figures.title(unit)}",
+        "latency": "total latency",
+        "miss_samples": "misses",
+    }
+    key = keys.get(ranking["sort"], ranking["sort"])
+    total = f"{figures.extent(coverage)} has {figures.amount(coverage['value'], unit)}"
+    notes = (parts.of_how_many(len(rows), ranking["row_count"]), total if rows else "no samples")
+    page.spans(
+        (f"{_TITLES.get(subject, subject.capitalize())} by {key}", "strong"),
+        (f" ({'; '.join(filter(None, notes))})", "faint"),
+    )
+    figures.table(page, rows, coverage["value"], _LABELS[subject])

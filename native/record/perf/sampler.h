@@ -1,0 +1,12 @@
+#pragma once
+
+#include "record/recorder.h"
+
+namespace cycleprof {
+
+/// Runs the program under perf and indexes its samples, or throws. It tells `say` what it samples,
+/// and why. A signal stops the program, and is left in `DeferredSignals`.
+Recording record_samples(const RecordRequest& request,
+                         const std::function<void(const std::string&)>& say, Progress& progress);
+
+}  // namespace cycleprof

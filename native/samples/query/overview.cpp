@@ -1,0 +1,90 @@
+#include "base/error.h"
+#include "samples/query/breakdown.h"
+#include "samples/query/queries.h"
+
+namespace cycleprof {
+namespace {
+
+std::optional<std::string> unless_empty(std::string text) {
+    return text.empty() ? std::nullopt : std::optional(std::move(text));
+}
+
+std::vector<SampleRow> thread_rows(const SampleTables& tables, std::span<const Tally> tallies) {
+    std::vector<SampleRow> rows;
+    for (size_t at = 0; at < tallies.size(); ++at) {
+        if (tallies[at].samples == 0) continue;
+        const SampledThread& thread = tables.threads[at];
+        rows.push_back({.tally = tallies[at], .name = tables.text(thread.name), .id = thread.id});
+        if (thread.process != no_id) rows.back().process = thread.process;
+    }
+    return rows;
+}
+
+void require(const SampleSelection& selection, SampledEvent::Flag flag, std::string_view what) {
+    if (!selection.has(flag))
+        fail("The samples of {} have no {}.", selection.coverage().event.name, what);
+}
+
+}  // namespace
+
+SampleSummary summarise_samples(SampleSelection& selection) {
+    const SampledRun& run = selection.run();
+    const SampleTables& tables = run.tables();
+    const Index& index = run.index();
+    Breakdown all(selection);
+    std::vector<Tally> by_thread(tables.threads.size());
+    selection.scan([&](const Sample& sample, const Tally& tally) {
+        all.add(sample, tally);
+        by_thread[sample.thread] += tally;
+    });
+    SampleSummary summary{.report = all.report({}),
+                          .lost = tables.run.lost,
+                          .index_size = index.records().file().size(),
+                          .elf = unless_empty(index.analysis().elf_name),
+                          .producer = unless_empty(index.trace().producer),
+                          .processor = unless_empty(tables.text(tables.run.processor)),
+                          .warnings = index.trace().caveats};
+    for (u32 id = 0; id < tables.events.size(); ++id) summary.events.push_back(run.event(id));
+    SampleReport& report = summary.report;
+    report.tables.erase("objects");
+    report.tables["threads"] = ranked(thread_rows(tables, by_thread), 0);
+    report.tables["modules"] = all.code(CodeUnit::module);
+    Tally kernel;
+    for (u32 stack = 0; stack < tables.stacks.size(); ++stack)
+        if (run.is_kernel(run.image_of_op(run.op_of(stack)))) kernel += all.by_stack()[stack];
+    const bool is_unknown = selection.has(SampledEvent::excludes_kernel) && kernel.samples == 0;
+    report.parts["kernel"] = is_unknown ? std::nullopt : std::optional(kernel);
+    report.words = {{"format", index.trace().format},
+                    {"trace", index.records().origin().trace_name},
+                    {"index", index.records().file().path().string()}};
+    return summary;
+}
+
+SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
+                          const std::string& sort) {
+    if (sort == "latency") require(selection, SampledEvent::has_latencies, "latencies");
+    if (sort == "miss_samples") require(selection, SampledEvent::has_sources, "cache levels");
+    if (sort == "inclusive")
+        require(selection, SampledEvent::has_stacks, "call stacks. Record with --call-graph dwarf");
+    std::vector<SampleRow> rows;
+    if (subject == "vars") {
+        Breakdown all(selection);
+        selection.scan([&](const Sample& sample, const Tally& tally) { all.add(sample, tally); });
+        rows = all.objects();
+    } else {
+        const CodeUnit unit = subject == "lines"       ? CodeUnit::line
+                              : subject == "functions" ? CodeUnit::function
+                                                       : CodeUnit::instruction;
+        const bool inclusive =
+            selection.has(SampledEvent::has_stacks) && unit != CodeUnit::instruction;
+        rows = code_rows(selection.run(), selection.by_stack(), unit, inclusive);
+        if (sort != "inclusive")
+            std::erase_if(rows, [](const SampleRow& row) { return row.tally.samples == 0; });
+    }
+    SampleReport report{selection.coverage(), {selection.coverage().total}};
+    report.tables["rows"] = ranked(std::move(rows), selection.options().limit, sort);
+    report.words["sort"] = sort;
+    return report;
+}
+
+}  // namespace cycleprof

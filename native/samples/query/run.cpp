@@ -1,0 +1,233 @@
+#include "samples/query/run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace cycleprof {
+namespace {
+
+u32 named_event(const std::vector<EventRow>& events, const std::string& name) {
+    const auto fit = [&](const EventRow& event) {
+        const std::string_view plain = plain_event_name(event.name);
+        if (event.name == name) return 3;
+        if (plain == plain_event_name(name)) return 2;
+        return event.name.starts_with(name) || plain.starts_with(name) ? 1 : 0;
+    };
+    const auto best = std::ranges::max_element(events, {}, fit);
+    if (fit(*best) != 0 && std::ranges::count(events, fit(*best), fit) == 1)
+        return static_cast<u32>(best - events.begin());
+    std::vector<std::string> names(events.size());
+    std::ranges::transform(events, names.begin(), &EventRow::name);
+    fail("{} event \"{}\". The recording has {}.", fit(*best) == 0 ? "There is no" : "Ambiguous",
+         name, fmt::join(names, ", "));
+}
+
+/// perf makes several events of Arm's memory samples, and "memory" has each sample once.
+u32 usual_event(const std::vector<EventRow>& events, bool wants_addresses) {
+    const auto best = std::ranges::max_element(events, {}, [&](const EventRow& it) {
+        return std::tuple(it.facts.samples != 0,
+                          wants_addresses && it.facts.is(SampledEvent::has_addresses),
+                          it.name == "memory");
+    });
+    return static_cast<u32>(best - events.begin());
+}
+
+}  // namespace
+
+Tally Tally::of(const Sample& sample) {
+    Tally tally{.samples = 1,
+                .value = sample.period,
+                .timed = sample.latency != 0 ? 1U : 0U,
+                .latency = sample.latency};
+    if (sample.area == no_id && sample.source == 0) return tally;
+    const DataSource source(sample.source);
+    tally.loads = source.access == Access::load ? 1 : 0;
+    tally.stores = source.access == Access::store ? 1 : 0;
+    tally.misses = source.missed() == true ? tally.loads : 0;
+    return tally;
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+    for (const auto field : {&Tally::samples, &Tally::value, &Tally::loads, &Tally::stores,
+                             &Tally::misses, &Tally::timed, &Tally::latency})
+        this->*field += other.*field;
+    return *this;
+}
+
+SampledRun::SampledRun(const Profile& profile)
+    : profile_(profile), tables_(profile.index().records().file()) {
+    const IndexFile& file = index().records().file();
+    images_ = file.read(sections::sample_images);
+    site_ops_ = file.read(sections::site_ops);
+    op_addresses_ = file.read(sections::op_addresses);
+    objects_ = file.read(sections::sample_objects);
+    bool holds = !images_.empty() && site_ops_.size() == tables_.sites.size() &&
+                 op_addresses_.size() == index().ops().size() &&
+                 objects_.size() == tables_.blocks.size();
+    for (const Image& image : images_)
+        holds &= image.module == no_id || image.module < tables_.modules.size();
+    for (const u32 op : site_ops_) holds &= op < index().ops().size();
+    for (const StaticOp& op : index().ops()) holds &= image_of(op.pc) < images_.size();
+    for (const OpOrigin& origin : index().op_origins()) holds &= origin.function != no_id;
+    for (const Object& object : index().objects())
+        holds &= image_of(object.address) < images_.size();
+    if (!holds) file.fail_as_damaged("its samples and their names contradict each other");
+}
+
+void SampledRun::read(size_t block, std::vector<Sample>& samples) const {
+    tables_.read(block, samples);
+    read_objects(index().records().file().read(objects_[block]), index().objects().size(), samples);
+    for (Sample& sample : samples)
+        if (sample.area != no_id && index().objects()[sample.object].size != 0)
+            sample.in_image = index().objects()[sample.object].address + sample.offset;
+}
+
+std::string SampledRun::image_name(u32 image) const {
+    const u64 module = images_[image].module;
+    return module == no_id ? index().analysis().elf_name
+                           : tables_.module_name(static_cast<u32>(module));
+}
+
+bool SampledRun::is_kernel(u32 image) const {
+    const u64 module = images_[image].module;
+    return module != no_id && tables_.modules[module].kind == Module::Kind::kernel;
+}
+
+const Program* SampledRun::program_of(u32 image) const {
+    if (image == 0 && profile_.has_program()) return &profile_.program();
+    if (image >= images_.size() || images_[image].identity == 0) return nullptr;
+    const auto [entry, added] = programs_.try_emplace(image);
+    try {
+        if (added) entry->second = std::make_unique<Program>(index().text(images_[image].path));
+    } catch (const Error&) {
+        return nullptr;
+    }
+    const Program* program = entry->second.get();
+    return program != nullptr && program->elf().identity() == images_[image].identity ? program
+                                                                                      : nullptr;
+}
+
+EventRow SampledRun::event(u32 id) const {
+    const SampledEvent& facts = tables_.events[id];
+    const std::string name = tables_.text(facts.name);
+    const bool is_bare = facts.samples != 0 && !facts.is(SampledEvent::has_periods);
+    return {name, std::string(is_bare ? "samples" : unit_of_event(name)), facts};
+}
+
+SampleRow SampledRun::line_row(OpId op) const {
+    return {.source = profile_.source_of(op), .module = image_name(image_of_op(op))};
+}
+
+SampleRow SampledRun::instruction_row(OpId op) const {
+    SampleRow row = line_row(op);
+    row.pc = shown_address(op);
+    row.is_own = image_of_op(op) == 0;
+    return row;
+}
+
+SampleRow SampledRun::function_row(OpId op) const {
+    const Function& function = index().functions()[index().op_origins()[op].function];
+    const Routine& routine = index().routines()[function.routine];
+    SampleRow row{.name = index().text(function.name),
+                  .symbol = index().text(function.symbol),
+                  .module = image_name(image_of_op(op))};
+    if (routine.file != no_id)
+        row.source = {index().text(index().files()[routine.file].path), routine.line};
+    row.source.function = row.name;
+    return row;
+}
+
+SampleRow SampledRun::object_row(ObjectId id) const {
+    const auto [name, kind, source] = profile_.name_of(id);
+    SampleRow row{.source = source, .name = name, .kind = kind};
+    if (profile_.is_user_range(id)) {
+        const AddressRange range = profile_.user_ranges()[id - index().objects().size()].range;
+        row.address = range.start;
+        row.size = range.size;
+    } else if (const Object& object = index().objects()[id]; object.size != 0) {
+        row.module = image_name(image_of(object.address));
+        row.address = {low_bits(object.address.value, image_bits)};
+        row.size = object.size;
+    }
+    return row;
+}
+
+SampleSelection::SampleSelection(const SampledRun& run, const SampleOptions& options,
+                                 Progress& progress, Need need)
+    : run_(run), options_(options), progress_(progress) {
+    const SampleTables& tables = run.tables();
+    std::vector<EventRow> events;
+    events.reserve(tables.events.size());
+    for (u32 id = 0; id < tables.events.size(); ++id) events.push_back(run.event(id));
+    event_ = options.event.empty() ? usual_event(events, need == Need::addresses)
+                                   : named_event(events, options.event);
+    const u64 duration = tables.run.last_time - tables.run.first_time;
+    coverage_ = {.event = events[event_],
+                 .first_ns = options.from_ns.value_or(0),
+                 .last_ns = std::min(options.to_ns.value_or(duration), duration),
+                 .is_whole_run = !options.thread && !options.from_ns && !options.to_ns};
+    if (has(SampledEvent::has_stacks)) coverage_.unwinding = tables.run.unwinding;
+    for (u32 id = 0; id < events.size(); ++id)
+        if (id != event_ && events[id].facts.samples != 0)
+            coverage_.other_events.push_back(events[id].name);
+    if (need == Need::addresses && !has(SampledEvent::has_addresses)) {
+        fail(
+            "The samples of {} have no data addresses, so they cannot be tied to variables. "
+            "Memory samples and page faults have: perf mem record, or perf record -d -e "
+            "page-faults -c 1. perf script prints them with -F +addr.",
+            coverage_.event.name);
+    }
+    if (options.misses_only && !has(SampledEvent::has_sources))
+        fail("The samples of {} do not tell hits from misses.", coverage_.event.name);
+    if (coverage_.first_ns > coverage_.last_ns) {
+        fail("That time runs backwards, or lies outside the recording, which covers 0..{:.6f}s.",
+             static_cast<double>(duration) / 1e9);
+    }
+    if (!options.thread) return;
+    const auto found = std::ranges::find(tables.threads, *options.thread, &SampledThread::id);
+    if (found == tables.threads.end())
+        fail("There is no thread {}. prof-summary lists them.", *options.thread);
+    thread_ = found - tables.threads.begin();
+}
+
+void SampleSelection::apply_user_ranges(Sample& sample) const {
+    const bool is_own = sample.in_image && image_of(*sample.in_image) == 0;
+    Touch touch{.offset = sample.offset, .object = sample.object};
+    run_.profile().apply_user_ranges(
+        {.address = is_own ? *sample.in_image : Address{sample.address}}, touch);
+    sample.object = touch.object;
+    sample.offset = touch.offset;
+}
+
+void SampleSelection::scan(const std::function<void(const Sample&, const Tally&)>& visit) {
+    const SampleTables& tables = run_.tables();
+    const bool has_ranges = !run_.profile().user_ranges().empty();
+    std::vector<Sample> samples;
+    coverage_.total = {};
+    for (size_t block = 0; block < tables.blocks.size(); ++block) {
+        progress_.update("Reading samples", block, tables.blocks.size());
+        run_.read(block, samples);
+        for (Sample& sample : samples) {
+            sample.time -= tables.run.first_time;
+            if (sample.event != event_ || sample.thread != thread_.value_or(sample.thread) ||
+                sample.time < coverage_.first_ns || sample.time > coverage_.last_ns)
+                continue;
+            if (has_ranges && sample.area != no_id) apply_user_ranges(sample);
+            const Tally tally = Tally::of(sample);
+            coverage_.total += tally;
+            visit(sample, tally);
+        }
+    }
+}
+
+std::vector<Tally> SampleSelection::by_stack() {
+    std::vector<Tally> tallies(run_.tables().stacks.size());
+    scan([&](const Sample& sample, const Tally& tally) { tallies[sample.stack] += tally; });
+    return tallies;
+}
+
+}  // namespace cycleprof

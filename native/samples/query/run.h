@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+
+#include "query/profile.h"
+#include "samples/link.h"
+#include "samples/query/results.h"
+
+namespace cycleprof {
+
+/// An index of samples, with the libraries that they fell in.
+class SampledRun {
+public:
+    explicit SampledRun(const Profile& profile);
+
+    [[nodiscard]] const Profile& profile() const { return profile_; }
+    [[nodiscard]] const Index& index() const { return profile_.index(); }
+    [[nodiscard]] const SampleTables& tables() const { return tables_; }
+    [[nodiscard]] size_t image_count() const { return images_.size(); }
+
+    void read(size_t block, std::vector<Sample>& samples) const;
+
+    /// Of a stack's innermost frame.
+    [[nodiscard]] OpId op_of(u32 stack) const { return site_ops_[tables_.stacks[stack].site]; }
+    [[nodiscard]] u32 image_of_op(OpId op) const { return image_of(index().ops()[op].pc); }
+    [[nodiscard]] Address shown_address(OpId op) const { return {op_addresses_[op]}; }
+    [[nodiscard]] std::string image_name(u32 image) const;
+    [[nodiscard]] bool is_kernel(u32 image) const;
+    /// Opens it when first asked. Null if there is none, or it has changed since it was indexed.
+    [[nodiscard]] const Program* program_of(u32 image) const;
+    [[nodiscard]] EventRow event(u32 id) const;
+
+    /// These leave the tally empty.
+    [[nodiscard]] SampleRow instruction_row(OpId op) const;
+    [[nodiscard]] SampleRow function_row(OpId op) const;
+    [[nodiscard]] SampleRow line_row(OpId op) const;
+    [[nodiscard]] SampleRow object_row(ObjectId id) const;
+
+private:
+    const Profile& profile_;
+    SampleTables tables_;
+    std::span<const Image> images_;
+    std::span<const u32> site_ops_;
+    std::span<const u64> op_addresses_;
+    std::span<const Extent> objects_;
+    mutable std::map<u32, std::unique_ptr<Program>> programs_;
+};
+
+struct SampleOptions {
+    std::string event;  ///< Its name or the start of it; empty for the first that suits.
+    std::optional<u32> thread;
+    std::optional<u64> from_ns, to_ns;
+    size_t limit = 10;
+    bool misses_only = false;
+};
+
+/// The samples of one event that a query is about.
+class SampleSelection {
+public:
+    enum class Need : u8 { nothing, addresses };
+
+    SampleSelection(const SampledRun& run, const SampleOptions& options, Progress& progress,
+                    Need need = Need::nothing);
+
+    [[nodiscard]] const SampledRun& run() const { return run_; }
+    [[nodiscard]] const SampleOptions& options() const { return options_; }
+    /// Its total is that of the last scan.
+    [[nodiscard]] const SampleCoverage& coverage() const { return coverage_; }
+    [[nodiscard]] bool has(SampledEvent::Flag flag) const { return coverage_.event.facts.is(flag); }
+
+    /// A sample's time counts from the recording's first, and the user's ranges are its objects.
+    void scan(const std::function<void(const Sample&, const Tally&)>& visit);
+    /// A scan that sums by call stack.
+    std::vector<Tally> by_stack();
+
+private:
+    void apply_user_ranges(Sample& sample) const;
+
+    const SampledRun& run_;
+    SampleOptions options_;
+    Progress& progress_;
+    u32 event_;
+    std::optional<u32> thread_;
+    SampleCoverage coverage_;
+};
+
+}  // namespace cycleprof

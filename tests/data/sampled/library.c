@@ -1,0 +1,9 @@
+_Alignas(4096) char library_table[25][4096];
+
+unsigned long library_work(long turns) {
+    unsigned long x = turns;
+    for (int page = 0; page < 25; page++)
+        library_table[page][0] = 1; /* library touch */
+    for (long i = 0; i < turns; i++) { x = x * x + 1; __asm__("" : "+r"(x)); } /* library loop */
+    return x;
+}
