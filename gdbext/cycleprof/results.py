@@ -125,6 +125,31 @@ class HistoryEntry(Source, HistoryAccess):
     mispredicted: bool | None
 
 
+class Accesses(TypedDict, total=False):
+    """A table, as its columns."""
+
+    position: list[int]
+    cycle: list[int]
+    thread: list[int]
+    pc: list[int]
+    file: list[str | None]
+    line: list[int | None]
+    function: list[str | None]
+    access: list[str]
+    address: list[int | None]
+    size: list[int | None]
+    object: list[str | None]
+    kind: list[str | None]
+    offset: list[int | None]
+    element: list[str | None]
+    latency: list[int | None]
+    missed: list[bool | None]
+    served_by: list[str | None]
+    fill: list[str | None]
+    stall_cycles: list[int]
+    caused_cycles: list[int | None]
+
+
 class Strip(TypedDict):
     part_size: int
     events: list[int]

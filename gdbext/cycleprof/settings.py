@@ -6,15 +6,7 @@ import gdb
 
 from . import options, session
 from .command import as_gdb_error
-
-
-# In percent: the default, and what it is a share of.
-_THRESHOLDS = {
-    "why-cause": (10, "of the cycles that a cause needs for prof-why to search it"),
-    "why-finding": (3, "of the cycles that one place needs to be a finding"),
-    "why-kind": (50, "of a finding's fills or cycles that a kind needs to explain it"),
-    "why-line-use": (50, "of a fetched line's bytes below which its use is sparse"),
-}
+from .thresholds import THRESHOLDS
 
 
 class _Prefix(gdb.Command):
@@ -27,7 +19,7 @@ class _Prefix(gdb.Command):
     def invoke(self, argument: str, from_tty: bool) -> None:
         if argument:
             raise gdb.GdbError(f'Unknown setting "{argument}". Try "help {self._verb} prof".')
-        shown = [f"show prof {it}" for it in ("allocators", "clock", "stop-line", *_THRESHOLDS)]
+        shown = [f"show prof {it}" for it in ("allocators", "clock", "stop-line", *THRESHOLDS)]
         for command in ("help set prof",) if self._verb == "set" else shown:
             gdb.execute(command)
 
@@ -102,7 +94,7 @@ class _Clock(gdb.Parameter):
 
 class _Threshold(gdb.Parameter):
     def __init__(self, name: str) -> None:
-        default, self._meaning = _THRESHOLDS[name]
+        default, self._meaning = THRESHOLDS[name]
         self.set_doc = f"Set the percentage {self._meaning}."
         self.show_doc = f"Show the percentage {self._meaning}."
         self.__doc__ = f"It may have a fraction. The default is {default}."
@@ -124,7 +116,7 @@ def clock() -> str:
 
 
 def why_thresholds() -> list[float]:
-    return [options.percentage(str(gdb.parameter(f"prof {it}"))) / 100 for it in _THRESHOLDS]
+    return [options.percentage(str(gdb.parameter(f"prof {it}"))) / 100 for it in THRESHOLDS]
 
 
 def shows_stop_line() -> bool:
@@ -146,5 +138,5 @@ def install() -> None:
     _allocators = _Allocators()
     _StopLine()
     _Clock()
-    for name in _THRESHOLDS:
+    for name in THRESHOLDS:
         _Threshold(name)

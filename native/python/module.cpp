@@ -222,6 +222,7 @@ PYBIND11_MODULE(_native, module) {
             return warnings;
         });
     bind_queries(session);
+    bind_accesses(session);
     bind_lookups(session);
     bind_moments(session);
     bind_studies(module, session);

@@ -141,4 +141,6 @@ void bind_samples(py::module_& module, py::class_<Session>& session);
 /// The questions about functions, regions, other runs and bottlenecks.
 void bind_studies(py::module_& module, py::class_<Session>& session);
 
+void bind_accesses(py::class_<Session>& session);
+
 }  // namespace cycleprof

@@ -5,7 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .. import _native
+from ..errors import UserError
 from ..results import Candidate
+
+# Of objects that share a name, the block is what the user means, not the pointer to it.
+_PREFERENCE = ("range", "heap", "global", "stack", "frame", "allocator", "region", "unknown")
 
 
 @dataclass
@@ -36,4 +40,23 @@ def whole(objects: list[Candidate]) -> Bytes:
     return Bytes(
         objects=[it["id"] for it in objects],
         addresses=(start, first["size"]) if start is not None and len(objects) == 1 else None,
+    )
+
+
+def one_meaning(name: str, found: list[Candidate]) -> list[Candidate]:
+    """Of the objects that answer to a name: one, or the sites and copies in one function."""
+    kind = min((it["kind"] for it in found), key=_PREFERENCE.index)
+    found = [it for it in found if it["kind"] == kind]
+    meanings = sorted({_full_name(it) for it in found})
+    if len(meanings) > 1 or (kind == "global" and len({it["address"] for it in found}) > 1):
+        raise UserError(f"{name} may be {' or '.join(meanings[:4])}. Name one of them.")
+    return found
+
+
+def _full_name(candidate: Candidate) -> str:
+    if candidate["kind"] == "global" and candidate["file"]:
+        return f"'{candidate['file']}'::{candidate['name']}"
+    is_local_pointer = candidate["kind"] == "heap" and candidate["address"] != 0
+    return (
+        f"{candidate['function']}::{candidate['name']}" if is_local_pointer else candidate["name"]
     )

@@ -10,10 +10,8 @@ import gdb
 from .. import session
 from ..errors import UserError
 from ..results import Candidate
+from .bytes import one_meaning
 from .evaluate import evaluate
-
-# Of objects that share a name, the block is what the user means, not the pointer to it.
-_PREFERENCE = ("range", "heap", "global", "stack", "frame", "allocator", "region", "unknown")
 
 
 def _plain_function(name: str | None) -> str:
@@ -46,29 +44,13 @@ def find_objects(name: str, pointee: bool = True) -> list[Candidate]:
     if symbol is not None and (symbol.is_variable or symbol.is_argument) and session.has_process():
         here = _plain_function(gdb.selected_frame().name())
         found = [it for it in found if _plain_function(it["function"]) == here]
-    if not found:
-        return []
-    kind = min((it["kind"] for it in found), key=_PREFERENCE.index)
-    found = [it for it in found if it["kind"] == kind]
-    meanings = sorted({_full_name(it) for it in found})
-    if len(meanings) > 1 or (kind == "global" and len(statics) > 1):
-        raise UserError(f"{name} may be {' or '.join(meanings[:4])}. Name one of them.")
-    return found
+    return one_meaning(name, found) if found else []
 
 
 def objects_named(name: str, kind: str, function: str | None) -> list[Candidate]:
     found: list[Candidate] = json.loads(session.current().find_objects(name))
     here = _plain_function(function)
     return [it for it in found if it["kind"] == kind and _plain_function(it["function"]) == here]
-
-
-def _full_name(candidate: Candidate) -> str:
-    if candidate["kind"] == "global" and candidate["file"]:
-        return f"'{candidate['file']}'::{candidate['name']}"
-    is_local_pointer = candidate["kind"] == "heap" and candidate["address"] != 0
-    return (
-        f"{candidate['function']}::{candidate['name']}" if is_local_pointer else candidate["name"]
-    )
 
 
 def pointer_type(candidate: Candidate) -> gdb.Type:

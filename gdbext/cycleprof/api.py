@@ -1,0 +1,234 @@
+"""The queries for plain Python, with no GDB. Each returns what its command prints with -json."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Union, cast, overload
+
+from . import _native
+from .errors import UserError
+from .resolve.bytes import Bytes, one_meaning, whole
+from .results import (
+    Accesses,
+    Candidate,
+    CodeRanking,
+    LineReport,
+    LoopRanking,
+    ObjectRanking,
+    Ranking,
+    Summary,
+    VarReport,
+)
+from .study_results import Diff, FunctionReport, Stat, WhatIf, Why
+from .thresholds import THRESHOLDS
+
+Path = Union[str, "os.PathLike[str]"]
+# A name as `top("vars")` has it, or addresses.
+Object = Union[str, range]
+# A source file, or the end of its path, and a line.
+Line = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A part of the run: what meets all the conditions that are given."""
+
+    first_cycle: int | None = None
+    last_cycle: int | None = None  # Included.
+    thread: int | None = None
+    function: str | None = None  # Its calls, with their callees.
+
+
+WHOLE = Part()
+
+
+def _encoded(path: Path | None) -> bytes | None:
+    return None if path is None else os.fsencode(path)
+
+
+class Trace:
+    """A trace or an index of one. It is indexed first if need be, as by `cycleprof index`, whose
+    options these are. Anything that it refuses raises `cycleprof.Error`."""
+
+    def __init__(
+        self,
+        trace: Path,
+        elf: Path | None = None,
+        *,
+        config: Path | None = None,
+        settings: Sequence[str] | None = None,
+        allocators: Sequence[str] | None = None,
+        mapping: Path | None = None,
+        other_elves: Sequence[Path] = (),
+        other_cores: Sequence[Path] = (),
+    ) -> None:
+        self._elf = elf and os.path.realpath(elf)
+        self._core = _native.Session(
+            trace=os.fsencode(trace),
+            elf=_encoded(elf),
+            config=_encoded(config),
+            settings=None if settings is None else list(settings),
+            allocators=None if allocators is None else list(allocators),
+            mapping=_encoded(mapping),
+            other_elves=[os.fsencode(it) for it in other_elves],
+            more_traces=[os.fsencode(it) for it in other_cores],
+        )
+        for warning in self._core.opening_warnings + self.summary()["warnings"]:
+            warnings.warn(warning, stacklevel=2)
+
+    def summary(self, *, part: Part = WHOLE) -> Summary:
+        return cast(Summary, json.loads(self._core.summary(self._options(part))))
+
+    @overload
+    def top(
+        self, subject: Literal["vars"], *, sort: str = "", limit: int = 10, part: Part = WHOLE
+    ) -> ObjectRanking:
+        ...
+
+    @overload
+    def top(
+        self, subject: Literal["loops"], *, sort: str = "", limit: int = 10, part: Part = WHOLE
+    ) -> LoopRanking:
+        ...
+
+    @overload
+    def top(
+        self,
+        subject: Literal["lines", "functions", "branches", "insns"] = "lines",
+        *,
+        sort: str = "",
+        limit: int = 10,
+        part: Part = WHOLE,
+    ) -> CodeRanking:
+        ...
+
+    def top(
+        self, subject: str = "lines", *, sort: str = "", limit: int = 10, part: Part = WHOLE
+    ) -> Ranking:
+        """`sort` is a key of the rows, or a cause. Here and below, a limit of 0 is none."""
+        return cast(Ranking, json.loads(self._core.top(subject, sort, self._options(part, limit))))
+
+    def line(
+        self, file: str, line: int, *, misses: bool = False, limit: int = 10, part: Part = WHOLE
+    ) -> LineReport:
+        answer = self._core.line(self._line((file, line)), self._options(part, limit, misses))
+        return cast(LineReport, json.loads(answer))
+
+    def var(
+        self, of: Object, *, by: str = "", misses: bool = False, limit: int = 10, part: Part = WHOLE
+    ) -> VarReport:
+        """`by` is "field", "element", "row", "cache-line", "set" or "page"."""
+        answer = self._core.var(self._target(of), by, self._options(part, limit, misses))
+        return cast(VarReport, json.loads(answer))
+
+    def func(self, name: str, *, limit: int = 10, part: Part = WHOLE) -> FunctionReport:
+        answer = self._core.function(self._function(name), self._options(part, limit))
+        return cast(FunctionReport, json.loads(answer))
+
+    def stat(self, *, clock_hz: float | None = None, part: Part = WHOLE) -> Stat:
+        if clock_hz is not None and not 0 < clock_hz < float("inf"):
+            raise _native.Error(f"A clock cannot run at {clock_hz} Hz.")
+        return cast(Stat, json.loads(self._core.stat(clock_hz, "clock_hz", self._options(part))))
+
+    def why(self, *, limit: int = 10, part: Part = WHOLE) -> Why:
+        shares = [default / 100 for default, _ in THRESHOLDS.values()]
+        return cast(Why, json.loads(self._core.why(shares, self._options(part, limit))))
+
+    def whatif(
+        self,
+        *,
+        hit: Sequence[Object] = (),
+        hit_lines: Sequence[Line] = (),
+        predict: Sequence[Line] = (),
+        part: Part = WHOLE,
+    ) -> WhatIf:
+        if not (hit or hit_lines or predict):
+            raise _native.Error("Name what goes better: hit, hit_lines or predict.")
+        hitting, predicted = (
+            [op for it in lines for op in self._core.ops_of_line(self._line(it))]
+            for lines in (hit_lines, predict)
+        )
+        objects = [self._target(it) for it in ([hit] if isinstance(hit, (str, range)) else hit)]
+        answer = self._core.whatif(objects, hitting, predicted, self._options(part))
+        return cast(WhatIf, json.loads(answer))
+
+    def diff(self, *others: Trace, limit: int = 10, part: Part = WHOLE) -> Diff:
+        """The changes are the last run minus this one."""
+        if not others:
+            raise _native.Error("Name the other run: diff(Trace(...)).")
+        runs = [(it._core, it._options(part, limit)) for it in (self, *others)]
+        result: Diff = json.loads(_native.diff(runs))
+        result["same_program"] = all(it._elf == self._elf for it in others)
+        return result
+
+    def accesses(
+        self,
+        of: Object | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        misses: bool = False,
+        part: Part = WHOLE,
+    ) -> Accesses:
+        """Each load, store and atomic in the order of their commits, as a list for each column."""
+        target = None if of is None else self._target(of)
+        wanted = None if columns is None else list(columns)
+        table: Any = self._core.accesses(target, wanted, self._options(part, misses=misses))
+        return cast(Accesses, table)
+
+    def _options(self, part: Part, limit: int = 10, misses: bool = False) -> _native.Options:
+        for what, number, bits in (
+            ("limit", limit, 63),
+            ("first_cycle", part.first_cycle, 63),
+            ("last_cycle", part.last_cycle, 63),
+            ("thread", part.thread, 32),
+        ):
+            if number is not None and not 0 <= number < 2**bits:
+                raise _native.Error(f"{what} is {'negative' if number < 0 else 'too large'}.")
+        calls = None
+        if part.function is not None:
+            function = self._function(part.function)
+            calls = self._core.region_of_calls(
+                f"calls of {function.name}", function, _native.Options()
+            )
+        return _native.Options(
+            part.first_cycle, part.last_cycle, part.thread, limit, misses, focus=calls
+        )
+
+    def _function(self, name: str) -> _native.Function:
+        found = self._core.find_function(name)
+        if found is None:
+            raise _native.Error(f'No function called {name} runs. top("functions") lists them.')
+        return found
+
+    def _line(self, line: Line) -> _native.Line:
+        if not 0 < line[1] < 2**31:
+            raise _native.Error(f"There is no line {line[1]}.")
+        return self._core.find_line(os.fsencode(line[0]), line[1], None)
+
+    def _target(self, of: Object) -> _native.Target:
+        if isinstance(of, range):
+            if of.step != 1 or not 0 <= of.start < of.stop < 2**64:
+                raise _native.Error(f"{of} is not a range of addresses.")
+            size = of.stop - of.start
+            return Bytes(f"{of.start:#x},+{size}", span=(of.start, size)).target()
+        found: list[Candidate] = json.loads(self._core.find_objects(of))
+        found = [it for it in found if not it["is_foreign"]] or found
+        if any(it["kind"] == "global" for it in found):
+            # A global hides any local of its name, but stands for the blocks that it received.
+            found = [it for it in found if it["kind"] == "global" or it["address"] == 0]
+        if found:
+            try:
+                return whole(one_meaning(of, found)).target()
+            except UserError as error:
+                raise _native.Error(str(error)) from None
+        span = self._core.find_symbol(of)
+        if span is None:
+            raise _native.Error(
+                self._core.explain_local(of)
+                or f'No object is called {of}. top("vars") lists them; an expression needs GDB.'
+            )
+        return Bytes(of, span=span, is_static=True).target()
