@@ -31,6 +31,8 @@ MISSES = Option("misses", "Keep only the loads that missed in the history.")
 # By a command's name: what replaces its `run` when samples are open, and its further options.
 on_samples: dict[str, tuple[Callable[[Arguments], None], Sequence[Option]]] = {}
 
+installed: dict[str, Command] = {}
+
 
 def as_gdb_error(work: Callable[[], object]) -> None:
     """Runs `work`. Only a GdbError reaches the user as one line."""
@@ -51,6 +53,8 @@ class Command(gdb.Command):
 
     name: str
     accepted: Sequence[Option] = ()
+    # Its operand is a list of paths, which blanks separate.
+    takes_paths = False
 
     def __init__(self) -> None:
         lines = [
@@ -61,9 +65,19 @@ class Command(gdb.Command):
             lines += [f"  -{option.name} {option.value}".rstrip(), f"      {option.help}"]
         self.__doc__ = "\n".join(lines)
         super().__init__(self.name, gdb.COMMAND_DATA)
+        installed[self.name] = self
 
     def run(self, arguments: Arguments) -> None:
         raise NotImplementedError
+
+    def answer(self, words: Sequence[str]) -> Any:
+        """Runs it with these arguments, and returns what -json would print, if anything."""
+        run, accepted = self._in_force()
+        arguments = options.parse_words(words, accepted, self.takes_paths)
+        results: list[Any] = [None]
+        arguments.values["json"], arguments.receiver = "", results.append
+        run(arguments)
+        return results[-1]
 
     def complete_operand(self, typed: str) -> Completions:
         return ()
@@ -163,8 +177,15 @@ def show_result(
 def show_live(result: Result, arguments: Arguments, render: Callable[[Page, Result], None]) -> None:
     """For a result that does not come from the trace, and so has no focus."""
     if "json" in arguments.values:
-        Page.print_unwrapped(json.dumps(result, separators=(",", ":")))
+        show_json(result, arguments)
     else:
         page = Page(limit_of(arguments))
         render(page, result)
         page.print()
+
+
+def show_json(result: object, arguments: Arguments) -> None:
+    if arguments.receiver:
+        arguments.receiver(result)
+    else:
+        Page.print_unwrapped(json.dumps(result, separators=(",", ":")))

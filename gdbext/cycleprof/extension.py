@@ -7,7 +7,7 @@ import os
 
 import gdb
 
-from . import session, settings
+from . import mi, session, settings
 from .command import as_gdb_error
 from .commands import (
     cost_break,
@@ -41,6 +41,7 @@ def install() -> None:
     others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak)
     for command in (*queries, *studies, *others, counters.Counters):
         command()
+    mi.install()
     settings.install()
     stops.install()
     session.note_symbols()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .errors import UserError
@@ -27,6 +27,8 @@ class Arguments:
     operand: str = ""
     # Every value of each option, where `values` has only the last.
     repeats: dict[str, list[str]] = field(default_factory=dict)
+    # Who gets the result itself, where it is not for the screen.
+    receiver: Callable[[object], None] | None = None
 
 
 def expand(word: str, choices: Sequence[str], what: str, prefix: str = "") -> str:
@@ -64,12 +66,35 @@ def parse(text: str, options: Sequence[Option]) -> Arguments:
         rest = rest[found.end() :]
         value = re.match(rf"({_WORD})\s*", rest) if option.value else None
         if option.value and not value:
-            raise UserError(f"-{option.name} needs a value: -{option.name} {option.value}.")
+            raise _no_value(option)
         arguments.values[option.name] = unquote(value[1]) if value else ""
         arguments.repeats.setdefault(option.name, []).append(arguments.values[option.name])
         rest = rest[value.end() :] if value else rest
     arguments.operand = _take_trailing(rest, options, arguments.values)
     return arguments
+
+
+def parse_words(words: Sequence[str], options: Sequence[Option], are_paths: bool) -> Arguments:
+    """For arguments that are split and unquoted already, as GDB/MI has them."""
+    arguments, rest = Arguments(), list(words)
+    by_name = {option.name: option for option in options}
+    while rest and re.match(r"--?[A-Za-z]", rest[0]):
+        option = by_name[expand(rest.pop(0)[1:], list(by_name), "option", "-")]
+        if option.value and not rest:
+            raise _no_value(option)
+        arguments.values[option.name] = rest.pop(0) if option.value else ""
+        arguments.repeats.setdefault(option.name, []).append(arguments.values[option.name])
+    if are_paths:
+        rest = [re.sub(r"""([\s"'\\])""", r"\\\1", it) for it in rest]
+    if rest[:1] == ["--"]:
+        arguments.operand = " ".join(rest[1:])
+    else:
+        arguments.operand = _take_trailing(" ".join(rest), options, arguments.values)
+    return arguments
+
+
+def _no_value(option: Option) -> UserError:
+    return UserError(f"-{option.name} needs a value: -{option.name} {option.value}.")
 
 
 def _take_trailing(operand: str, options: Sequence[Option], values: dict[str, str]) -> str:

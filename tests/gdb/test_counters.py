@@ -8,10 +8,11 @@ import sys
 import pytest
 
 from support.cases import DATA
-from support.product import ROOT, cycleprof, plain_gdb, run
+from support.mi import converse_in_mi
+from support.product import EXTENSION, GDB, cycleprof, plain_gdb, run
 from support.qemu import qemu_for
 
-sys.path.insert(0, str(ROOT / "gdbext"))
+sys.path.insert(0, str(EXTENSION.parent))
 from cycleprof.counters import figures  # noqa: E402
 
 SOURCE = DATA / "live" / "counted.cpp"
@@ -153,6 +154,18 @@ def test_from_one_line_to_another(program):
     assert_faults(to_exit, [2300])
     assert not to_exit["partial_calls"] and from_start["ended_by"] == "count"
     assert 701 < event(from_start)["total"] < 1000
+
+
+def test_an_ide_gets_the_report_after_the_stop(program):
+    early, begun, report, whole = converse_in_mi(
+        [GDB, "-q", "-ix", EXTENSION, program],
+        ["-prof-counters -last", "-prof-counters -calls 3 -limit 1 touch"]
+        + [f"-prof-counters -last -limit {it}" for it in (2, 0)],
+    )
+    assert (early.kind, begun.kind) == ("error", "running")
+    assert any(it.startswith("*stopped") and 'func="main"' in it for it in report.before)
+    assert (report.fields["calls"], len(report.fields["per_call"])) == ("3", 2)
+    assert {"name": "page-faults", "value": "1000"} in whole.fields["per_call"][2]["counts"]
 
 
 def test_between_stops(program):

@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CYCLEPROF_BUILD_DIR", ROOT / "build"))
 CYCLEPROF = BUILD / "bin" / "cycleprof"
 EXTENSION = BUILD / "lib" / "cycleprof" / "cycleprof-gdb.py"
+GDB = os.environ.get("CYCLEPROF_GDB", "gdb-multiarch")
 MARK = "@@next@@"
 
 
@@ -62,5 +63,4 @@ def converse(start, commands, **options):
 
 def plain_gdb(elf, *commands, **options):
     """A GDB with the extension and the program, but no trace."""
-    gdb = os.environ.get("CYCLEPROF_GDB", "gdb-multiarch")
-    return converse([gdb, "-q", "-ix", EXTENSION, *([elf] if elf else [])], commands, **options)
+    return converse([GDB, "-q", "-ix", EXTENSION, *([elf] if elf else [])], commands, **options)

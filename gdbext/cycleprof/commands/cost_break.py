@@ -78,7 +78,10 @@ class CostBreak(Command):
             criteria += _on_object(parts["object"])
             description += f" on {parts['object']}"
         added = cost_breaks.add(description, criteria, parts["condition"] or "")
-        gdb.write(f"Breakpoint {added.number}: {description}.\n")
+        if arguments.receiver:
+            arguments.receiver({"number": added.number, "description": description})
+        else:
+            gdb.write(f"Breakpoint {added.number}: {description}.\n")
 
     def complete_operand(self, typed: str) -> Completions:
         return gdb.COMPLETE_SYMBOL if " " in typed else _EVENTS

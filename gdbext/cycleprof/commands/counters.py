@@ -22,6 +22,7 @@ _SWITCHES = ("on", "reset", "off")
 _THREADS = ("own", "all")
 
 _stopwatch: Stopwatch | None = None
+_last_region: RegionCounts | None = None
 
 
 def _event_names(arguments: Arguments) -> list[str]:
@@ -82,8 +83,10 @@ def _watcher(meter: Meter, arguments: Arguments, most: int) -> tuple[Watcher, st
     return Between(meter, start, end, most), f"from {first} to {end or 'the exit'}"
 
 
-def count_region(arguments: Arguments, limit: int, voice: running.Voice) -> RegionCounts:
+def count_region(arguments: Arguments, voice: running.Voice) -> RegionCounts:
+    global _last_region
     values, events = arguments.values, _event_names(arguments)
+    limit_of(arguments)  # A bad one is refused before the program runs.
     most = options.whole_number(values.get("calls", "0"), "-calls")
     threads = options.expand(values["threads"], _THREADS, "choice") if "threads" in values else ""
     require_native_target()
@@ -95,10 +98,17 @@ def count_region(arguments: Arguments, limit: int, voice: running.Voice) -> Regi
         ending = running.run(meter, watcher, voice)
         for name in watcher.never_found():
             raise UserError(f"Neither the program nor a library that it loaded has {name}.")
-        return report.of_region(meter, watcher, region, ending, threads, limit)
+        _last_region = report.of_region(meter, watcher, region, ending, threads)
+        return _last_region
     finally:
         if not _stopwatch:
             meter.close()
+
+
+def show_region(result: RegionCounts, arguments: Arguments) -> None:
+    shown = result.copy()
+    shown["per_call"] = result["per_call"][: limit_of(arguments) or None]
+    show_live(shown, arguments, render_region)
 
 
 def list_events(arguments: Arguments) -> None:
@@ -137,6 +147,7 @@ class Counters(Command):
     """Count the processor's events in a live process, through PAPI.
     Usage: prof-counters [OPTION]... NAME | -func NAME
            prof-counters [OPTION]... [-from LINESPEC] [-to LINESPEC]
+           prof-counters [-limit N] [-json] -last
            prof-counters [-events EVENT,...] [-on | -reset | -off]
            prof-counters -list [WORD]...
 
@@ -155,6 +166,7 @@ class Counters(Command):
         Option("calls", "Stop the program after N calls or passes.", "N"),
         Option("outermost", "Count a recursion as one call, and do not stop within it."),
         Option("threads", "Count a call's own thread, or all threads.", "own|all", _THREADS),
+        Option("last", "Show the last report on calls or passes again."),
         Option("on", "Start to count between stops."),
         Option("reset", "Start the totals again from this stop."),
         Option("off", "Show the counts, and end counting."),
@@ -169,14 +181,18 @@ class Counters(Command):
         is_region = operand not in ("", *_SWITCHES) or bool({"func", "from", "to"} & set(values))
         if "list" in values:
             list_events(arguments)
-        elif len(switches) + is_region > 1:
-            raise UserError("Give only one of a function, lines, -on, -reset and -off.")
+        elif len(switches) + is_region + ("last" in values) > 1:
+            raise UserError("Give only one of a function, lines, -last, -on, -reset and -off.")
+        elif "last" in values:
+            if _last_region is None:
+                raise UserError("No function or lines have been counted yet.")
+            show_region(_last_region, arguments)
         elif is_region:
             voice = running.Voice.ASIDE if "json" in values else running.Voice.USUAL
-            result = count_region(arguments, limit_of(arguments), voice)
+            result = count_region(arguments, voice)
             if result["ended_by"] == "count" and voice is running.Voice.USUAL:
                 gdb.execute("frame")
-            show_live(result, arguments, render_region)
+            show_region(result, arguments)
         elif {"calls", "outermost", "threads"} & set(values):
             raise UserError("-calls, -outermost and -threads need a function, or -from and -to.")
         else:

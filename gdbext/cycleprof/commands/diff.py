@@ -90,6 +90,7 @@ class Diff(Command):
     function applies to every run. Several runs make one table."""
 
     name = "prof-diff"
+    takes_paths = True
     accepted = (
         Option("elf", "The program that the other trace is of.", "ELF"),
         regions.FUNC,

@@ -5,7 +5,7 @@ import json
 import gdb
 
 from .. import _native, session
-from ..command import JSON, QUERY_OPTIONS, Command, Completions, cycles_of, thread_of
+from ..command import JSON, QUERY_OPTIONS, Command, Completions, cycles_of, show_json, thread_of
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.numbers import counted, percent
@@ -14,12 +14,12 @@ from ..resolve import regions
 from ..study_results import Stat
 
 
-def _describe(as_json: bool, stream: int) -> None:
+def _describe(arguments: Arguments, stream: int) -> None:
     trace, focus = session.current(), session.focus
     stat: Stat = json.loads(trace.stat(None, "", _native.Options(focus=session.focused_region())))
-    if as_json:
+    if "json" in arguments.values:
         shown = {"passes": stat["passes"], "instructions": stat["instructions"]}
-        Page.print_unwrapped(json.dumps({**stat["coverage"], **shown}))
+        show_json({**stat["coverage"], **shown}, arguments)
         return
     page = Page()
     if focus is None:
@@ -70,7 +70,7 @@ class Focus(Command):
                 )
             session.focus = session.Focus(extent, region)
         # As for prof-load, a script's standard output holds only what it asked for.
-        _describe("json" in values, gdb.STDOUT if is_asking else gdb.STDERR)
+        _describe(arguments, gdb.STDOUT if is_asking else gdb.STDERR)
 
     def complete_operand(self, typed: str) -> Completions:
         return regions.complete_function(typed)

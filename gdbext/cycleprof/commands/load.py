@@ -51,6 +51,7 @@ class Load(Command):
     A program that is not the one that ran is refused."""
 
     name = "prof-load"
+    takes_paths = True
     accepted = (
         Option("config", "Read the machine from this result.xml or config.ini.", "FILE"),
         Option(

@@ -1,12 +1,11 @@
 from __future__ import annotations
 
-import json
 import re
 
 import gdb
 
 from .. import session
-from ..command import Command, Completions
+from ..command import Command, Completions, show_json
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.numbers import count
@@ -15,14 +14,14 @@ from ..resolve.layout import layout_text
 from ..resolve.variables import resolve_expression, resolve_range, resolve_type
 
 
-def _list_ranges(as_json: bool) -> None:
+def _list_ranges(arguments: Arguments) -> None:
     ranges = session.current().named_ranges()
-    if as_json:
+    if "json" in arguments.values:
         rows = [
             {"name": name, "address": hex(start), "size": size, "type": type_name or None}
             for name, start, size, type_name in ranges
         ]
-        Page.print_unwrapped(json.dumps({"ranges": rows}))
+        show_json({"ranges": rows}, arguments)
         return
     page = Page()
     if ranges:
@@ -58,7 +57,7 @@ class Name(Command):
     def run(self, arguments: Arguments) -> None:
         trace, values = session.current(), arguments.values
         if not arguments.operand and set(values) <= {"json"}:
-            _list_ranges("json" in values)
+            _list_ranges(arguments)
             return
         parts = re.fullmatch(r"([A-Za-z_]\w*)(?:\s*=\s*|\s+|$)(.*)", arguments.operand)
         if parts and "delete" in values:

@@ -69,7 +69,7 @@ def _warnings(watcher: Watcher) -> list[str]:
 
 
 def of_region(
-    meter: Meter, watcher: Watcher, region: str, ending: Ending, threads: str, limit: int
+    meter: Meter, watcher: Watcher, region: str, ending: Ending, threads: str
 ) -> RegionCounts:
     """`threads` is "own", "all" or empty."""
     # One that began just where the program stopped has not run.
@@ -113,7 +113,7 @@ def of_region(
         "ended_by": ending.reason,
         "exit_status": ending.status,
         **base,
-        "per_call": [listed(it) for it in passes[: limit or None]],
+        "per_call": [listed(it) for it in passes],
         "warnings": _warnings(watcher),
     }
     return cast(RegionCounts, result)

@@ -11,12 +11,11 @@ import sys
 
 import gdb
 
-from ..command import as_gdb_error, limit_of, show_live
+from ..command import as_gdb_error
 from ..commands import counters
 from ..errors import UserError
 from ..gdb_tools import diverted, run_gdb
 from ..options import Arguments
-from ..render.counters import render_region
 from . import running, stop_cost
 from .meter import Meter
 from .regions import Calls
@@ -70,11 +69,11 @@ def _count(arguments: Arguments) -> int:
             raise UserError(f"Cannot write {values['output']}: {error.strerror}.") from None
         # A script that reads JSON must not get the program's output with it.
         with diverted(1, 2 if "json" in values and not output else 1):
-            result = counters.count_region(arguments, limit_of(arguments), running.Voice.NONE)
+            result = counters.count_region(arguments, running.Voice.NONE)
         if gdb.selected_inferior().pid:
             run_gdb("kill")
         with diverted(1, output.fileno() if output else 1):
-            show_live(result, arguments, render_region)
+            counters.show_region(result, arguments)
     if result["ended_by"] == "stop":
         return _INTERRUPTED
     return result["exit_status"] or int(not result["calls"])

@@ -6,11 +6,13 @@ from collections.abc import Callable, Collection
 
 import gdb
 
+from ..gdb_tools import speaks_mi
+
 
 class _Trap(gdb.Breakpoint):
     def __init__(self, pc: int, on_hit: Callable[[int], bool]) -> None:
         super().__init__(f"*{pc:#x}", internal=True)
-        self.silent = True
+        self.silent = not speaks_mi()
         self._pc, self._on_hit = pc, on_hit
 
     def stop(self) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import gdb
 
-from ..gdb_tools import run_gdb
+from ..gdb_tools import run_gdb, speaks_mi
 from . import probes
 
 _descriptions: dict[gdb.Breakpoint, str] = {}
@@ -52,7 +52,8 @@ def add(description: str, criteria: list[str], condition: str) -> gdb.Breakpoint
         condition = f'$_prof_holds("{quoted}")'
     run_gdb(f"awatch *${name}" + (f" if {condition}" if condition else ""))
     added = gdb.breakpoints()[-1]
-    added.silent = True
+    # A front end would get a silent stop with neither a reason nor a frame.
+    added.silent = not speaks_mi()
     _descriptions[added] = description
     return added
 

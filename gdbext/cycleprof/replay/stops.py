@@ -47,6 +47,7 @@ def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
     ours = "" if report["is_first"] or report["is_last"] else cost_breaks.describe(hits)
     if ours:
         gdb.write(f"\nBreakpoint {ours}\n")
+    if ours and all(it.silent for it in hits):
         gdb.execute("frame")
         gdb.execute("display")
     if not settings.shows_stop_line():
