@@ -30,6 +30,7 @@ from .commands import (
 )
 from .replay import stops
 from .samples import commands as sampled
+from .tui import layout
 
 
 @functools.lru_cache(maxsize=None)
@@ -42,6 +43,7 @@ def install() -> None:
     for command in (*queries, *studies, *others, counters.Counters):
         command()
     mi.install()
+    layout.install()
     settings.install()
     stops.install()
     session.note_symbols()

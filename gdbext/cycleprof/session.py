@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import gdb
@@ -53,6 +54,7 @@ class _State:
     opened_for: tuple[str, int, int] | None = None
     # The program's file as it was when GDB read its symbols.
     symbols_from: tuple[str, int, int] | None = None
+    shows_progress: bool = True
 
 
 _state = _State()
@@ -90,7 +92,18 @@ def warn(text: str) -> None:
 
 
 def _show_progress(line: str) -> None:
-    os.write(2, f"\r{line:<60}\r".encode())
+    if _state.shows_progress:
+        os.write(2, f"\r{line:<60}\r".encode())
+
+
+@contextlib.contextmanager
+def without_progress() -> Iterator[None]:
+    """It would be written over a window."""
+    before, _state.shows_progress = _state.shows_progress, False
+    try:
+        yield
+    finally:
+        _state.shows_progress = before
 
 
 def open_apart(request: Request, elf: str) -> _native.Session:

@@ -6,26 +6,32 @@ from .numbers import count, counted, percent
 from .page import Column, Page
 
 
-def _headline(page: Page, report: LineReport) -> None:
+def place(report: LineReport) -> str:
+    return report["pc"] or names.short_source(report)
+
+
+def within(report: LineReport) -> str:
     functions = report["functions"] or list(filter(None, [report["function"]]))
-    within = f" in {functions[0]}" if functions else ""
-    within += f" and {len(functions) - 1} more" if len(functions) > 1 else ""
-    text = listing.source_text(report)
-    page.spans(
-        (report["pc"] or names.short_source(report), "place"),
-        (within, ""),
-        (text and f":  {text}", "strong"),
-    )
+    more = f" and {len(functions) - 1} more" if len(functions) > 1 else ""
+    return f" in {functions[0]}{more}" if functions else ""
 
 
-def _figures(page: Page, report: LineReport) -> None:
+def never_retires(report: LineReport) -> str:
+    return f"This line has code, but none of it retires in {names.extent(report['coverage'])}."
+
+
+def cost(report: LineReport) -> str:
     coverage, executions = report["coverage"], report["executions"]
     share = f"{percent(report['cycles'], coverage['cycles'])} of {names.extent(coverage)}"
     runs = counted(executions, "execution")
     runs += f" in {report['copies']} copies" if report["copies"] > 1 else ""
     runs += f", {report['cycles'] / executions:,.1f} cycles each" if executions > 1 else ""
     cpi = "" if report["cpi"] is None else f"; CPI {report['cpi']:.2f}"
-    page.text(f"{counted(report['cycles'], 'cycle')}, {share}; {runs}{cpi}")
+    return f"{counted(report['cycles'], 'cycle')}, {share}; {runs}{cpi}"
+
+
+def _figures(page: Page, report: LineReport) -> None:
+    page.text(cost(report))
     own = report["self"]
     if own["instructions"] != report["instructions"]:
         own_cycles = counted(own["cycles"], "cycle")
@@ -79,14 +85,7 @@ def _instructions(page: Page, report: LineReport) -> None:
     )
 
 
-def render_line(page: Page, report: LineReport) -> None:
-    _headline(page, report)
-    if not report["insns"]:
-        page.text(
-            f"This line has code, but none of it retires in {names.extent(report['coverage'])}."
-        )
-        return
-    _figures(page, report)
+def details(page: Page, report: LineReport) -> None:
     parts.causes(page, report)
     _blames(page, "Stalled by", report["culprits"], are_culprits=True)
     _blames(page, "Caused stalls at", report["victims"], are_culprits=False)
@@ -95,4 +94,14 @@ def render_line(page: Page, report: LineReport) -> None:
         parts.objects(page, report["objects"])
     parts.latencies(page, report)
     parts.timeline(page, report, "runs")
+
+
+def render_line(page: Page, report: LineReport) -> None:
+    text = listing.source_text(report)
+    page.spans((place(report), "place"), (within(report), ""), (text and f":  {text}", "strong"))
+    if not report["insns"]:
+        page.text(never_retires(report))
+        return
+    _figures(page, report)
+    details(page, report)
     parts.history(page, report, with_lines=False)

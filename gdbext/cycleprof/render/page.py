@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import gdb
 
 from ..gdb_tools import setting
+from .widths import cut, padding, width_of, wrap
 
-_STYLES = {"strong": "1", "faint": "2", "hot": "31", "place": "32", "name": "36"}
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_STYLES = {
+    "strong": "1",
+    "faint": "2",
+    "selected": "7",
+    "hot": "31",
+    "place": "32",
+    "warm": "33",
+    "name": "36",
+}
+# With Unicode's line breaks, and its marks that reorder a line.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _UNLIMITED_WIDTH = 120
 
 
@@ -29,9 +38,11 @@ class Column:
 class Page:
     LABEL_WIDTH = 10
 
-    def __init__(self, limit: int = 10) -> None:
+    def __init__(self, limit: int = 10, columns: int = 0) -> None:
+        """`columns` are a window's, where the page is not for the whole terminal."""
         width = gdb.parameter("width")
         self.width = max(width, 40) - 1 if isinstance(width, int) and width else _UNLIMITED_WIDTH
+        self.width = columns - 1 if columns else self.width
         self.limit = limit
         self.unicode = gdb.host_charset().upper() == "UTF-8"
         self._colour = (
@@ -39,9 +50,9 @@ class Page:
             and os.isatty(1)
             and os.environ.get("TERM", "dumb") != "dumb"
         )
-        self._lines: list[str] = []
+        self.lines: list[str] = []
 
-    def _clean(self, text: str) -> str:
+    def plain(self, text: str) -> str:
         """Source text and names must not steer the terminal, nor exceed its charset."""
         text = _CONTROLS.sub(" ", text)
         return text if self.unicode else text.encode("ascii", "replace").decode()
@@ -50,39 +61,32 @@ class Page:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style else text
 
     def _cut(self, text: str, width: int) -> str:
-        mark = "…" if self.unicode else "~"
-        return text if len(text) <= width else text[: max(width - 1, 0)] + mark
+        return cut(text, width, "…" if self.unicode else "~")
 
     def text(self, text: str, style: str = "", indent: str = "") -> None:
         """Wraps at the width."""
-        for line in textwrap.wrap(
-            self._clean(text),
-            self.width,
-            initial_indent=indent,
-            subsequent_indent=indent + "  ",
-            break_on_hyphens=False,
-        ):
-            self._lines.append(self._paint(line, style))
+        for line in wrap(self.plain(text), self.width, indent, hanging="  "):
+            self.lines.append(self._paint(line, style))
 
     def spans(self, *parts: tuple[str, str]) -> None:
         """One line of texts with their styles, cut at the width."""
         line, room = "", self.width
         for text, style in parts:
-            shown = self._cut(self._clean(text), room) if room > 0 else ""
-            line, room = line + self._paint(shown, style), room - len(shown)
-        self._lines.append(line.rstrip())
+            shown = self._cut(self.plain(text), room) if room > 0 else ""
+            line, room = line + self._paint(shown, style), room - width_of(shown)
+        self.lines.append(line.rstrip())
 
     def gap(self) -> None:
-        self._lines.append("")
+        self.lines.append("")
 
     def heading(self, title: str, note: str = "") -> None:
-        self._lines.append("")
+        self.lines.append("")
         self.spans((title, "strong"), (f" ({note})" if note else "", "faint"))
 
     def labelled(self, label: str, texts: Sequence[str], style: str = "") -> None:
         """Wraps each text in a column beside the label."""
         for text in texts:
-            for line in textwrap.wrap(text, self.width - self.LABEL_WIDTH, break_on_hyphens=False):
+            for line in wrap(self.plain(text), self.width - self.LABEL_WIDTH):
                 self.spans((f"  {label}".ljust(self.LABEL_WIDTH), "faint"), (line, style))
                 label = ""
 
@@ -94,7 +98,7 @@ class Page:
             if len(label) + 2 > column:
                 self.spans((label, "name"))
                 label = ""
-            for line in textwrap.wrap(text, self.width - column) or [""] * bool(label):
+            for line in wrap(self.plain(text), self.width - column) or [""] * bool(label):
                 self.spans((label.ljust(column), "name"), (line, ""))
                 label = ""
 
@@ -107,7 +111,8 @@ class Page:
         """Leaves out a column with nothing in it, and spare ones that do not fit. A note is a line
         of its own, before the row of that number."""
         kept = [at for at in range(len(columns)) if any(row[at] for row in rows)]
-        widths = {at: max(len(columns[at].title), *(len(row[at]) for row in rows)) for at in kept}
+        titles = [it.title for it in columns]
+        widths = {at: max(width_of(self.plain(it[at])) for it in (titles, *rows)) for at in kept}
 
         def excess(loosest: int) -> int:
             needed = (min(widths[at], loosest) if columns[at].left else widths[at] for at in kept)
@@ -120,10 +125,12 @@ class Page:
             loosest -= 1
 
         def cell(at: int, text: str) -> str:
+            text = self.plain(text)
             if not columns[at].left:
-                return "  " + text.rjust(widths[at])
+                return "  " + padding(text, widths[at]) + text
             width = min(widths[at], loosest)
-            return "  " + self._cut(text, width).ljust(0 if at == kept[-1] else width)
+            text = self._cut(text, width)
+            return "  " + text + padding(text, 0 if at == kept[-1] else width)
 
         if any(columns[at].title for at in kept):
             self.spans(("".join(cell(at, columns[at].title) for at in kept), "faint"))
@@ -147,7 +154,7 @@ class Page:
         return "".join(marks[-(-part * 8 // top)] for part in parts)
 
     def print(self, stream: int = gdb.STDOUT) -> None:
-        gdb.write("".join(line + "\n" for line in self._lines), stream)
+        gdb.write("".join(line + "\n" for line in self.lines), stream)
 
     @staticmethod
     def print_unwrapped(line: str) -> None:

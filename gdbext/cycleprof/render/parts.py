@@ -51,23 +51,23 @@ def access_cells(cost: AccessCost) -> list[str]:
     return [*map(count, figures), count(cost["line_fills"])]
 
 
-def _largest_first(causes: Mapping[str, float | None]) -> list[tuple[str, float]]:
+def largest_first(causes: Mapping[str, float | None]) -> list[tuple[str, float]]:
     return sorted(((name, it) for name, it in causes.items() if it), key=lambda it: -it[1])
 
 
 def main_cause(cost: Cost) -> str:
-    for cause, cycles in _largest_first(cost["causes"]):
+    for cause, cycles in largest_first(cost["causes"]):
         return f"{cause} {percent(cycles, cost['cycles'], 0)}"
     return ""
 
 
 def causes(page: Page, cost: Cost) -> None:
-    known = _largest_first(cost["causes"])
+    known = largest_first(cost["causes"])
     total = sum(cycles for _, cycles in known)
     rows = []
     for cause, cycles in known:
         rows.append([cause, page.bar(cycles / total), count(cycles), percent(cycles, total)])
-        parts = _largest_first(cost["core_causes"]) if cause == "core" else []
+        parts = largest_first(cost["core_causes"]) if cause == "core" else []
         rows += [["", f"  {_CORE_CAUSES[it]}", count(n), percent(n, total)] for it, n in parts]
     for cause, figure in cost["causes"].items():
         rows += [[cause, "unknown; in the rest", "-", "-"]] if figure is None else []
@@ -184,16 +184,28 @@ def history(page: Page, report: OverTime, with_lines: bool) -> None:
         return
     note = of_how_many(len(entries), total, "first" if now is None else "around now,")
     page.heading("History", f"{note}; see -limit, -misses, -cycles" if note else "")
+    rows = history_rows(report, with_lines)
+    if now is not None:
+        rows.insert(entries_past(report), ["now", *[""] * (len(rows[0]) - 1)])
+    history_table(page, rows)
+
+
+def entries_past(report: OverTime) -> int:
+    return sum(entry["position"] < (report["now"] or 0) for entry in report["history"])
+
+
+def history_rows(report: OverTime, with_lines: bool) -> list[list[str]]:
+    entries = report["history"]
     has_threads = len({entry["thread"] for entry in entries}) > 1
-    rows = [
+    return [
         [f"#{number}", *_history_cells(entry, has_threads, with_lines)]
         for number, entry in enumerate(entries, report["history_skipped"] + 1)
     ]
-    if now is not None:
-        past = sum(entry["position"] < now for entry in entries)
-        rows.insert(past, ["now", *[""] * (len(rows[0]) - 1)])
+
+
+def history_table(page: Page, rows: list[list[str]], title: str = "") -> None:
     columns = [
-        Column("", style="faint"),
+        Column(title, style="faint"),
         Column("cycle"),
         Column("thread"),
         Column("access", True, "name"),

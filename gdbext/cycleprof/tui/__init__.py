@@ -1,0 +1,1 @@
+"""`layout prof` in GDB's TUI."""

@@ -1,0 +1,140 @@
+"""The line that both windows are about, and the commands' results for it."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, NamedTuple
+
+import gdb
+
+from .. import _native, session
+from ..command import installed
+from ..errors import UserError
+from ..gdb_tools import run_gdb
+from ..render import listing
+from ..replay import target
+
+# How far past the cursor to list a file whose text is not found.
+_UNSEEN_LINES = 1000
+
+
+class Place(NamedTuple):
+    path: str  # Where GDB looks for the file.
+    line: int
+
+    @property
+    def linespec(self) -> str:
+        return f'"{self.path}":{self.line}'
+
+
+def _place_of(found: gdb.Symtab_and_line) -> Place | None:
+    return Place(found.symtab.fullname(), found.line) if found.symtab and found.line else None
+
+
+def _answer(command: str, *words: str) -> Any:
+    # `prof-goto #N` still means the history that the user asked for.
+    history = session.last_history
+    try:
+        return installed[command].answer(words)
+    finally:
+        session.last_history = history
+
+
+def _costliest_place() -> Place | None:
+    try:
+        costliest = _answer("prof-list")
+        found = gdb.decode_line(Place(costliest["file"], costliest["line"]).linespec)[1] or ()
+    except (UserError, _native.Error, gdb.error):
+        return None
+    return Place(found[0].symtab.fullname(), costliest["line"])
+
+
+def _instruction() -> str:
+    """The selected frame's, or else the costliest."""
+    if session.has_process():
+        return "*$pc"
+    rows = _answer("prof-disas")["rows"]
+    return "*" + str(next(it["pc"] for it in rows if it["asked"]))
+
+
+def _listed_place() -> Place | None:
+    """GDB's current source line, which `list` and `frame` set."""
+    with contextlib.suppress(gdb.error):
+        return _place_of((gdb.decode_line()[1] or ())[0])
+    return None
+
+
+def _half_a_list() -> int:
+    """In the TUI, `list N` prints nothing, and notes the line that is this far before N."""
+    size = gdb.parameter("listsize")
+    return size // 2 if isinstance(size, int) else 0
+
+
+class Cursor:
+    """It goes to the selected frame's line at each stop, and wherever `list` or the user puts it.
+    In code with no lines, `place` is None."""
+
+    def __init__(self) -> None:
+        self.place: Place | None = None
+        self.frame_place: Place | None = None
+        self._run: object = None
+        self._instant: object = None
+        self._listed: Place | None = None
+        self._files: dict[str, Any] = {}
+        self._report: tuple[object, Any] = (None, None)
+
+    def follow(self) -> None:
+        trace = session.current()
+        run = (trace, session.focus, trace.named_ranges(), gdb.parameter("directories"))
+        frame = gdb.selected_frame() if session.has_process() else None
+        instant = frame and (gdb.selected_thread(), frame, frame.pc(), target.position())
+        listed = _listed_place()
+        if run != self._run:
+            self._files.clear()
+        self.frame_place = None if frame is None else _place_of(frame.find_sal())
+        if frame is not None and instant != self._instant:
+            self.place = self.frame_place
+        elif frame is None and run != self._run:
+            self.place = _costliest_place()
+        elif listed is not None and listed != self._listed and instant == self._instant:
+            ahead = 0 if listed == self.frame_place else _half_a_list()
+            self.place = listed._replace(line=listed.line + ahead)
+        self._run, self._instant, self._listed = run, instant, listed
+
+    def file(self) -> Any:
+        """prof-list's result for the whole file."""
+        assert self.place is not None
+        path, line = self.place
+        if path not in self._files:
+            last = len(listing.source_lines(path, 1)) or line + _UNSEEN_LINES
+            self._files[path] = _answer("prof-list", f"{Place(path, 1).linespec},{last}")
+        return self._files[path]
+
+    def move_to(self, line: int) -> None:
+        if self.place is None:
+            return
+        before, last = self.place, len(self.file()["rows"])
+        self.place = self.place._replace(line=max(1, min(line, last)))
+        if self.place != before:
+            self._tell_gdb(self.place)
+
+    def _tell_gdb(self, place: Place) -> None:
+        """GDB has no event for `frame` or `list`, which show only by changing its current line.
+        So that line moves with the cursor, to where `list` would leave it."""
+        first = place._replace(line=max(place.line - _half_a_list(), 2))
+        line = (place if first == self.frame_place else first).line - 1
+        with contextlib.suppress(gdb.error):
+            run_gdb(f"list {Place(place.path, line).linespec},{line}")
+        self._listed = _listed_place()
+
+    def code(self) -> Any:
+        """prof-disas's result around the instruction."""
+        return _answer("prof-disas", _instruction())
+
+    def report(self, entries: int) -> Any:
+        """prof-line's result, with so many entries of its history."""
+        wanted = (self._run, self._instant, self.place, entries)
+        if self._report[0] != wanted:
+            where = self.place.linespec if self.place else _instruction()
+            self._report = wanted, _answer("prof-line", "-limit", str(entries), where)
+        return self._report[1]
