@@ -37,6 +37,12 @@ public:
         return {rest_.data() - count, count};
     }
 
+    std::string_view until_distant(char stop) {
+        const std::string_view passed = rest_.substr(0, rest_.find(stop));
+        rest_.remove_prefix(passed.size());
+        return passed;
+    }
+
     void skip_blanks() {
         while (!rest_.empty() && rest_.front() == ' ') rest_.remove_prefix(1);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "input/text_input.h"
@@ -98,7 +99,13 @@ Pattern kanata_pattern(std::vector<std::string_view> lines) {
 Pattern gem5_pattern(const std::vector<std::string_view>& lines) {
     constexpr size_t npos = std::string_view::npos;
     Pattern pattern;
-    for (const std::string_view line : lines) {
+    bool shows_stack = false;
+    for (std::string_view line : lines) {
+        // Nothing sets the stack pointer back between rounds, so its first change shows no value.
+        std::string less_result;
+        if (const size_t result = line.find("D=0x");
+            result != npos && line.find(" sp, sp, ") != npos && !std::exchange(shows_stack, true))
+            line = (less_result = line).erase(result, line.find(' ', result) - result);
         const auto after_colons = [&](int count) {
             size_t at = 0;
             while (count-- > 0) at = line.find(':', at) + 1;

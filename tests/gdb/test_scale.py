@@ -16,7 +16,7 @@ SETTINGS = (
 )
 
 
-@pytest.mark.parametrize("name, times", [("foo", 6), ("gem5/sort-rv64", 30)])
+@pytest.mark.parametrize("name, times", [("foo", 6), ("gem5/sort-rv64", 60)])
 def test_index_is_the_same_with_any_threads_and_any_vectors(tmp_path, name, times):
     case, trace = find_case(name), tmp_path / "long"
     for machine in (*case.folder.glob("result.xml"), *case.folder.glob("config.ini")):
@@ -92,9 +92,7 @@ long main(void) {
 )
 def test_units_are_found_among_idle_ones(tmp_path, options):
     case = played(shapes.build(tmp_path, STATICS, f"-O1 -mno-relax {options}", idle_units=3))
-    top, line = case.ask("prof-top -limit 0 vars", "prof-line idle.c:3")
-    types = {row["name"]: row["type"] for row in top["rows"] if row["kind"] == "global"}
-    assert types == dict.fromkeys(["hidden", "data", "main::inner"], "struct pair[4]") | {
-        "result": "long"
-    }
-    assert line["executions"] == 0
+    busy, idle = case.ask("prof-line shape.c:4", "prof-line idle.c:5")
+    loaded = [it["element"] for it in busy["history"] if it["access"] == "load"]
+    assert loaded == ["hidden[2].second", "data[1].second", "main::inner[3].second"]
+    assert idle["executions"] == 0

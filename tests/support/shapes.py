@@ -100,7 +100,14 @@ def build(folder, source, options, idle_units=0):
     (folder / "idle.c").write_text(idle_unit())
     for words in (
         ["-c", "idle.c"],
-        ["-nostdlib", "-Wl,--no-relax", "-o", "shape", "shape.c", *["idle.o"] * idle_units],
+        [
+            "-nostdlib",
+            "-Wl,--no-relax,--no-warn-rwx-segments",
+            "-o",
+            "shape",
+            "shape.c",
+            *["idle.o"] * idle_units,
+        ],
     ):
         subprocess.run([*COMPILER, *options.split(), *words], cwd=folder, check=True)
     return folder / "shape"

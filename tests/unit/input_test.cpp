@@ -1,6 +1,7 @@
 #include <rapidcheck.h>
 
 #include "input/byte_masks.h"
+#include "input/line_starts.h"
 #include "input/parallel_scan.h"
 #include "support.h"
 
@@ -50,6 +51,26 @@ TEST(ByteMasks, PortableSearchFindsEachNewline) {
         for (size_t at = 0; at < 64; ++at)
             if ((newlines >> at & 1) != 0) bytes[at] = '\n';
         return PortableSearch::find_in_64_bytes(bytes.data(), '\n') == newlines;
+    }));
+}
+
+TEST(LineStarts, AreThoseAfterEachNewlineWhateverThePaddingHolds) {
+    EXPECT_TRUE(rc::check([](const std::vector<u16>& lengths) {
+        std::string text;
+        std::vector<u32> expected;
+        for (const u16 length : lengths) {
+            // Runs of empty lines, and lines that span pieces.
+            const size_t size = length % 3 == 0 ? length % 20'000 : length % 7;
+            for (int times = size == 0 ? 70 : 1; times > 0; --times) {
+                expected.push_back(static_cast<u32>(text.size()));
+                text += std::string(size, 'x') + '\n';
+            }
+        }
+        const std::string padded = text + std::string(TextChunk::padding, '\n');
+        std::vector<u32> found;
+        for (LineStarts lines({padded.data(), text.size()}); lines.next_piece();)
+            found.insert(found.end(), lines.starts().begin(), lines.starts().end() - 1);
+        return found == expected;
     }));
 }
 

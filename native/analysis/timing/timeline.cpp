@@ -171,6 +171,10 @@ inline i64 Timeline::first_replay(i64 from, i64 until) const {
 inline Timeline::Execution Timeline::execute(const TimedOp& timed, i64 ready, Unit& unit,
                                              Timing& timing) {
     const i64 issue_latency = queues_[unit.scheduler].size.issue_latency;
+    if (last_replay_ < ready && (timed.miss_cycles == 0 || timed.op.access == Access::store)) {
+        const i64 selected = select(ready, timed.latency, unit, timing);
+        return {selected, selected + issue_latency + timed.latency, false};
+    }
     std::array<i64, 8> own_replays{};
     size_t own_count = 0;
     for (bool has_started = false;;) {

@@ -51,25 +51,27 @@ void Joiner::add(const Commit& commit, u16 micro_pc) {
 }
 
 bool Joiner::join(const Staged& record) {
-    Slot* match = nullptr;
-    for (u64 position = bucket_of(record.ticks[fetch], record.pc, record.micro_pc);
-         position >= first_; position = at(position).same_bucket) {
-        Slot& slot = at(position);
+    u64* link_to_match = nullptr;
+    for (u64* link = &bucket_of(record.ticks[fetch], record.pc, record.micro_pc); *link >= first_;
+         link = &at(*link).same_bucket) {
+        const Slot& slot = at(*link);
         const Outcome& outcome = slot.commit.outcome;
         // With no sequence number, an op of the wrong path must not pass for one that committed.
         const bool may_be_it = outcome.sequence == no_sequence
                                    ? record.ticks[retire] != 0 || record.ticks[complete] != 0
                                    : outcome.sequence == record.sequence;
-        if (may_be_it && !slot.commit.has_stages && outcome.tick == record.ticks[fetch] &&
-            slot.micro_pc == record.micro_pc && ops_[slot.commit.op].pc == record.pc)
-            match = &slot;
+        if (may_be_it && outcome.tick == record.ticks[fetch] && slot.micro_pc == record.micro_pc &&
+            ops_[slot.commit.op].pc == record.pc)
+            link_to_match = link;
     }
-    if (match == nullptr) return false;
-    Commit& commit = match->commit;
+    if (link_to_match == nullptr) return false;
+    Slot& match = at(*link_to_match);
+    *link_to_match = match.same_bucket;
+    Commit& commit = match.commit;
     commit.ticks = record.ticks;
     commit.has_stages = true;
     commit.outcome.sequence = record.sequence;
-    if (match->previous >= first_) at(match->previous).commit.next_sequence = record.sequence;
+    if (match.previous >= first_) at(match.previous).commit.next_sequence = record.sequence;
     Cpu& cpu = threads_.cpus()[commit.cpu];
     cpu.has_stages = cpu.prints_fetch_ticks = true;
     recorder_.find_service(commit);

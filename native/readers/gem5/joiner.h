@@ -24,12 +24,12 @@ private:
     /// Positions count from 1, and those before `first_` are gone.
     struct Slot {
         Commit commit;
-        u64 same_bucket = 0;
-        u64 previous = 0;  ///< Of its thread.
+        u64 same_bucket = 0;  ///< A bucket holds the ops that still wait for their records.
+        u64 previous = 0;     ///< Of its thread.
         u16 micro_pc = 0;
     };
 
-    Slot& at(u64 position) { return slots_[position % slots_.size()]; }
+    Slot& at(u64 position) { return slots_[position & (slots_.size() - 1)]; }
     u64& bucket_of(Tick tick, Address pc, u16 micro_pc);
     [[nodiscard]] bool is_settled(const Commit& commit) const;
     void make_room();
@@ -37,8 +37,8 @@ private:
     Recorder& recorder_;
     const OpTable& ops_;
     Threads& threads_;
-    std::vector<Slot> slots_ = std::vector<Slot>(1 << 12);
-    std::vector<u64> buckets_ = std::vector<u64>(1 << 13);
+    std::vector<Slot> slots_ = std::vector<Slot>(1 << 12);  ///< A power of two.
+    std::array<u64, 1 << 13> buckets_{};
     std::vector<u64> last_of_thread_;
     u64 first_ = 1;
     u64 end_ = 1;

@@ -4,7 +4,7 @@
 
 #include "base/checksum.h"
 #include "base/text.h"
-#include "readers/cursor.h"
+#include "input/line_starts.h"
 #include "readers/gem5/gem5.h"
 
 namespace cycleprof::gem5 {
@@ -19,7 +19,7 @@ bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool read_prefix(LineCursor& cursor, Tick& tick, std::string_view& name) {
     cursor.skip_blanks();
     if (!cursor.number(tick) || !cursor.take(": ")) return false;
-    name = cursor.until(' ');
+    name = cursor.until_distant(' ');
     const bool is_flag = name.size() > 1 && name[0] >= 'A' && name[0] <= 'Z' &&
                          name.ends_with(':') && name.find('.') == npos;
     if (is_flag && cursor.take(" ")) name = cursor.until(' ');
@@ -259,15 +259,24 @@ void Scanner::count_unused(const Component& component) {
     ++found.value().count;
 }
 
+/// A component mostly writes several lines in a tick.
+inline bool Scanner::take_prefix(LineCursor& cursor) {
+    if (!prefix_.text.empty() && cursor.take(prefix_.text)) return true;
+    const std::string_view line = cursor.rest();
+    prefix_.text = {};
+    if (!read_prefix(cursor, prefix_.tick, prefix_.component.name)) return false;
+    prefix_.component.key = checksum(prefix_.component.name);
+    if (!cursor.at_end()) prefix_.text = line.substr(0, line.size() - cursor.rest().size());
+    return true;
+}
+
 inline void Scanner::read_line(std::string_view line) {
     if (line.ends_with('\r')) line.remove_suffix(1);
     if (line.starts_with(pipe_view)) return read_stage(line.substr(pipe_view.size()));
     LineCursor cursor(line);
-    Tick tick = 0;
-    Component component;
-    if (read_prefix(cursor, tick, component.name)) {
-        component.key = checksum(component.name);
-        if (!read_message(tick, component, cursor.rest())) count_unused(component);
+    if (take_prefix(cursor)) {
+        if (!read_message(prefix_.tick, prefix_.component, cursor.rest()))
+            count_unused(prefix_.component);
     } else if (line.starts_with(' ') || line.starts_with('\t')) {
         count_unused({"continued messages", 1});
     } else if (!line.empty()) {
@@ -283,11 +292,14 @@ void Scanner::scan(const TextChunk& chunk) {
     lines_.clear();
     line_count_ = 0;
     last_tick_ = 0;
-    for (size_t start = 0; start < text.size(); ++line_count_) {
-        const size_t end = text.find('\n', start);
-        offset_ = static_cast<u32>(start);
-        read_line(text.substr(start, end - start));
-        start = end + 1;
+    prefix_ = {};
+    for (LineStarts piece(text); piece.next_piece();) {
+        offset_ = piece.starts().front();
+        for (const u32 next : piece.starts().subspan(1)) {
+            read_line({text.data() + offset_, next - 1 - offset_});
+            offset_ = next;
+            ++line_count_;
+        }
     }
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "input/text_input.h"
+#include "readers/cursor.h"
 
 namespace cycleprof::gem5 {
 
@@ -100,6 +101,14 @@ public:
     [[nodiscard]] const IntegerMap<Unused>& unused() const { return unused_; }
 
 private:
+    /// The start of a debug line.
+    struct Prefix {
+        std::string_view text;
+        Tick tick = 0;
+        Component component;
+    };
+
+    bool take_prefix(LineCursor& cursor);
     void read_line(std::string_view line);
     void read_stage(std::string_view rest);
     bool read_message(Tick tick, const Component& component, std::string_view message);
@@ -108,6 +117,7 @@ private:
     void add(const std::optional<Content>& content, const char* problem);
 
     std::vector<Line> lines_;
+    Prefix prefix_;  ///< Of the latest.
     u32 offset_ = 0;
     u64 line_count_ = 0;
     Tick last_tick_ = 0;
