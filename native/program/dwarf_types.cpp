@@ -76,6 +76,19 @@ struct Member {
     u32 bit_size;
 };
 
+/// DWARF 2 gives it as an expression.
+u64 byte_offset_of(Dwarf_Die member) {
+    Dwarf_Attribute found;
+    Dwarf_Op* steps = nullptr;
+    size_t count = 0;
+    if (const std::optional<u64> offset = number_of(member, DW_AT_data_member_location))
+        return *offset;
+    const bool adds = dwarf_getlocation(dwarf_attr(&member, DW_AT_data_member_location, &found),
+                                        &steps, &count) == 0 &&
+                      count == 1 && steps->atom == DW_OP_plus_uconst;
+    return adds ? steps->number : 0;
+}
+
 /// Leaves out static members, and virtual bases, whose place is known only at run time.
 std::vector<Member> members_of(Dwarf_Die aggregate) {
     std::vector<Member> members;
@@ -86,8 +99,7 @@ std::vector<Member> members_of(Dwarf_Die aggregate) {
             dwarf_hasattr(&die, DW_AT_virtuality) != 0)
             continue;
         const u64 bits = number_of(die, DW_AT_bit_size).value_or(0);
-        u64 position = number_of(die, DW_AT_data_member_location).value_or(0) * 8 +
-                       number_of(die, DW_AT_data_bit_offset).value_or(0);
+        u64 position = byte_offset_of(die) * 8 + number_of(die, DW_AT_data_bit_offset).value_or(0);
         // The older form counts from the most significant bit of the storage unit.
         if (const auto from_top = number_of(die, DW_AT_bit_offset))
             position +=
