@@ -59,8 +59,8 @@ void Memory::apply(const SystemWrite& system_write, RecordIndex since) {
 
 Memory::Line& Memory::line_at(u64 number) {
     const auto found = lines_.find(number);
-    if (found != lines_.end()) return found.value();
-    return lines_.emplace(number, Line{background_.line(number, resets_)}).first.value();
+    if (found != lines_.end()) return *found->second;
+    return *(lines_[number] = &stored_.emplace_back(Line{background_.line(number, resets_)}));
 }
 
 MemoryLine& Memory::change(u64 number) {

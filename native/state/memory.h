@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,8 @@ public:
 
     Memory(const Isa& isa, Background background)
         : isa_(isa), background_(background), system_calls_(isa) {}
+    Memory(const Memory&) = delete;
+    Memory& operator=(const Memory&) = delete;
 
     /// `registers` are the thread's, from before the op's results.
     Reading take(const StaticOp& op, const Record& record, const Values& values,
@@ -45,7 +48,8 @@ private:
     const Isa& isa_;
     Background background_;
     SystemCalls system_calls_;
-    IntegerMap<Line> lines_;
+    std::deque<Line> stored_;  ///< Apart from the table, most of whose places are empty.
+    IntegerMap<Line*> lines_;
     std::vector<u64> changed_;
     std::vector<MemoryReset> resets_;
 };

@@ -50,9 +50,9 @@ def test_many_pcs(tmp_path):
 def test_much_data(tmp_path):
     case = played(shapes.build(tmp_path, shapes.data(4 << 20), "-O2"))
     data = case.ask("prof-var data")
-    assert data["loads"] == data["stores"] == (4 << 20) // 64
+    assert data["loads"] == data["stores"] == (4 << 20) // 256
     expected, state = {}, 1
-    for left in range((4 << 20) // 64, 0, -1):
+    for left in range((4 << 20) // 256, 0, -1):
         state = (state * 6364136223846793005 + 1442695040888963407) % (1 << 64)
         at = (state >> 32) % ((4 << 20) // 8)
         expected[at] = expected.get(at, 0) + left

@@ -28,11 +28,11 @@ def code(pcs):
 
 
 def data(size):
-    """So many bytes, with as many stores at random as they have cache lines."""
+    """So many bytes, with a store at random for each 256 of them."""
     return f"""long data[{size // 8}];
 long main(void) {{
   unsigned long state = 1;
-  for (long left = {size // 64}; left > 0; left--) {{
+  for (long left = {size // 256}; left > 0; left--) {{
     state = state * 6364136223846793005 + 1442695040888963407;
     data[(state >> 32) % {size // 8}] += left;
   }}
