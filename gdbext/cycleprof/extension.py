@@ -28,6 +28,7 @@ from .commands import (
     whatif,
     why,
 )
+from .render import terminal
 from .replay import stops
 from .samples import commands as sampled
 from .tui import layout
@@ -46,6 +47,7 @@ def install() -> None:
     layout.install()
     settings.install()
     stops.install()
+    terminal.install()
     session.note_symbols()
     gdb.events.new_objfile.connect(session.note_symbols)
     gdb.events.clear_objfiles.connect(session.forget_symbols)

@@ -48,8 +48,9 @@ class CostBreak(Command):
       prof-break miss on data
       prof-break stall 100
       prof-break mispredict at foo.c:83 if $_prof_cycle > 25000
-    Any condition may use $_prof_cycle, $_prof_stall, $_prof_latency, $_prof_missed,
-    $_prof_mispredicted and $_prof_address. What does not apply is -1."""
+    Any condition may use $_prof_cycle, $_prof_stall, $_prof_latency,
+    $_prof_missed, $_prof_mispredicted and $_prof_address. What does not apply
+    is -1."""
 
     name = "prof-break"
 

@@ -38,7 +38,7 @@ def _describe(arguments: Arguments, stream: int) -> None:
 
 class Focus(Command):
     """Limit all later queries to a part of the run.
-    Usage: prof-focus NAME | -from LINESPEC -to LINESPEC [-cycles FROM..TO] [-thread N]
+    Usage: prof-focus [OPTION]... NAME | -from LINESPEC -to LINESPEC
            prof-focus -cycles FROM..TO
            prof-focus -off
            prof-focus

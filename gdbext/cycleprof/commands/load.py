@@ -41,7 +41,7 @@ def _paths(text: str) -> tuple[str, ...]:
 
 
 class Load(Command):
-    """Open a simulator's trace, or perf's samples, of the program that GDB has loaded.
+    """Open a simulator's trace, or perf's samples, of GDB's program.
     Usage: prof-load [OPTION]... TRACE
 
     TRACE is a log of Onikiri 2, gem5 or an RTL core, plain or compressed, a

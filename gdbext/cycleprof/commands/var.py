@@ -40,8 +40,9 @@ class Var(Command):
       use_stack::scratch       a local, over all calls of its function
       matrix, main::matrix     the heap blocks that this pointer received
       &matrix                  the pointer variable itself
-    prof-top vars lists the names that there are. At a stop in the replay, anything
-    in scope works too, and a pointer or a std::vector means the one block it holds."""
+    prof-top vars lists the names that there are. At a stop in the replay,
+    anything in scope works too, and a pointer or a std::vector means the one
+    block that it holds."""
 
     name = "prof-var"
     accepted = (

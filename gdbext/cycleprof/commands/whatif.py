@@ -28,11 +28,13 @@ def _ops(place: str) -> tuple[list[int], str]:
 
 class WhatIf(Command):
     """Estimate the cycles that the run would save if something went better.
-    Usage: prof-whatif [OPTION]... -hit EXPRESSION | -hit-line LINESPEC | -predict LINESPEC
+    Usage: prof-whatif [OPTION]... -hit EXPRESSION | -hit-line LINESPEC
+           prof-whatif [OPTION]... -predict LINESPEC
 
     The run is timed again on a model of the core, as it was and as it would be.
-    EXPRESSION is as for prof-var. LINESPEC may be one *ADDRESS, or a whole function.
-    The options can be combined and repeated, since savings that overlap do not add up."""
+    EXPRESSION is as for prof-var. LINESPEC may be one *ADDRESS, or a whole
+    function. The options can be combined and repeated, since savings that
+    overlap do not add up."""
 
     name = "prof-whatif"
     accepted = (

@@ -51,7 +51,7 @@ def render_why(page: Page, report: Why) -> None:
         f"{coverage['focus'] or names.extent(coverage)} ({counted(coverage['cycles'], 'cycle')})"
     )
     if findings:
-        shown = f"; the top {len(findings)}" if len(findings) < report["finding_count"] else ""
+        shown = f"; top {len(findings)}" if len(findings) < report["finding_count"] else ""
         page.text(f"{counted(report['finding_count'], 'finding')} for {extent}{shown}", "strong")
     else:
         page.text(
@@ -74,7 +74,9 @@ def render_why(page: Page, report: Why) -> None:
             continue
         verdict = "spread too thinly" if it["holds"] else "too small"
         if it["found_cycles"]:
-            verdict = f"{percent(it['found_cycles'], it['cycles'], 0)} of it is in the findings"
+            is_tiny = it["found_cycles"] < it["cycles"] / 100
+            found = "under 1%" if is_tiny else percent(it["found_cycles"], it["cycles"], 0)
+            verdict = f"{found} of it is in the findings"
         rows.append(
             [it["cause"], count(it["cycles"]), percent(it["cycles"], coverage["cycles"]), verdict]
         )

@@ -126,7 +126,7 @@ def _calls(page: Page, result: RegionCounts, title: str) -> None:
         ],
         [
             [
-                f"#{number}",
+                str(number),
                 str(call["thread"]) if result["calling_threads"] > 1 else "",
                 str(call["depth"]) if result["recursive_calls"] else "",
                 *(_figure(it, call["counts"][it["name"]]) for it in events),

@@ -82,7 +82,7 @@ def _heading(page: Page, result: Diff, key: str, title: str, listed: int) -> int
     counts = result["counts"][key]
     shown = min(listed, counts["changed"])
     changed = f"{count(counts['changed'])} of {count(counts['rows'])} changed"
-    page.heading(title, changed + (f"; the top {shown}" if shown < counts["changed"] else ""))
+    page.heading(title, changed + (f"; top {shown}" if shown < counts["changed"] else ""))
     return shown
 
 
@@ -90,7 +90,7 @@ def _code(page: Page, rows: list[CodeDiff], labels: list[str], subject: str) -> 
     page.table(
         [
             *map(Column, ("change", *_titles(rows[0]["runs"]))),
-            Column(subject, True, "place"),
+            Column(subject, True, "place" if subject == "line" else "name"),
             Column("mostly", True, spare=1),
         ],
         [

@@ -13,7 +13,7 @@ def place(report: LineReport) -> str:
 def within(report: LineReport) -> str:
     functions = report["functions"] or list(filter(None, [report["function"]]))
     more = f" and {len(functions) - 1} more" if len(functions) > 1 else ""
-    return f" in {functions[0]}{more}" if functions else ""
+    return f" in {names.short_name(functions[0])}{more}" if functions else ""
 
 
 def never_retires(report: LineReport) -> str:
@@ -38,7 +38,7 @@ def _figures(page: Page, report: LineReport) -> None:
         page.text(f"Its own instructions take {own_cycles}; the rest is code inlined into it")
     facts = [parts.accesses(report)]
     if report["strides"]:
-        facts.append(f"stride {parts.strides(report['strides'])} bytes")
+        facts.append(f"stride {parts.strides(report['strides'], unit=' bytes')}")
     if report["mispredicts"]:
         facts.append(counted(report["mispredicts"], "mispredict"))
     if report["flops"]:
@@ -98,7 +98,7 @@ def details(page: Page, report: LineReport) -> None:
 
 def render_line(page: Page, report: LineReport) -> None:
     text = listing.source_text(report)
-    page.spans((place(report), "place"), (within(report), ""), (text and f":  {text}", "strong"))
+    page.title((place(report), "place"), (within(report), ""), (text and f":  {text}", "strong"))
     if not report["insns"]:
         page.text(never_retires(report))
         return

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 
 from .. import session
 from ..results import Blame, Coverage, ObjectName, Source
+from .widths import without_arguments
 
 
 def short_file(path: str) -> str:
@@ -17,9 +17,7 @@ def short_file(path: str) -> str:
 
 def short_name(name: str) -> str:
     """A long C++ name, without its template arguments."""
-    while len(name) > 36 and (shorter := re.sub(r"(?<!operator)<[^<>]*>", "\0", name)) != name:
-        name = shorter
-    return name.replace("\0", "<...>")
+    return without_arguments(name, 36)
 
 
 def short_source(source: Source) -> str:

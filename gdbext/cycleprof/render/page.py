@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ from dataclasses import dataclass
 import gdb
 
 from ..gdb_tools import setting
-from .widths import cut, padding, width_of, wrap
+from . import terminal
+from .widths import cut, padding, shortened, width_of, wrap
 
 _STYLES = {
     "strong": "1",
@@ -24,6 +24,8 @@ _STYLES = {
 # With Unicode's line breaks, and its marks that reorder a line.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _UNLIMITED_WIDTH = 120
+# A table cuts its texts to this width before it gives up a column.
+_FAIR_WIDTH = 24
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,8 @@ class Page:
         self.width = columns - 1 if columns else self.width
         self.limit = limit
         self.unicode = gdb.host_charset().upper() == "UTF-8"
-        self._colour = (
-            bool(gdb.parameter("style enabled"))
-            and os.isatty(1)
-            and os.environ.get("TERM", "dumb") != "dumb"
-        )
+        self._colour = terminal.takes_colour() and (columns > 0 or not terminal.is_captured())
+        self._ellipsis = "…" if self.unicode else "~"
         self.lines: list[str] = []
 
     def plain(self, text: str) -> str:
@@ -58,10 +57,13 @@ class Page:
         return text if self.unicode else text.encode("ascii", "replace").decode()
 
     def _paint(self, text: str, style: str) -> str:
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style else text
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and style and text else text
 
-    def _cut(self, text: str, width: int) -> str:
-        return cut(text, width, "…" if self.unicode else "~")
+    def fitted(self, text: str, width: int, style: str = "") -> str:
+        """Cut or padded to the width. The style tells a name or a place from other text."""
+        shorten = shortened if style in ("name", "place") else cut
+        text = shorten(self.plain(text).rstrip(), width, self._ellipsis)
+        return text + padding(text, width)
 
     def text(self, text: str, style: str = "", indent: str = "") -> None:
         """Wraps at the width."""
@@ -72,16 +74,30 @@ class Page:
         """One line of texts with their styles, cut at the width."""
         line, room = "", self.width
         for text, style in parts:
-            shown = self._cut(self.plain(text), room) if room > 0 else ""
+            shown = cut(self.plain(text), room, self._ellipsis) if room > 0 else ""
             line, room = line + self._paint(shown, style), room - width_of(shown)
         self.lines.append(line.rstrip())
+
+    def title(self, *parts: tuple[str, str]) -> None:
+        """As `spans`, but what does not fit goes on to another line."""
+        line: list[tuple[str, str]] = []
+        for text, style in parts:
+            if line and width_of("".join(it for it, _ in line) + text) > self.width:
+                self.spans(*line)
+                line, text = [], "  " + text.lstrip(" :")
+            if width_of(text) > self.width:
+                self.text(text.lstrip(), style, "  " * text.startswith(" "))
+            elif text:
+                line.append((text, style))
+        if line:
+            self.spans(*line)
 
     def gap(self) -> None:
         self.lines.append("")
 
     def heading(self, title: str, note: str = "") -> None:
         self.lines.append("")
-        self.spans((title, "strong"), (f" ({note})" if note else "", "faint"))
+        self.title((title, "strong"), (f" ({note})" if note else "", "faint"))
 
     def labelled(self, label: str, texts: Sequence[str], style: str = "") -> None:
         """Wraps each text in a column beside the label."""
@@ -114,30 +130,34 @@ class Page:
         titles = [it.title for it in columns]
         widths = {at: max(width_of(self.plain(it[at])) for it in (titles, *rows)) for at in kept}
 
-        def excess(loosest: int) -> int:
-            needed = (min(widths[at], loosest) if columns[at].left else widths[at] for at in kept)
-            return sum(width + 2 for width in needed) - self.width
+        def width(at: int, loosest: int) -> int:
+            return min(widths[at], loosest) if columns[at].left else widths[at]
 
-        while kept and excess(24) > 0 and any(columns[at].spare for at in kept):
-            kept.remove(max(kept, key=lambda at: columns[at].spare))
+        def fit(chosen: Sequence[int], loosest: int) -> bool:
+            return sum(width(at, loosest) + 2 for at in chosen) <= self.width
+
+        spares = sorted((at for at in kept if columns[at].spare), key=lambda at: columns[at].spare)
+        kept = [at for at in kept if at not in spares]
+        for at in spares:
+            kept = sorted([*kept, at]) if fit([*kept, at], _FAIR_WIDTH) else kept
         loosest = self.width
-        while loosest > 8 and excess(loosest) > 0:
+        while loosest > 8 and not fit(kept, loosest):
             loosest -= 1
 
         def cell(at: int, text: str) -> str:
-            text = self.plain(text)
             if not columns[at].left:
-                return "  " + padding(text, widths[at]) + text
-            width = min(widths[at], loosest)
-            text = self._cut(text, width)
-            return "  " + text + padding(text, 0 if at == kept[-1] else width)
+                return "  " + padding(self.plain(text), widths[at]) + text
+            return "  " + self.fitted(text, width(at, loosest), columns[at].style)
 
         if any(columns[at].title for at in kept):
-            self.spans(("".join(cell(at, columns[at].title) for at in kept), "faint"))
+            self.spans(("".join(cell(at, columns[at].title) for at in kept).rstrip(), "faint"))
         for number, row in enumerate(rows):
             if notes and number in notes:
                 self.spans((notes[number], "place"))
-            self.spans(*((cell(at, row[at]), columns[at].style) for at in kept))
+            cells = [(cell(at, row[at]), columns[at].style) for at in kept]
+            while cells and cells[-1][0].isspace():
+                cells.pop()
+            self.spans(*cells[:-1], *((text.rstrip(), style) for text, style in cells[-1:]))
 
     def bar(self, share: float, width: int = 20) -> str:
         eighths = round(max(0.0, min(share, 1.0)) * width * 8)

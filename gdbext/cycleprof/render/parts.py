@@ -105,12 +105,12 @@ def fills(cost: AccessCounts, kinds: dict[str, int | None]) -> str:
     )
 
 
-def strides(found: list[Stride]) -> str:
-    def one(stride: Stride) -> str:
+def strides(found: list[Stride], unit: str = "") -> str:
+    def one(stride: Stride, unit: str) -> str:
         share = f" ({stride['share']:.0%})" if stride["share"] < 0.995 else ""
-        return f"{stride['bytes']:,}{share}"
+        return f"{stride['bytes']:,}{unit}{share}"
 
-    return ", ".join(map(one, found[:2]))
+    return ", ".join(map(one, found, (unit, "")))
 
 
 def objects(page: Page, rows: Sequence[ObjectRow]) -> None:

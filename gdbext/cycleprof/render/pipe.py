@@ -4,6 +4,7 @@ from ..results import Pipeline, PipelineRow
 from . import listing, names
 from .numbers import count
 from .page import Page
+from .widths import width_of
 
 # A stage's first cycle, and each further one.
 _MARKS = {
@@ -15,7 +16,7 @@ _MARKS = {
     "complete": "W-",
     "commit": "C ",
 }
-_LEGEND = "F fetch, R rename, D dispatch and wait, I issue, X execute, W result, C commit, ~ folded"
+_LEGEND = "F fetch, R rename, D dispatch, I issue, X execute, W result, C commit, ~ folded"
 
 
 def _times(row: PipelineRow) -> list[tuple[int, str]]:
@@ -60,11 +61,15 @@ def render_pipeline(page: Page, pipeline: Pipeline) -> None:
         return
     places = [names.short_source(row) if row["line"] else row["pc"] for row in rows]
     texts = [listing.instruction_at(row["pc"]) or row["name"] for row in rows]
-    text_width = min(max(map(len, texts)), max(page.width // 6, 10))
-    place_width = min(max(map(len, places)), 20)
-    margin = 3 + place_width + 1 + text_width + 1
+    place_width = min(max(map(width_of, places)), 20)
     note_width = max(len(_note(row)) for row in rows)
-    columns = _columns(rows, max(page.width - margin - note_width - 1, 8))
+    # The instructions and the chart share this, and the instructions get what the chart leaves.
+    room = page.width - (3 + place_width + 1) - 1 - (1 + note_width)
+    longest = max(map(width_of, texts))
+    least = min(longest, max(page.width // 6, 10))
+    columns = _columns(rows, max(room - least, 8))
+    text_width = min(longest, max(room - len(columns), least))
+    margin = 3 + place_width + 1 + text_width + 1
 
     page.spans((f"Cycles {count(columns[0][0])} to {count(columns[-1][1])}", "strong"))
     if any(first != last for first, last in columns):
@@ -77,9 +82,9 @@ def render_pipeline(page: Page, pipeline: Pipeline) -> None:
         times = _times(row)
         page.spans(
             ("=> " if row["is_now"] else "   ", "strong"),
-            (f"{place[-place_width:]:<{place_width}} ", "place"),
-            (f"{text[:text_width]:<{text_width}} ", ""),
+            (page.fitted(place, place_width, "place") + " ", "place"),
+            (page.fitted(text, text_width) + " ", ""),
             ("".join(_mark(times, first, last) for first, last in columns), "name"),
-            (f" {_note(row)}", "hot"),
+            (_note(row) and f" {_note(row)}", "hot"),
         )
     page.text(_LEGEND, "faint")

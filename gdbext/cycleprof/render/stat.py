@@ -32,14 +32,14 @@ def _own_code(page: Page, stat: Stat) -> None:
         return
     page.heading("Whose code", "yours has line information outside system libraries")
     costs = [
-        ("your own", own),
+        ("(your own)", own),
         *(
             (it["name"] or "(no symbol)", it)
             for it in parts.first(page, stat["other_functions"], 5)
         ),
     ]
     page.table(
-        [*map(Column, ("cycles", "share", "instructions", "CPI")), Column("", True, "name")],
+        [*map(Column, ("cycles", "share", "instructions", "CPI")), Column("function", True, "name")],
         [
             [
                 count(cost["cycles"]),

@@ -36,4 +36,4 @@ def render_stop(page: Page, report: StopReport, last_cycle: int | None) -> None:
         if entries:
             worst = max(entries, key=lambda it: (it.get("latency") or 0, bool(it["mispredicted"])))
             facts.append(_outcome(worst))
-    page.spans((f"[{'; '.join(facts)}]", "faint"))
+    page.text(f"[{'; '.join(facts)}]", "faint")

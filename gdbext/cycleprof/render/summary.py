@@ -15,6 +15,10 @@ def headline(summary: Summary) -> str:
     return f"{summary['trace']}: {instructions} in {counted(summary['cycles'], 'cycle')}"
 
 
+def _label(key: str) -> str:
+    return "FLOP" if key == "flops" else key.replace("_", " ")
+
+
 def _totals(page: Page, summary: Summary) -> None:
     simulator = summary["simulator"] if summary["coverage"]["whole_run"] else {}
     figures = {
@@ -31,7 +35,7 @@ def _totals(page: Page, summary: Summary) -> None:
     page.table(
         [Column("", True), Column("trace"), Column("simulator")],
         [
-            [key.replace("_", " "), count(value), count(simulator[key]) if key in simulator else ""]
+            [_label(key), count(value), count(simulator[key]) if key in simulator else ""]
             for key, value in figures.items()
             if value or key != "atomics"
         ],
@@ -39,7 +43,7 @@ def _totals(page: Page, summary: Summary) -> None:
     reasons = summary["simulator_notes"] if simulator else {}
     notes = []
     for reason in dict.fromkeys(reasons.values()):
-        keys = ", ".join(key.replace("_", " ") for key, it in reasons.items() if it == reason)
+        keys = ", ".join(_label(key) for key, it in reasons.items() if it == reason)
         notes.append(f"{keys}: {reason}")
     notes.append(parts.fills(summary, summary["fill_kinds"]))
     idle = (
@@ -109,11 +113,12 @@ def render_summary(page: Page, summary: Summary) -> None:
         _threads(page, summary)
     _machine(page, summary["machine"])
     page.heading("What this trace tells")
-    for it in summary["capabilities"]:
-        page.text(
-            f"{it['basis']:<9} {it['what']}" + (f" ({it['note']})" if it["note"] else ""),
-            indent="  ",
-        )
+    page.glossary(
+        [
+            (it["basis"], it["what"] + (f" ({it['note']})" if it["note"] else ""))
+            for it in summary["capabilities"]
+        ]
+    )
     unused = sorted(summary["unused_lines"].items(), key=lambda it: -it[1])
     if unused:
         shown = parts.first(page, unused, 5)

@@ -13,7 +13,7 @@ _IN_EVERY_TABLE = ("cycles", "caused_cycles", "load_misses", "executions")
 def _title(page: Page, ranking: Ranking, subject: str, shown: int, total: str) -> None:
     title = f"{_TITLES.get(subject, subject.capitalize())} by {ranking['sort'].replace('_', ' ')}"
     notes = (parts.of_how_many(shown, ranking["row_count"]), total)
-    page.spans((title, "strong"), (f" ({'; '.join(filter(None, notes))})", "faint"))
+    page.title((title, "strong"), (f" ({'; '.join(filter(None, notes))})", "faint"))
 
 
 def _place(row: CodeRow, subject: str) -> str:
@@ -46,6 +46,10 @@ def _figure(row: CodeRow, key: str) -> str:
 
 def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
+    if not rows:
+        what = "branch" if subject == "branches" else "instruction"
+        page.text(f"No {what} retires in {names.extent(coverage)}.")
+        return
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
     _title(page, ranking, subject, len(rows), total)
     is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
@@ -61,17 +65,17 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
         Column("caused"),
         Column(
             "executions" if sort == "executions" else "runs",
-            spare=0 if is_branches or sort == "executions" else 4,
+            spare=0 if is_branches or sort == "executions" else 5,
         ),
         Column(
             "mispredicts" if is_branches else "misses",
-            spare=0 if is_branches or sort == "load_misses" else 2,
+            spare=0 if is_branches or sort == "load_misses" else 3,
         ),
         Column("main cause", True, spare=1),
         Column("pc"),
-        Column("function" if subject == "functions" else "line", True, "place"),
-        Column("stalled by", True, "name", spare=3 if by_pc else 0),
-        Column("", True, "faint", spare=0 if subject == "insns" else 5),
+        Column("function", True, "name") if subject == "functions" else Column("line", True, "place"),
+        Column("stalled by", True, "name", spare=4 if by_pc else 2),
+        Column("", True, "faint", spare=0 if subject == "insns" else 6),
     ]
     page.table(
         columns,
@@ -122,7 +126,7 @@ def render_loops(page: Page, ranking: LoopRanking) -> None:
             Column("cycles/trip"),
             Column("main cause", True, spare=1),
             Column("loop", True, "place"),
-            Column("function", True, spare=3),
+            Column("function", True, "name", spare=3),
             Column("", True, "faint", spare=4),
         ],
         [
@@ -148,6 +152,9 @@ def render_loops(page: Page, ranking: LoopRanking) -> None:
 
 def render_objects(page: Page, ranking: ObjectRanking) -> None:
     rows, coverage = ranking["rows"], ranking["coverage"]
+    if not rows:
+        page.text(f"No load or store retires in {names.extent(coverage)}.")
+        return
     total = f"{names.extent(coverage)} has {counted(coverage['memory_cycles'], 'memory cycle')}"
     if coverage["memory_cycles"] is None:
         total = "stalls are unknown, so ties go by accesses"

@@ -17,7 +17,7 @@ def _headline(page: Page, report: VarReport) -> None:
     elif length:
         facts.append(size(length) + (f" at {report['address']}" if report["address"] else ""))
     described = ", ".join(filter(None, facts))
-    page.spans(
+    page.title(
         (report["name"], "name"),
         (f" ({names.object_kind(report)})", ""),
         (described and f": {described}", "strong"),
@@ -132,7 +132,7 @@ def _lines(page: Page, report: VarReport) -> None:
     described = [
         Column("stride", True),
         Column("line", True, "place"),
-        Column("function", True, spare=2),
+        Column("function", True, "name", spare=2),
     ]
     page.table(
         [*parts.ACCESS_COLUMNS, *described],

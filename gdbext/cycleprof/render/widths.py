@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 import unicodedata
 
@@ -24,6 +25,24 @@ def cut(text: str, width: int, mark: str) -> str:
     while kept and width_of(kept) >= width:
         kept = kept[:-1]
     return kept + mark
+
+
+def without_arguments(name: str, width: int) -> str:
+    """Folds a C++ name's template arguments, the innermost first, while it is wider than this."""
+    while width_of(name) + 4 * name.count("\0") > width:
+        name, folded = re.subn(r"(?<!operator)<[^<>]*>", "\0", name)
+        if not folded:
+            break
+    return name.replace("\0", "<...>")
+
+
+def shortened(name: str, width: int, mark: str) -> str:
+    """A name or a place loses its middle, since its end is what tells it from its kin."""
+    name = min(name, without_arguments(name, width), key=width_of)
+    if width_of(name) <= width:
+        return name
+    start = cut(name, (width + 1) // 2, mark)
+    return start + cut(name[::-1], width - width_of(start) + 1, "")[::-1]
 
 
 def padding(text: str, width: int) -> str:
