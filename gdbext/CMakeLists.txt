@@ -1,4 +1,5 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed
+     *.html *.css *.js)
 foreach(source ${sources})
   set(copy ${PROJECT_BINARY_DIR}/${CYCLEPROF_EXTENSION_DIR}/${source})
   add_custom_command(

@@ -21,6 +21,7 @@ from .commands import (
     load,
     name,
     pipe,
+    report,
     stat,
     summary,
     top,
@@ -40,7 +41,7 @@ def install() -> None:
     sampled.install()
     queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
     studies = (func.Func, stat.Stat, listing.List, listing.Disas, diff.Diff, whatif.WhatIf, why.Why)
-    others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak)
+    others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak, report.Report)
     for command in (*queries, *studies, *others, counters.Counters):
         command()
     mi.install()
@@ -58,3 +59,14 @@ def open_at_start() -> None:
     index = os.environ.pop("CYCLEPROF_OPEN")
     request = session.Request(index, allocators=settings.allocators())
     as_gdb_error(lambda: load.open_trace(request))
+
+
+def report_at_start() -> None:
+    """All that the GDB of `cycleprof report` does."""
+    session.on_load.clear()  # It needs no replay.
+    try:
+        as_gdb_error(lambda: session.load(session.Request(os.environ["CYCLEPROF_OPEN"])))
+        as_gdb_error(report.write_as_asked)
+    except gdb.GdbError as error:
+        os.write(2, os.fsencode(f"cycleprof: {error}\n"))
+        gdb.execute("quit 1")

@@ -24,8 +24,9 @@ int run_record(const RecordRequest& request);
 /// Speaks GDB's remote protocol on standard input and output.
 void run_serve(const Path& elf, const Path& trace);
 
-/// Becomes GDB, or fails.
-[[noreturn]] void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments);
+/// Becomes GDB, which calls `start` of gdbext/cycleprof/extension.py; or fails.
+[[noreturn]] void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments,
+                          std::string_view start = "open_at_start");
 
 /// The same, for a GDB that counts `program`'s events. The options are those of prof-counters.
 [[noreturn]] void run_counters(const std::map<std::string, std::string>& options,

@@ -15,14 +15,16 @@ void become_gdb(const Words& arguments) {
          system_error_text());
 }
 
-void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments) {
+void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments,
+             std::string_view start) {
     namespace fs = std::filesystem;
     // Bad input is thus refused before GDB starts, with a failing exit status.
     const Path index = open_for_user(request, elves).index->records().file().path();
     // No path goes into the text of a GDB command, where quotes or blanks in it would mean
     // something.
     setenv("CYCLEPROF_OPEN", fs::absolute(index).c_str(), 1);
-    Words words{"-ex", "python import cycleprof.extension; cycleprof.extension.open_at_start()"};
+    Words words{"-ex",
+                fmt::format("python import cycleprof.extension; cycleprof.extension.{}()", start)};
     if (!elves.empty()) {
         const Path program = fs::absolute(elves.front());
         words.push_back("--directory=" + program.lexically_normal().parent_path().string());

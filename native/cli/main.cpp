@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "commands.h"
 #include "record/producer.h"
+#include "view_commands.h"
 
 namespace cycleprof {
 namespace {
@@ -198,6 +199,55 @@ void add_counters_command(CLI::App& app, const Words& program) {
     });
 }
 
+/// The options that `report` and `export` share.
+void add_view_options(CLI::App& command, ViewRequest& request) {
+    command.add_option("--cycles", request.cycles, "Only what commits in these cycles")
+        ->type_name("FROM..TO");
+    command.add_option("--thread", request.thread, "Only this thread")->type_name("N");
+    command
+        .add_option("--func", request.function, "Only this function's calls, with their callees")
+        ->type_name("NAME");
+    add_repeated(command, "-d,--directory", "DIR", request.source_folders,
+                 "Where the sources are, if not beside the ELF or where they were compiled");
+    add_repeated(command, "--elf", "ELF", request.elves,
+                 "The program that ran; again for each that other threads ran");
+    add_map_option(command, request.index);
+}
+
+void add_report_command(CLI::App& app) {
+    const auto given = std::make_shared<ViewRequest>();
+    CLI::App* command = app.add_subcommand("report", "Write a run's profile as one web page");
+    command
+        ->add_option("RUN", given->operands,
+                     "[ELF] TRACE. Further runs are compared with the first")
+        ->required();
+    add_path(*command, "-o,--output", "FILE.html", given->output, "Where to write it");
+    command->get_option("--output")->required();
+    add_view_options(*command, *given);
+    command->footer("For example: cycleprof report old old.cpx new new.cpx -o report.html");
+    command->callback([given] { run_report(*given); });
+}
+
+void add_export_command(CLI::App& app) {
+    const auto given = std::make_shared<ExportRequest>();
+    CLI::App* command = app.add_subcommand("export", "Write a run's profile for another tool");
+    const auto add = [&](const char* name, const std::string& kind, auto& value, const char* help) {
+        return command->add_option(name, value, help)->type_name(kind);
+    };
+    add("RUN", "", given->operands, "[ELF] TRACE. An index needs no ELF")->required();
+    add("--format", export_format_names(), given->format, "What to write")->required();
+    add_path(*command, "-o,--output", "FILE", given->output, "Where to write it [standard output]");
+    add_view_options(*command, *given);
+    add("--table", "NAME", given->table,
+        "csv: lines, functions, objects, loops, branches, insns or accesses [lines]");
+    add("--object", "NAME", given->object, "csv: only the accesses to this object");
+    command->add_flag("--misses", given->misses_only, "csv: only the loads that missed");
+    add("--event", "KEY", given->event, "folded: what to count, such as load_misses [cycles]");
+    add("--min-cycles", "N", given->least_cycles, "perfetto: leave out shorter calls");
+    command->footer("For example: cycleprof export prog.cpx --format callgrind -o callgrind.out");
+    command->callback([given] { run_export(*given); });
+}
+
 Words::iterator after_gdb_operands(Words& words) {
     const auto is_option = [](const std::string& word) {
         return word.starts_with('-') && word != "-";
@@ -239,6 +289,8 @@ int run(std::vector<std::string> words) {
     add_record_command(app, foreign, status);
     add_index_command(app);
     add_counters_command(app, foreign);
+    add_report_command(app);
+    add_export_command(app);
     CLI::App* serve =
         app.add_subcommand("serve", "Be GDB's remote target for a trace; prof-load starts this");
     serve->add_option("ELF", elf, "The program that ran")->required();

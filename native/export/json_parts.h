@@ -2,24 +2,13 @@
 #pragma once
 
 #include "base/json.h"
+#include "export/names.h"
 #include "index/index.h"
 #include "query/results.h"
 
 namespace cycleprof {
 
 using Json = nlohmann::ordered_json;
-
-inline constexpr std::array kind_names{"global",    "heap",   "stack",   "frame",
-                                       "allocator", "region", "unknown", "range"};
-inline constexpr std::array fill_names{"", "compulsory", "capacity", "conflict", "coherence"};
-inline constexpr std::array access_names{"", "load", "store", "atomic"};
-inline constexpr std::array cause_names{"memory",    "branch",      "frontend", "dependency",
-                                        "busy_unit", "issue_width", "other"};
-
-template <typename Names, typename Enum>
-const char* name_in(const Names& names, Enum value) {
-    return names.at(static_cast<size_t>(value));
-}
 
 Json cycles(u64 ticks);
 Json cpi(u64 ticks, u64 instructions);

@@ -1,6 +1,8 @@
 #include <deque>
 
 #include "base/error.h"
+#include "export/output.h"
+#include "export/report_json.h"
 #include "export/study_json.h"
 #include "query/calls/regions.h"
 #include "session.h"
@@ -125,6 +127,18 @@ void bind_studies(py::module_& module, py::class_<Session>& session) {
         .def("why", query<std::array<double, 4>>([](Selection& it, std::array<double, 4> shares) {
                  return search_for_bottlenecks(it, {shares[0], shares[1], shares[2], shares[3]});
              }));
+    session.def("report", [](Session& self, std::array<double, 4> shares, const Options& options) {
+        return self.use([&](const Profile& profile, Progress& progress) {
+            return report_json(Selection(profile, options, progress),
+                               {shares[0], shares[1], shares[2], shares[3]});
+        });
+    });
+    module.def("write_file", [](Name path, Name text) {
+        protect_inputs(path, {});
+        Output output(path);
+        output.write(text);
+        output.finish();
+    });
     module.def("diff", diff);
 }
 

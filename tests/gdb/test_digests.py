@@ -3,8 +3,7 @@
 import pytest
 
 from support.cases import Case, find_case
-from support.product import cycleprof
-from support.shapes import repeated
+from support.long_runs import index_repeats
 
 QUERIES = {
     "foo": (
@@ -34,14 +33,8 @@ def long_run(tmp_path_factory):
     made = {}
 
     def make(name):
-        case, index = find_case(name), tmp_path_factory.mktemp("long") / "long.cpx"
-        with repeated(case, REPEATS[name]) as text:
-            machine = ("--config", case.folder / "result.xml")
-            done = cycleprof(
-                "index", "-", "--elf", case.elf, *machine, "-o", index, stdin=text.stdout
-            )
-        assert done.returncode == 0, done.stderr
-        return Case(case.elf, index)
+        index = tmp_path_factory.mktemp("long") / "long.cpx"
+        return index_repeats(find_case(name), REPEATS[name], index)
 
     return lambda name: made.get(name) or made.setdefault(name, make(name))
 

@@ -16,11 +16,9 @@ from ..session import Extent
 from ..study_results import Diff as Result
 
 
-def other_runs(arguments: Arguments) -> list[tuple[str, str]]:
+def runs_named(words: list[str], elf: str) -> list[tuple[str, str]]:
     """Each trace with its ELF."""
-    operand = arguments.operand
-    words = [operand] if os.path.exists(operand) else gdb.string_to_argv(operand)
-    elf, runs = arguments.values.get("elf", session.program_path()), []
+    runs = []
     while words:
         word = words.pop(0)
         if len(word) > 1 and "-elf".startswith(word) and len(words) > 1:
@@ -29,6 +27,13 @@ def other_runs(arguments: Arguments) -> list[tuple[str, str]]:
             raise UserError(f'Only -elf ELF can come between the traces, not "{word}".')
         else:
             runs.append((os.path.expanduser(word), os.path.expanduser(elf)))
+    return runs
+
+
+def other_runs(arguments: Arguments) -> list[tuple[str, str]]:
+    operand = arguments.operand
+    words = [operand] if os.path.exists(operand) else gdb.string_to_argv(operand)
+    runs = runs_named(words, arguments.values.get("elf", session.program_path()))
     if not runs:
         raise UserError("Name the other run: prof-diff [-elf ELF] TRACE.")
     return runs
@@ -80,6 +85,34 @@ def _check(result: Result, limit: float, is_percentage: bool) -> None:
         )
 
 
+def compare(arguments: Arguments, others: list[tuple[str, str]]) -> Result:
+    asked = (
+        session.focus.extent if session.focus else None,
+        regions.extent_of(Arguments(arguments.values)),
+    )
+    extents = [it for it in asked if it]
+    is_same_program = all(
+        os.path.realpath(elf) == os.path.realpath(session.program_path()) for _, elf in others
+    )
+    if any(it.between for it in extents) and not is_same_program:
+        raise UserError("A focus between lines does not carry over to another ELF. Use -func.")
+    names = [session.trace_name(), *(trace for trace, _ in others)]
+    traces = [session.current(), *(open_other(*run) for run in others)]
+    runs = [
+        (it, options_within(_region(it, name, extents), arguments))
+        for it, name in zip(traces, names)
+    ]
+    result: Result = json.loads(_native.diff(runs))
+    total, result["same_program"] = result["total"], is_same_program
+    for run, name in (
+        *zip(total["runs"], names),
+        (total["before"], names[0]),
+        (total["after"], names[-1]),
+    ):
+        run["trace"] = name
+    return result
+
+
 class Diff(Command):
     """Compare other runs with this one, by cause, function, line and object.
     Usage: prof-diff [OPTION]... [-elf ELF] TRACE [[-elf ELF] TRACE]...
@@ -99,33 +132,10 @@ class Diff(Command):
     )
 
     def run(self, arguments: Arguments) -> None:
-        current, values = session.current(), arguments.values
+        session.current()
+        values = arguments.values
         limit = _limit(values["threshold"]) if "threshold" in values else None
-        others = other_runs(arguments)
-        asked = (
-            session.focus.extent if session.focus else None,
-            regions.extent_of(Arguments(values)),
-        )
-        extents = [it for it in asked if it]
-        is_same_program = all(
-            os.path.realpath(elf) == os.path.realpath(session.program_path()) for _, elf in others
-        )
-        if any(it.between for it in extents) and not is_same_program:
-            raise UserError("A focus between lines does not carry over to another ELF. Use -func.")
-        names = [session.trace_name(), *(trace for trace, _ in others)]
-        traces = [current, *(open_other(*run) for run in others)]
-        runs = [
-            (it, options_within(_region(it, name, extents), arguments))
-            for it, name in zip(traces, names)
-        ]
-        result: Result = json.loads(_native.diff(runs))
-        total, result["same_program"] = result["total"], is_same_program
-        for run, name in (
-            *zip(total["runs"], names),
-            (total["before"], names[0]),
-            (total["after"], names[-1]),
-        ):
-            run["trace"] = name
+        result = compare(arguments, other_runs(arguments))
         show_result(result, arguments, render_diff)
         if limit is not None:
             _check(result, *limit)

@@ -6,10 +6,17 @@
 namespace cycleprof {
 namespace {
 
+/// The trace does not tell the order within one stall.
+constexpr std::array<Cause, cause_count> causes_in_order{
+    Cause::memory, Cause::dependency, Cause::busy_unit, Cause::issue_width,
+    Cause::other,  Cause::branch,     Cause::frontend};
+
 class PhaseSummer {
 public:
     PhaseSummer(const Index& index, Phases empty)
-        : origins_(index.op_origins()), phases_(std::move(empty)) {}
+        : origins_(index.op_origins()),
+          phases_(std::move(empty)),
+          charged_(index.trace().threads.size()) {}
 
     void add(const Event& event) {
         const Charge& charge = event.charge;
@@ -17,15 +24,21 @@ public:
         add_record(part_at(commit), event.op, event.record,
                    {.share = charge.share, .caused = charge.caused}, event.touch);
         leaders_.add(part_, origins_[event.record.op].function, charge.ticks());
+        // A mispredicted branch is also charged a wait that follows its commit. The start of a
+        // block takes all to come before, so that the order of the blocks does not matter.
+        Charged& last = charged_[event.op.thread];
+        const u64 block = event.index.value / records_per_block;
+        i64 before = charge.stall;
+        if (last.block == block && event.record.is(Record::mispredicted))
+            before = std::clamp<i64>(commit - 1 - last.cycle, 0, before);
+        last = {block, commit + charge.stall - before};
         if (charge.stall == 0) return;
-        // The wait after its own mispredict follows the commit, and all else comes before it.
-        spread(Cause::branch, commit + 1, charge.own_redirect);
-        i64 start = commit - (charge.stall - charge.own_redirect);
-        for (size_t number = 0; number < cause_count; ++number) {
-            const auto cause = static_cast<Cause>(number);
-            const u32 own = cause == Cause::branch ? charge.own_redirect : 0;
-            spread(cause, start, charge.causes[cause] - own);
-            start += charge.causes[cause] - own;
+        i64 done = 0;
+        for (const Cause cause : causes_in_order) {
+            const i64 early = std::clamp<i64>(before - done, 0, charge.causes[cause]);
+            spread(cause, commit - before + done, early);
+            spread(cause, commit - before + done + early + 1, charge.causes[cause] - early);
+            done += charge.causes[cause];
         }
     }
 
@@ -33,6 +46,12 @@ public:
     [[nodiscard]] const Leaders& leaders() const { return leaders_; }
 
 private:
+    /// A thread's last cycle so far.
+    struct Charged {
+        u64 block = ~u64{0};
+        i64 cycle = 0;
+    };
+
     /// The first and the last part also take what lies beyond them.
     Cost& part_at(i64 cycle) {
         if (cycle < start_ || cycle >= end_) {
@@ -45,7 +64,7 @@ private:
         return phases_.parts[part_];
     }
 
-    void spread(Cause cause, i64 start, u32 cycles) {
+    void spread(Cause cause, i64 start, i64 cycles) {
         for (const i64 end = start + cycles; start < end; start = end_) {
             Cost& part = part_at(start);
             const auto inside = static_cast<u64>(std::min(end, end_) - start);
@@ -56,6 +75,7 @@ private:
 
     std::span<const OpOrigin> origins_;
     Phases phases_;
+    std::vector<Charged> charged_;
     Leaders leaders_;
     size_t part_ = 0;
     i64 start_ = 0;

@@ -158,10 +158,14 @@ OpId Follower::identify(const Op& op, bool has_address) {
     const StaticOp* last = thread.last_op == no_id ? nullptr : &table_[thread.last_op];
     unlabelled_ += pc ? 0 : 1;
     counting_up_ += last != nullptr && address == last->pc + 1 ? 1 : 0;
-    // A core that splits an instruction gives its parts one PC and one fetch.
-    const bool continues = pc && last != nullptr && last->pc == address &&
-                           last->op_class != OpClass::branch &&
-                           op.stages.fetch == thread.last_fetch && last->micro_op < 255;
+    const auto says = [&](const Patterns& patterns) {
+        return find_first(patterns, op.label) || find_first(patterns, op.detail);
+    };
+    // A core that splits an instruction gives its parts one PC, and one fetch or a mark.
+    const bool continues = pc && last != nullptr && last->pc == address && last->micro_op < 255 &&
+                           (mapping_.part.empty() ? last->op_class != OpClass::branch &&
+                                                        op.stages.fetch == thread.last_fetch
+                                                  : says(mapping_.part));
     const u8 micro_op = continues ? last->micro_op + 1 : 0;
     thread.last_fetch = op.stages.fetch;
 
@@ -172,9 +176,6 @@ OpId Follower::identify(const Op& op, bool has_address) {
             return thread.last_op = found->second;
     StaticOp added =
         op_from_disassembly(pc ? disassembly_in(std::string_view(op.label).substr(pc->end)) : "");
-    const auto says = [&](const Patterns& patterns) {
-        return find_first(patterns, op.label) || find_first(patterns, op.detail);
-    };
     if (says(mapping_.store)) {
         added.access = Access::store;
     } else if (says(mapping_.load) || (has_address && added.access == Access::none)) {

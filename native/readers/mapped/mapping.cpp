@@ -29,13 +29,35 @@ complete = Rw
 commit = Cm
 )";
 
+/// What export/formats/kanata.cpp writes. Its labels hold source text, so no mark is sought there.
+constexpr std::string_view export_signature = "; exported by cycleprof with";
+constexpr std::string_view exported = R"(
+core = cycleprof export
+pc = ^{}:
+part = ^commits*, micro-op
+rename = Rn
+dispatch = Ds
+issue = Is
+execute = X
+execute = Xmiss
+complete = Wb
+commit = Cm
+)";
+/// For each word after the signature.
+constexpr auto exported_marks = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"accesses", "load = ^commits*, load\nstore = ^commits*, store\n"},
+     {"addresses", "address = ^commits* at {}\n"},
+     {"misses", "miss = ^commits*, missed\n"},
+     {"mispredicts", "mispredict = ^commits*, mispredicted\n"}});
+
 constexpr auto pattern_keys = std::to_array<std::pair<std::string_view, Patterns Mapping::*>>(
     {{"pc", &Mapping::pc},
      {"address", &Mapping::address},
      {"load", &Mapping::load},
      {"store", &Mapping::store},
      {"miss", &Mapping::miss},
-     {"mispredict", &Mapping::mispredict}});
+     {"mispredict", &Mapping::mispredict},
+     {"part", &Mapping::part}});
 constexpr auto stage_keys =
     std::to_array<std::pair<std::string_view, Stage>>({{"rename", Stage::rename},
                                                        {"dispatch", Stage::dispatch},
@@ -63,9 +85,8 @@ void add_entry(const Ini::Entry& entry, Mapping& mapping) {
         mapping.stages.emplace_back(entry.value, stage->second);
     } else {
         fail(
-            "\"{}\" is no key. There are core, pc, address, load, store, miss, mispredict, rename, "
-            "dispatch, "
-            "issue, execute, complete, commit, miss-stage and mispredict-stage",
+            "\"{}\" is no key. There are core, pc, address, load, store, miss, mispredict, part, "
+            "rename, dispatch, issue, execute, complete, commit, miss-stage and mispredict-stage",
             excerpt(entry.key));
     }
 }
@@ -138,6 +159,13 @@ Mapping read_mapping(const Path& path) {
 }
 
 Mapping guess_mapping(std::string_view head) {
+    if (const size_t start = head.find(export_signature); start != npos) {
+        const std::string_view words = head.substr(start, head.find('\n', start) - start);
+        std::string text(exported);
+        for (const auto& [word, lines] : exported_marks)
+            if (words.find(word) != npos) text += lines;
+        return parse_mapping(text, "");
+    }
     const bool is_rsd = head.find("\t0\tNp") != npos && head.find("\t0\tPd") != npos;
     return parse_mapping(is_rsd ? rsd : "", "");
 }

@@ -45,12 +45,14 @@ struct Mapping {
     Patterns store;
     Patterns miss;
     Patterns mispredict;
+    Patterns part;  ///< Of the micro-ops of an instruction, marks those after the first.
     std::vector<std::pair<std::string, kanata::Stage>> stages;
 };
 
 Mapping read_mapping(const Path& path);
 
-/// RSD's if text that starts with `head` is its log. Else one that finds the PC in most labels.
+/// RSD's or our own export's, if text that starts with `head` is such a log. Else one that finds
+/// the PC in most labels.
 Mapping guess_mapping(std::string_view head);
 
 }  // namespace cycleprof::mapped

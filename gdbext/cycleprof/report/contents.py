@@ -1,0 +1,150 @@
+"""Adds what only GDB knows to the core's answers, and drops what the page does not draw."""
+
+from __future__ import annotations
+
+import math
+import os
+from typing import Any
+
+import gdb
+
+from .. import session
+from ..render import listing
+from ..resolve import statements
+from ..study_results import Diff
+
+Json = dict[str, Any]
+
+_LONGEST_WHOLE_FILE = 1000
+_CONTEXT_LINES = 12
+_LONGEST_LINE = 400
+_MOST_GROUPS = 32
+_MOST_ROWS = 24
+_MOST_LINE_INSTRUCTIONS = 64
+
+
+def _file(listed: Json, wanted: set[int]) -> Json:
+    """A long file is cut down to the surroundings of the `wanted` lines."""
+    rows = {row["line"]: row for row in listed["rows"]}
+    texts = listing.source_lines(listed["file"], min(wanted))
+    if 0 < len(texts) <= _LONGEST_WHOLE_FILE:
+        numbers = set(range(1, len(texts) + 1))
+    else:
+        near = {it + step for it in wanted for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
+        numbers = {it for it in near if it in rows or 1 <= it <= len(texts)}
+    lines = []
+    for number in sorted(numbers | wanted):
+        row = rows.get(number, {"state": "no_code"})
+        text = texts[number - 1].rstrip().expandtabs() if number <= len(texts) else None
+        if row["state"] == "no_code" and text and statements.is_statement(texts, number):
+            row = {"state": "removed"}
+        figures = row if row["state"] == "ran" else {"state": row["state"]}
+        lines.append({**figures, "line": number, "text": text and text[:_LONGEST_LINE]})
+    return {"file": listed["file"], "is_found": bool(texts), "lines": lines}
+
+
+def _files(data: Json) -> list[Json]:
+    places = [
+        *data["top_lines"]["rows"],
+        *data["top_loops"]["rows"],
+        *data["top_branches"]["rows"],
+        *data["why"]["findings"],
+        *(it["report"] for it in data["functions"]),
+        *(line for it in data["objects"] for line in it["report"]["lines"]),
+    ]
+    return [
+        _file(listed, {it["line"] for it in places if it["file"] == listed["file"] and it["line"]})
+        for listed in data.pop("listings")
+    ]
+
+
+def _disassemble(row: Json, bias: int) -> None:
+    """Failing GDB, or in another thread's program, the trace's own mnemonic stays."""
+    pc = int(row["pc"], 16)
+    row["text"], row["next"] = row["name"], None
+    for key in ("core_causes", "symbol", "name"):
+        row.pop(key)
+    if row["thread"] is not None or not session.program_path():
+        return
+    try:
+        listed = gdb.selected_inferior().architecture().disassemble(pc + bias)[0]
+    except (gdb.error, UnicodeError):
+        return
+    row["text"] = " ".join(str(listed["asm"]).split())
+    row["next"] = hex(pc + int(str(listed["length"])))
+
+
+def _add_code(data: Json) -> None:
+    rows, bias = data["top_insns"]["rows"], session.load_bias()
+    for line in data["lines"]:
+        line["insn_count"] = len(line["insns"])
+        line["insns"].sort(key=lambda it: -it["cycles"])
+        line["insns"] = sorted(
+            line["insns"][:_MOST_LINE_INSTRUCTIONS], key=lambda it: int(it["pc"], 16)
+        )
+    on_lines = (row for line in data["lines"] for row in line["insns"])
+    for row in (*rows, *data["top_branches"]["rows"], *on_lines):
+        _disassemble(row, bias)
+    by_address = sorted((int(row["pc"], 16), at) for at, row in enumerate(rows))
+    data["insns_by_address"] = [at for _, at in by_address]
+    for function in data["functions"]:
+        spans = function.pop("code")
+        function["insns"] = [
+            at
+            for pc, at in by_address
+            if rows[at]["thread"] is None and any(0 <= pc - start < size for start, size in spans)
+        ]
+
+
+def _draw(picture: Json) -> None:
+    """A letter for each cell, so that a longer trace takes no more room. Of a to i, each three are
+    for few, more and many accesses; where no load, under half, or half and more of them miss."""
+    accesses, misses = picture.pop("accesses"), picture.pop("misses")
+    scale = math.log(max(accesses, default=0) + 1)
+
+    def letter(count: int, missed: int) -> str:
+        if count == 0:
+            return "."
+        density = min(int(3 * math.log(count + 1) / scale), 2)
+        return "abcdefghi"[3 * (0 if missed == 0 else 1 if 2 * missed < count else 2) + density]
+
+    picture["cells"] = "".join(map(letter, accesses, misses))
+
+
+def _trim_object(portrait: Json) -> None:
+    report = portrait["report"]
+    for key in ("map", "close_up"):
+        if portrait[key]:
+            _draw(portrait[key])
+    if report["grouped_by"] != "field":
+        keys = ("stall_cycles", "load_misses", "loads", "stores")
+        report["groups"].sort(key=lambda it: [-(it[key] or 0) for key in keys])
+        del report["groups"][_MOST_GROUPS:]
+    report["line_count"] = len(report["lines"])
+    for key in ("history", "heat", "timeline", "objects"):
+        del report[key]
+    del report["lines"][_MOST_ROWS:]
+
+
+def complete(data: Json, comparison: Diff | None) -> None:
+    summary = data["summary"]
+    # The page is mailed, and where its author keeps files is of no use to its reader.
+    del summary["index"]
+    summary["trace"] = os.path.basename(summary["trace"])
+    summary["machine"]["source"] = os.path.basename(summary["machine"]["source"] or "") or None
+    data["diff"] = comparison
+    if comparison:
+        total = comparison["total"]
+        for run in (*total["runs"], total["before"], total["after"]):
+            run["trace"] = os.path.basename(run["trace"])
+    for portrait in data["objects"]:
+        _trim_object(portrait)
+    for line in data["lines"]:
+        del line["history"]
+        for key in ("culprits", "victims", "objects"):
+            del line[key][_MOST_ROWS:]
+    for function in data["functions"]:
+        for key in ("tree", "per_call"):
+            del function["report"][key]
+    data["files"] = _files(data)
+    _add_code(data)

@@ -1,0 +1,182 @@
+// The chains of calls, as a flame graph and as a tree.
+import { causeLegend, causeList, causeStrip, mainCause } from "./causes.js";
+import { data, extent, functionLink, lineLink } from "./data.js";
+import { h, hideTip, note, replace, section, separated, withTip } from "./dom.js";
+import { count, counted, percent, shortName, widthOf } from "./format.js";
+import { CYCLE_COLUMNS, keyed, table, text } from "./table.js";
+
+const FRAME_HEIGHT = 30;
+const MEASURES = [
+    ["cycles", "cycles"],
+    ["instructions", "instructions"],
+    ["load_misses", "load misses"],
+    ["mispredicts", "mispredicts"],
+    ["line_fills", "line fills (modelled)"],
+];
+
+// The rows come depth first.
+function growTree() {
+    const chain = [];
+    for (const row of data.stacks) {
+        const node = { ...row, parent: chain[row.depth - 1], children: [] };
+        if (node.parent) node.parent.children.push(node);
+        chain[row.depth] = node;
+    }
+    return chain[0];
+}
+
+const frameName = (node) => (node.parent ? shortName(node.function) : `all of ${extent}`);
+
+function frameTip(node, root, measure) {
+    return [
+        h("b.name", {}, node.function || frameName(node)),
+        h(
+            "p",
+            {},
+            `${count(node[measure[0]])} ${measure[1]}, ${percent(node[measure[0]], root[measure[0]])}`,
+        ),
+        node.parent &&
+            h(
+                "p",
+                {},
+                `${counted(node.calls, node.inlined ? "inlined call" : "call")}; `,
+                `${counted(node.self_cycles, "cycle")} of its own`,
+            ),
+        causeList(node),
+    ];
+}
+
+function flameGraph() {
+    const root = growTree();
+    const state = { top: root, measure: MEASURES[0], search: "" };
+    const graph = h("div.flame");
+    const caption = h("p");
+    const draw = () => {
+        const [key] = state.measure;
+        const whole = state.top[key];
+        const frames = [];
+        const add = (node, start, size) => {
+            const onclick = () => {
+                state.top = node;
+                hideTip();
+                draw();
+            };
+            const style = {
+                left: widthOf(start, whole),
+                width: widthOf(size, whole),
+                top: `${node.depth * FRAME_HEIGHT}px`,
+            };
+            const isDimmed =
+                state.search && !(node.function || "").toLowerCase().includes(state.search);
+            const frame = h(
+                `button.${mainCause(node)}.${node.inlined ? "inlined" : ""}.${isDimmed ? "dimmed" : ""}`,
+                { style, onclick },
+                h("span.name", {}, frameName(node)),
+                causeStrip(node, node.cycles),
+            );
+            frames.push([node.depth, withTip(frame, () => frameTip(node, root, state.measure))]);
+        };
+        const addBelow = (node, start) => {
+            if (node[key] * 2000 < whole) return;
+            add(node, start, node[key]);
+            node.children.reduce((at, child) => {
+                addBelow(child, at);
+                return at + child[key];
+            }, start);
+        };
+        if (whole === 0 && state.top !== root) {
+            state.top = root;
+            draw();
+            return;
+        }
+        for (let above = state.top.parent; above; above = above.parent) add(above, 0, whole);
+        if (whole !== 0) addBelow(state.top, 0);
+        graph.style.height = `${(frames.reduce((most, [depth]) => Math.max(most, depth), 0) + 1) * FRAME_HEIGHT}px`;
+        replace(
+            graph,
+            whole === 0
+                ? note(`There are no ${state.measure[1]}.`)
+                : frames.map(([, frame]) => frame),
+        );
+        const { top } = state;
+        replace(
+            caption,
+            top === root
+                ? h("span.note", {}, "Click a frame to zoom in. Inlined calls are in italics.")
+                : separated(
+                      [
+                          functionLink(top.function, top),
+                          top.line && lineLink(top),
+                          counted(top.cycles, "cycle"),
+                      ],
+                      " · ",
+                  ),
+        );
+    };
+    const measures = MEASURES.filter(([key]) => root[key] !== null);
+    const onchange = (event) => {
+        state.measure = measures[event.target.selectedIndex];
+        draw();
+    };
+    const oninput = (event) => {
+        state.search = event.target.value.toLowerCase();
+        draw();
+    };
+    draw();
+    return [
+        h(
+            "div.lead",
+            {},
+            h(
+                "p.controls",
+                {},
+                h(
+                    "label",
+                    {},
+                    "Width by ",
+                    h(
+                        "select",
+                        { onchange },
+                        measures.map(([, label]) => h("option", {}, label)),
+                    ),
+                ),
+                h("input", {
+                    type: "search",
+                    placeholder: "Highlight",
+                    "aria-label": "Highlight",
+                    oninput,
+                }),
+            ),
+            causeLegend(),
+        ),
+        graph,
+        caption,
+    ];
+}
+
+export function flamePage() {
+    const indented = (row) =>
+        h(
+            "span",
+            { style: { paddingLeft: `${Math.min(row.depth - 1, 24)}em` } },
+            functionLink(row.function, row),
+            row.inlined && h("span.note", {}, " inlined"),
+        );
+    const columns = [
+        text("Function", (row) => row.function, indented),
+        ...CYCLE_COLUMNS,
+        keyed("Own cycles", "self_cycles"),
+        keyed("Calls", "calls"),
+        keyed("Misses", "load_misses"),
+        keyed("Mispredicts", "mispredicts"),
+    ];
+    return [
+        h("h1", {}, "Flame graph"),
+        h("section", {}, flameGraph()),
+        section(
+            "Call tree",
+            "with callees; chains with under 0.05% of the cycles are left out",
+            table(columns, data.stacks.slice(1), { first: 40 }),
+        ),
+    ];
+}

@@ -1,0 +1,97 @@
+// prof-summary: the machine, the simulator's counters, and what the trace can tell.
+import { coverage, data } from "./data.js";
+import { facts, h, modelled, section } from "./dom.js";
+import { bytes, count, each } from "./format.js";
+import { CYCLE_COLUMNS, keyed, number, table, text } from "./table.js";
+
+function runFacts(summary) {
+    const { l1d, levels, isa, clock_hz: clock } = summary.machine;
+    return facts(
+        ["Program", summary.elf],
+        ["Trace", `${summary.trace} (${summary.producer})`],
+        [
+            "Cycles",
+            `${count(coverage.first_cycle)} to ${count(coverage.last_cycle)}; ${count(summary.unattributed_cycles)} unattributed`,
+        ],
+        ["Focus", coverage.focus],
+        [
+            "Warm-up",
+            summary.warm_up_instructions > 0 &&
+                `${count(summary.warm_up_instructions)} instructions`,
+        ],
+        ["Flushed ops", count(summary.flushed_ops)],
+        ["Instruction set", isa],
+        ["Clock", clock && `${each(clock / 1e9)} GHz`],
+        [
+            "Data cache",
+            l1d &&
+                `${bytes(l1d.size)}, ${l1d.ways} ways, ${l1d.line_size}-byte lines${l1d.perfect ? ", perfect" : ""}`,
+        ],
+        ["Latencies", levels.map((it) => `${it.name} ${it.latency}`).join(", ")],
+    );
+}
+
+function counterTable(summary) {
+    const keys = [
+        "cycles",
+        "instructions",
+        "loads",
+        "stores",
+        "load_misses",
+        "mispredicts",
+        "flops",
+    ];
+    // The simulator counts the whole run only.
+    const theirs = (key) => (key in summary.simulator ? summary.simulator[key] : null);
+    return table(
+        [
+            text("Count", (key) => key.replace("_", " ")),
+            number("Here", (key) => summary[key]),
+            coverage.whole_run && number("Simulator", theirs),
+            coverage.whole_run &&
+                text("", (key) => summary.simulator_notes[key], undefined, "text.wraps"),
+        ],
+        keys,
+    );
+}
+
+export function runPage() {
+    const { summary } = data;
+    const threadColumns = [
+        keyed("Thread", "id"),
+        text("Name", (it) => it.name),
+        text("Program", (it) => it.elf),
+        keyed("Core", "core"),
+        ...CYCLE_COLUMNS,
+        keyed("Instructions", "instructions"),
+        keyed("Misses", "load_misses"),
+    ];
+    return [
+        h("h1", {}, "The run"),
+        summary.warnings.map((it) => h("p.caution", {}, it)),
+        h(
+            "div.pair",
+            {},
+            section("Trace and machine", "", runFacts(summary)),
+            section("Totals", "", counterTable(summary)),
+        ),
+        summary.threads.length > 1 && section("Threads", "", table(threadColumns, summary.threads)),
+        section(
+            "What this trace can tell",
+            "a dash in a table is unknown, and not 0",
+            table(
+                [
+                    text("Figure", (it) => it.what),
+                    text(
+                        "Basis",
+                        (it) => it.basis,
+                        (it) => (it.basis === "modelled" ? modelled() : it.basis),
+                    ),
+                    text("", (it) => it.note, undefined, "text.wraps"),
+                ],
+                summary.capabilities,
+                { first: 40 },
+            ),
+        ),
+    ];
+}

@@ -1,0 +1,147 @@
+// Tables that sort, and the columns that several of them have.
+import { causeBar } from "./causes.js";
+import { coverage, functionLink, lineLink, objectLink, placeText, sourceText } from "./data.js";
+import { h, modelled, note, replace } from "./dom.js";
+import { count, percent, widthOf } from "./format.js";
+
+// `value` is what it sorts by. `cell` draws a row, and also gets the column's largest value.
+export function number(title, value, cell = (row) => count(value(row))) {
+    return { title, value, cell, kind: "number" };
+}
+
+export function text(title, value, cell = value, kind = "text") {
+    return { title, value, cell, kind };
+}
+
+export function fromModel(column) {
+    return { ...column, isModelled: true };
+}
+
+// Unknown comes last, whichever the direction.
+function ordered(rows, column, direction) {
+    const keyed = rows.map((row) => [column.value(row), row]);
+    const isKnown = ([key]) => key !== null && key !== undefined;
+    const compare = ([a], [b]) =>
+        direction * (typeof a === "number" ? a - b : a.localeCompare(b, "en", { numeric: true }));
+    return [...keyed.filter(isKnown).sort(compare), ...keyed.filter((it) => !isKnown(it))].map(
+        ([, row]) => row,
+    );
+}
+
+// `total` is how many rows there are in the run, if `rows` are only the first of them.
+export function table(allColumns, rows, { first = 15, total = rows.length } = {}) {
+    if (rows.length === 0) return note("None.");
+    const columns = allColumns.filter(Boolean);
+    const state = {
+        column: null,
+        direction: 0,
+        limit: rows.length > first + 3 ? first : rows.length,
+        filter: "",
+    };
+    const largest = columns.map((it) =>
+        rows.reduce((most, row) => Math.max(most, Math.abs(it.value(row)) || 0), 0),
+    );
+    const words = (row) =>
+        columns.map((it) => (/text|code/.test(it.kind) && it.value(row)) || "").join(" ");
+    const body = h("tbody");
+    const foot = h("p.note");
+    const draw = () => {
+        const matching = rows.filter(
+            (row) => !state.filter || words(row).toLowerCase().includes(state.filter),
+        );
+        const shown = (
+            state.column ? ordered(matching, state.column, state.direction) : matching
+        ).slice(0, state.limit);
+        const cells = (row) =>
+            columns.map((it, at) => h(`td.${it.kind}`, {}, it.cell(row, largest[at])));
+        replace(
+            body,
+            shown.map((row) => h("tr", {}, cells(row))),
+        );
+        const more = () => {
+            state.limit += 300;
+            draw();
+        };
+        const hidden = matching.length - shown.length;
+        replace(
+            foot,
+            hidden > 0 && [
+                h("button", { onclick: more }, `Show ${count(Math.min(hidden, 300))} more`),
+                " ",
+            ],
+            total > rows.length &&
+                `The report has the top ${count(rows.length)} of ${count(total)}.`,
+        );
+    };
+    const sortBy = (column, at) => {
+        state.direction =
+            state.column === column ? -state.direction : /text|code/.test(column.kind) ? 1 : -1;
+        state.column = column;
+        headings.forEach((it) => it.removeAttribute("aria-sort"));
+        headings[at].setAttribute("aria-sort", state.direction > 0 ? "ascending" : "descending");
+        draw();
+    };
+    const headings = columns.map((it, at) =>
+        h(
+            `th.${it.kind}`,
+            { scope: "col" },
+            it.title &&
+                h(
+                    "button",
+                    { onclick: () => sortBy(it, at) },
+                    it.isModelled && modelled(),
+                    it.title,
+                ),
+        ),
+    );
+    const oninput = (event) => {
+        state.filter = event.target.value.toLowerCase();
+        draw();
+    };
+    draw();
+    return h(
+        "div.table",
+        {},
+        rows.length > 40 &&
+            h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", oninput }),
+        h("div.scrolls", {}, h("table", {}, h("thead", {}, h("tr", {}, headings)), body)),
+        foot,
+    );
+}
+
+export function keyed(title, key) {
+    return number(title, (row) => row[key]);
+}
+
+export function barColumn(value, colour) {
+    const cell = (row, most) =>
+        h("span.bar", {}, h(`i.${colour}`, { style: { width: widthOf(value(row), most) } }));
+    return { title: "", value, cell, kind: "bars" };
+}
+
+export function shareColumn(value) {
+    return number("Share", value, (row) => percent(value(row), coverage.cycles));
+}
+
+export const CYCLE_COLUMNS = [
+    keyed("Cycles", "cycles"),
+    shareColumn((row) => row.cycles),
+    fromModel({ title: "Causes", value: (row) => row.cycles, cell: causeBar, kind: "bars" }),
+];
+export const CAUSED_COLUMN = fromModel(keyed("Caused", "caused_cycles"));
+export const ACCESS_COLUMNS = [
+    fromModel(keyed("Stall cycles", "stall_cycles")),
+    barColumn((row) => row.stall_cycles, "memory"),
+    keyed("Loads", "loads"),
+    keyed("Stores", "stores"),
+    keyed("Misses", "load_misses"),
+    fromModel(keyed("Fills", "line_fills")),
+];
+export const LINE_COLUMN = text("Line", placeText, (row) => lineLink(row));
+export const SOURCE_COLUMN = text("Source", sourceText, sourceText, "code");
+export const FUNCTION_COLUMN = text(
+    "Function",
+    (row) => row.function,
+    (row) => functionLink(row.function, row),
+);
+export const OBJECT_COLUMN = text("Object", (row) => row.name, objectLink);

@@ -1,0 +1,21 @@
+// What JSON and the other formats call the values of our enumerations.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace cycleprof {
+
+inline constexpr std::array kind_names{"global",    "heap",   "stack",   "frame",
+                                       "allocator", "region", "unknown", "range"};
+inline constexpr std::array fill_names{"", "compulsory", "capacity", "conflict", "coherence"};
+inline constexpr std::array access_names{"", "load", "store", "atomic"};
+inline constexpr std::array cause_names{"memory",    "branch",      "frontend", "dependency",
+                                        "busy_unit", "issue_width", "other"};
+
+template <typename Names, typename Enum>
+const char* name_in(const Names& names, Enum value) {
+    return names.at(static_cast<size_t>(value));
+}
+
+}  // namespace cycleprof
