@@ -21,6 +21,21 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-restrict)  # GCC 12 raises it falsely within std::string.
 endif()
 
+# Most of a file's time goes to its headers, so the files of a folder are compiled as one, and no two
+# of them may give one name to different things. -DCMAKE_UNITY_BUILD=OFF compiles each alone.
+option(CMAKE_UNITY_BUILD "Compile the files of each folder as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+function(cycleprof_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 option(CYCLEPROF_TESTS "Build the unit tests and the benchmark's tools" OFF)
 
 # The build folder has the shape of an installation: the program finds the extension from its own path.

@@ -10,7 +10,7 @@
 namespace cycleprof {
 namespace {
 
-constexpr auto table = std::to_array<GenericEvent>({
+constexpr auto generic_table = std::to_array<GenericEvent>({
     {"task-clock", "perf_count_sw_task_clock", true, PERF_COUNT_SW_TASK_CLOCK,
      "Nanoseconds on a processor, in the kernel too"},
     {"cpu-clock", "perf_count_sw_cpu_clock", true, PERF_COUNT_SW_CPU_CLOCK,
@@ -49,7 +49,7 @@ const GenericEvent* find_generic_event(std::string_view name) {
     constexpr std::string_view prefix = "perf::";
     if (plain.starts_with(prefix)) plain.erase(0, prefix.size());
     plain.erase(std::min(plain.find(':'), plain.size()));
-    for (const GenericEvent& event : table)
+    for (const GenericEvent& event : generic_table)
         if (event.name == plain || std::ranges::count(split(event.other_names, ' '), plain) != 0)
             return &event;
     return nullptr;
@@ -62,8 +62,8 @@ bool has_modifiers(std::string_view name) {
 
 std::vector<EventDescription> describe_generic_events() {
     std::vector<EventDescription> all;
-    all.reserve(table.size());
-    for (const GenericEvent& it : table)
+    all.reserve(generic_table.size());
+    for (const GenericEvent& it : generic_table)
         all.push_back({std::string(it.name), it.is_software ? "software" : "native",
                        std::string(it.meaning)});
     return all;

@@ -9,7 +9,7 @@
 namespace cycleprof {
 namespace {
 
-enum Column : u8 {
+enum ChargeColumn : u8 {
     share_column,
     present_column,  // A bit for each cause that has cycles, then one for `caused`.
     cycles_column,

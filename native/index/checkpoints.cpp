@@ -7,7 +7,7 @@
 namespace cycleprof {
 namespace {
 
-enum Column : u8 { number_column, unknown_column, word_column };
+enum LineColumn : u8 { number_column, unknown_column, word_column };
 
 using Words = std::array<u64, MemoryLine::size / sizeof(u64)>;
 

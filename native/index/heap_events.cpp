@@ -5,7 +5,7 @@
 namespace cycleprof {
 namespace {
 
-enum Column : u8 { time_column, start_column, size_column, object_column };
+enum EventColumn : u8 { time_column, start_column, size_column, site_column };
 
 }  // namespace
 
@@ -17,9 +17,9 @@ std::string encode_heap_events(std::span<const HeapEvent> events) {
         columns[time_column].put(event.at - previous.at);
         columns[start_column].put_difference(event.block.start.value, previous.block.start.value);
         columns[size_column].put(event.block.size);
-        columns[object_column].put_id(event.object);
-        columns[object_column].put(event.address_space);
-        columns[object_column].put(event.is_move ? 1 : 0);
+        columns[site_column].put_id(event.object);
+        columns[site_column].put(event.address_space);
+        columns[site_column].put(event.is_move ? 1 : 0);
         previous = event;
     }
     return columns.pack();
@@ -30,7 +30,7 @@ std::vector<HeapEvent> decode_heap_events(std::string_view bytes, size_t object_
     ColumnReader times = columns.open(time_column);
     ColumnReader starts = columns.open(start_column);
     ColumnReader sizes = columns.open(size_column);
-    ColumnReader objects = columns.open(object_column);
+    ColumnReader objects = columns.open(site_column);
     std::vector<HeapEvent> events;
     HeapEvent event;
     for (u64 count = times.get(); count > 0; --count) {

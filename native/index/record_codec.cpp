@@ -7,7 +7,7 @@
 namespace cycleprof {
 namespace {
 
-enum Column : u8 {
+enum RecordColumn : u8 {
     op_column,
     flags_column,
     commit_column,

@@ -5,7 +5,7 @@
 namespace cycleprof {
 namespace {
 
-constexpr int deepest_nesting = 24;
+constexpr int deepest_type = 24;
 constexpr size_t most_fields = 4096;
 
 Dwarf_Die peeled(Dwarf_Die type) {
@@ -33,7 +33,7 @@ bool is_fortran(Dwarf_Die die) {
 
 std::string type_name(std::optional<Dwarf_Die> type, int depth = 0) {
     if (!type) return "void";
-    if (depth > deepest_nesting) return "?";
+    if (depth > deepest_type) return "?";
     const int tag = tag_of(*type);
     if (is_pointer(*type)) return type_name(type_of(*type), depth + 1) + " *";
     if (tag == DW_TAG_subroutine_type) return "function";
@@ -113,7 +113,7 @@ Layout build_layout(Dwarf_Die type, int depth, size_t& fields_left) {
     Layout layout;
     layout.is_fortran = is_fortran(type);
     while (tag_of(peeled(type)) == DW_TAG_array_type && !is_descriptor(peeled(type)) &&
-           ++depth < deepest_nesting) {
+           ++depth < deepest_type) {
         const std::optional<Dwarf_Die> element = type_of(peeled(type));
         if (!element) break;
         for (const Dimension& dimension : dimensions_of(peeled(type)))
@@ -122,7 +122,7 @@ Layout build_layout(Dwarf_Die type, int depth, size_t& fields_left) {
     }
     layout.type = type_name(type);
     layout.element_size = size_of(type);
-    if (depth >= deepest_nesting) return layout;
+    if (depth >= deepest_type) return layout;
     for (const Member& member : members_of(peeled(type))) {
         if (fields_left == 0) break;
         --fields_left;
@@ -143,7 +143,7 @@ Layout build_layout(Dwarf_Die type, int depth, size_t& fields_left) {
 
 std::optional<PointerPart> find_pointer(Dwarf_Die named_type, u64 offset, int depth) {
     const Dwarf_Die type = peeled(named_type);
-    if (depth > deepest_nesting) return std::nullopt;
+    if (depth > deepest_type) return std::nullopt;
     if (is_pointer(type) || is_descriptor(type))
         return offset == 0 ? std::optional(PointerPart{"", type_of(type)}) : std::nullopt;
     if (const auto element = type_of(type); element && tag_of(type) == DW_TAG_array_type) {

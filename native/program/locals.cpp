@@ -8,11 +8,9 @@
 namespace cycleprof {
 namespace {
 
-using Kind = LocalLocation::Kind;
 using Steps = std::span<const Dwarf_Op>;
-
 struct Spot {
-    Kind kind;
+    LocalLocation::Kind kind;
     Register base;
     i64 offset;
 };
@@ -31,15 +29,18 @@ std::optional<Spot> simple_spot(Steps steps, const std::optional<Spot>& frame_ba
     if (steps.size() != 1) return std::nullopt;
     const u8 atom = steps[0].atom;
     const auto number = static_cast<i64>(steps[0].number);
-    if (atom == DW_OP_call_frame_cfa) return Spot{Kind::from_cfa, no_register, 0};
+    if (atom == DW_OP_call_frame_cfa) return Spot{LocalLocation::Kind::from_cfa, no_register, 0};
     if (atom >= DW_OP_reg0 && atom <= DW_OP_reg31)
-        return Spot{Kind::in_register, static_cast<Register>(atom - DW_OP_reg0), 0};
+        return Spot{LocalLocation::Kind::in_register, static_cast<Register>(atom - DW_OP_reg0), 0};
     if (atom == DW_OP_regx && number < no_register)
-        return Spot{Kind::in_register, static_cast<Register>(number), 0};
+        return Spot{LocalLocation::Kind::in_register, static_cast<Register>(number), 0};
     if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
-        return Spot{Kind::from_register, static_cast<Register>(atom - DW_OP_breg0), number};
+        return Spot{LocalLocation::Kind::from_register, static_cast<Register>(atom - DW_OP_breg0),
+                    number};
     if (atom != DW_OP_fbreg || !frame_base) return std::nullopt;
-    return Spot{frame_base->kind == Kind::from_cfa ? Kind::from_cfa : Kind::from_register,
+    return Spot{frame_base->kind == LocalLocation::Kind::from_cfa
+                    ? LocalLocation::Kind::from_cfa
+                    : LocalLocation::Kind::from_register,
                 frame_base->base, frame_base->offset + number};
 }
 
@@ -68,7 +69,8 @@ private:
             const auto end = std::ranges::find(steps, u8{DW_OP_piece}, &Dwarf_Op::atom);
             const u64 size = end == steps.end() ? size_of(*type) : end->number;
             const std::optional<Spot> spot = simple_spot({steps.begin(), end}, frame_base_);
-            if (spot && (spot->kind == Kind::in_register || is_declared(variable, scope))) {
+            if (spot &&
+                (spot->kind == LocalLocation::Kind::in_register || is_declared(variable, scope))) {
                 found_.push_back({variable, &scope, scope.contains(pc_), piece_offset, size,
                                   spot->kind, spot->base, spot->offset});
             }

@@ -16,7 +16,7 @@ using Need = SampleSelection::Need;
 
 /// Binds a function of a selection and further arguments as a method whose last is the options.
 template <typename... Arguments, typename Function>
-auto query(Function function, Need need = Need::nothing) {
+auto sampled_query(Function function, Need need = Need::nothing) {
     return [=](Session& self, Arguments... arguments, const SampleOptions& options) {
         return self.use([&](Profile&, Progress& progress) {
             SampleSelection selection(self.samples(), options, progress, need);
@@ -41,7 +41,7 @@ SampleReport list_code(SampleSelection& selection, const std::vector<std::pair<u
     return sampled_code(selection, code, addresses(known), addresses(asked));
 }
 
-std::string diff(const std::vector<Session*>& sessions, const SampleOptions& options) {
+std::string sampled_diff(const std::vector<Session*>& sessions, const SampleOptions& options) {
     if (sessions.size() < 2 || std::ranges::count(sessions, nullptr) != 0)
         fail("A comparison takes two runs or more.");
     return sessions.front()->use([&](Profile&, Progress& progress) {
@@ -64,21 +64,22 @@ void bind_samples(py::module_& module, py::class_<Session>& session) {
              "thread"_a = py::none(), "from_ns"_a = py::none(), "to_ns"_a = py::none(),
              "limit"_a = SampleOptions{}.limit, "misses_only"_a = false);
     session.def_property_readonly("is_sampled", &Session::is_sampled)
-        .def("sampled_summary", query<>(summarise_samples))
-        .def("sampled_top", query<Name, Name>(rank_samples))
-        .def("sampled_objects", query<Name, Name>(rank_samples, Need::addresses))
-        .def("sampled_line", query<const SourceLine&>(sampled_line))
-        .def("sampled_instruction",
-             query<u64>([](SampleSelection& it, u64 pc) { return sampled_instruction(it, {pc}); }))
-        .def("sampled_function", query<const FunctionChoice&>(sampled_function))
-        .def("sampled_var", query<const Target&, Name>(sampled_var, Need::addresses))
-        .def("sampled_source", query<const SourceLine&, std::optional<u32>, bool>(
+        .def("sampled_summary", sampled_query<>(summarise_samples))
+        .def("sampled_top", sampled_query<Name, Name>(rank_samples))
+        .def("sampled_objects", sampled_query<Name, Name>(rank_samples, Need::addresses))
+        .def("sampled_line", sampled_query<const SourceLine&>(sampled_line))
+        .def("sampled_instruction", sampled_query<u64>([](SampleSelection& it, u64 pc) {
+                 return sampled_instruction(it, {pc});
+             }))
+        .def("sampled_function", sampled_query<const FunctionChoice&>(sampled_function))
+        .def("sampled_var", sampled_query<const Target&, Name>(sampled_var, Need::addresses))
+        .def("sampled_source", sampled_query<const SourceLine&, std::optional<u32>, bool>(
                                    [](SampleSelection& it, const SourceLine& line,
                                       std::optional<u32> last, bool whole) {
                                        return sampled_source(it, line, {last, whole});
                                    }))
         .def("sampled_code",
-             query<const std::vector<std::pair<u64, u64>>&, Numbers, Numbers>(list_code))
+             sampled_query<const std::vector<std::pair<u64, u64>>&, Numbers, Numbers>(list_code))
         .def("sampled_pc", sampled_lookup<Name, u64>([](const SampledRun& run, Name name, u64 pc) {
                  return find_sampled_pc(run, name, {pc}).value;
              }))
@@ -112,7 +113,7 @@ void bind_samples(py::module_& module, py::class_<Session>& session) {
              sampled_lookup<Name, u32>([](const SampledRun& run, Name file, u32 line) {
                  return find_line(profile_with_file(run, file), file, line, std::nullopt);
              }));
-    module.def("sampled_diff", diff);
+    module.def("sampled_diff", sampled_diff);
 }
 
 }  // namespace cycleprof

@@ -3,6 +3,7 @@ file(MAKE_DIRECTORY ${headers})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/record SYMBOLIC)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(cycleprof_record STATIC ${sources})
+cycleprof_unite(cycleprof_record)
 target_include_directories(cycleprof_record PUBLIC ${headers})
 target_link_libraries(cycleprof_record PUBLIC cycleprof_indexer)
 

@@ -39,7 +39,10 @@ def _own_code(page: Page, stat: Stat) -> None:
         ),
     ]
     page.table(
-        [*map(Column, ("cycles", "share", "instructions", "CPI")), Column("function", True, "name")],
+        [
+            *map(Column, ("cycles", "share", "instructions", "CPI")),
+            Column("function", True, "name"),
+        ],
         [
             [
                 count(cost["cycles"]),

@@ -73,7 +73,9 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
         ),
         Column("main cause", True, spare=1),
         Column("pc"),
-        Column("function", True, "name") if subject == "functions" else Column("line", True, "place"),
+        Column("function", True, "name")
+        if subject == "functions"
+        else Column("line", True, "place"),
         Column("stalled by", True, "name", spare=4 if by_pc else 2),
         Column("", True, "faint", spare=0 if subject == "insns" else 6),
     ]

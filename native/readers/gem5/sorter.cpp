@@ -5,17 +5,18 @@
 namespace cycleprof::gem5 {
 namespace {
 
-constexpr size_t longest_wait = 1 << 16;
+constexpr size_t widest_disorder = 1 << 16;
 constexpr size_t usual_wait = 1 << 12;
 
 }  // namespace
 
 void Sorter::add(u64 sequence, const Commit* commit) {
-    slots_.resize(longest_wait);
+    slots_.resize(widest_disorder);
     const bool is_late = sequence < first_ && first_ != no_sequence &&
-                         (has_passed_any_ || end_ - sequence > longest_wait);
+                         (has_passed_any_ || end_ - sequence > widest_disorder);
     // One that comes after its turn has been counted as a hole.
-    if (is_late && first_ - sequence <= longest_wait && at(sequence).sequence != sequence) return;
+    if (is_late && first_ - sequence <= widest_disorder && at(sequence).sequence != sequence)
+        return;
     if (is_late || at(sequence).sequence == sequence || sequence == no_sequence) {
         reject_line(
             "sequence number {} comes twice. O3PipeView alone cannot tell CPUs apart: add "
@@ -23,8 +24,8 @@ void Sorter::add(u64 sequence, const Commit* commit) {
             sequence);
     }
     first_ = std::min(first_, sequence);
-    while (sequence - first_ >= longest_wait && held_count_ != 0) pass_first();
-    if (sequence - first_ >= longest_wait) {
+    while (sequence - first_ >= widest_disorder && held_count_ != 0) pass_first();
+    if (sequence - first_ >= widest_disorder) {
         hole_since_ = true;
         first_ = sequence - usual_wait;
     }
