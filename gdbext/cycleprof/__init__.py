@@ -12,6 +12,6 @@ except ModuleNotFoundError as error:
         f"{__path__[0]} has no core that was built for Python {sys.version.split()[0]}. "
         "Import it from build/lib/cycleprof, in the same version of Python as GDB's."
     ) from error
-from .api import Part, Trace
+from .api import Part, Samples, Trace
 
-__all__ = ["Error", "Part", "Trace"]
+__all__ = ["Error", "Part", "Samples", "Trace"]

@@ -6,8 +6,8 @@ import json
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Union, cast, overload
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Literal, TypeVar, Union, cast, overload
 
 from . import _native
 from .errors import UserError
@@ -23,6 +23,7 @@ from .results import (
     Summary,
     VarReport,
 )
+from .samples import results as sampled
 from .study_results import Diff, FunctionReport, Stat, WhatIf, Why
 from .thresholds import THRESHOLDS
 
@@ -31,6 +32,15 @@ Path = Union[str, "os.PathLike[str]"]
 Object = Union[str, range]
 # A source file, or the end of its path, and a line.
 Line = tuple[str, int]
+
+SummaryType = TypeVar("SummaryType")
+LineType = TypeVar("LineType")
+VarType = TypeVar("VarType")
+FunctionType = TypeVar("FunctionType")
+DiffType = TypeVar("DiffType")
+TableType = TypeVar("TableType")
+
+_HEXADECIMAL = ("pc", "address")
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,19 @@ class Part:
     last_cycle: int | None = None  # Included.
     thread: int | None = None
     function: str | None = None  # Its calls, with their callees.
+    # Of perf's samples: as -event and -time.
+    event: str | None = None
+    first_ns: int | None = None
+    last_ns: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("first_cycle", "last_cycle", "first_ns", "last_ns", "thread"):
+            _check_range(name, getattr(self, name), 32 if name == "thread" else 63)
+
+
+def _check_range(what: str, number: int | None, bits: int) -> None:
+    if number is not None and not 0 <= number < 2**bits:
+        raise _native.Error(f"{what} is {'negative' if number < 0 else 'too large'}.")
 
 
 WHOLE = Part()
@@ -50,9 +73,19 @@ def _encoded(path: Path | None) -> bytes | None:
     return None if path is None else os.fsencode(path)
 
 
-class Trace:
-    """A trace or an index of one. It is indexed first if need be, as by `cycleprof index`, whose
-    options these are. Anything that it refuses raises `cycleprof.Error`."""
+def _sample_options(part: Part, limit: int, misses: bool = False) -> _native.SampleOptions:
+    _check_range("limit", limit, 63)
+    if (part.first_cycle, part.last_cycle, part.function) != (None, None, None):
+        raise _native.Error(
+            "Cycles and a function's calls need a full trace. Samples have first_ns and last_ns."
+        )
+    return _native.SampleOptions(
+        part.event or "", part.thread, part.first_ns, part.last_ns, limit, misses
+    )
+
+
+class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, TableType]):
+    """The queries that both a trace and samples answer, each with results of its own shape."""
 
     def __init__(
         self,
@@ -77,11 +110,164 @@ class Trace:
             other_elves=[os.fsencode(it) for it in other_elves],
             more_traces=[os.fsencode(it) for it in other_cores],
         )
-        for warning in self._core.opening_warnings + self.summary()["warnings"]:
+        summary: Any = self.summary()
+        for warning in self._core.opening_warnings + summary["warnings"]:
             warnings.warn(warning, stacklevel=2)
 
-    def summary(self, *, part: Part = WHOLE) -> Summary:
-        return cast(Summary, json.loads(self._core.summary(self._options(part))))
+    @property
+    def is_sampled(self) -> bool:
+        return self._core.is_sampled
+
+    def summary(self, *, part: Part = WHOLE) -> SummaryType:
+        return cast(SummaryType, self._ask("summary", part=part))
+
+    def line(
+        self, file: str, line: int, *, misses: bool = False, limit: int = 10, part: Part = WHOLE
+    ) -> LineType:
+        """Here and elsewhere, a limit of 0 is none."""
+        found = self._line((file, line))
+        return cast(LineType, self._ask("line", found, part=part, limit=limit, misses=misses))
+
+    def var(
+        self, of: Object, *, by: str = "", misses: bool = False, limit: int = 10, part: Part = WHOLE
+    ) -> VarType:
+        """`by` is "field", "element", "row", "cache-line", "set" or "page"."""
+        found = self._target(of)
+        return cast(VarType, self._ask("var", found, by, part=part, limit=limit, misses=misses))
+
+    def func(self, name: str, *, limit: int = 10, part: Part = WHOLE) -> FunctionType:
+        found = self._function(name)
+        return cast(FunctionType, self._ask("function", found, part=part, limit=limit))
+
+    def diff(
+        self, *others: _Run[Any, Any, Any, Any, Any, Any], limit: int = 10, part: Part = WHOLE
+    ) -> DiffType:
+        """The changes are the last run minus this one."""
+        if not others:
+            raise _native.Error("Name the other run: diff(Trace(...)).")
+        if any(it.is_sampled != self.is_sampled for it in others):
+            raise _native.Error("A trace and samples cannot be compared.")
+        runs = (self, *others)
+        if not self.is_sampled:
+            answer = _native.diff([(it._core, it._options(part, limit)) for it in runs])
+        elif part.thread is None:
+            answer = _native.sampled_diff([it._core for it in runs], _sample_options(part, limit))
+        else:
+            raise _native.Error("A thread does not carry over: each run has numbers of its own.")
+        result = json.loads(answer)
+        result["same_program"] = all(it._elf == self._elf for it in others)
+        return cast(DiffType, result)
+
+    def accesses(
+        self,
+        of: Object | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        misses: bool = False,
+        part: Part = WHOLE,
+    ) -> TableType:
+        """Each load, store and atomic in the order of their commits, or each sample of an event
+        that has addresses, as a list for each column."""
+        target = None if of is None else self._target(of)
+        wanted = None if columns is None else list(columns)
+        if self.is_sampled:
+            return cast(TableType, self._sampled_accesses(target, wanted, misses, part))
+        options = self._options(part, misses=misses)
+        return cast(TableType, self._core.accesses(target, wanted, options))
+
+    def _sampled_accesses(
+        self, target: _native.Target | None, columns: list[str] | None, misses: bool, part: Part
+    ) -> dict[str, list[object]]:
+        known = list(sampled.Accesses.__annotations__)
+        for name in set(columns or ()).difference(known):
+            raise _native.Error(f'There is no column "{name}". Samples have {", ".join(known)}.')
+        if target is None:
+            part = replace(part, event=self._top("vars", "", 1, part)["event"])
+        query = ("summary",) if target is None else ("var", target, "page")
+        history = self._ask(*query, part=part, limit=0, misses=misses)["history"]
+        return {
+            name: [
+                int(it[name], 16) if name in _HEXADECIMAL and it[name] else it[name]
+                for it in history
+            ]
+            for name in (known if columns is None else columns)
+        }
+
+    def _top(self, subject: str, sort: str, limit: int, part: Part) -> Any:
+        if not self.is_sampled:
+            return self._ask("top", subject, sort, part=part, limit=limit)
+        if subject in ("loops", "branches"):
+            self._core.require_full_trace(f"A ranking of {subject}")
+        sort = "miss_samples" if sort == "misses" else sort or "value"
+        query = "objects" if subject == "vars" else "top"
+        return self._ask(query, subject, sort, part=part, limit=limit)
+
+    def _ask(
+        self, query: Any, *arguments: object, part: Part, limit: int = 10, misses: bool = False
+    ) -> Any:
+        """`query` names a method of the core's."""
+        choose = _sample_options if self.is_sampled else self._options
+        method = getattr(self._core, f"sampled_{query}" if self.is_sampled else query)
+        return json.loads(method(*arguments, choose(part, limit, misses)))
+
+    def _options(self, part: Part, limit: int = 10, misses: bool = False) -> _native.Options:
+        _check_range("limit", limit, 63)
+        if (part.event, part.first_ns, part.last_ns) != (None, None, None):
+            raise _native.Error("An event or a time is for perf's samples. A trace has cycles.")
+        calls = None
+        if part.function is not None:
+            function = self._function(part.function)
+            calls = self._core.region_of_calls(
+                f"calls of {function.name}", function, _native.Options()
+            )
+        return _native.Options(
+            part.first_cycle, part.last_cycle, part.thread, limit, misses, focus=calls
+        )
+
+    def _function(self, name: str) -> _native.Function:
+        core = self._core
+        found = core.find_sampled_function(name) if self.is_sampled else core.find_function(name)
+        if found is None:
+            raise _native.Error(f'No function called {name} runs. top("functions") lists them.')
+        return found
+
+    def _line(self, line: Line) -> _native.Line:
+        if not 0 < line[1] < 2**31:
+            raise _native.Error(f"There is no line {line[1]}.")
+        if self.is_sampled:
+            return self._core.find_sampled_line(os.fsencode(line[0]), line[1])
+        return self._core.find_line(os.fsencode(line[0]), line[1], None)
+
+    def _target(self, of: Object) -> _native.Target:
+        if isinstance(of, range):
+            if of.step != 1 or not 0 <= of.start < of.stop < 2**64:
+                raise _native.Error(f"{of} is not a range of addresses.")
+            size = of.stop - of.start
+            return Bytes(f"{of.start:#x},+{size}", span=(of.start, size)).target()
+        found: list[Candidate] = json.loads(self._core.find_objects(of))
+        found = [it for it in found if not it["is_foreign"]] or found
+        if any(it["kind"] == "global" for it in found):
+            # A global hides any local of its name, but stands for the blocks that it received.
+            found = [it for it in found if it["kind"] == "global" or it["address"] == 0]
+        if found:
+            try:
+                return whole(one_meaning(of, found)).target()
+            except UserError as error:
+                raise _native.Error(str(error)) from None
+        span = self._core.find_symbol(of)
+        if span is None:
+            raise _native.Error(
+                self._core.explain_local(of)
+                or f'No object is called {of}. top("vars") lists them; an expression needs GDB.'
+            )
+        return Bytes(of, span=span, is_static=True).target()
+
+
+class Trace(_Run[Summary, LineReport, VarReport, FunctionReport, Diff, Accesses]):
+    """A trace or an index of one. It is indexed first if need be, as by `cycleprof index`, whose
+    options these are. Anything that it refuses raises `cycleprof.Error`.
+
+    It opens perf's samples too, and then answers as `Samples` does, which has their types."""
 
     @overload
     def top(
@@ -109,32 +295,17 @@ class Trace:
     def top(
         self, subject: str = "lines", *, sort: str = "", limit: int = 10, part: Part = WHOLE
     ) -> Ranking:
-        """`sort` is a key of the rows, or a cause. Here and below, a limit of 0 is none."""
-        return cast(Ranking, json.loads(self._core.top(subject, sort, self._options(part, limit))))
-
-    def line(
-        self, file: str, line: int, *, misses: bool = False, limit: int = 10, part: Part = WHOLE
-    ) -> LineReport:
-        answer = self._core.line(self._line((file, line)), self._options(part, limit, misses))
-        return cast(LineReport, json.loads(answer))
-
-    def var(
-        self, of: Object, *, by: str = "", misses: bool = False, limit: int = 10, part: Part = WHOLE
-    ) -> VarReport:
-        """`by` is "field", "element", "row", "cache-line", "set" or "page"."""
-        answer = self._core.var(self._target(of), by, self._options(part, limit, misses))
-        return cast(VarReport, json.loads(answer))
-
-    def func(self, name: str, *, limit: int = 10, part: Part = WHOLE) -> FunctionReport:
-        answer = self._core.function(self._function(name), self._options(part, limit))
-        return cast(FunctionReport, json.loads(answer))
+        """`sort` is a key of the rows, or a cause."""
+        return cast(Ranking, self._top(subject, sort, limit, part))
 
     def stat(self, *, clock_hz: float | None = None, part: Part = WHOLE) -> Stat:
+        self._core.require_full_trace("stat()")
         if clock_hz is not None and not 0 < clock_hz < float("inf"):
             raise _native.Error(f"A clock cannot run at {clock_hz} Hz.")
         return cast(Stat, json.loads(self._core.stat(clock_hz, "clock_hz", self._options(part))))
 
     def why(self, *, limit: int = 10, part: Part = WHOLE) -> Why:
+        self._core.require_full_trace("why()")
         shares = [default / 100 for default, _ in THRESHOLDS.values()]
         return cast(Why, json.loads(self._core.why(shares, self._options(part, limit))))
 
@@ -146,6 +317,7 @@ class Trace:
         predict: Sequence[Line] = (),
         part: Part = WHOLE,
     ) -> WhatIf:
+        self._core.require_full_trace("whatif()")
         if not (hit or hit_lines or predict):
             raise _native.Error("Name what goes better: hit, hit_lines or predict.")
         hitting, predicted = (
@@ -156,79 +328,33 @@ class Trace:
         answer = self._core.whatif(objects, hitting, predicted, self._options(part))
         return cast(WhatIf, json.loads(answer))
 
-    def diff(self, *others: Trace, limit: int = 10, part: Part = WHOLE) -> Diff:
-        """The changes are the last run minus this one."""
-        if not others:
-            raise _native.Error("Name the other run: diff(Trace(...)).")
-        runs = [(it._core, it._options(part, limit)) for it in (self, *others)]
-        result: Diff = json.loads(_native.diff(runs))
-        result["same_program"] = all(it._elf == self._elf for it in others)
-        return result
 
-    def accesses(
+class Samples(
+    _Run[
+        sampled.Summary,
+        sampled.LineReport,
+        sampled.VarReport,
+        sampled.FunctionReport,
+        sampled.Diff,
+        sampled.Accesses,
+    ]
+):
+    """A perf.data, the text of perf script, or an index of either."""
+
+    def __init__(
+        self, recording: Path, elf: Path | None = None, *, other_elves: Sequence[Path] = ()
+    ) -> None:
+        super().__init__(recording, elf, other_elves=other_elves)
+        if not self.is_sampled:
+            raise _native.Error(f"{os.fspath(recording)} is a simulator's trace: use Trace.")
+
+    def top(
         self,
-        of: Object | None = None,
+        subject: Literal["lines", "functions", "insns", "vars"] = "lines",
         *,
-        columns: Sequence[str] | None = None,
-        misses: bool = False,
+        sort: str = "",
+        limit: int = 10,
         part: Part = WHOLE,
-    ) -> Accesses:
-        """Each load, store and atomic in the order of their commits, as a list for each column."""
-        target = None if of is None else self._target(of)
-        wanted = None if columns is None else list(columns)
-        table: Any = self._core.accesses(target, wanted, self._options(part, misses=misses))
-        return cast(Accesses, table)
-
-    def _options(self, part: Part, limit: int = 10, misses: bool = False) -> _native.Options:
-        for what, number, bits in (
-            ("limit", limit, 63),
-            ("first_cycle", part.first_cycle, 63),
-            ("last_cycle", part.last_cycle, 63),
-            ("thread", part.thread, 32),
-        ):
-            if number is not None and not 0 <= number < 2**bits:
-                raise _native.Error(f"{what} is {'negative' if number < 0 else 'too large'}.")
-        calls = None
-        if part.function is not None:
-            function = self._function(part.function)
-            calls = self._core.region_of_calls(
-                f"calls of {function.name}", function, _native.Options()
-            )
-        return _native.Options(
-            part.first_cycle, part.last_cycle, part.thread, limit, misses, focus=calls
-        )
-
-    def _function(self, name: str) -> _native.Function:
-        found = self._core.find_function(name)
-        if found is None:
-            raise _native.Error(f'No function called {name} runs. top("functions") lists them.')
-        return found
-
-    def _line(self, line: Line) -> _native.Line:
-        if not 0 < line[1] < 2**31:
-            raise _native.Error(f"There is no line {line[1]}.")
-        return self._core.find_line(os.fsencode(line[0]), line[1], None)
-
-    def _target(self, of: Object) -> _native.Target:
-        if isinstance(of, range):
-            if of.step != 1 or not 0 <= of.start < of.stop < 2**64:
-                raise _native.Error(f"{of} is not a range of addresses.")
-            size = of.stop - of.start
-            return Bytes(f"{of.start:#x},+{size}", span=(of.start, size)).target()
-        found: list[Candidate] = json.loads(self._core.find_objects(of))
-        found = [it for it in found if not it["is_foreign"]] or found
-        if any(it["kind"] == "global" for it in found):
-            # A global hides any local of its name, but stands for the blocks that it received.
-            found = [it for it in found if it["kind"] == "global" or it["address"] == 0]
-        if found:
-            try:
-                return whole(one_meaning(of, found)).target()
-            except UserError as error:
-                raise _native.Error(str(error)) from None
-        span = self._core.find_symbol(of)
-        if span is None:
-            raise _native.Error(
-                self._core.explain_local(of)
-                or f'No object is called {of}. top("vars") lists them; an expression needs GDB.'
-            )
-        return Bytes(of, span=span, is_static=True).target()
+    ) -> sampled.Ranking:
+        """`sort` is "value", "samples", "inclusive", "latency" or "misses"."""
+        return cast(sampled.Ranking, self._top(subject, sort, limit, part))

@@ -239,10 +239,12 @@ void add_export_command(CLI::App& app) {
     add_path(*command, "-o,--output", "FILE", given->output, "Where to write it [standard output]");
     add_view_options(*command, *given);
     add("--table", "NAME", given->table,
-        "csv: lines, functions, objects, loops, branches, insns or accesses [lines]");
+        "csv: lines, functions, objects, loops, branches, insns, accesses or samples [lines]");
     add("--object", "NAME", given->object, "csv: only the accesses to this object");
     command->add_flag("--misses", given->misses_only, "csv: only the loads that missed");
-    add("--event", "KEY", given->event, "folded: what to count, such as load_misses [cycles]");
+    add("--event", "KEY", given->event,
+        "folded: what to count, such as load_misses [cycles]. Samples: which event [the first]");
+    add("--time", "FROM..TO", given->time, "Samples: only those in these seconds, or ms or us");
     add("--min-cycles", "N", given->least_cycles, "perfetto: leave out shorter calls");
     command->footer("For example: cycleprof export prog.cpx --format callgrind -o callgrind.out");
     command->callback([given] { run_export(*given); });

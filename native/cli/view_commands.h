@@ -24,6 +24,7 @@ struct ViewRequest {
 struct ExportRequest : ViewRequest {
     std::string format;
     std::string event;
+    std::string time;
     std::string table;
     std::string object;
     std::string least_cycles;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import gdb
@@ -39,11 +40,14 @@ class Pass:
 class Watcher:
     """What calls and passes have in common. A subclass says where they start and end."""
 
+    nouns = "pass", "passes"
+
     def __init__(self, meter: Meter, most: int = 0) -> None:
         self.passes: list[Pass] = []
         self.traps = Traps(self._on_hit)
         self.is_done = False
-        self._meter, self._most = meter, most
+        self.on_progress: Callable[[int], None] = lambda passes: None
+        self._meter, self.most = meter, most
         self._open: dict[int, list[Pass]] = collections.defaultdict(list)
         self._stops: dict[int, int] = collections.defaultdict(int)
         self._jumps: set[int] = set()
@@ -122,6 +126,7 @@ class Watcher:
         self._arrive(pc, thread, now)
         self._plant()
         self.is_done = self.is_done or (self._is_full() and not any(self._open.values()))
+        self.on_progress(len(self.passes))
         return self.is_done
 
     def _follow_unwinding(self, pc: int, thread: int, now: Reading) -> None:
@@ -136,7 +141,7 @@ class Watcher:
                 self._end(it, thread, now, is_partial=True)
 
     def _is_full(self) -> bool:
-        return 0 < self._most <= len(self.passes)
+        return 0 < self.most <= len(self.passes)
 
     def _drop_jumped_out_of(self, thread: int, sp: int) -> None:
         for it in list(self._open[thread]):

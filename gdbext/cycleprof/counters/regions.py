@@ -10,6 +10,8 @@ from .passes import Pass, Watcher
 
 
 class Calls(Watcher):
+    nouns = "call", "calls"
+
     def __init__(self, meter: Meter, name: str, most: int = 0, outermost: bool = False) -> None:
         super().__init__(meter, most)
         self.name, self._outermost = name, outermost

@@ -111,6 +111,7 @@ def of_region(
         "calling_threads": callers,
         "threads": threads,
         "ended_by": ending.reason,
+        "interrupted": ending.is_interrupted,
         "exit_status": ending.status,
         **base,
         "per_call": [listed(it) for it in passes],

@@ -58,6 +58,7 @@ class RegionCounts(Counted):
     calling_threads: int
     threads: str
     ended_by: str
+    interrupted: bool
     exit_status: int | None
     per_call: list[PassRow]
     warnings: list[str]

@@ -15,6 +15,7 @@ from ..errors import UserError
 from ..gdb_tools import diverted, listening, setting, speaks_mi
 from .meter import Meter
 from .passes import Watcher
+from .progress import Progress
 
 
 class Voice(enum.Enum):
@@ -29,6 +30,7 @@ class Voice(enum.Enum):
 class Ending:
     reason: str = "stop"  # Or "exit", "signal" that killed it, or "count".
     status: int | None = None  # As a shell has it.
+    is_interrupted: bool = False
 
 
 class _Run:
@@ -37,6 +39,7 @@ class _Run:
         self._meter, self._watcher, self._voice = meter, watcher, voice
         self._undo = contextlib.ExitStack()
         self._has_begun = False
+        watcher.on_progress = Progress(watcher.nouns, watcher.most, self._say).note
 
     def _listen(self, registry: object, work: Callable[[], None]) -> None:
         def listener(event: object) -> None:
@@ -51,11 +54,25 @@ class _Run:
     def _on_exit(self, event: Any) -> None:
         if event.inferior is not self._meter.inferior:
             return
-        signal = gdb.convenience_variable("_exitsignal")
+        number = gdb.convenience_variable("_exitsignal")
         if hasattr(event, "exit_code"):
             self.ending = Ending("exit", event.exit_code)
         else:
-            self.ending = Ending("signal", None if signal is None else 128 + int(signal))
+            self.ending = Ending("signal", None if number is None else 128 + int(number))
+
+    def _on_stop(self, event: object) -> None:
+        self.ending.is_interrupted = getattr(event, "stop_signal", "") == "SIGINT"
+
+    def _say(self, line: str) -> None:
+        """Unless the voice is the usual one, GDB holds back what it is given until the end."""
+        if self._voice is Voice.USUAL:
+            gdb.write(line + "\n", gdb.STDERR)
+            return
+        with contextlib.suppress(OSError):
+            if speaks_mi():
+                os.write(1, f'&"{line}\\n"\n'.encode())
+            else:
+                os.write(2, f"{line}\n".encode())
 
     def _take_stock(self) -> None:
         """A new process starts as a shell, and is the program once GDB has its first library."""
@@ -78,6 +95,7 @@ class _Run:
             self._undo.callback(self._watcher.traps.remove)
             self._undo.enter_context(setting("backtrace past-main", "on"))
             self._undo.enter_context(listening(gdb.events.exited, self._on_exit))
+            self._undo.enter_context(listening(gdb.events.stop, self._on_stop))
             self._listen(gdb.events.new_objfile, self._take_stock)
             self._listen(gdb.events.clear_objfiles, self._watcher.forget_places)
             self._listen(gdb.events.new_thread, self._watcher.note_new_thread)
@@ -86,10 +104,12 @@ class _Run:
                 self._take_stock()
                 self._watcher.look_here()
             # Ctrl-C that falls between two stops ends the count as it would at any other time.
-            with contextlib.suppress(KeyboardInterrupt):
+            try:
                 said = gdb.execute(command, to_string=self._voice is not Voice.USUAL)
                 if said and self._voice is Voice.ASIDE:
                     gdb.write(said, gdb.STDERR)
+            except KeyboardInterrupt:
+                self.ending.is_interrupted = True
 
 
 def run(meter: Meter, watcher: Watcher, voice: Voice) -> Ending:
@@ -101,5 +121,6 @@ def run(meter: Meter, watcher: Watcher, voice: Voice) -> Ending:
     failure = watcher.traps.failure
     if failure is not None and not isinstance(failure, KeyboardInterrupt):
         raise failure
+    one.ending.is_interrupted |= failure is not None
     watcher.finish(has_exited=one.ending.reason == "exit")
     return Ending("count") if watcher.is_done and meter.inferior.pid else one.ending

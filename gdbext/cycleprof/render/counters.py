@@ -90,7 +90,9 @@ def _headline(page: Page, result: RegionCounts, noun: tuple[str, str]) -> None:
     if result["partial_calls"]:
         cut = counted(result["partial_calls"], f"{noun[0]} is", f"{noun[1]} are")
         page.text(f"{cut} partial, and in the total only: the end was never reached.", "hot")
-    if result["ended_by"] == "stop":
+    if result["interrupted"]:
+        page.text(f"Interrupted: these are the {noun[1]} so far.", "hot")
+    elif result["ended_by"] == "stop":
         page.text("The program stopped for another reason, and counting ended there.", "hot")
     elif result["ended_by"] == "signal":
         page.text("The program was killed by a signal.", "hot")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
 
 from ..results import LineReport
 from ..study_results import ListedLine, Listing
@@ -12,7 +12,7 @@ from .numbers import count, counted, percent
 from .page import Page
 
 _BAR = 6
-_ROOMY = 100
+ROOMY = 100
 # The lines of the pane that come before its history's entries.
 _ABOVE_HISTORY = 4
 _LONGEST_HISTORY = 10
@@ -22,6 +22,19 @@ class Marks(NamedTuple):
     cursor: int
     frame: int
     breakpoints: Collection[int]
+
+
+class Margin(NamedTuple):
+    """The figures beside a file's lines. Its widths are the whole file's, so that nothing shifts
+    as it scrolls."""
+
+    titles: Sequence[str]
+    widths: Sequence[int]
+    cells: Callable[[Any], list[str]]
+    # A row's cost, as a share of the costliest's.
+    heat: Callable[[Any], float]
+    # What the shares are of.
+    whole: str
 
 
 def _heat(share: float) -> str:
@@ -37,29 +50,37 @@ def _figures(row: ListedLine, listed: Listing, is_roomy: bool) -> list[str]:
     return figures + more * is_roomy
 
 
-def render_source(
-    page: Page, listed: Listing, rows: Sequence[ListedLine], marks: Marks, left: int
-) -> str:
-    """`rows` are those in sight, from their column `left` on."""
-    is_roomy = page.width >= _ROOMY
+def margin_of(listed: Listing, width: int) -> Margin:
+    is_roomy, coverage = width >= ROOMY, listed["coverage"]
     hottest = max(it["cycles"] for it in listed["rows"])
     busiest = max(it["executions"] for it in listed["rows"])
-    titles = ["cycles", "share", *["runs", "misses"] * is_roomy]
-    # They are the file's, so that nothing shifts as it scrolls.
-    widths = [max(len(count(hottest)), 7), 6, *[max(len(count(busiest)), 6)] * 2]
+    return Margin(
+        ["cycles", "share", *["runs", "misses"] * is_roomy],
+        [max(len(count(hottest)), 7), 6, *[max(len(count(busiest)), 6)] * 2],
+        lambda row: _figures(row, listed, is_roomy),
+        lambda row: row["cycles"] / (hottest or 1),
+        f"{coverage['focus'] or 'the run'}: {counted(coverage['cycles'], 'cycle')}",
+    )
+
+
+def render_source(
+    page: Page, listed: Listing, margin: Margin, rows: Sequence[ListedLine], marks: Marks, left: int
+) -> str:
+    """`rows` are those in sight, from their column `left` on."""
+    titles = list(margin.titles)
     digits = max(len(str(len(listed["rows"]))), 4)
 
     def aligned(cells: list[str]) -> str:
         padded = cells + [""] * (len(titles) - len(cells))
-        return " ".join(it.rjust(width) for it, width in zip(padded, widths)) + " "
+        return " ".join(it.rjust(width) for it, width in zip(padded, margin.widths)) + " "
 
     page.spans((aligned(titles) + "line".rjust(_BAR + 2 + digits), "faint"))
     for row in rows:
-        number, share = row["line"], row["cycles"] / (hottest or 1)
+        number, share = row["line"], margin.heat(row)
         is_cursor = number == marks.cursor
         mark = ">" if number == marks.frame else "*" if is_cursor else " "
         page.spans(
-            (aligned(_figures(row, listed, is_roomy)), "" if row["state"] == "ran" else "faint"),
+            (aligned(margin.cells(row)), "" if row["state"] in ("ran", "sampled") else "faint"),
             (page.bar(share, _BAR), _heat(share)),
             ("b" if number in marks.breakpoints else " ", "hot"),
             (mark, "strong"),
@@ -69,8 +90,7 @@ def render_source(
     title = names.short_file(listed["file"])
     if listed["rows"][0]["text"] is None:
         return f"{title} is not found: see help directory"
-    coverage = listed["coverage"]
-    return f"{title} ({coverage['focus'] or 'the run'}: {counted(coverage['cycles'], 'cycle')})"
+    return f"{title} ({margin.whole})"
 
 
 def history_length(height: int) -> int:

@@ -54,7 +54,7 @@ def _options(arguments: Arguments) -> _native.SampleOptions:
 
 def _show(result: Result, arguments: Arguments, render: Callable[[Page, Result], None]) -> None:
     if "json" in arguments.values:
-        Page.print_unwrapped(json.dumps(result, separators=(",", ":")))
+        command.show_json(result, arguments)
         return
     page = Page(command.limit_of(arguments))
     render(page, result)
@@ -81,8 +81,6 @@ def _top(arguments: Arguments) -> None:
     if subject in ("loops", "branches"):
         run.require_full_trace(f"prof-top {subject}")
     sort = options.expand(arguments.values.get("sort", "value"), _SORT_KEYS, "sort key")
-    if sort == "inclusive" and subject not in ("lines", "functions"):
-        raise UserError("Only lines and functions have an inclusive figure.")
     rank = run.sampled_objects if subject == "vars" else run.sampled_top
     answer = rank(subject, "miss_samples" if sort == "misses" else sort, _options(arguments))
     ranking: Ranking = json.loads(answer)

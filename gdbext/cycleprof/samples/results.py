@@ -80,6 +80,25 @@ class Entry(Names):
     latency: int | None
 
 
+class Accesses(TypedDict, total=False):
+    """A table of samples, as its columns."""
+
+    time_ns: list[int]
+    thread: list[int]
+    module: list[str]
+    pc: list[int]
+    file: list[str | None]
+    line: list[int | None]
+    function: list[str | None]
+    value: list[int]
+    access: list[str | None]
+    address: list[int | None]
+    element: list[str | None]
+    latency: list[int | None]
+    missed: list[bool | None]
+    served_by: list[str | None]
+
+
 class Timeline(TypedDict):
     samples: list[int]
 

@@ -13,9 +13,12 @@ from ..errors import UserError
 from ..gdb_tools import run_gdb
 from ..render import listing
 from ..replay import target
+from ..samples.render import figures
 
 # How far past the cursor to list a file whose text is not found.
 _UNSEEN_LINES = 1000
+# Each takes a scan of the samples, and a row of the pane.
+_OTHER_EVENTS = 3
 
 
 class Place(NamedTuple):
@@ -43,16 +46,21 @@ def _answer(command: str, *words: str) -> Any:
 def _costliest_place() -> Place | None:
     try:
         costliest = _answer("prof-list")
-        found = gdb.decode_line(Place(costliest["file"], costliest["line"]).linespec)[1] or ()
     except (UserError, _native.Error, gdb.error):
         return None
-    return Place(found[0].symtab.fullname(), costliest["line"])
+    with contextlib.suppress(gdb.error):
+        found = gdb.decode_line(Place(costliest["file"], costliest["line"]).linespec)[1] or ()
+        return Place(found[0].symtab.fullname(), costliest["line"])
+    # Samples cover libraries too, which a GDB with no process has not read.
+    return Place(costliest["path"], costliest["line"]) if session.is_sampled() else None
 
 
 def _instruction() -> str:
     """The selected frame's, or else the costliest."""
     if session.has_process():
         return "*$pc"
+    if session.is_sampled():
+        return "*" + figures.address(_answer("prof-top", "-limit", "1", "insns")["rows"][0])
     rows = _answer("prof-disas")["rows"]
     return "*" + str(next(it["pc"] for it in rows if it["asked"]))
 
@@ -81,7 +89,7 @@ class Cursor:
         self._instant: object = None
         self._listed: Place | None = None
         self._files: dict[str, Any] = {}
-        self._report: tuple[object, Any] = (None, None)
+        self._reports: tuple[object, list[Any]] = (None, [])
 
     def follow(self) -> None:
         trace = session.current()
@@ -131,10 +139,13 @@ class Cursor:
         """prof-disas's result around the instruction."""
         return _answer("prof-disas", _instruction())
 
-    def report(self, entries: int) -> Any:
-        """prof-line's result, with so many entries of its history."""
+    def reports(self, entries: int) -> list[Any]:
+        """prof-line's result, with so many entries of its history. Of samples, one for each event."""
         wanted = (self._run, self._instant, self.place, entries)
-        if self._report[0] != wanted:
-            where = self.place.linespec if self.place else _instruction()
-            self._report = wanted, _answer("prof-line", "-limit", str(entries), where)
-        return self._report[1]
+        if self._reports[0] != wanted:
+            words = "-limit", str(entries), self.place.linespec if self.place else _instruction()
+            first = _answer("prof-line", *words)
+            events = first["coverage"].get("other_events", [])[:_OTHER_EVENTS]
+            others = [_answer("prof-line", "-event", it, *words) for it in events]
+            self._reports = wanted, [first, *others]
+        return self._reports[1]

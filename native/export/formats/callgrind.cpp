@@ -1,7 +1,9 @@
-// Callgrind's format, version 1, with a position for each instruction.
+// A trace's costs or a recording's samples, by function, instruction and call, for KCachegrind.
 #include <algorithm>
+#include <set>
 
 #include "export/figures.h"
+#include "export/formats/callgrind_file.h"
 #include "export/formats/formats.h"
 #include "query/rows.h"
 #include "query/sums.h"
@@ -11,55 +13,52 @@
 namespace cycleprof {
 namespace {
 
-constexpr const char* unknown_name = "???";
+using callgrind::Procedure;
+using callgrind::Spot;
 
-/// Gives a name in full once, and by its number from then on.
-class Names {
+/// The catalog's code, by Callgrind's names.
+class Code {
 public:
-    std::string operator()(const std::string& name) {
-        const auto [entry, added] = numbers_.try_emplace(name, numbers_.size() + 1);
-        if (!added) return fmt::format("({})", entry->second);
-        return fmt::format("({}) {}", entry->second,
-                           name.empty() ? unknown_name : on_one_line(name));
-    }
-
-private:
-    std::map<std::string, size_t> numbers_;
-};
-
-struct Procedure {
-    std::string object;
-    std::string file;
-    std::string name;
-
-    friend auto operator<=>(const Procedure&, const Procedure&) = default;
-};
-
-struct Spot {
-    std::string file;
-    u32 line = 0;
-    Address pc;
-
-    friend auto operator<=>(const Spot&, const Spot&) = default;
-};
-
-struct SpotCosts {
-    Cost self;
-    std::vector<const CallEdge*> calls;
-};
-
-class CallgrindWriter {
-public:
-    CallgrindWriter(Selection& selection, Output& output)
-        : selection_(selection),
-          index_(selection.index()),
-          output_(output),
-          figures_(known_figures(index_)),
-          rounders_(figures_.begin(), figures_.end()),
-          graph_(trace_call_graph(selection)) {
+    explicit Code(const Profile& profile) : profile_(profile), index_(profile.index()) {
         for (const Function& function : index_.functions())
             ++namesakes_[index_.text(function.name)];
     }
+
+    [[nodiscard]] Spot spot_of(OpId op, Address pc) const {
+        const u32 id = profile_.ranked_place(op);
+        const Place place = id == no_id ? Place{} : index_.places()[id];
+        return {path_of(place.file), place.line, pc};
+    }
+
+    [[nodiscard]] Procedure procedure(std::string object, u32 id) const {
+        const Function& function = index_.functions()[id];
+        const std::string name = index_.text(function.name);
+        // Overloads and clones differ only in their symbols.
+        const bool is_plain = namesakes_.at(name) == 1 || function.symbol.size == 0;
+        return {std::move(object), path_of(index_.routines()[function.routine].file),
+                is_plain ? name : demangle(index_.text(function.symbol))};
+    }
+
+private:
+    [[nodiscard]] std::string path_of(u32 file) const {
+        return file == no_id ? "" : index_.text(index_.files()[file].full_path);
+    }
+
+    const Profile& profile_;
+    const Index& index_;
+    std::map<std::string, size_t> namesakes_;
+};
+
+class TraceWriter {
+public:
+    TraceWriter(Selection& selection, Output& output)
+        : selection_(selection),
+          index_(selection.index()),
+          code_(selection.profile()),
+          figures_(known_figures(index_)),
+          rounders_(figures_.begin(), figures_.end()),
+          graph_(trace_call_graph(selection)),
+          file_(index_, output) {}
 
     void write() {
         const std::span<const Cost> costs = selection_.totals().ops;
@@ -74,58 +73,43 @@ public:
         if (rest.ticks() != 0) procedures[{.name = std::string(unattributed_name)}][{}].self = rest;
         total += rest;
         write_header(total);
-        for (const auto& [procedure, spots] : procedures) write_procedure(procedure, spots);
-        output_.print("\ntotals:{}\n", rounded(total));
+        for (const auto& [procedure, spots] : procedures) {
+            file_.enter(procedure);
+            for (const auto& [spot, its_costs] : spots) write_spot(spot, its_costs);
+        }
+        file_.finish();
     }
 
 private:
+    struct SpotCosts {
+        Cost self;
+        std::vector<const CallEdge*> calls;
+    };
+
     void write_header(const Cost& total) {
         const Coverage coverage = selection_.coverage();
-        output_.print("# callgrind format\nversion: 1\ncreator: cycleprof\n");
-        if (!index_.analysis().elf_name.empty())
-            output_.print("cmd: {}\n", on_one_line(index_.analysis().elf_name));
-        output_.print("desc: Trace: {}\n", on_one_line(index_.records().origin().trace_name));
-        output_.print("desc: Timerange: cycles {} to {}\n", coverage.first_cycle.value,
-                      coverage.last_cycle.value);
-        if (coverage.focus) output_.print("desc: Focus: {}\n", on_one_line(*coverage.focus));
-        std::string keys;
+        file_.describe("Timerange", fmt::format("cycles {} to {}", coverage.first_cycle.value,
+                                                coverage.last_cycle.value));
+        if (coverage.focus) file_.describe("Focus", *coverage.focus);
         std::string modelled;
         for (const Figure& figure : figures_) {
-            output_.print("event: {} : {}\n", figure.key, figure.title);
-            keys += fmt::format(" {}", figure.key);
+            file_.add_event(figure.key, std::string(figure.title));
             if (figure.title.ends_with("(modelled)")) modelled += fmt::format(" {}", figure.key);
         }
         // callgrind_annotate shows no event's title.
-        if (!modelled.empty()) output_.print("desc: Modelled:{}\n", modelled);
-        output_.print("positions: instr line\nevents:{}\nsummary:{}\n", keys, rounded(total));
+        if (!modelled.empty()) file_.describe("Modelled", modelled.substr(1));
+        file_.start_body(rounded(total));
     }
 
-    void write_procedure(const Procedure& procedure, const std::map<Spot, SpotCosts>& spots) {
-        output_.print("\nob={}\n", objects_(procedure.object));
-        output_.print("fl={}\n", files_(procedure.file));
-        output_.print("fn={}\n", functions_(procedure.name));
-        std::string file = procedure.file;
-        for (const auto& [spot, costs] : spots) {
-            if (!spot.file.empty() && spot.file != file)
-                output_.print("fi={}\n", files_(file = spot.file));
-            if (costs.self.micro_ops != 0 || costs.self.ticks() != 0) {
-                output_.print("{:#x} {}", spot.pc.value, spot.line);
-                for (Rounder& rounder : rounders_) output_.print(" {}", rounder.take(costs.self));
-                output_.write("\n");
-            }
-            for (const CallEdge* edge : costs.calls) write_call(spot, *edge);
+    void write_spot(const Spot& spot, const SpotCosts& costs) {
+        if (costs.self.micro_ops != 0 || costs.self.ticks() != 0) {
+            std::string text;
+            for (Rounder& rounder : rounders_) text += fmt::format(" {}", rounder.take(costs.self));
+            file_.add_cost(spot, text);
         }
-        if (file != procedure.file) output_.print("fe={}\n", files_(procedure.file));
-    }
-
-    void write_call(const Spot& site, const CallEdge& edge) {
-        const Procedure callee = procedure_of(edge.entry);
-        const Spot entry = spot_of(edge.entry);
-        output_.print("cob={}\n", objects_(callee.object));
-        output_.print("cfi={}\n", files_(callee.file));
-        output_.print("cfn={}\n", functions_(callee.name));
-        output_.print("calls={} {:#x} {}\n", edge.calls, entry.pc.value, entry.line);
-        output_.print("{:#x} {}{}\n", site.pc.value, site.line, rounded(edge.cost));
+        for (const CallEdge* edge : costs.calls)
+            file_.add_call(spot, procedure_of(edge->entry), spot_of(edge->entry), edge->calls,
+                           rounded(edge->cost));
     }
 
     [[nodiscard]] std::string rounded(const Cost& cost) const {
@@ -135,15 +119,7 @@ private:
         return text;
     }
 
-    [[nodiscard]] std::string path_of(u32 file) const {
-        return file == no_id ? "" : index_.text(index_.files()[file].full_path);
-    }
-
-    [[nodiscard]] Spot spot_of(OpId op) const {
-        const u32 id = selection_.profile().ranked_place(op);
-        const Place place = id == no_id ? Place{} : index_.places()[id];
-        return {path_of(place.file), place.line, index_.ops()[op].pc};
-    }
+    [[nodiscard]] Spot spot_of(OpId op) const { return code_.spot_of(op, index_.ops()[op].pc); }
 
     [[nodiscard]] Procedure procedure_of(OpId op) const {
         const std::optional<u32> thread = foreign_thread(index_, op);
@@ -153,29 +129,122 @@ private:
         if (thread && object.empty()) object = fmt::format("thread {}", *thread);
         const u32 id = index_.op_origins()[op].function;
         if (id == no_id) return {object, "", name_of_call(index_, no_id, graph_.entries[op])};
-        const Function& function = index_.functions()[id];
-        const std::string name = index_.text(function.name);
-        // Overloads and clones differ only in their symbols.
-        return {object, path_of(index_.routines()[function.routine].file),
-                namesakes_.at(name) == 1 ? name : demangle(index_.text(function.symbol))};
+        return code_.procedure(object, id);
     }
 
     Selection& selection_;
     const Index& index_;
-    Output& output_;
+    Code code_;
     std::vector<Figure> figures_;
     std::vector<Rounder> rounders_;
     CallGraph graph_;
-    std::map<std::string, size_t> namesakes_;
-    Names objects_;
-    Names files_;
-    Names functions_;
+    callgrind::Writer file_;
+};
+
+class SampleWriter {
+public:
+    SampleWriter(SampleSelection& selection, Output& output)
+        : selection_(selection),
+          run_(selection.run()),
+          code_(run_.profile()),
+          file_(run_.index(), output) {}
+
+    void write() {
+        const std::vector<Tally> by_stack = selection_.by_stack();
+        for (u32 stack = 0; stack < by_stack.size(); ++stack)
+            if (by_stack[stack].samples != 0) add(stack, by_stack[stack]);
+        write_header();
+        for (const auto& [function, ops] : functions_) {
+            file_.enter(procedure_of(ops.begin()->first));
+            for (const auto& [op, costs] : ops) {
+                if (costs.self.samples != 0) file_.add_cost(spot_of(op), figures(costs.self));
+                for (const auto& [callee, call] : costs.calls)
+                    file_.add_call(spot_of(op), procedure_of(call.entry), spot_of(call.entry),
+                                   call.samples, figures(call.cost));
+            }
+        }
+        file_.finish();
+    }
+
+private:
+    struct Call {
+        OpId entry = no_id;  ///< The callee's first sampled op.
+        u64 samples = 0;
+        Tally cost;
+    };
+
+    struct OpCosts {
+        Tally self;
+        std::map<u32, Call> calls;
+    };
+
+    void add(u32 stack, const Tally& tally) {
+        const std::vector<OpId> ops = run_.ops_from_outermost(stack);
+        functions_[function_of(ops.back())][ops.back()].self += tally;
+        std::set<u32> open{function_of(ops.front())};
+        for (size_t at = 1; at < ops.size(); ++at) {
+            const u32 callee = function_of(ops[at]);
+            Call& call = functions_[function_of(ops[at - 1])][ops[at - 1]].calls[callee];
+            call.entry = std::min(call.entry, ops[at]);
+            call.samples += tally.samples;
+            if (open.insert(callee).second) call.cost += tally;
+        }
+    }
+
+    void write_header() {
+        const SampleCoverage& coverage = selection_.coverage();
+        const EventRow& event = coverage.event;
+        file_.describe("Timerange",
+                       fmt::format("{} to {} ns", coverage.first_ns, coverage.last_ns));
+        file_.describe("Sampled",
+                       fmt::format("{} samples of {}", coverage.total.samples, event.name));
+        if (selection_.has(SampledEvent::has_stacks))
+            file_.describe("Calls", "a call's count is that of the samples within it");
+        if (selection_.has(SampledEvent::has_periods))
+            add_event(event.unit, fmt::format("{} in {}", event.name, event.unit), &Tally::value);
+        add_event("samples", event.name, &Tally::samples);
+        if (selection_.has(SampledEvent::has_sources))
+            add_event("miss_samples", "Loads that missed", &Tally::misses);
+        if (selection_.has(SampledEvent::has_latencies))
+            add_event("total_latency", "Latency in cycles", &Tally::latency);
+        file_.start_body(figures(coverage.total));
+    }
+
+    void add_event(std::string_view key, const std::string& title, u64 Tally::*field) {
+        file_.add_event(key, title + " (sampled)");
+        fields_.push_back(field);
+    }
+
+    [[nodiscard]] std::string figures(const Tally& tally) const {
+        std::string text;
+        for (const auto field : fields_) text += fmt::format(" {}", tally.*field);
+        return text;
+    }
+
+    [[nodiscard]] u32 function_of(OpId op) const { return run_.index().op_origins()[op].function; }
+    [[nodiscard]] Spot spot_of(OpId op) const { return code_.spot_of(op, run_.shown_address(op)); }
+
+    [[nodiscard]] Procedure procedure_of(OpId op) const {
+        return code_.procedure(run_.image_name(run_.image_of_op(op)), function_of(op));
+    }
+
+    SampleSelection& selection_;
+    const SampledRun& run_;
+    Code code_;
+    callgrind::Writer file_;
+    std::vector<u64 Tally::*> fields_;
+    std::map<u32, std::map<OpId, OpCosts>> functions_;
 };
 
 }  // namespace
 
 void write_callgrind(Selection& selection, const ExportChoices& /*choices*/, Output& output) {
-    CallgrindWriter(selection, output).write();
+    TraceWriter(selection, output).write();
+}
+
+void write_sampled_callgrind(SampleSelection& selection, const ExportChoices& /*choices*/,
+                             Output& output) {
+    SampleWriter(selection, output).write();
 }
 
 }  // namespace cycleprof

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/text.h"
 #include "samples/query/breakdown.h"
 #include "samples/query/queries.h"
 
@@ -62,6 +65,14 @@ SampleSummary summarise_samples(SampleSelection& selection) {
 
 SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
                           const std::string& sort) {
+    const bool is_code = subject == "lines" || subject == "functions";
+    if (!is_code && subject != "insns" && subject != "vars")
+        fail("Samples rank lines, functions, insns and vars, not \"{}\".", excerpt(subject));
+    constexpr std::array keys{"value", "samples", "inclusive", "latency", "miss_samples"};
+    if (std::ranges::count(keys, sort) == 0)
+        fail("Samples sort by value, samples, inclusive, latency or misses, not \"{}\".",
+             excerpt(sort));
+    if (sort == "inclusive" && !is_code) fail("Only lines and functions have an inclusive figure.");
     if (sort == "latency") require(selection, SampledEvent::has_latencies, "latencies");
     if (sort == "miss_samples") require(selection, SampledEvent::has_sources, "cache levels");
     if (sort == "inclusive")
@@ -75,8 +86,7 @@ SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
         const CodeUnit unit = subject == "lines"       ? CodeUnit::line
                               : subject == "functions" ? CodeUnit::function
                                                        : CodeUnit::instruction;
-        const bool inclusive =
-            selection.has(SampledEvent::has_stacks) && unit != CodeUnit::instruction;
+        const bool inclusive = selection.has(SampledEvent::has_stacks) && is_code;
         rows = code_rows(selection.run(), selection.by_stack(), unit, inclusive);
         if (sort != "inclusive")
             std::erase_if(rows, [](const SampleRow& row) { return row.tally.samples == 0; });

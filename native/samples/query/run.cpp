@@ -86,6 +86,13 @@ void SampledRun::read(size_t block, std::vector<Sample>& samples) const {
             sample.in_image = index().objects()[sample.object].address + sample.offset;
 }
 
+std::vector<OpId> SampledRun::ops_from_outermost(u32 stack) const {
+    std::vector<OpId> ops;
+    for (; stack != no_id; stack = tables_.stacks[stack].caller) ops.push_back(op_of(stack));
+    std::ranges::reverse(ops);
+    return ops;
+}
+
 std::string SampledRun::image_name(u32 image) const {
     const u64 module = images_[image].module;
     return module == no_id ? index().analysis().elf_name

@@ -22,6 +22,7 @@ public:
 
     /// Of a stack's innermost frame.
     [[nodiscard]] OpId op_of(u32 stack) const { return site_ops_[tables_.stacks[stack].site]; }
+    [[nodiscard]] std::vector<OpId> ops_from_outermost(u32 stack) const;
     [[nodiscard]] u32 image_of_op(OpId op) const { return image_of(index().ops()[op].pc); }
     [[nodiscard]] Address shown_address(OpId op) const { return {op_addresses_[op]}; }
     [[nodiscard]] std::string image_name(u32 image) const;

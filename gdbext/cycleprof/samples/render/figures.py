@@ -52,13 +52,13 @@ def estimate(part: Amount, coverage: Coverage) -> str:
     return f"{amount(part['value'], unit)}{margin} from {samples}, {share}"
 
 
-def footnote(page: Page, answer: Answer) -> None:
+def footnote(page: Page, answer: Answer, has_options: bool = True) -> None:
     coverage = answer["coverage"]
     kind = "one for each event" if is_complete(coverage) else "so figures are estimates"
     others = ", ".join(coverage["other_events"])
     page.text(
         f"Sampled: {counted(coverage['samples'], 'sample')} of {answer['event']}, {kind}."
-        + (f" -event chooses {others}." if others else ""),
+        + (f" -event chooses {others}." if others and has_options else ""),
         "faint",
     )
 

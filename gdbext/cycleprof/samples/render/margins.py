@@ -13,7 +13,7 @@ from .figures import Label
 def render_source(page: Page, listed: Table) -> None:
     rows, coverage = listed["rows"], listed["coverage"]
     span = f"{names.short_file(listed['file'] or '')}:{rows[0]['line']}-{rows[-1]['line']}"
-    page.spans((span, "place"), (f" ({figures.estimate(listed, coverage)})", "faint"))
+    page.title((span, "place"), (f" ({figures.estimate(listed, coverage)})", "faint"))
     texts = reindented([row["text"] or "" for row in rows], page.width >= ROOMY)
     by_line = {row["line"]: text for row, text in zip(rows, texts)}
     labels: list[Label] = [

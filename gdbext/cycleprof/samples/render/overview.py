@@ -87,7 +87,7 @@ def render_ranking(page: Page, ranking: Ranking, subject: str) -> None:
     key = keys.get(ranking["sort"], ranking["sort"])
     total = f"{figures.extent(coverage)} has {figures.amount(coverage['value'], unit)}"
     notes = (parts.of_how_many(len(rows), ranking["row_count"]), total if rows else "no samples")
-    page.spans(
+    page.title(
         (f"{_TITLES.get(subject, subject.capitalize())} by {key}", "strong"),
         (f" ({'; '.join(filter(None, notes))})", "faint"),
     )

@@ -12,7 +12,7 @@ from .figures import Label
 _FUNCTION: Label = Column("function", True, "name"), lambda it: it["function"] or "(unknown)"
 
 
-def _totals(page: Page, report: Report) -> None:
+def totals(page: Page, report: Report) -> None:
     coverage, inclusive = report["coverage"], report["inclusive"]
     if not report["samples"]:
         page.text(f"No sample of {report['event']} fell here in {figures.extent(coverage)}.")
@@ -49,14 +49,19 @@ def _in_module(report: Report) -> str:
 
 
 def render_line(page: Page, report: LineReport) -> None:
-    text, value = listing.source_text(report), report["value"]
-    page.spans(
+    text = listing.source_text(report)
+    page.title(
         (figures.address(report) if "pc" in report else names.short_source(report), "place"),
         (f" in {report['function']}" if report["function"] else "", ""),
         ("" if "pc" in report else _in_module(report), "faint"),
         (text and f":  {text}", "strong"),
     )
-    _totals(page, report)
+    totals(page, report)
+    line_details(page, report)
+
+
+def line_details(page: Page, report: LineReport) -> None:
+    value = report["value"]
     if report["self"]["samples"] != report["samples"]:
         own = counted(report["self"]["samples"], "sample")
         page.text(f"Its own instructions have {own}; the rest is code inlined into it")
@@ -67,12 +72,12 @@ def render_line(page: Page, report: LineReport) -> None:
 
 def render_function(page: Page, report: FunctionReport) -> None:
     inclusive, value = report["inclusive"], report["value"]
-    page.spans(
+    page.title(
         (report["name"], "strong"),
         (f" at {names.short_source(report)}" if report["line"] else "", "place"),
         (_in_module(report), "faint"),
     )
-    _totals(page, report)
+    totals(page, report)
     _part(page, report, "Of that, in code inlined into it", report["inlined"])
     if any(it["line"] for it in report["lines"]):
         figures.section(page, "Lines", report["lines"], value, [figures.LINE, figures.SOURCE])
@@ -101,8 +106,8 @@ def render_var(page: Page, report: VarReport) -> None:
         counted(report["size"], "byte") if "size" in report else "",
         figures.foreign_module(report),
     )
-    page.spans((report["name"], "strong"), (f" ({', '.join(filter(None, facts))})", "faint"))
-    _totals(page, report)
+    page.title((report["name"], "strong"), (f" ({', '.join(filter(None, facts))})", "faint"))
+    totals(page, report)
     if report["unit"] == "faults":
         page.text("A page faults at its first touch, which may be for a neighbour.", "faint")
     groups = parts.first(page, report["groups"], 8)
