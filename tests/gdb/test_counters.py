@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
 
@@ -9,8 +11,9 @@ import pytest
 
 from support.cases import DATA
 from support.mi import converse_in_mi
-from support.product import EXTENSION, GDB, cycleprof, plain_gdb, run
+from support.product import CYCLEPROF, EXTENSION, GDB, cycleprof, plain_gdb, run
 from support.qemu import qemu_for
+from support.terminal import Terminal
 
 sys.path.insert(0, str(EXTENSION.parent))
 from cycleprof.counters import figures  # noqa: E402
@@ -166,6 +169,26 @@ def test_an_ide_gets_the_report_after_the_stop(program):
     assert any(it.startswith("*stopped") and 'func="main"' in it for it in report.before)
     assert (report.fields["calls"], len(report.fields["per_call"])) == ("3", 2)
     assert {"name": "page-faults", "value": "1000"} in whole.fields["per_call"][2]["counts"]
+
+
+def test_a_long_count_shows_its_progress_and_ctrl_c_gets_the_report(program):
+    progress = r"Counting: ([0-9,]+) calls in \d+ s, [0-9,]+ a second\."
+    words = [CYCLEPROF, "counters", "--json", "--func", "spin", "--", program, "endless"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(words, **pipes) as shell:
+        try:
+            so_far = int(re.match(progress, shell.stderr.readline())[1].replace(",", ""))
+            shell.send_signal(signal.SIGINT)
+            result = json.loads(shell.communicate(timeout=120)[0])
+        finally:
+            shell.kill()
+    assert shell.returncode == 130 and result["interrupted"] and result["calls"] >= so_far
+    with Terminal([GDB, "-q", "-nx", "-ix", EXTENSION, "--args", program, "endless"]) as terminal:
+        terminal.wait_for(r"^\(gdb\)")
+        terminal.type("set height 0\rprof-counters -limit 2 spin\r")
+        terminal.wait_for(progress, "Ctrl-C ends the count", patience=60)
+        terminal.press("C-c")
+        terminal.wait_for("Interrupted: these are the calls so far", "a stop adds", patience=60)
 
 
 def test_between_stops(program):

@@ -1,7 +1,5 @@
 """cycleprof export: each format is read back, and compared with the commands' answers."""
 
-import csv
-import io
 import json
 import re
 import shutil
@@ -11,6 +9,7 @@ import pytest
 
 from support.awkward import LINE_42, NAMES, awkward_case
 from support.cases import DATA
+from support.exports import annotated, export, stacks, table
 from support.gem5 import rewritten
 from support.product import cycleprof, plain_gdb, run
 
@@ -18,31 +17,6 @@ approx = pytest.approx
 COUNTS = ("instructions", "loads", "stores", "load_misses", "mispredicts")
 RUNS = ("foo", "foo-warmed", "control-O2", "smt", "gem5/sort-rv64", "gem5/foo-x86")
 SOURCES = ("-d", DATA / "programs")
-
-
-def export(case, *words):
-    done = cycleprof("export", case.elf, case.trace, "--format", *words)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def table(case, *words):
-    return list(csv.DictReader(io.StringIO(export(case, "csv", *words)), strict=True))
-
-
-def annotated(path, event, *options):
-    """The total, and each "FILE:FUNCTION" with its count, as callgrind_annotate reads them."""
-    words = (f"--show={event}", f"--sort={event}", "--threshold=100", "--show-percs=no")
-    done = run("callgrind_annotate", "--auto=no", *words, *options, path)
-    assert (done.returncode, done.stderr) == (0, "")
-    rows = re.findall(r"(?m)^ *([\d,]+) +(.*?)(?: \[.*\])?$", done.stdout)
-    counts = {name: int(count.replace(",", "")) for count, name in rows}
-    return counts.pop("PROGRAM TOTALS"), counts
-
-
-def stacks(text):
-    lines = (line.rpartition(" ") for line in text.splitlines())
-    return [(chain.split(";"), int(count)) for chain, _, count in lines]
 
 
 def events(case, phase, *words):

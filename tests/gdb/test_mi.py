@@ -2,7 +2,7 @@
 
 import shutil
 
-from support.mi import converse_in_mi, mi_on, quoted
+from support.mi import assert_same, converse_in_mi, mi_on, quoted
 from support.product import EXTENSION, GDB
 
 QUERIES = (
@@ -19,25 +19,6 @@ QUERIES = (
     "prof-focus",
     "prof-name",
 )
-
-
-def assert_same(found, wanted):
-    """`found` is MI's rendering of the JSON `wanted`."""
-    if isinstance(wanted, dict) and isinstance(found, list):
-        assert [it["name"] for it in found] == list(wanted)
-        assert_same({it["name"]: it["value"] for it in found if "value" in it}, wanted)
-    elif isinstance(wanted, dict):
-        assert list(found) == [key for key, it in wanted.items() if it is not None]
-        for key, it in found.items():
-            assert_same(it, wanted[key])
-    elif isinstance(wanted, list):
-        assert len(found) == len(wanted)
-        for pair in zip(found, wanted):
-            assert_same(*pair)
-    elif isinstance(wanted, bool):
-        assert found == str(wanted).lower()
-    else:
-        assert found == ({} if wanted is None else str(wanted))
 
 
 def test_each_query_has_the_keys_and_figures_of_its_json(foo, case):

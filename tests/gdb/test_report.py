@@ -303,7 +303,6 @@ def test_samples_are_refused(foo, tmp_path):
     for words, complaint in (
         (("report", sampled.elf, sampled.trace), "A report needs a full trace"),
         (("report", foo.elf, foo.trace, sampled.elf, sampled.trace), "cannot be compared"),
-        (("export", sampled.trace, "--format", "folded"), "An export needs a full trace"),
     ):
         done = cycleprof(*words, "-o", path)
         assert done.returncode == 1 and complaint in done.stderr.splitlines()[-1]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.product import ROOT, run
+from support.product import CYCLEPROF, ROOT, run
+from support.terminal import Terminal
 
 REPORTS = (
     "prof-summary",
@@ -24,6 +25,16 @@ def test_reports_fit_the_terminal(foo, width, locale):
         assert reply.out and reply.err == ""
         assert max(map(len, reply.out.splitlines())) < width
         assert "\x1b" not in reply.out and (locale != "C" or reply.out.isascii())
+
+
+def test_colour_reaches_a_terminal_but_not_a_pipe(foo, tmp_path):
+    with Terminal([CYCLEPROF, "gdb", foo.elf, foo.trace, "-nx"]) as terminal:
+        terminal.wait_for(r"^\(gdb\)")
+        terminal.enter(f"pipe prof-top | cat >{tmp_path}/piped")
+        terminal.enter("prof-top -limit 1", "foo.c:42")
+        assert "\x1b[32m" in terminal.screen("-e").partition("-limit 1")[2]
+    piped = (tmp_path / "piped").read_text()
+    assert "foo.c:42" in piped and "\x1b" not in piped
 
 
 def test_line_report_leads_with_the_answer(foo):

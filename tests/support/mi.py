@@ -60,3 +60,22 @@ def converse_in_mi(start, commands, **options):
 def mi_on(case, *commands, **options):
     start = [CYCLEPROF, "gdb", case.elf, case.trace, "-d", DATA / "programs"]
     return converse_in_mi(start, commands, **options)
+
+
+def assert_same(found, wanted):
+    """`found` is MI's rendering of the JSON `wanted`."""
+    if isinstance(wanted, dict) and isinstance(found, list):
+        assert [it["name"] for it in found] == list(wanted)
+        assert_same({it["name"]: it["value"] for it in found if "value" in it}, wanted)
+    elif isinstance(wanted, dict):
+        assert list(found) == [key for key, it in wanted.items() if it is not None]
+        for key, it in found.items():
+            assert_same(it, wanted[key])
+    elif isinstance(wanted, list):
+        assert len(found) == len(wanted)
+        for pair in zip(found, wanted):
+            assert_same(*pair)
+    elif isinstance(wanted, bool):
+        assert found == str(wanted).lower()
+    else:
+        assert found == ({} if wanted is None else str(wanted))

@@ -38,9 +38,9 @@ class Terminal:
         """With "-e" it has its colours, and with "-S-" what has scrolled away."""
         return self._tmux("capture-pane", "-p", *options)
 
-    def wait_for(self, *patterns):
+    def wait_for(self, *patterns, patience=_PATIENCE):
         """Returns the first screen that has them all, and that is no longer being drawn."""
-        deadline, before = time.monotonic() + _PATIENCE, None
+        deadline, before = time.monotonic() + patience, None
         while True:
             screen = self.screen()
             assert "Python Exception" not in screen and "Traceback" not in screen, screen

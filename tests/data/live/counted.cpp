@@ -93,6 +93,7 @@ int main(int count, char** words) {
     for (long turn = 0; scenario == "rare" && turn < 50'000'000; ++turn) {
         if (turn == sink) spin(0);
     }
+    while (scenario == "endless") spin(0);
     for (int call = 0; scenario == "ending" && call < 3; ++call) std::thread(end_thread).join();
     if (scenario == "recursion") descend(4);
     if (scenario == "threads") in_threads(4);
