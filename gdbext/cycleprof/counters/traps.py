@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+import contextlib
+import signal
+from collections.abc import Callable, Collection, Iterator
 
 import gdb
 
 from ..gdb_tools import speaks_mi
+
+
+@contextlib.contextmanager
+def _whole() -> Iterator[None]:
+    """Ctrl-C waits, so that it leaves no call half recorded."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class _Trap(gdb.Breakpoint):
@@ -30,7 +43,8 @@ class Traps:
 
     def _hit(self, pc: int) -> bool:
         try:
-            return self.failure is not None or self._on_hit(pc)
+            with _whole():
+                return self.failure is not None or self._on_hit(pc)
         except (Exception, KeyboardInterrupt) as error:
             self.failure = error
             return True
