@@ -230,7 +230,8 @@ private:
         if (live != nullptr) live->on_read(0);
         TextInput input(std::move(trace));
         const std::string_view head = input.head(progress_);
-        if (perf::is_data(head) || perf::is_script(head)) return build_samples(input, print);
+        if (perf::is_data(head) || (!is_trace(head) && perf::is_script(head)))
+            return build_samples(input, print);
         const TraceFormat& format = recognise_format(input, request_.mapping.has_value());
         Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),
                       .trace_fingerprint = print,

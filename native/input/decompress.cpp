@@ -64,7 +64,11 @@ public:
 
 private:
     Step decode(std::span<char> from, std::span<char> into) override {
-        if (state_.block_state == ISAL_BLOCK_FINISH) isal_inflate_reset(&state_);
+        if (state_.block_state == ISAL_BLOCK_FINISH) {
+            // Like gzip, allow the zeros that pad a file to a block's size.
+            if (from.front() == '\0') return {1, 0, true};
+            isal_inflate_reset(&state_);
+        }
         state_.crc_flag = ISAL_GZIP;
         state_.next_in = as_octets(from);
         state_.avail_in = static_cast<u32>(from.size());

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/worker.h"
 #include "input/decompress.h"
 
@@ -12,7 +13,7 @@ std::string_view TextInput::head(Progress& progress) {
     // A simulator can take long to write its first line, and the wait must stay interruptible.
     std::packaged_task<void()> first_read([this] {
         decompressor_ = open_decompressor(file_);
-        carried_.resize(size_t{16} * 1024);
+        carried_.resize(TextChunk::capacity);
         carried_.resize(fill(carried_));
     });
     std::future<void> done = first_read.get_future();
@@ -54,8 +55,10 @@ bool TextInput::read(TextChunk& chunk) {
     } else if (!ended_) {
         const size_t last_newline = text.rfind('\n');
         if (last_newline == std::string_view::npos) {
-            fail("{} has a line longer than {} KiB, so it is not a trace, or it is damaged.",
-                 name(), TextChunk::capacity / 1024);
+            fail(
+                "{} has a line longer than {} KiB, which is our limit. It starts with \"{}\". Is "
+                "the file damaged, or is other output mixed in?",
+                name(), TextChunk::capacity / 1024, excerpt(text));
         }
         size = last_newline + 1;
         carried_ = text.substr(size);

@@ -35,7 +35,8 @@ class TextInput {
 public:
     explicit TextInput(File file) : file_(std::move(file)) {}
 
-    /// The start of the text, less any byte-order mark, to tell the format by. Call it first.
+    /// A chunk's worth of the text's start, less any byte-order mark, to tell the format by. Call
+    /// it first.
     std::string_view head(Progress& progress);
 
     /// The same again, until the first `read`.

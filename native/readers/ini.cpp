@@ -2,15 +2,24 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "input/wrong_form.h"
 
 namespace cycleprof {
 
 std::string read_small_file(const Path& path) {
     const File file = File::open(path);
-    std::string text(std::min<u64>(file.stamp().size, 64 << 20), '\0');
-    text.resize(file.read_at(0, text));
+    if (!file.is_regular())
+        fail("{} is a pipe or a device, and must be read twice. Save it as a file.", path.string());
+    const u64 size = file.stamp().size;
+    std::string text(std::min<u64>(size, 64 << 20), '\0');
+    text.resize(file.read_at(size - text.size(), text));
     return text;
+}
+
+void require_plain_text(std::string_view text, std::string_view subject) {
+    if (const std::string_view form = wrong_form(text); !form.empty()) fail("{} {}", subject, form);
 }
 
 Ini::Ini(std::string_view text) {

@@ -10,8 +10,13 @@
 
 namespace cycleprof {
 
-/// The first 64 MiB of a file that describes a machine or a dialect.
+/// A file that describes a machine or a dialect. Of statistics that have grown past 64 MiB, it is
+/// the end, where the totals are.
 std::string read_small_file(const Path& path);
+
+/// Fails if `text` is an archive, or in an encoding that we do not read. The message starts with
+/// `subject`, and has no full stop.
+void require_plain_text(std::string_view text, std::string_view subject);
 
 /// The "KEY=VALUE" lines of a file, under their "[SECTION]" lines. Those before the first are in
 /// the section "". A line that starts with # or ; is a comment.

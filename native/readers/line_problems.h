@@ -33,7 +33,8 @@ public:
 
     [[noreturn]] void refuse(const Error& error, const TextChunk& chunk, size_t offset) const {
         const std::string_view text = error.what();
-        fail("{}:{}: {}{}", file_, line_of(chunk, offset), text, text.ends_with('?') ? "" : ".");
+        fail("{}:{}: {}{}{}", file_, line_of(chunk, offset), text, text.ends_with('?') ? "" : ".",
+             first_.empty() ? "" : fmt::format(" A skipped line may be the cause: {}.", first_));
     }
 
     /// For a trace in which no instruction could be read.

@@ -1,7 +1,10 @@
 #include "readers/readers.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "input/wrong_form.h"
 #include "readers/gem5/gem5.h"
 #include "readers/kanata/events.h"
 #include "readers/mapped/mapped.h"
@@ -32,12 +35,18 @@ constexpr const TraceFormat& mapped_kanata = formats[1];
 
 }  // namespace
 
+bool is_trace(std::string_view head) {
+    return std::ranges::any_of(formats, [&](const TraceFormat& it) { return it.recognises(head); });
+}
+
 const TraceFormat& recognise_format(const TextInput& input, bool has_mapping) {
     const std::string_view head = input.head();
     if (head.starts_with("\177ELF")) {
         fail("{} is an ELF program, not a trace. Are the two swapped? The program comes first.",
              input.name());
     }
+    if (const std::string_view form = wrong_form(head); !form.empty())
+        fail("{} {}.", input.name(), form);
     if (has_mapping && !mapped_kanata.recognises(head))
         fail("{} is not a Kanata log, which is what a mapping file is for.", input.name());
     if (has_mapping) return mapped_kanata;
@@ -46,11 +55,10 @@ const TraceFormat& recognise_format(const TextInput& input, bool has_mapping) {
     const std::string_view text = trim(head);
     if (text.empty()) fail("{} is not a trace: it is empty.", input.name());
     fail(
-        "{} is not a trace that cycleprof reads: it starts with \"{}\", and is no Kanata log "
-        "(\"Kanata 0004\"), "
-        "debug output of gem5's, O3PipeView log, dump of Onikiri 2's, perf.data or output of perf "
-        "script.",
-        input.name(), excerpt(text.substr(0, text.find('\n'))));
+        "{} is not a trace that cycleprof reads: it starts with \"{}\", and its first {} KiB show "
+        "no Kanata log (\"Kanata 0004\"), debug output of gem5's, O3PipeView log, dump of Onikiri "
+        "2's, perf.data or output of perf script.",
+        input.name(), excerpt(text.substr(0, text.find('\n'))), TextChunk::capacity / 1024);
 }
 
 const TraceFormat& format_of(const TraceInfo& trace) {

@@ -30,6 +30,9 @@ struct TraceFormat {
     Machine (*assumed_machine)();
 };
 
+/// Whether text that starts with `head` is a simulator's trace.
+bool is_trace(std::string_view head);
+
 /// Tells the format from the content, unless the user has given a mapping for it. Fails with what
 /// the input is instead. Its `head` has been read.
 const TraceFormat& recognise_format(const TextInput& input, bool has_mapping);

@@ -21,6 +21,7 @@ std::map<std::string, u64, std::less<>> read_statistics(const Path& path) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(path, ignored)) return figures;
     const std::string text = read_small_file(path);
+    require_plain_text(text, "the stats.txt beside it");
     const size_t start = text.rfind("Begin Simulation Statistics");
     if (start == std::string::npos) return figures;
     for (const std::string_view line : split(std::string_view(text).substr(start), '\n')) {
@@ -34,8 +35,8 @@ std::map<std::string, u64, std::less<>> read_statistics(const Path& path) {
 
 class ConfigReader {
 public:
-    ConfigReader(const Path& path, const TraceInfo* trace)
-        : ini_(read_small_file(path)),
+    ConfigReader(std::string_view text, const Path& path, const TraceInfo* trace)
+        : ini_(text),
           statistics_(read_statistics(path.parent_path() / "stats.txt")),
           trace_(trace) {}
 
@@ -254,8 +255,10 @@ private:
 }  // namespace
 
 Machine read_config(const Path& path, const TraceInfo* trace) {
+    const std::string text = read_small_file(path);
     try {
-        Machine machine = ConfigReader(path, trace).read();
+        require_plain_text(text, "it");
+        Machine machine = ConfigReader(text, path, trace).read();
         machine.source = path.filename().string();
         return machine;
     } catch (const Error& error) {

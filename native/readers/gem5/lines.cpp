@@ -28,6 +28,33 @@ bool read_prefix(LineCursor& cursor, Tick& tick, std::string_view& name) {
     return true;
 }
 
+/// As against a word of the program's own output, which may follow a number and a colon too.
+bool is_component(std::string_view name) {
+    return name == "system" || (name.find('.') != npos && name[0] >= 'A');
+}
+
+/// Where a line of the trace starts after output that had no newline; `npos` if none does. That
+/// output may end in digits, so the tick is taken to be the one that is nearest to `latest`.
+size_t find_joined_line(std::string_view line, Tick latest) {
+    constexpr size_t tick_width = 7;
+    if (const size_t at = line.find(pipe_view); at != npos) return at;
+    for (size_t end = line.find(": ", tick_width); end != npos; end = line.find(": ", end + 1)) {
+        size_t best = npos;
+        Tick least = 0;
+        for (size_t at = end - tick_width; at != 0 && end - at < 20; --at) {
+            LineCursor cursor(line.substr(at));
+            Tick tick = 0;
+            std::string_view name;
+            if (!read_prefix(cursor, tick, name) || !is_component(name)) break;
+            const Tick distance = std::max(tick, latest) - std::min(tick, latest);
+            if (best == npos || distance < least) std::tie(best, least) = std::pair(at, distance);
+            if (!is_digit(line[at])) break;
+        }
+        if (best != npos && (latest != 0 || line[best] == ' ')) return best;
+    }
+    return npos;
+}
+
 /// Reads "0x1f", or a vector's bytes as they are in memory: "[00112233_44556677]".
 void read_data(LineCursor& cursor, Outcome& outcome) {
     if (cursor.take("0x") || !cursor.take("[")) {
@@ -182,8 +209,7 @@ bool is_trace(std::string_view head) {
         Tick tick = 0;
         std::string_view name;
         return line.starts_with(pipe_view) ||
-               (read_prefix(cursor, tick, name) && (name.find('.') != npos || name == "system") &&
-                name[0] >= 'A' && !cursor.at_end());
+               (read_prefix(cursor, tick, name) && is_component(name) && !cursor.at_end());
     });
 }
 
@@ -232,7 +258,6 @@ bool Scanner::read_message(Tick tick, const Component& component, std::string_vi
                       : "of Exec's with a symbol for an address (add -ExecSymbol to the flags)");
         return true;
     }
-    last_tick_ = tick;
     Packet packet{.component = component, .tick = tick};
     if (cursor.take("access for ")) {
         add(read_access(cursor, packet), cache_problem);
@@ -245,6 +270,7 @@ bool Scanner::read_message(Tick tick, const Component& component, std::string_vi
     } else {
         return false;
     }
+    last_tick_ = tick;
     return true;
 }
 
@@ -266,22 +292,35 @@ inline bool Scanner::take_prefix(LineCursor& cursor) {
     prefix_.text = {};
     if (!read_prefix(cursor, prefix_.tick, prefix_.component.name)) return false;
     prefix_.component.key = checksum(prefix_.component.name);
+    prefix_.is_component = is_component(prefix_.component.name);
+    if (prefix_.is_component) latest_tick_ = prefix_.tick;
     if (!cursor.at_end()) prefix_.text = line.substr(0, line.size() - cursor.rest().size());
     return true;
 }
 
-inline void Scanner::read_line(std::string_view line) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.starts_with(pipe_view)) return read_stage(line.substr(pipe_view.size()));
-    LineCursor cursor(line);
-    if (take_prefix(cursor)) {
-        if (!read_message(prefix_.tick, prefix_.component, cursor.rest()))
-            count_unused(prefix_.component);
-    } else if (line.starts_with(' ') || line.starts_with('\t')) {
-        count_unused({"continued messages", 1});
-    } else if (!line.empty()) {
-        add<Unreadable>(std::nullopt, "that are no debug output of gem5's");
+/// Returns whether it is one of the trace's.
+inline bool Scanner::read_line(std::string_view line) {
+    if (line.starts_with(pipe_view)) {
+        read_stage(line.substr(pipe_view.size()));
+        return true;
     }
+    LineCursor cursor(line);
+    if (!take_prefix(cursor)) return false;
+    if (read_message(prefix_.tick, prefix_.component, cursor.rest())) return true;
+    if (!prefix_.is_component) return false;
+    last_tick_ = prefix_.tick;
+    count_unused(prefix_.component);
+    return true;
+}
+
+void Scanner::read_other(std::string_view line) {
+    LineCursor cursor(line);
+    const size_t joined = find_joined_line(line, latest_tick_);
+    if (joined == npos && take_prefix(cursor)) return count_unused(prefix_.component);
+    if (joined == npos && (line.starts_with(' ') || line.starts_with('\t')))
+        return count_unused({"continued messages", 1});
+    add<Unreadable>(std::nullopt, "that are no debug output of gem5's");
+    if (joined != npos) read_line(line.substr(joined));
 }
 
 void Scanner::scan(const TextChunk& chunk) {
@@ -291,12 +330,14 @@ void Scanner::scan(const TextChunk& chunk) {
         text = text.substr(0, text.substr(0, text.size() - 1).rfind('\n') + 1);
     lines_.clear();
     line_count_ = 0;
-    last_tick_ = 0;
+    last_tick_ = latest_tick_ = 0;
     prefix_ = {};
     for (LineStarts piece(text); piece.next_piece();) {
         offset_ = piece.starts().front();
         for (const u32 next : piece.starts().subspan(1)) {
-            read_line({text.data() + offset_, next - 1 - offset_});
+            std::string_view line(text.data() + offset_, next - 1 - offset_);
+            while (!line.empty() && static_cast<u8>(line.back()) <= ' ') line.remove_suffix(1);
+            if (!line.empty() && !read_line(line)) read_other(line);
             offset_ = next;
             ++line_count_;
         }

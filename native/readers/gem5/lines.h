@@ -106,10 +106,12 @@ private:
         std::string_view text;
         Tick tick = 0;
         Component component;
+        bool is_component = false;
     };
 
     bool take_prefix(LineCursor& cursor);
-    void read_line(std::string_view line);
+    bool read_line(std::string_view line);
+    void read_other(std::string_view line);
     void read_stage(std::string_view rest);
     bool read_message(Tick tick, const Component& component, std::string_view message);
     void count_unused(const Component& component);
@@ -121,6 +123,7 @@ private:
     u32 offset_ = 0;
     u64 line_count_ = 0;
     Tick last_tick_ = 0;
+    Tick latest_tick_ = 0;  ///< Of any line in this chunk, even Exec's.
     IntegerMap<Unused> unused_;
 };
 

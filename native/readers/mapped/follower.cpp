@@ -227,6 +227,8 @@ void Follower::yield(const Op& op) {
         record.flags |= Record::has_latency;
         has_latencies_ = true;
     }
+    has_misses_ |= record.supplier == Supplier::beyond_l1;
+    has_mispredicts_ |= record.is(Record::mispredicted);
     sink_.append(record, op.stages, {});
 }
 
@@ -254,6 +256,20 @@ void Follower::say_what_it_tells(TraceInfo& info) const {
     if (has_stage(Stage::commit) && !has_commit_stage_)
         info.caveats.emplace_back(
             "No op enters the mapping's commit stage, so each commits at its R line.");
+    const auto has_access = [&](Access access) {
+        return std::ranges::count(table_, access, &StaticOp::access) != 0;
+    };
+    for (const auto& [key, is_unmatched] :
+         {std::pair{"miss", tells.misses && !has_misses_},
+          {"mispredict", tells.mispredicts && !has_mispredicts_},
+          {"load", !mapping_.load.empty() && !has_access(Access::load)},
+          {"store", !mapping_.store.empty() && !has_access(Access::store)}}) {
+        if (!mapping_.is_users || !is_unmatched) continue;
+        info.caveats.push_back(fmt::format(
+            "No retired op has the mapping's mark of a {}. If some should, check that line: all "
+            "after its \"=\" counts, even quotes or a comment.",
+            key));
+    }
     if (unlabelled_ != 0)
         info.caveats.push_back(fmt::format("{} retired ops have no label. They count at address 0.",
                                            with_commas(unlabelled_)));

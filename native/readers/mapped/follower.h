@@ -72,6 +72,8 @@ private:
     bool has_dispatch_ = false;
     bool has_latencies_ = false;
     bool has_commit_stage_ = false;
+    bool has_misses_ = false;
+    bool has_mispredicts_ = false;
 };
 
 }  // namespace cycleprof::mapped

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "input/wrong_form.h"
 #include "readers/cursor.h"
 #include "readers/ini.h"
 
@@ -155,7 +156,12 @@ std::optional<Pattern::Match> Pattern::find(std::string_view text, size_t from) 
 }
 
 Mapping read_mapping(const Path& path) {
-    return parse_mapping(read_small_file(path), path.string());
+    const std::string text = read_small_file(path);
+    if (const std::string_view form = wrong_form(text); !form.empty())
+        fail("{} {}.", path.string(), form);
+    Mapping mapping = parse_mapping(text, path.string());
+    mapping.is_users = true;
+    return mapping;
 }
 
 Mapping guess_mapping(std::string_view head) {

@@ -205,7 +205,10 @@ Machine read_result_xml(const Path& path, const TraceInfo* /*trace*/) {
     try {
         pugi::xml_document document;
         const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());
-        if (!parsed) fail("it is not XML ({} at byte {})", parsed.description(), parsed.offset);
+        if (!parsed) {
+            require_plain_text(text, "it");
+            fail("it is not XML ({} at byte {})", parsed.description(), parsed.offset);
+        }
         Machine machine = ResultReader(document.child("Session")).read();
         machine.source = path.filename().string();
         return machine;

@@ -193,11 +193,14 @@ bool is_data(std::string_view head) {
 bool is_script(std::string_view head) {
     if (head.starts_with("# ========") && head.find("\n# captured on") != std::string_view::npos)
         return true;
-    // perf's own warnings come first where its two streams were saved as one.
-    constexpr size_t most_lines = 8;
-    std::vector<std::string_view> lines = split(head, '\n');
-    lines.resize(std::min(lines.size(), most_lines));
-    return std::ranges::any_of(lines, [](std::string_view it) { return !!parse_line(it); });
+    // perf's warnings, or the program's output, may come first. Past a few lines, only a time
+    // tells a sample from any other text.
+    constexpr size_t few_lines = 8;
+    size_t number = 0;
+    return std::ranges::any_of(split(head, '\n'), [&](std::string_view text) {
+        const std::optional<ScriptLine> line = parse_line(text);
+        return number++ < few_lines ? line.has_value() : line && line->time != 0;
+    });
 }
 
 void read_data(const Path& path, IndexWriter& writer, Progress& progress) {
