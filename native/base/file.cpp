@@ -39,6 +39,12 @@ File File::open(const Path& path) {
     return file;
 }
 
+File File::duplicate() const {
+    const int copy = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) fail("{}: {}.", path_.string(), system_error_text());
+    return {copy, path_};
+}
+
 bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 
 FileStamp File::stamp() const {

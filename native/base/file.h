@@ -31,6 +31,7 @@ public:
 
     [[nodiscard]] int descriptor() const { return descriptor_; }
     [[nodiscard]] const Path& path() const { return path_; }
+    [[nodiscard]] File duplicate() const;
     [[nodiscard]] bool is_regular() const;
     [[nodiscard]] FileStamp stamp() const;
 

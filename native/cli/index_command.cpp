@@ -41,7 +41,9 @@ OpenedIndex open_for_user(IndexRequest request, const Words& elves) {
 }
 
 void run_index(const IndexRequest& request, const Words& elves) {
-    const OpenedIndex opened = open_for_user(request, elves);
+    IndexRequest thorough = request;
+    thorough.checks_whole = true;
+    const OpenedIndex opened = open_for_user(thorough, elves);
     const Index& index = *opened.index;
     print_warnings(warnings_about(index));
     fmt::print("{}: {}{}\n", index.records().file().path().string(), describe(index),

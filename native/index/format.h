@@ -16,6 +16,8 @@ namespace cycleprof {
 
 inline constexpr std::string_view index_magic{"\211CPX\r\n\032\n", 8};
 inline constexpr u32 index_format_version = 1;
+/// Its extent is all that lies between the header and the table of sections.
+inline constexpr std::string_view whole_section = "whole";
 inline constexpr size_t records_per_block = 16384;
 
 /// A struct that is stored as its bytes, all of which have a meaning.

@@ -1,54 +1,94 @@
 #include "index/index_file.h"
 
+#include <unistd.h>
+
 #include <cstring>
 
 #include "base/checksum.h"
 #include "base/error.h"
 
 namespace cycleprof {
+namespace {
+
+constexpr u64 last_possible_version = 255;
+
+}  // namespace
 
 IndexFile::IndexFile(File file) : file_(std::move(file)), stamp_(file_.stamp()), mapping_(file_) {
     Header header;
     if (size() < sizeof header) fail_as_damaged("it is too short");
     std::memcpy(&header, mapping_.bytes().data(), sizeof header);
+    if (header.version == 0 || header.version > last_possible_version)
+        fail_as_damaged("it has no format version");
     if (header.version > index_format_version) {
         fail("{} has index format {}, and this cycleprof reads up to {}. Use a newer cycleprof.",
              path().string(), header.version, index_format_version);
     }
-    if (header.version == 0) fail_as_damaged("it has no format version");
-    const std::string_view table = read(header.sections);
+    const std::string table = copy(header.sections);
     sections_.resize(table.size() / sizeof(SectionEntry));
     table.copy(reinterpret_cast<char*>(sections_.data()), sections_.size() * sizeof(SectionEntry));
+    copies_.resize(sections_.size());
 }
 
-const SectionEntry* IndexFile::find(std::string_view name, u32 version) const {
+const SectionEntry* IndexFile::find(std::string_view name) const {
     for (const SectionEntry& entry : sections_) {
         const std::string_view stored(entry.name.data(), entry.name.size());
-        if (stored.substr(0, stored.find('\0')) == name && entry.version == version) return &entry;
+        if (stored.substr(0, stored.find('\0')) == name) return &entry;
     }
     return nullptr;
 }
 
 std::string_view IndexFile::read_section(std::string_view name, u32 version) const {
-    const SectionEntry* entry = find(name, version);
-    if (entry == nullptr && version > 1 && find(name, version - 1) != nullptr) {
+    const SectionEntry* entry = find(name);
+    if (entry == nullptr) fail_as_damaged(fmt::format("it has no section \"{}\"", name));
+    if (entry->version > version)
+        fail("{} was written by a newer cycleprof. Use that one.", path().string());
+    if (entry->version < version) {
         throw DamagedIndex(fmt::format(
             "{} was written by an older cycleprof. Index the trace again, or record it again.",
             path().string()));
     }
-    if (entry == nullptr) fail_as_damaged(fmt::format("it has no section \"{}\"", name));
-    return read(entry->extent);
+    const std::scoped_lock lock(copies_mutex_);
+    std::optional<std::string>& kept = copies_[static_cast<size_t>(entry - sections_.data())];
+    if (!kept) kept = copy(entry->extent);
+    return *kept;
+}
+
+std::string_view IndexFile::locate(const Extent& extent) const {
+    if (extent.offset > size() || extent.size > size() - extent.offset || extent.offset % 8 != 0)
+        fail_as_damaged("its end is missing");
+    return mapping_.bytes().substr(extent.offset, extent.size);
+}
+
+void IndexFile::verify(std::string_view bytes, const Extent& extent) const {
+    if (checksum(bytes) == extent.checksum) return;
+    check_unchanged();
+    fail_as_damaged(fmt::format("the data at byte {} fails its checksum", extent.offset));
 }
 
 std::string_view IndexFile::read(const Extent& extent) const {
-    if (extent.offset > size() || extent.size > size() - extent.offset || extent.offset % 8 != 0)
-        fail_as_damaged("its end is missing");
-    const std::string_view bytes = mapping_.bytes().substr(extent.offset, extent.size);
-    if (checksum(bytes) != extent.checksum) {
-        if (mapping_.has_faulted()) check_unchanged();
-        fail_as_damaged(fmt::format("the data at byte {} fails its checksum", extent.offset));
-    }
+    const std::string_view bytes = locate(extent);
+    verify(bytes, extent);
     return bytes;
+}
+
+std::string IndexFile::copy(const Extent& extent) const {
+    std::string bytes(locate(extent).size(), '\0');
+    bytes.resize(file_.read_at(extent.offset, bytes));
+    verify(bytes, extent);
+    return bytes;
+}
+
+void IndexFile::check_whole() const {
+    if (const SectionEntry* whole = find(whole_section)) verify(locate(whole->extent), whole->extent);
+}
+
+Path IndexFile::lasting_path() const {
+    const Path held = fmt::format("/proc/{}/fd/{}", getpid(), file_.descriptor());
+    std::error_code ignored;
+    const bool is_elsewhere = std::filesystem::exists(held, ignored) &&
+                              !std::filesystem::equivalent(held, path(), ignored);
+    return is_elsewhere ? held : std::filesystem::absolute(path());
 }
 
 void IndexFile::check_unchanged() const {
@@ -58,7 +98,8 @@ void IndexFile::check_unchanged() const {
 
 void IndexFile::fail_as_damaged(std::string_view what) const {
     throw DamagedIndex(
-        fmt::format("The index {} is damaged: {}. Delete it and index the trace again.",
+        fmt::format("The index {} is damaged: {}. To mend it, run `cycleprof index` on it, or "
+                    "failing that on its trace.",
                     path().string(), what));
 }
 

@@ -1,25 +1,28 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "base/pending_file.h"
 #include "index/format.h"
 
+struct XXH3_state_s;
+
 namespace cycleprof {
 
 /// Writes an index as a pending file.
 class IndexWriter {
 public:
-    explicit IndexWriter(const Path& destination) : pending_(destination) {}
+    explicit IndexWriter(const Path& destination);
 
     Extent append(std::string_view bytes);
 
     /// Replaces any section of that name.
     template <typename T>
     void write(Section<T> section, std::type_identity_t<std::span<const T>> elements) {
-        write_section(section.name, section.version,
-                      {reinterpret_cast<const char*>(elements.data()), elements.size_bytes()});
+        list_section(section.name, section.version,
+                     append({reinterpret_cast<const char*>(elements.data()), elements.size_bytes()}));
     }
 
     /// Makes what has been written so far a valid index, and opens it. More may follow.
@@ -29,9 +32,10 @@ public:
     void publish(const Path& name) { pending_.publish(name); }
 
 private:
-    void write_section(std::string_view name, u32 version, std::string_view bytes);
+    void list_section(std::string_view name, u32 version, const Extent& extent);
 
     PendingFile pending_;
+    std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> whole_;
     u64 size_ = sizeof(Header);
     std::vector<SectionEntry> sections_;
 };

@@ -120,6 +120,8 @@ public:
 private:
     OpenedIndex finish(std::unique_ptr<Index> index) {
         progress_.clear();
+        if (!damaged_.empty())
+            warnings_.push_back(fmt::format("{} was damaged, and is rebuilt.", damaged_.string()));
         return {std::move(index), work_, std::move(warnings_)};
     }
 
@@ -131,10 +133,10 @@ private:
         if (request_.output && !fs::equivalent(*request_.output, request_.trace, ignored)) {
             return analyse_again(*records, wanted_origin(*records));
         }
-        if (is_up_to_date(*records)) return std::make_unique<Index>(std::move(records));
+        if (std::unique_ptr<Index> index = reuse(records)) return index;
         copy_of_ = print;
         if (std::unique_ptr<Index> copy = open_existing(print)) return copy;
-        return refresh(std::move(records));
+        return analyse_again(*records, wanted_origin(*records));
     }
 
     /// Null if no location has a sound index of this very file.
@@ -150,8 +152,7 @@ private:
                 if (origin.trace_fingerprint == print && is_read_alike)
                     return refresh(std::move(records));
             } catch (const DamagedIndex&) {
-                warnings_.push_back(
-                    fmt::format("{} was damaged, and is rebuilt.", location.string()));
+                damaged_ = location;
             }
         }
         return nullptr;
@@ -202,8 +203,22 @@ private:
                 (others == 0 || others == info.other_identities));
     }
 
+    /// Takes `records`, unless what is derived from them is stale or damaged.
+    std::unique_ptr<Index> reuse(std::unique_ptr<Records>& records) {
+        File spare = records->file().reopen();
+        try {
+            if (!is_up_to_date(*records)) return nullptr;
+            if (request_.checks_whole) records->file().check_whole();
+            return std::make_unique<Index>(std::move(records));
+        } catch (const DamagedIndex&) {
+            damaged_ = spare.path();
+            records = std::make_unique<Records>(std::move(spare));
+            return nullptr;
+        }
+    }
+
     std::unique_ptr<Index> refresh(std::unique_ptr<Records> records) {
-        if (is_up_to_date(*records)) return std::make_unique<Index>(std::move(records));
+        if (std::unique_ptr<Index> index = reuse(records)) return index;
         return analyse_again(*records, wanted_origin(*records));
     }
 
@@ -252,20 +267,32 @@ private:
         if (live != nullptr) path = live->other_output(info).value_or(path);
         writer.write(sections::trace, to_text(info));
         sink.finish();
+        bool is_sealed = false;
+        const auto keep_records = [&](std::string_view problem) {
+            // After the first seal, nothing more need be written to a disk that may be full.
+            if (!is_sealed) {
+                writer.write(sections::origin, to_text(origin));
+                writer.seal();
+            }
+            fail("{} The trace is not lost: give {} in its place.", problem,
+                 rescue(writer, path).string());
+        };
         try {
             origin = wanted_origin(origin, format, &info);
             adopt_address_spaces(origin.machine, info);
             writer.write(sections::trace, to_text(info));
             writer.write(sections::origin, to_text(origin));
-            analyse(Records(writer.seal()), origin, request_.program, request_.other_programs,
+            File sealed = writer.seal();
+            is_sealed = true;
+            analyse(Records(std::move(sealed)), origin, request_.program, request_.other_programs,
                     writer, progress_);
             digest(writer);
         } catch (const Error& error) {
-            if (!is_pipe_) throw;
-            writer.write(sections::origin, to_text(origin));
-            writer.seal();
-            fail("{} The trace is not lost: give {} in its place.", error.what(),
-                 rescue(writer, path).string());
+            if (is_pipe_) keep_records(error.what());
+            throw;
+        } catch (const std::bad_alloc&) {
+            if (is_pipe_) keep_records("Out of memory.");
+            throw;
         }
         work_ = Work::built;
         return publish(writer, path);
@@ -374,6 +401,7 @@ private:
     std::vector<Path> locations_;
     bool is_pipe_ = false;
     std::optional<u64> copy_of_;  ///< The fingerprint of a given index that we may have to copy.
+    Path damaged_;
     Work work_ = Work::reused;
     std::vector<std::string> warnings_;
 };

@@ -36,6 +36,8 @@ struct IndexRequest {
     std::vector<const Program*> other_programs;
     /// The files of the run's other cores.
     std::vector<Path> more_traces;
+    /// Whether to read all of an existing index, and so mend damage that opening it does not show.
+    bool checks_whole = false;
 };
 
 struct OpenedIndex {

@@ -124,8 +124,7 @@ void bind_moments(py::class_<Session>& session) {
              }))
         .def("ops_of_line", lookup<const SourceLine&>(ops_of_line))
         .def("index_path", lookup<>([](Profile& profile) {
-                 const std::string path =
-                     std::filesystem::absolute(profile.index().records().file().path());
+                 const std::string path = profile.index().records().file().lasting_path();
                  return std::vector<u8>(path.begin(), path.end());
              }));
 }
