@@ -38,6 +38,7 @@ std::vector<const Program*> match_programs(const Records& records, const Program
     info.elf_identity = program->elf().identity();
     info.elf_name = program->elf().path().filename().string();
     info.has_debug_info = program->has_debug_info();
+    info.debug_problem = program->elf().debug_problem();
     for (const Program* other : others) {
         match(*other);
         info.other_identities += other->elf().identity();

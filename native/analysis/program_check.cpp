@@ -238,7 +238,10 @@ std::vector<ThreadMatch> check_program(const Records& records, const ElfFile& el
         if (std::ranges::count(records.ops(), thread, &StaticOp::thread) == 0)
             threads[thread].mismatch = "its thread retires nothing";
     if (std::ranges::none_of(threads, [](const ThreadMatch& it) { return it.mismatch.empty(); }))
-        refuse(elf, threads.front().mismatch);
+        refuse(elf, threads.front().mismatch +
+                        (records.trace().skipped.empty()
+                             ? ""
+                             : ". Or the trace is at fault: it has lines that could not be read"));
     return threads;
 }
 

@@ -53,6 +53,7 @@ struct AnalysisInfo {
     std::string elf_name;
     u64 other_identities = 0;  ///< A sum over the further ELFs.
     bool has_debug_info = false;
+    std::string debug_problem;  ///< As `ElfFile` has it.
     Machine machine;  ///< As the analysis used it.
     std::vector<ThreadAnalysis> threads;
     std::optional<ReplayInfo> replay;  ///< With an ELF only.

@@ -10,6 +10,7 @@
 
 #include "base/checksum.h"
 #include "base/error.h"
+#include "program/debug_files.h"
 
 namespace cycleprof {
 namespace {
@@ -25,12 +26,15 @@ int open_our_copy(Dwfl_Module* /*module*/, void** user_data, const char* name, D
 }
 
 const Dwfl_Callbacks callbacks{.find_elf = open_our_copy,
-                               .find_debuginfo = dwfl_standard_find_debuginfo,
+                               .find_debuginfo = find_debug_file,
                                .section_address = nullptr,
                                .debuginfo_path = nullptr};
 
 std::string read_elf(const Path& path) {
     const File file = File::open(path);
+    if (file_starts_with(path, "#!")) {
+        fail("{} is a script, not an ELF program. Give the program that it runs.", path.string());
+    }
     if (!file_starts_with(path, ELFMAG)) {
         fail(
             "{} is not an ELF program. If it is the trace, the two are swapped: the program comes "
@@ -81,7 +85,9 @@ ElfFile::ElfFile(const Path& path)
     dwfl_report_end(session_.get(), nullptr, nullptr);
     Dwarf_Addr bias = 0;
     dwarf_ = dwfl_module_getdwarf(module_, &bias);
-    identity_ = (content + (dwarf_ == nullptr ? 0 : 2)) | 1;
+    debug_problem_ = open_debug_files(dwfl_module_getelf(module_, &bias), dwarf_);
+    identity_ = (content + (dwarf_ == nullptr ? 0 : 2) +
+                 (debug_problem_.empty() ? 0 : checksum(debug_problem_))) | 1;
     read_symbols();
 }
 
@@ -119,6 +125,9 @@ void ElfFile::read_image() {
     if (segments_.empty())
         fail("{} is not a linked program: it has nothing to load.", path_.string());
 
+    if (header.e_shoff + u64{header.e_shnum} * header.e_shentsize > bytes_.size())
+        fail("{} is a damaged ELF file: its end is missing.", path_.string());
+
     size_t names = 0;
     if (elf_getshdrstrndx(elf.get(), &names) != 0) return;
     for (Elf_Scn* at = elf_nextscn(elf.get(), nullptr); at != nullptr;
@@ -127,8 +136,15 @@ void ElfFile::read_image() {
         if (gelf_getshdr(at, &section) == nullptr || (section.sh_flags & SHF_ALLOC) == 0 ||
             (section.sh_flags & SHF_TLS) != 0 || section.sh_size == 0)
             continue;
-        if (const char* name = elf_strptr(elf.get(), names, section.sh_name))
-            sections_.push_back({name, {{section.sh_addr}, section.sh_size}});
+        const char* name = elf_strptr(elf.get(), names, section.sh_name);
+        if (name == nullptr) continue;
+        if (section.sh_type == SHT_NOBITS && std::string_view(name) == ".text") {
+            fail(
+                "{} is a separate debug file, with no code. Give the program itself, and link it to "
+                "that file with objcopy --add-gnu-debuglink.",
+                path_.string());
+        }
+        sections_.push_back({name, {{section.sh_addr}, section.sh_size}});
     }
     sort_symbols(sections_);
 }

@@ -66,6 +66,9 @@ public:
 
     /// From this file or a separate debug file; null if there is none.
     [[nodiscard]] Dwarf* dwarf() const { return dwarf_; }
+    /// Why debug information that it was built with is out of reach, as a sentence that follows
+    /// its name. Mostly empty.
+    [[nodiscard]] const std::string& debug_problem() const { return debug_problem_; }
     [[nodiscard]] std::optional<FrameRule> frame_rule(Address pc) const;
 
     /// Where registers are saved at `pc`, as offsets from the CFA.
@@ -80,6 +83,7 @@ private:
     std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
     Dwfl_Module* module_ = nullptr;
     Dwarf* dwarf_ = nullptr;
+    std::string debug_problem_;
     u64 identity_ = 0;
     u16 machine_ = 0;
     const Isa* isa_ = nullptr;

@@ -117,6 +117,8 @@ SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
                      std::optional<Address> near) {
     const Program& program = profile.program();
     const std::string elf = program.elf().path().filename().string();
+    if (!program.has_debug_info() && !program.elf().debug_problem().empty())
+        fail("{} {}", elf, program.elf().debug_problem());
     if (!program.has_debug_info())
         fail(
             "{} has no debug information, and so no lines. Build it with -g, or use prof-top "

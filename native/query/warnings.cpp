@@ -129,7 +129,9 @@ std::vector<std::string> warnings_about(const Index& index) {
                         with_commas(analysis.replay->loads_contradicted)));
     }
     if (analysis.elf_identity == 0) return warnings;
-    if (!analysis.has_debug_info) {
+    if (!analysis.debug_problem.empty()) {
+        warnings.push_back(fmt::format("{} {}", analysis.elf_name, analysis.debug_problem));
+    } else if (!analysis.has_debug_info) {
         warnings.push_back(
             fmt::format("{} has no debug information, so costs are by symbol and "
                         "address. Build it with -g for lines and types.",

@@ -192,6 +192,7 @@ private:
         info_.elf_identity = program.elf().identity();
         info_.elf_name = program.elf().path().filename().string();
         info_.has_debug_info = program.has_debug_info();
+        info_.debug_problem = program.elf().debug_problem();
     }
 
     void write() {
@@ -202,6 +203,8 @@ private:
         for (const std::string_view caveat : split(caveats, '\n'))
             if (!caveat.empty()) trace.caveats.emplace_back(caveat);
         for (const std::string& warning : binaries_.warnings()) trace.caveats.push_back(warning);
+        if (!info_.debug_problem.empty())
+            trace.caveats.push_back(info_.elf_name + " " + info_.debug_problem);
         info_.threads = {{.has_program = true}, {.other_program = "a library"}};
         writer_.write(sections::trace, to_text(trace));
         writer_.write(sections::analysis, to_text(info_));
