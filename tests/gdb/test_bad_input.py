@@ -5,13 +5,7 @@ import struct
 import pytest
 
 from support.cases import Case
-from support.product import cycleprof, plain_gdb, run
-
-
-def refusal(*words):
-    done = cycleprof(*words)
-    assert done.returncode != 0 and done.stdout == "" and done.stderr.count("\n") == 1, done.stderr
-    return done.stderr
+from support.product import cycleprof, plain_gdb, refusal, run
 
 
 @pytest.mark.parametrize(

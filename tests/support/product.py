@@ -30,6 +30,13 @@ def cycleprof(*words, **options):
     return run(CYCLEPROF, *words, **options)
 
 
+def refusal(*words, **options):
+    """The one line with which the program fails."""
+    done = cycleprof(*words, **options)
+    assert done.returncode > 0 and done.stdout == "" and done.stderr.count("\n") == 1, done.stderr
+    return done.stderr
+
+
 class Reply:
     """What one GDB command printed."""
 
