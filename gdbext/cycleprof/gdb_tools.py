@@ -28,6 +28,14 @@ def setting(name: str, value: str) -> Iterator[None]:
         run_gdb(f"set {name} {'unlimited' if before is None else before}")
 
 
+def file_name(read: Callable[[], str | None]) -> str:
+    """GDB decodes a path by its host charset, and fails on bytes that do not suit that."""
+    try:
+        return read() or ""
+    except UnicodeDecodeError as error:
+        return os.fsdecode(error.object)
+
+
 @contextlib.contextmanager
 def listening(registry: Any, listener: Callable[[Any], None]) -> Iterator[None]:
     """`registry` is one of `gdb.events`."""

@@ -81,7 +81,7 @@ u32 CatalogBuilder::function_of(Address pc) {
 u32 CatalogBuilder::routine_of(const Scope& function) {
     const std::string name = program_->qualified_name(function.die);
     const std::optional<SourceLine> defined = definition_of(function.die);
-    const u32 file = defined ? file_of(defined->file) : no_id;
+    const u32 file = defined ? file_of(program_->distinct(defined->file)) : no_id;
     const u32 line = defined ? defined->line : 0;
     const auto [entry, added] = routine_ids_.try_emplace({name, file, line}, routines_.size());
     if (added)

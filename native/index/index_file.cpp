@@ -80,7 +80,8 @@ std::string IndexFile::copy(const Extent& extent) const {
 }
 
 void IndexFile::check_whole() const {
-    if (const SectionEntry* whole = find(whole_section)) verify(locate(whole->extent), whole->extent);
+    if (const SectionEntry* whole = find(whole_section))
+        verify(locate(whole->extent), whole->extent);
 }
 
 Path IndexFile::lasting_path() const {

@@ -5,7 +5,8 @@
 namespace cycleprof {
 
 IndexWriter::IndexWriter(const Path& destination)
-    : pending_(destination), whole_(XXH3_createState(), [](XXH3_state_t* it) { XXH3_freeState(it); }) {
+    : pending_(destination),
+      whole_(XXH3_createState(), [](XXH3_state_t* it) { XXH3_freeState(it); }) {
     if (!whole_) throw std::bad_alloc();
     XXH3_64bits_reset(whole_.get());
 }

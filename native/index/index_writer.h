@@ -21,8 +21,9 @@ public:
     /// Replaces any section of that name.
     template <typename T>
     void write(Section<T> section, std::type_identity_t<std::span<const T>> elements) {
-        list_section(section.name, section.version,
-                     append({reinterpret_cast<const char*>(elements.data()), elements.size_bytes()}));
+        list_section(
+            section.name, section.version,
+            append({reinterpret_cast<const char*>(elements.data()), elements.size_bytes()}));
     }
 
     /// Makes what has been written so far a valid index, and opens it. More may follow.

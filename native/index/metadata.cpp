@@ -36,8 +36,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadAnalysis, last_commit, has_program, sta
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo::Member, thread, first_record, last_record)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo, thread, members, first_record, last_record,
                                    loads_predicted, loads_revealing, loads_contradicted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AnalysisInfo, elf_identity, elf_name, other_identities,
-                                   has_debug_info, debug_problem, machine, threads, replay, tells, cause_rule)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AnalysisInfo, elf_identity, elf_name,
+                                                other_identities, has_debug_info, debug_problem,
+                                                machine, threads, replay, tells, cause_rule)
 
 namespace {
 

@@ -54,7 +54,7 @@ struct AnalysisInfo {
     u64 other_identities = 0;  ///< A sum over the further ELFs.
     bool has_debug_info = false;
     std::string debug_problem;  ///< As `ElfFile` has it.
-    Machine machine;  ///< As the analysis used it.
+    Machine machine;            ///< As the analysis used it.
     std::vector<ThreadAnalysis> threads;
     std::optional<ReplayInfo> replay;  ///< With an ELF only.
     Abilities tells;                   ///< The trace and the ELF together.

@@ -13,6 +13,11 @@ std::string linkage_name_of(Dwarf_Die die) {
     return name == nullptr ? name_of(die) : name;
 }
 
+const char* directory_of(Dwarf_Die unit) {
+    Dwarf_Attribute found;
+    return dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &found));
+}
+
 std::optional<u64> number_of(Dwarf_Die die, unsigned attribute) {
     Dwarf_Attribute found;
     Dwarf_Word value = 0;

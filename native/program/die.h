@@ -20,6 +20,8 @@ inline u64 key_of(const Dwarf_Die& die) { return reinterpret_cast<std::uintptr_t
 /// These look through `DW_AT_abstract_origin` and `DW_AT_specification`.
 std::string name_of(Dwarf_Die die);
 std::string linkage_name_of(Dwarf_Die die);
+/// Where it was compiled; null if it does not say.
+const char* directory_of(Dwarf_Die unit);
 std::optional<u64> number_of(Dwarf_Die die, unsigned attribute);
 std::optional<Dwarf_Die> type_of(Dwarf_Die die);
 

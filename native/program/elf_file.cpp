@@ -87,7 +87,8 @@ ElfFile::ElfFile(const Path& path)
     dwarf_ = dwfl_module_getdwarf(module_, &bias);
     debug_problem_ = open_debug_files(dwfl_module_getelf(module_, &bias), dwarf_);
     identity_ = (content + (dwarf_ == nullptr ? 0 : 2) +
-                 (debug_problem_.empty() ? 0 : checksum(debug_problem_))) | 1;
+                 (debug_problem_.empty() ? 0 : checksum(debug_problem_))) |
+                1;
     read_symbols();
 }
 
@@ -140,7 +141,8 @@ void ElfFile::read_image() {
         if (name == nullptr) continue;
         if (section.sh_type == SHT_NOBITS && std::string_view(name) == ".text") {
             fail(
-                "{} is a separate debug file, with no code. Give the program itself, and link it to "
+                "{} is a separate debug file, with no code. Give the program itself, and link it "
+                "to "
                 "that file with objcopy --add-gnu-debuglink.",
                 path_.string());
         }

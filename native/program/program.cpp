@@ -1,7 +1,6 @@
 #include "program/program.h"
 
 #include <algorithm>
-#include <set>
 
 namespace cycleprof {
 
@@ -25,7 +24,21 @@ Program::Program(const Path& path) : elf_(path) {
         units_.push_back({top, root, nullptr});
         skeletons_.push_back(top);
     }
+    std::map<std::string, std::string> full_paths;
+    for (const LazyUnit& unit : units_) {
+        const std::string name = name_of(unit.root);
+        if (name.starts_with('/')) continue;
+        const SourcePath file = make_source_path(name.c_str(), directory_of(unit.skeleton));
+        const auto known = full_paths.emplace(Path(name).lexically_normal(), file.full_path).first;
+        if (known->second != file.full_path) shared_paths_.insert(known->first);
+    }
     std::ranges::stable_sort(unit_ranges_, {}, [](const auto& entry) { return entry.first.start; });
+}
+
+SourcePath Program::distinct(SourcePath file) const {
+    if (!shared_paths_.empty() && shared_paths_.contains(Path(file.path).lexically_normal()))
+        file.path = file.full_path;
+    return file;
 }
 
 const Program::LazyUnit* Program::unit_at(Address pc) const {
@@ -51,6 +64,7 @@ std::vector<InlineFrame> Program::frames_at(Address pc) const {
     const Scope* scope = unit.innermost_scope(pc);
     while (source) {
         const Scope* function = scope == nullptr ? nullptr : &scope->function();
+        source->file = distinct(std::move(source->file));
         frames.push_back({*source, function});
         if (function == nullptr || !function->is_inlined()) break;
         source = unit.call_site(*function);
@@ -107,7 +121,7 @@ std::vector<SourcePath> Program::find_files(std::string_view name,
         for (SourcePath& file : files_of(unit.skeleton)) {
             if (file.answers_to(name) &&
                 std::ranges::find(found, file.full_path, &SourcePath::full_path) == found.end())
-                found.push_back(std::move(file));
+                found.push_back(distinct(std::move(file)));
         }
     };
     if (const LazyUnit* unit = near ? unit_at(*near) : nullptr) search(*unit);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "program/elf_file.h"
@@ -39,6 +40,8 @@ public:
     /// it has any, stand for all.
     [[nodiscard]] std::vector<SourcePath> find_files(std::string_view name,
                                                      std::optional<Address> near) const;
+    /// Gives it its full path if units that were compiled in two folders have its relative one.
+    [[nodiscard]] SourcePath distinct(SourcePath file) const;
     /// In ascending order, each once.
     [[nodiscard]] std::vector<TabledLine> lines_of(const std::string& full_path) const;
 
@@ -60,6 +63,7 @@ private:
     mutable std::optional<std::vector<Mention>> mentions_;
     std::vector<std::pair<AddressRange, size_t>> unit_ranges_;
     IntegerMap<size_t> unit_by_root_;
+    std::set<std::string> shared_paths_;
 };
 
 }  // namespace cycleprof

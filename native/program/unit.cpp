@@ -8,11 +8,6 @@ namespace {
 
 constexpr int deepest_nesting = 256;
 
-const char* directory_of(Dwarf_Die unit) {
-    Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &found));
-}
-
 std::optional<Address> fixed_address(Dwarf_Die variable) {
     Dwarf_Attribute location;
     Dwarf_Op* steps = nullptr;

@@ -69,6 +69,8 @@ void bind_arguments(py::module_& module) {
              "is_static"_a = false, "layout"_a = py::none(), "block"_a = py::none());
     py::class_<SourceLine>(module, "Line")
         .def_readonly("number", &SourceLine::line)
+        .def_property_readonly("path",
+                               [](const SourceLine& it) { return py::bytes(it.file.full_path); })
         .def_property_readonly("label", [](const SourceLine& it) {
             return to_python(short_place(it.file.path, it.line));
         });
@@ -147,6 +149,10 @@ void bind_lookups(py::class_<Session>& session) {
         .def("find_symbol", lookup<Name>([](Profile& profile, Name name) {
                  const std::optional<AddressRange> range = find_symbol(profile, name);
                  return range ? std::optional(span_of(*range)) : std::nullopt;
+             }))
+        .def("source_path", lookup<Name>([](Profile& profile, Name file) {
+                 const std::string path = full_path_of(profile.index(), file);
+                 return std::vector<u8>(path.begin(), path.end());
              }))
         .def("object_names", lookup<>(object_names))
         .def("namesake_files", lookup<>(namesake_files))

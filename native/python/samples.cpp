@@ -97,10 +97,6 @@ void bind_samples(py::module_& module, py::class_<Session>& session) {
              sampled_lookup<Name, u64>([](const SampledRun& run, Name name, u64 pc) {
                  return instruction_text(run, name, {pc});
              }))
-        .def("sampled_source_path", sampled_lookup<Name>([](const SampledRun& run, Name file) {
-                 const std::string path = full_path_of(run.index(), file);
-                 return std::vector<u8>(path.begin(), path.end());
-             }))
         .def("module_names",
              [](Session& self) {
                  py::list names;

@@ -107,6 +107,25 @@ std::vector<std::string> namesake_files(const Profile& profile) {
     return shared;
 }
 
+std::string full_path_of(const Index& index, std::string_view file) {
+    // In a result, the bytes of a path that are not UTF-8 have been replaced.
+    const auto ascii = [](std::string text) {
+        std::erase_if(text, [](char byte) { return static_cast<u8>(byte) > 127; });
+        return text;
+    };
+    const bool is_lossy = file.find("\xef\xbf\xbd") != std::string_view::npos;
+    std::set<std::string> exact;
+    std::set<std::string> found;
+    for (const SourceFile& it : index.files()) {
+        const SourcePath path{index.text(it.path), index.text(it.full_path)};
+        if (path.path == file) exact.insert(path.full_path);
+        if (is_lossy ? ascii(path.path) == ascii(std::string(file)) : path.answers_to(file))
+            found.insert(path.full_path);
+    }
+    if (!exact.empty()) found = exact;
+    return found.size() == 1 ? *found.begin() : "";
+}
+
 std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line) {
     const Index& index = profile.index();
     std::vector<ObjectId> found;

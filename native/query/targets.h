@@ -56,6 +56,8 @@ std::vector<std::string> object_names(const Profile& profile);
 
 /// The last components that several of the trace's source files share.
 std::vector<std::string> namesake_files(const Profile& profile);
+/// Of the one file of the run that answers to `file`; else empty.
+std::string full_path_of(const Index& index, std::string_view file);
 
 /// The heap objects that this line allocates, itself or through wrappers. Fails if there are none.
 std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line);

@@ -167,7 +167,7 @@ def test_sources_that_have_moved(tmp_path):
         f"set substitute-path {tmp_path}/old '{tmp_path}/new place'",
         ask,
     )
-    assert "walk.c is not found" in lost and "it->second" not in lost
+    assert "file is not found" in lost and "it->second" not in lost
     assert "return it->second;" in found and substituted == found
 
 
@@ -176,9 +176,12 @@ def test_sources_that_have_moved(tmp_path):
 )
 def test_a_source_of_any_name_and_encoding(tmp_path, name):
     text = SOURCES["walk.c"].replace("= value;", "= value; /* caf\xe9 \x1b[2J\f */")
-    files = {"main.c": SOURCES["main.c"], f"in/{name}": text.replace("\n", "\r\n").encode("latin-1")}
+    files = {
+        "main.c": SOURCES["main.c"],
+        f"in/{name}": text.replace("\n", "\r\n").encode("latin-1"),
+    }
     case = traced(tmp_path, f"{GCC} {LINK} -O1 main.c in/*.c -o prog", files)
-    for text in shown(case, "prof-top", "prof-list fill", "prof-list walk.c:3"[:0] or "prof-top"):
+    for text in shown(case, "prof-top", "prof-list fill", "prof-line fill"):
         assert "it->second = value; /* caf" in text and "\x1b" not in text and "\r" not in text
 
 

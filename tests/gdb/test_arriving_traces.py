@@ -200,7 +200,7 @@ SAMPLES = b"".join(
 
 def test_the_text_of_perf_script(tmp_path):
     forms = [bytes, SAVED["Windows"], SAVED["blanks"], members]
-    forms += [lambda text: b"Hello\n" * 50 + text.replace(b"\n", b"\n1/9 step: done\n", 1)]
+    forms += [lambda text: b"Hello\n" * 50 + b"1/9 step: done\n" + text]
     commands = []
     for number, form in enumerate(forms):
         (tmp_path / str(number)).write_bytes(form(SAMPLES))

@@ -9,6 +9,8 @@ import os
 import gdb
 
 from .. import _native, session
+from ..gdb_tools import file_name
+from ..resolve.lines import line_in
 from ..results import CodeRow, Source
 
 
@@ -26,25 +28,40 @@ def source_text(source: Source) -> str:
 
 def source_lines(file: str | None, line: int) -> list[str]:
     """All lines of the file, which has code at or after `line`. Empty if it cannot be found."""
-    if file is None or not line or '"' in file:
+    if file is None or not line:
         return []
-    for name in (file, os.path.normpath(file)):
-        with contextlib.suppress(gdb.error, OSError, UnicodeError):
-            places = gdb.decode_line(f'"{name}":{line}')[1] or ()
-            paths = {place.symtab.fullname() for place in places if place.symtab}
-            if len(paths) == 1:
-                path = paths.pop()
+    for find in (_by_path, _by_name, _where_compiled):
+        with contextlib.suppress(gdb.error, _native.Error, OSError, UnicodeError):
+            path = find(file, line)
+            if os.path.isfile(path):
                 return _lines_of(path, os.path.getmtime(path))
-    return _library_lines(file) if session.is_sampled() else []
-
-
-def _library_lines(file: str) -> list[str]:
-    """With no process, GDB has not read the libraries."""
-    with contextlib.suppress(_native.Error, OSError, UnicodeError):
-        path = os.fsdecode(bytes(session.current().sampled_source_path(os.fsencode(file))))
-        if os.path.isfile(path):
-            return _lines_of(path, os.path.getmtime(path))
     return []
+
+
+def _places(name: str, line: int) -> dict[str, gdb.Symtab_and_line]:
+    """By the path at which GDB finds their file."""
+    quote = "'" if '"' in name else '"'
+    places = () if quote in name else gdb.decode_line(f"{quote}{name}{quote}:{line}")[1] or ()
+    return {file_name(it.symtab.fullname): it for it in places if it.symtab}
+
+
+def _by_path(file: str, line: int) -> str:
+    paths = list(_places(os.path.normpath(file), line))
+    return paths[0] if len(paths) == 1 else ""
+
+
+def _by_name(file: str, line: int) -> str:
+    """GDB no longer knows a file that has moved by its old path."""
+    wanted = _where_compiled(file, line) or os.path.normpath(file)
+    for path, place in _places(os.path.basename(file), line).items():
+        if os.fsdecode(line_in(place, line).path) == wanted:
+            return path
+    return ""
+
+
+def _where_compiled(file: str, line: int) -> str:
+    """For a file that GDB has not read, such as a library's, or whose name it cannot be given."""
+    return os.fsdecode(bytes(session.current().source_path(os.fsencode(file))))
 
 
 def instruction_at(pc: str, bias: int = 0) -> str:

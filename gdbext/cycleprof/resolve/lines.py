@@ -9,6 +9,7 @@ import gdb
 
 from .. import _native, session
 from ..errors import UserError
+from ..gdb_tools import file_name
 
 _LAST_LINE = 2**31 - 1
 
@@ -24,7 +25,7 @@ def resolve_line(linespec: str) -> _native.Line:
     if numbered and (numbered[2] or not numbered[1]):
         current = _decode("")[0]
         offset = current.line if numbered[2] else 0
-        return _line_in(current, offset + int(numbered[2] + numbered[3]))
+        return line_in(current, offset + int(numbered[2] + numbered[3]))
     if numbered:
         return _numbered_line(linespec, numbered[1], int(numbered[3]))
     return _only_line(linespec, _decode(linespec), None)
@@ -51,7 +52,7 @@ def breakpoint_sites(linespec: str) -> tuple[list[int], str]:
         pcs, name = [_address(linespec)], linespec
     else:
         places = [it for it in _decode(linespec) if it.pc]
-        named = [f"{os.path.basename(it.symtab.filename)}:{it.line}" for it in places if it.symtab]
+        named = [f"{os.path.basename(_name_of(it))}:{it.line}" for it in places if it.symtab]
         pcs, name = [it.pc for it in places], (named or [linespec])[0]
     sites = {it for it in map(session.to_file_address, pcs) if it is not None}
     if not sites:
@@ -65,6 +66,10 @@ def _numbered_line(linespec: str, file: str, line: int) -> _native.Line:
     except gdb.error:
         # GDB refuses a line past the last that has code; the core can say more, or else as much.
         return session.current().find_line(os.fsencode(file.strip("'\"")), _checked(line), None)
+
+
+def _name_of(place: gdb.Symtab_and_line) -> str:
+    return file_name(lambda: place.symtab.filename)
 
 
 def _checked(line: int) -> int:
@@ -90,18 +95,18 @@ def _decode(linespec: str) -> list[gdb.Symtab_and_line]:
 def _only_line(linespec: str, places: list[gdb.Symtab_and_line], line: int | None) -> _native.Line:
     if places[0].symtab is None:
         return _line_at(places[0].pc)
-    distinct = {(it.symtab.fullname(), line or it.line): it for it in places if it.symtab}
+    distinct = {(file_name(it.symtab.fullname), line or it.line): it for it in places if it.symtab}
     if len(distinct) > 1:
         names = [f"{file}:{number}" for file, number in sorted(distinct)]
         raise UserError(f"{linespec} may be {' or '.join(names[:3])}. Name one of them.")
-    return _line_in(places[0], places[0].line if line is None else line)
+    return line_in(places[0], places[0].line if line is None else line)
 
 
-def _line_in(place: gdb.Symtab_and_line, line: int) -> _native.Line:
+def line_in(place: gdb.Symtab_and_line, line: int) -> _native.Line:
     if place.symtab is None:
         raise UserError("There is no current source file. Write FILE:LINE.")
     near = session.to_file_address(place.pc) if place.pc else None
-    return session.current().find_line(os.fsencode(place.symtab.filename), _checked(line), near)
+    return session.current().find_line(os.fsencode(_name_of(place)), _checked(line), near)
 
 
 def _line_at(pc: int) -> _native.Line:
@@ -118,4 +123,4 @@ def _selected_line() -> _native.Line:
     place = frame.find_sal()
     if place.symtab is None or session.to_file_address(int(frame.pc())) is None:
         return _line_at(int(frame.pc()))
-    return _line_in(place, place.line)
+    return line_in(place, place.line)

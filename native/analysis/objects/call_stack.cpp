@@ -4,9 +4,13 @@
 
 namespace cycleprof {
 
+void CallStack::check_depth(size_t depth) {
+    constexpr size_t deepest = 10'000'000;
+    if (depth > deepest) fail("Calls nest more than {} deep, which is our limit.", deepest);
+}
+
 void CallStack::enter(const Registers& registers) {
-    if (frames_.size() > deepest)
-        fail("Calls nest more than {} deep, which is our limit.", deepest);
+    check_depth(frames_.size());
     find_cfa(registers);
     Frame& caller = frames_.back();
     caller.stack_pointer = registers.get(elf_.isa()->stack_pointer);

@@ -25,7 +25,8 @@ struct Frame {
 /// running when the trace began, or what that returned to.
 class CallStack {
 public:
-    static constexpr size_t deepest = 10'000'000;
+    /// Fails past the limit.
+    static void check_depth(size_t depth);
 
     CallStack(std::span<const StaticOp> ops, const ElfFile& elf) : ops_(ops), elf_(elf) {}
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/objects/call_stack.h"
+
 namespace cycleprof {
 namespace {
 
@@ -153,6 +155,8 @@ void CallWalker::follow_inlining(Thread& thread, const Event& event) {
 }
 
 void CallWalker::push(Thread& thread, const Event& event, u32 routine, Start start, u32 site) {
+    // With no ELF, the analysis has not followed the calls.
+    if (thread.is_unanalysed) CallStack::check_depth(thread.frames.size());
     thread.frames.push_back({.activation = thread.stack.size()});
     thread.inlined.enter_frame();
     thread.stack.push_back(

@@ -39,7 +39,7 @@ struct Mapping {
     std::string core;
     bool is_guessed = false;
     bool is_users = false;  ///< And so may have a slip in it.
-    Patterns pc;  ///< In the label, where the disassembly follows it.
+    Patterns pc;            ///< In the label, where the disassembly follows it.
     // These are looked for in the label and the details.
     Patterns address;
     Patterns load;

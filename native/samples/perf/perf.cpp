@@ -17,7 +17,8 @@ using Words = std::vector<std::string>;
 /// Feeds the text of `perf script` to a collector.
 class ScriptReader {
 public:
-    ScriptReader(Lines& lines, Collector& collector) : lines_(lines), collector_(collector) {}
+    ScriptReader(Lines& lines, Collector& collector, bool has_times = false)
+        : lines_(lines), collector_(collector), has_times_(has_times) {}
 
     /// `stacks_of_samples` is asked at the first sample. It gives the text of a second `perf
     /// script` that has the same samples with their call stacks, or null.
@@ -28,7 +29,11 @@ public:
             kept = *next;
             const u64 number = lines_.number();
             lines_.drop();
-            const std::optional<ScriptLine> line = parse_line(kept);
+            std::optional<ScriptLine> line = parse_line(kept);
+            // Among samples with times, "1/9 step: done" is the program's own output.
+            if (line && has_times_ && line->time == 0 && !line->event.empty() &&
+                line->command.empty())
+                line.reset();
             if (line && !line->event.empty()) {
                 if (collector_.sample_count() == 0) stacks = stacks_of_samples();
                 read_sample(*line, may_have_address, stacks);
@@ -89,10 +94,18 @@ private:
 
     Lines& lines_;
     Collector& collector_;
+    bool has_times_;
     std::vector<u32> stack_;
     u64 unread_ = 0;
     std::string first_unread_;
 };
+
+bool has_times(std::string_view head) {
+    return std::ranges::any_of(split(head, '\n'), [](std::string_view text) {
+        const std::optional<ScriptLine> line = parse_line(text);
+        return line && line->time != 0;
+    });
+}
 
 std::string field_list(const Words& fields) {
     return fmt::format("--fields={}", fmt::join(fields, ","));
@@ -195,12 +208,11 @@ bool is_script(std::string_view head) {
         return true;
     // perf's warnings, or the program's output, may come first. Past a few lines, only a time
     // tells a sample from any other text.
-    constexpr size_t few_lines = 8;
-    size_t number = 0;
-    return std::ranges::any_of(split(head, '\n'), [&](std::string_view text) {
-        const std::optional<ScriptLine> line = parse_line(text);
-        return number++ < few_lines ? line.has_value() : line && line->time != 0;
-    });
+    constexpr size_t most_lines = 8;
+    std::vector<std::string_view> lines = split(head, '\n');
+    lines.resize(std::min(lines.size(), most_lines));
+    return std::ranges::any_of(lines, [](std::string_view it) { return !!parse_line(it); }) ||
+           has_times(head);
 }
 
 void read_data(const Path& path, IndexWriter& writer, Progress& progress) {
@@ -222,7 +234,7 @@ void read_script(TextInput& input, i64 written_ns, IndexWriter& writer, Progress
     Lines lines(input, progress);
     Collector collector(writer);
     collector.run.written_ns = written_ns;
-    ScriptReader(lines, collector).read(true, [] { return nullptr; });
+    ScriptReader(lines, collector, has_times(input.head())).read(true, [] { return nullptr; });
     if (lines.was_cut())
         collector.caveats.emplace_back("The text is cut off. Its last line is left out.");
     finish(input.name(), collector);

@@ -95,13 +95,4 @@ FunctionChoice sampled_function_at(const SampledRun& run, Address pc) {
     return {index.text(index.routines()[routine].name), {routine}};
 }
 
-std::string full_path_of(const Index& index, std::string_view file) {
-    std::set<std::string> found;
-    for (const SourceFile& it : index.files()) {
-        const SourcePath path{index.text(it.path), index.text(it.full_path)};
-        if (path.answers_to(file)) found.insert(path.full_path);
-    }
-    return found.size() == 1 ? *found.begin() : "";
-}
-
 }  // namespace cycleprof

@@ -20,7 +20,4 @@ Profile profile_with_file(const SampledRun& run, std::string_view file);
 SourceLine sampled_line_at(const SampledRun& run, Address pc);
 FunctionChoice sampled_function_at(const SampledRun& run, Address pc);
 
-/// Empty unless one source file of the sampled code has this name.
-std::string full_path_of(const Index& index, std::string_view file);
-
 }  // namespace cycleprof
