@@ -3,15 +3,23 @@
 `Trace` answers in plain Python; see docs/scripting.md. The commands need GDB.
 """
 
-import sys
+import importlib
+from typing import TYPE_CHECKING
 
-try:
-    from ._native import Error
-except ModuleNotFoundError as error:
-    raise ImportError(
-        f"{__path__[0]} has no core that was built for Python {sys.version.split()[0]}. "
-        "Import it from build/lib/cycleprof, in the same version of Python as GDB's."
-    ) from error
-from .api import Part, Samples, Trace
+import cycleprof_fit
+
+if cycleprof_fit.python_obstacle():
+    raise ImportError(cycleprof_fit.python_obstacle())
 
 __all__ = ["Error", "Part", "Samples", "Trace"]
+
+if TYPE_CHECKING:
+    from ._native import Error
+    from .api import Part, Samples, Trace
+else:
+
+    def __getattr__(name):
+        """Every GDB imports the package as it starts, so the core waits until it is needed."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module("._native" if name == "Error" else ".api", __name__), name)

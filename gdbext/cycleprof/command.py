@@ -48,7 +48,7 @@ def as_gdb_error(work: Callable[[], object]) -> None:
         raise gdb.GdbError("That text does not suit GDB's charset; see show charset.") from None
 
 
-class Command(gdb.Command):
+class Command:
     """A subclass's docstring is its help, and the list of its options is added to that."""
 
     name: str
@@ -56,16 +56,14 @@ class Command(gdb.Command):
     # Its operand is a list of paths, which blanks separate.
     takes_paths = False
 
-    def __init__(self) -> None:
+    def help(self) -> str:
         lines = [
             inspect.cleandoc(type(self).__doc__ or ""),
             *(("", "Options:") if self.accepted else ()),
         ]
         for option in (*self.accepted, *on_samples.get(self.name, (None, ()))[1]):
             lines += [f"  -{option.name} {option.value}".rstrip(), f"      {option.help}"]
-        self.__doc__ = "\n".join(lines)
-        super().__init__(self.name, gdb.COMMAND_DATA)
-        installed[self.name] = self
+        return "\n".join(lines)
 
     def run(self, arguments: Arguments) -> None:
         raise NotImplementedError
@@ -91,8 +89,7 @@ class Command(gdb.Command):
         run, more = on_samples[self.name]
         return run, (*self.accepted, *more)
 
-    def invoke(self, argument: str, from_tty: bool) -> None:
-        self.dont_repeat()
+    def invoke(self, argument: str) -> None:
         run, accepted = self._in_force()
         as_gdb_error(lambda: run(options.parse(argument, accepted)))
 

@@ -1,4 +1,4 @@
-"""Registers everything with GDB."""
+"""The extension as a whole, which `startup` loads at its first use."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import os
 
 import gdb
 
-from . import mi, session, settings
-from .command import as_gdb_error
+from . import session, settings
+from .command import Command, as_gdb_error, installed
 from .commands import (
     cost_break,
     counters,
@@ -29,33 +29,33 @@ from .commands import (
     whatif,
     why,
 )
-from .render import terminal
 from .replay import stops
 from .samples import commands as sampled
 from .tui import layout
 
 
 @functools.lru_cache(maxsize=None)
-def install() -> None:
-    """Does nothing the second time."""
+def install() -> dict[str, Command]:
+    """Returns the commands by their names, and does no more the second time."""
     sampled.install()
     queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
     studies = (func.Func, stat.Stat, listing.List, listing.Disas, diff.Diff, whatif.WhatIf, why.Why)
     others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak, report.Report)
     for command in (*queries, *studies, *others, counters.Counters):
-        command()
-    mi.install()
+        installed[command.name] = command()
     layout.install()
-    settings.install()
     stops.install()
-    terminal.install()
-    session.note_symbols()
-    gdb.events.new_objfile.connect(session.note_symbols)
-    gdb.events.clear_objfiles.connect(session.forget_symbols)
+    settings.on_allocators.append(_analyse_again)
+    return installed
+
+
+def _analyse_again(allocators: list[str]) -> None:
+    as_gdb_error(lambda: session.reload_with(allocators))
 
 
 def open_at_start() -> None:
     """Opens the index that `cycleprof gdb` names in the environment."""
+    install()
     index = os.environ.pop("CYCLEPROF_OPEN")
     request = session.Request(index, allocators=settings.allocators())
     as_gdb_error(lambda: load.open_trace(request))
@@ -63,6 +63,7 @@ def open_at_start() -> None:
 
 def report_at_start() -> None:
     """All that the GDB of `cycleprof report` does."""
+    install()
     session.on_load.clear()  # It needs no replay.
     try:
         as_gdb_error(lambda: session.load(session.Request(os.environ["CYCLEPROF_OPEN"])))

@@ -7,7 +7,7 @@ from typing import Any
 
 import gdb
 
-from .command import Command, as_gdb_error, installed
+from .command import Command, as_gdb_error
 
 # Their keys are a simulator's or a user's words, which MI's grammar may not allow.
 _NAMED_BY_DATA = ("simulator", "simulator_notes", "unused_lines", "stages", "counts")
@@ -32,17 +32,7 @@ def _value(value: Any, key: str = "") -> object:
     return str(value).replace("\0", " ").encode(charset, "replace").decode()
 
 
-class _Twin(gdb.MICommand):
-    def __init__(self, command: Command) -> None:
-        super().__init__(f"-{command.name}")
-        self._command = command
-
-    def invoke(self, arguments: list[str]) -> dict[str, object]:
-        fields: dict[str, object] = {}
-        as_gdb_error(lambda: fields.update(_fields(self._command.answer(arguments) or {})))
-        return fields
-
-
-def install() -> None:
-    for command in installed.values():
-        _Twin(command)
+def answer(command: Command, arguments: list[str]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    as_gdb_error(lambda: fields.update(_fields(command.answer(arguments) or {})))
+    return fields

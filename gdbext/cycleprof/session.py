@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import gdb
 
-from . import _native
+from . import _native, symbols
 from .errors import UserError
 from .gdb_tools import run_gdb
 from .results import OverTime, Summary
@@ -51,10 +51,9 @@ class _State:
     request: Request | None = None
     session: _native.Session | None = None
     summary: Summary | None = None
-    opened_for: tuple[str, int, int] | None = None
-    # The program's file as it was when GDB read its symbols.
-    symbols_from: tuple[str, int, int] | None = None
+    opened_for: symbols.Stamp | None = None
     shows_progress: bool = True
+    lack: str | None = None
 
 
 _state = _State()
@@ -65,26 +64,13 @@ namesake_files: set[str] = set()
 focus: Focus | None = None
 
 
-def _program_stamp() -> tuple[str, int, int] | None:
-    space = gdb.current_progspace()
-    path = space.filename if space else None
-    if not path or not os.path.exists(path):
-        return None
-    status = os.stat(path)
-    return path, status.st_size, status.st_mtime_ns
+def _check_program() -> None:
+    if _state.opened_for not in (None, symbols.read_from):
+        for listener in on_other_program:
+            listener()
 
 
-def note_symbols(event: gdb.events.NewObjFileEvent | None = None) -> None:
-    stamp = _program_stamp()
-    if event is None or (stamp is not None and event.new_objfile.filename == stamp[0]):
-        _state.symbols_from = stamp
-        if _state.opened_for not in (None, stamp):
-            for listener in on_other_program:
-                listener()
-
-
-def forget_symbols(event: object) -> None:
-    _state.symbols_from = None
+symbols.on_read.append(_check_program)
 
 
 def warn(text: str) -> None:
@@ -128,11 +114,27 @@ def summary_of(run: _native.Session) -> str:
     return run.summary(_native.Options())
 
 
+def _lack_of(architecture: str | None) -> str | None:
+    known = gdb.architecture_names()  # type: ignore[attr-defined]  # Not in the stubs.
+    if architecture is None or architecture in known:
+        return None
+    return (
+        f"This GDB lacks the architecture {architecture}, so it can neither replay nor disassemble "
+        "the program. Use gdb-multiarch, or a GDB configured with --enable-targets=all."
+    )
+
+
+def missing_architecture() -> str | None:
+    """What to tell the user if GDB does not know the program's instruction set. It then takes the
+    code for that of its own default."""
+    return _state.lack
+
+
 def load(request: Request) -> Summary:
     """Opens a trace for GDB's program, if it has one. If that fails, the open trace stays so."""
     global last_history, namesake_files, focus
-    stamp = _program_stamp()
-    if stamp is not None and _state.symbols_from not in (None, stamp):
+    stamp = symbols.program_stamp()
+    if stamp is not None and symbols.read_from not in (None, stamp):
         raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
     session = open_apart(request, stamp[0] if stamp else "")
     summary: Summary = json.loads(summary_of(session))
@@ -145,11 +147,14 @@ def load(request: Request) -> Summary:
         other_elves=tuple(map(os.path.abspath, request.other_elves)),
         more_traces=tuple(map(os.path.abspath, request.more_traces)),
     )
-    _state.session, _state.opened_for, _state.symbols_from = session, stamp, stamp
+    _state.session, _state.opened_for, symbols.read_from = session, stamp, stamp
     if stamp is None and not session.is_sampled:
         warn("No program is loaded, so commands go by address. `file ELF` adds the names.")
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
+    _state.lack = _lack_of(session.gdb_architecture())
+    if _state.lack:
+        warn(_state.lack)
     _state.summary, last_history, namesake_files = summary, None, set(session.namesake_files())
     focus = None
     for listener in on_load if stamp else ():
@@ -169,7 +174,7 @@ def reload_with(allocators: list[str]) -> None:
 
 
 def is_open() -> bool:
-    return _state.session is not None and _state.opened_for == _state.symbols_from
+    return _state.session is not None and _state.opened_for == symbols.read_from
 
 
 def is_sampled() -> bool:
@@ -180,7 +185,7 @@ def current() -> _native.Session:
     """The open trace. If GDB has since read another program, it is first checked against that."""
     if _state.request is None or _state.session is None:
         raise UserError("No trace is loaded. Open one with `prof-load TRACE`.")
-    if _state.opened_for != _state.symbols_from:
+    if _state.opened_for != symbols.read_from:
         load(_state.request)
     return _state.session
 

@@ -1,12 +1,26 @@
-"""`set prof ...` and `show prof ...`."""
+"""`set prof ...` and `show prof ...`. They exist from GDB's start, so this imports little."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import gdb
 
-from . import options, session
-from .command import as_gdb_error
+from .errors import UserError
 from .thresholds import THRESHOLDS
+
+# Each may refuse the new list with a GdbError.
+on_allocators: list[Callable[[list[str]], None]] = []
+
+
+def _number(text: str, is_rate: bool = False) -> float:
+    """A percentage, or a clock rate."""
+    from . import options
+
+    try:
+        return options.hertz(text) if is_rate else options.percentage(text)
+    except UserError as error:
+        raise gdb.GdbError(str(error)) from None
 
 
 class _Prefix(gdb.Command):
@@ -43,7 +57,8 @@ class _Allocators(gdb.Parameter):
     def get_set_string(self) -> str:
         wanted = str(self.value or "").split()
         self.value = " ".join(self.chosen or [])
-        as_gdb_error(lambda: session.reload_with(wanted))
+        for listener in on_allocators:
+            listener(wanted)
         self.chosen, self.value = wanted, " ".join(wanted)
         return ""
 
@@ -84,7 +99,7 @@ class _Clock(gdb.Parameter):
     def get_set_string(self) -> str:
         wanted, self.value = str(self.value or "").strip(), self._accepted
         if wanted:
-            as_gdb_error(lambda: options.hertz(wanted))
+            _number(wanted, is_rate=True)
         self.value = self._accepted = wanted
         return ""
 
@@ -103,7 +118,7 @@ class _Threshold(gdb.Parameter):
 
     def get_set_string(self) -> str:
         wanted, self.value = str(self.value or "").strip().rstrip("%"), self._accepted
-        as_gdb_error(lambda: options.percentage(wanted))
+        _number(wanted)
         self.value = self._accepted = wanted
         return ""
 
@@ -116,7 +131,7 @@ def clock() -> str:
 
 
 def why_thresholds() -> list[float]:
-    return [options.percentage(str(gdb.parameter(f"prof {it}"))) / 100 for it in THRESHOLDS]
+    return [_number(str(gdb.parameter(f"prof {it}"))) / 100 for it in THRESHOLDS]
 
 
 def shows_stop_line() -> bool:

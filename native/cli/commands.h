@@ -32,6 +32,12 @@ void run_serve(const Path& elf, const Path& trace);
 [[noreturn]] void run_counters(const std::map<std::string, std::string>& options,
                                const Words& program);
 
+/// The command that starts a GDB with the extension.
+Words gdb_with_extension();
+
+/// Checks what cycleprof needs, and prints the cures. Returns the exit status.
+int run_doctor();
+
 /// Becomes a GDB that has the extension, or fails.
 [[noreturn]] void become_gdb(const Words& arguments);
 

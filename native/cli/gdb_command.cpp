@@ -6,9 +6,13 @@
 
 namespace cycleprof {
 
+Words gdb_with_extension() {
+    // With that variable set, the script ends a GDB that cannot run the extension.
+    return {find_gdb(), "-q", "-iex", "set $_prof_required = 1", "-ix", installed(gdb_script)};
+}
+
 void become_gdb(const Words& arguments) {
-    Words words{environment("CYCLEPROF_GDB").value_or(CYCLEPROF_GDB), "-q", "-ix",
-                installed("cycleprof-gdb.py").string()};
+    Words words = gdb_with_extension();
     words.insert(words.end(), arguments.begin(), arguments.end());
     become(words);
     fail("Cannot run {}: {}. Install gdb-multiarch, or set CYCLEPROF_GDB.", words.front(),
@@ -23,6 +27,7 @@ void run_gdb(const IndexRequest& request, const Words& elves, const Words& argum
     // No path goes into the text of a GDB command, where quotes or blanks in it would mean
     // something.
     setenv("CYCLEPROF_OPEN", fs::absolute(index).c_str(), 1);
+    setenv("CYCLEPROF_EXTENSION", installed(gdb_script).parent_path().c_str(), 1);
     Words words{"-ex",
                 fmt::format("python import cycleprof.extension; cycleprof.extension.{}()", start)};
     if (!elves.empty()) {

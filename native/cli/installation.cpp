@@ -1,6 +1,7 @@
 #include "installation.h"
 
 #include "base/error.h"
+#include "record/process.h"
 
 namespace cycleprof {
 
@@ -10,6 +11,16 @@ Path installed(std::string_view name) {
     if (!std::filesystem::exists(path))
         fail("{} is missing. Run scripts/build, or install cycleprof again.", path.string());
     return path;
+}
+
+Path find_gdb() {
+    if (const std::optional<std::string> chosen = environment("CYCLEPROF_GDB")) {
+        if (const std::optional<Path> found = find_program(*chosen)) return *found;
+        fail("Cannot run {}, which CYCLEPROF_GDB names: there is no such program.", *chosen);
+    }
+    for (const char* name : {CYCLEPROF_GDB, "gdb-multiarch", "gdb"})
+        if (const std::optional<Path> found = find_program(name)) return *found;
+    fail("There is no GDB on PATH. Install gdb-multiarch, or set CYCLEPROF_GDB.");
 }
 
 }  // namespace cycleprof

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "commands.h"
+#include "grammar.h"
 #include "record/producer.h"
 #include "view_commands.h"
 
@@ -250,6 +251,29 @@ void add_export_command(CLI::App& app) {
     command->callback([given] { run_export(*given); });
 }
 
+CommandGrammar grammar_of(const CLI::App& command) {
+    CommandGrammar grammar{command.get_name(), command.get_description(), command.get_footer()};
+    for (const CLI::Option* option : command.get_options()) {
+        OptionGrammar described{.value = option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
+                                .help = option->get_description(),
+                                .is_required = option->get_required()};
+        for (const std::string& name : option->get_snames()) described.names.push_back("-" + name);
+        for (const std::string& name : option->get_lnames()) described.names.push_back("--" + name);
+        if (option->get_positional()) {
+            described.value = option->get_name();
+            described.repeats = option->get_items_expected_max() > 1;
+        }
+        (option->get_positional() ? grammar.operands : grammar.options).push_back(described);
+    }
+    return grammar;
+}
+
+Grammar grammar_of_all(const CLI::App& app) {
+    Grammar all{grammar_of(app)};
+    for (const CLI::App* command : app.get_subcommands({})) all.commands.push_back(grammar_of(*command));
+    return all;
+}
+
 Words::iterator after_gdb_operands(Words& words) {
     const auto is_option = [](const std::string& word) {
         return word.starts_with('-') && word != "-";
@@ -298,6 +322,15 @@ int run(std::vector<std::string> words) {
     serve->add_option("ELF", elf, "The program that ran")->required();
     serve->add_option("TRACE", trace, "Its trace, or an index")->required();
     serve->callback([&] { run_serve(elf, trace); });
+    app.add_subcommand("doctor", "Check the installation and GDB, and name the cure for each fault")
+        ->callback([&] { status = run_doctor(); });
+    // These two are for the shells' completion and for the build of the man page.
+    if (!words.empty() && (words.front() == "__complete" || words.front() == "__grammar")) {
+        const Grammar grammar = grammar_of_all(app);
+        const Words typed(words.begin() + 1, words.end());
+        fmt::print("{}", words.front() == "__grammar" ? as_json(grammar) : completions(grammar, typed));
+        return 0;
+    }
     try {
         std::ranges::reverse(words);
         app.parse(words);

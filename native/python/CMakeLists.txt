@@ -2,13 +2,21 @@
 find_program(CYCLEPROF_GDB NAMES gdb-multiarch gdb REQUIRED DOC "The GDB to build the extension for")
 execute_process(
   COMMAND ${CYCLEPROF_GDB} -nx -batch -ex
-          "python import sysconfig as s; print(s.get_paths()['include'], s.get_config_var('EXT_SUFFIX'), sep=';')"
+          "python import sys, sysconfig as s; print(';'.join([s.get_paths()['include'], str(s.get_config_var('EXT_SUFFIX')), s.get_python_version(), gdb.VERSION]))"
   OUTPUT_VARIABLE gdb_python OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 if(NOT gdb_python)
   message(FATAL_ERROR "${CYCLEPROF_GDB} has no Python. Name a GDB that has with -DCYCLEPROF_GDB=PATH.")
 endif()
 list(GET gdb_python 0 python_headers)
 list(GET gdb_python 1 module_suffix)
+list(GET gdb_python 2 python_version)
+list(GET gdb_python 3 gdb_version)
+string(REGEX MATCH "[0-9]+\\.[0-9]+" gdb_version "${gdb_version}")
+if(gdb_version VERSION_LESS 12 OR python_version VERSION_LESS 3.9)
+  message(FATAL_ERROR "${CYCLEPROF_GDB} is GDB ${gdb_version} with Python ${python_version}. Name one of "
+                      "version 12 or later, with Python 3.9 or later, with -DCYCLEPROF_GDB=PATH.")
+endif()
+set(CYCLEPROF_PYTHON_VERSION ${python_version} CACHE INTERNAL "")
 if(NOT EXISTS ${python_headers}/Python.h)
   message(FATAL_ERROR "The headers of GDB's Python are not in ${python_headers}. Install python3-dev.")
 endif()

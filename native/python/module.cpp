@@ -157,6 +157,10 @@ void bind_lookups(py::class_<Session>& session) {
         .def("object_names", lookup<>(object_names))
         .def("namesake_files", lookup<>(namesake_files))
         .def("explain_local", lookup<Name>(explain_local))
+        .def("gdb_architecture", lookup<>([](Profile& profile) {
+                 const Isa* isa = profile.has_program() ? profile.program().elf().isa() : nullptr;
+                 return isa == nullptr ? std::nullopt : std::optional(isa->gdb.architecture);
+             }))
         .def("is_static", lookup<u64>([](Profile& profile, u64 address) {
                  return !profile.has_program() ||
                         profile.program().elf().segment_at({address}) != nullptr;

@@ -121,6 +121,8 @@ int compile_runtime(const Toolchain& toolchain, const Path& runtime, const Path&
 
 }  // namespace
 
+Path find_compiler() { return find_toolchain({}).command.front(); }
+
 int compile(const Words& arguments, const Path& runtime) {
     const Toolchain toolchain = find_toolchain(runtime);
     Words command = toolchain.command;

@@ -8,4 +8,7 @@ namespace cycleprof {
 /// sources in `runtime`. Returns the compiler's exit status.
 int compile(const Words& arguments, const Path& runtime);
 
+/// The compiler that `compile` runs. Fails, with the cure, if it or its C library is missing.
+Path find_compiler();
+
 }  // namespace cycleprof

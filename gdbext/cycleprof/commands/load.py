@@ -21,7 +21,8 @@ def open_trace(request: session.Request) -> None:
     if session.is_sampled():
         page.text(f"{overview.headline(cast(SampledSummary, summary))}. Try prof-top.")
     else:
-        replay = ", or break and run" if session.program_path() else ""
+        can_replay = session.program_path() and not session.missing_architecture()
+        replay = ", or break and run" if can_replay else ""
         page.text(f"{headline(summary)}. Try prof-top{replay}.")
     # Standard output is for results, so that a script's -json stands alone there.
     page.print(gdb.STDERR)

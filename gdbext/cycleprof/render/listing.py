@@ -66,6 +66,8 @@ def _where_compiled(file: str, line: int) -> str:
 
 def instruction_at(pc: str, bias: int = 0) -> str:
     """Empty where GDB cannot tell."""
+    if session.missing_architecture():
+        return ""
     try:
         listed = gdb.selected_inferior().architecture().disassemble(int(pc, 16) + bias)
     except gdb.error:
@@ -75,6 +77,8 @@ def instruction_at(pc: str, bias: int = 0) -> str:
 
 def instructions_in(span: tuple[int, int]) -> list[tuple[int, str]]:
     """Those that start in a span of the file's addresses. Empty where GDB cannot tell."""
+    if session.missing_architecture():
+        return []
     bias = session.load_bias()
     first = span[0] + bias
     try:

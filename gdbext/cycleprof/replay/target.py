@@ -52,8 +52,8 @@ def is_running() -> bool:
 def connect() -> None:
     """Makes `run` replay the open trace, unless GDB is busy with another target."""
     global _connection
-    if session.is_sampled():
-        # Samples cannot be replayed, and an earlier trace's replay is not theirs.
+    if session.is_sampled() or session.missing_architecture():
+        # There is no replay, and an earlier trace's is not this run's.
         if is_connected():
             with setting("confirm", "off"):
                 run_gdb("disconnect")
@@ -109,6 +109,8 @@ def retire() -> None:
 
 def require_connection() -> None:
     session.current()
+    if lack := session.missing_architecture():
+        raise UserError(lack)
     if not is_connected():
         connect()
     if not is_connected():

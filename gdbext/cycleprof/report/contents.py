@@ -64,7 +64,7 @@ def _disassemble(row: Json, bias: int) -> None:
     row["text"], row["next"] = row["name"], None
     for key in ("core_causes", "symbol", "name"):
         row.pop(key)
-    if row["thread"] is not None or not session.program_path():
+    if row["thread"] is not None or not session.program_path() or session.missing_architecture():
         return
     try:
         listed = gdb.selected_inferior().architecture().disassemble(pc + bias)[0]

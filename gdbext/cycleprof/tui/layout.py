@@ -20,10 +20,6 @@ from .cursor import Cursor
 
 Row = TypeVar("Row")
 
-_LAYOUTS = {
-    "prof": "prof-source 10 prof-line 8 status 0 cmd 6",
-    "prof-wide": "{-horizontal prof-source 1 prof-line 1} 3 status 0 cmd 1",
-}
 # Lines that stay in sight above and below the cursor.
 _CONTEXT = 2
 _SIDEWAYS_STEP = 8
@@ -197,13 +193,8 @@ def _redraw() -> None:
         window.render()
 
 
+WINDOWS = {kind.name: kind for kind in (_Source, _Line)}
+
+
 def install() -> None:
-    """Does nothing in a GDB that was built without the TUI."""
-    gdb_module: Any = gdb
-    if not hasattr(gdb, "register_window_type"):
-        return
-    for kind in (_Source, _Line):
-        gdb_module.register_window_type(kind.name, kind)
-    for name, windows in _LAYOUTS.items():
-        run_gdb(f"tui new-layout {name} {windows}")
     gdb.events.before_prompt.connect(_redraw)

@@ -1,0 +1,44 @@
+"""Which file GDB has read its symbols from, and how that file was then."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+import gdb
+
+# The path, the size and the time.
+Stamp = tuple[str, int, int]
+
+read_from: Stamp | None = None
+on_read: list[Callable[[], None]] = []
+
+
+def program_stamp() -> Stamp | None:
+    space = gdb.current_progspace()
+    path = space.filename if space else None
+    if not path or not os.path.exists(path):
+        return None
+    status = os.stat(path)
+    return path, status.st_size, status.st_mtime_ns
+
+
+def _note(event: gdb.events.NewObjFileEvent) -> None:
+    global read_from
+    stamp = program_stamp()
+    if stamp is not None and event.new_objfile.filename == stamp[0]:
+        read_from = stamp
+        for listener in on_read:
+            listener()
+
+
+def _forget(event: object) -> None:
+    global read_from
+    read_from = None
+
+
+def install() -> None:
+    global read_from
+    read_from = program_stamp()
+    gdb.events.new_objfile.connect(_note)
+    gdb.events.clear_objfiles.connect(_forget)
