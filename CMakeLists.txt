@@ -37,6 +37,12 @@ function(cycleprof_unite target)
 endfunction()
 
 option(CYCLEPROF_TESTS "Build the unit tests and the benchmark's tools" OFF)
+set(CYCLEPROF_SANITIZERS "" CACHE STRING "What -fsanitize takes; see scripts/sanitize")
+if(CYCLEPROF_SANITIZERS)
+  add_compile_options(-fsanitize=${CYCLEPROF_SANITIZERS} -fno-sanitize-recover=all -g1
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${CYCLEPROF_SANITIZERS})
+endif()
 
 # The build folder has the shape of an installation: the program finds the extension from its own path.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

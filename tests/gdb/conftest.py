@@ -31,4 +31,5 @@ def foo(case):
 def own_copy(tmp_path, monkeypatch):
     """The case `heap` in a folder of the test's own, where its index goes too."""
     monkeypatch.delenv("CYCLEPROF_INDEX_DIR")
-    return Case.in_folder(shutil.copytree(DATA / "onikiri" / "heap", tmp_path / "run"))
+    folder, indexes = DATA / "onikiri" / "heap", shutil.ignore_patterns("*.cpx")
+    return Case.in_folder(shutil.copytree(folder, tmp_path / "run", ignore=indexes))

@@ -1,4 +1,6 @@
 // Corners that no recorded trace shows.
+#include <rapidcheck.h>
+
 #include <numeric>
 
 #include "indexer/indexer.h"
@@ -26,6 +28,7 @@ class Kanata : public testing::Test {
 protected:
     const Index& index(const std::string& body) {
         Progress progress;
+        std::filesystem::remove(scratch_.path("cpx"));
         opened_ = open_index({.trace = scratch_.write("log", "Kanata\t0004\nC=\t1\n" + body),
                               .output = scratch_.path("cpx")},
                              progress);
@@ -49,6 +52,30 @@ TEST_F(Kanata, SharesOfAVeryWideCommitAddUp) {
     body += wait(4);
     for (u64 id = 0; id < 19; ++id) body += retire_add(id);
     EXPECT_EQ(total(index(body)).ticks(), 5 * ticks_per_cycle);
+}
+
+TEST_F(Kanata, AnyTwoPartsOfAnyRunAddUpToIt) {
+    EXPECT_TRUE(rc::check([&](const std::vector<u8>& steps, u16 cut) {
+        std::string body = add(0, 0x100) + wait(1);
+        u64 fetched = 1;
+        u64 retired = 0;
+        u64 cycles = 2;
+        for (const u8 step : steps) {
+            if (step % 3 == 0) body += add(fetched++, 0x100 + 4 * (step % 16));
+            if (step % 3 == 1 && retired < fetched) body += retire_add(retired++);
+            if (step % 3 == 2) body += wait(step), cycles += step;
+        }
+        body += add(fetched++, 0x100);
+        while (retired < fetched) body += retire_add(retired++);
+        const Profile profile(index(body), nullptr);
+        const Cycle middle{1 + static_cast<i64>(cut % (cycles - 1))};
+        Progress progress;
+        Selection early(profile, {.to = middle}, progress);
+        Selection late(profile, {.from = middle + 1}, progress);
+        RC_ASSERT(total(profile.index()).ticks() == cycles * ticks_per_cycle);
+        RC_ASSERT(total(profile.index()).micro_ops == fetched);
+        RC_ASSERT(early.coverage().ticks + late.coverage().ticks == cycles * ticks_per_cycle);
+    }));
 }
 
 TEST_F(Kanata, MispredictIsChargedUntilItsSuccessorIsDispatched) {
