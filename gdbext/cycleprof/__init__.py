@@ -22,4 +22,6 @@ else:
         """Every GDB imports the package as it starts, so the core waits until it is needed."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module("._native" if name == "Error" else ".api", __name__), name)
+        return getattr(
+            importlib.import_module("._native" if name == "Error" else ".api", __name__), name
+        )

@@ -37,7 +37,8 @@ bool examine(std::string_view subject, std::string_view verdict, Find find) {
 }
 
 std::string check_files() {
-    for (const char* name : {"cycleprof/help.json", "cycleprof-counters", "runtime"}) installed(name);
+    for (const char* name : {"cycleprof/help.json", "cycleprof-counters", "runtime"})
+        installed(name);
     return installed(gdb_script).parent_path();
 }
 
@@ -65,9 +66,10 @@ GdbFacts probe_gdb() {
     constexpr std::string_view ours = "cycleprof: ";
     for (const std::string_view line : split(said, '\n'))
         if (line.starts_with(ours)) fail("{}: {}", words.front(), line.substr(ours.size()));
-    fail("{} {} when it loaded the extension. Install cycleprof again, or name another GDB in "
-         "CYCLEPROF_GDB. It said: {}",
-         words.front(), ending.describe(), fmt::join(lines, " "));
+    fail(
+        "{} {} when it loaded the extension. Install cycleprof again, or name another GDB in "
+        "CYCLEPROF_GDB. It said: {}",
+        words.front(), ending.describe(), fmt::join(lines, " "));
 }
 
 std::string check_architectures(const GdbFacts& gdb) {
@@ -76,9 +78,10 @@ std::string check_architectures(const GdbFacts& gdb) {
         if (std::ranges::count(gdb.architectures, find_isa(name)->gdb.architecture) == 0)
             missing.emplace_back(name);
     if (missing.empty()) return fmt::to_string(fmt::join(checked_isas, ", "));
-    fail("This GDB can neither replay nor disassemble {}. Use gdb-multiarch, or a GDB configured "
-         "with --enable-targets=all: name it in CYCLEPROF_GDB.",
-         fmt::join(missing, ", "));
+    fail(
+        "This GDB can neither replay nor disassemble {}. Use gdb-multiarch, or a GDB configured "
+        "with --enable-targets=all: name it in CYCLEPROF_GDB.",
+        fmt::join(missing, ", "));
 }
 
 std::string check_tui(const GdbFacts& gdb) {

@@ -77,7 +77,8 @@ std::string offer_within(const CommandGrammar& command, const std::vector<std::s
 }  // namespace
 
 std::string as_json(const Grammar& grammar) {
-    return nlohmann::json{{"program", grammar.program}, {"commands", grammar.commands}}.dump() + "\n";
+    return nlohmann::json{{"program", grammar.program}, {"commands", grammar.commands}}.dump() +
+           "\n";
 }
 
 std::string completions(const Grammar& grammar, std::vector<std::string> typed) {

@@ -29,8 +29,8 @@ struct Grammar {
 std::string as_json(const Grammar& grammar);
 
 /// What the last of `typed`, which may be empty, could become. The first line is "files", "folders"
-/// or "programs" for the shell to look those up. Or it is "words", and each further line has a word,
-/// a tab and its meaning.
+/// or "programs" for the shell to look those up. Or it is "words", and each further line has a
+/// word, a tab and its meaning.
 std::string completions(const Grammar& grammar, std::vector<std::string> typed);
 
 }  // namespace cycleprof

@@ -254,9 +254,10 @@ void add_export_command(CLI::App& app) {
 CommandGrammar grammar_of(const CLI::App& command) {
     CommandGrammar grammar{command.get_name(), command.get_description(), command.get_footer()};
     for (const CLI::Option* option : command.get_options()) {
-        OptionGrammar described{.value = option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
-                                .help = option->get_description(),
-                                .is_required = option->get_required()};
+        OptionGrammar described{
+            .value = option->get_items_expected_max() == 0 ? "" : option->get_type_name(),
+            .help = option->get_description(),
+            .is_required = option->get_required()};
         for (const std::string& name : option->get_snames()) described.names.push_back("-" + name);
         for (const std::string& name : option->get_lnames()) described.names.push_back("--" + name);
         if (option->get_positional()) {
@@ -270,7 +271,8 @@ CommandGrammar grammar_of(const CLI::App& command) {
 
 Grammar grammar_of_all(const CLI::App& app) {
     Grammar all{grammar_of(app)};
-    for (const CLI::App* command : app.get_subcommands({})) all.commands.push_back(grammar_of(*command));
+    for (const CLI::App* command : app.get_subcommands({}))
+        all.commands.push_back(grammar_of(*command));
     return all;
 }
 
@@ -328,7 +330,8 @@ int run(std::vector<std::string> words) {
     if (!words.empty() && (words.front() == "__complete" || words.front() == "__grammar")) {
         const Grammar grammar = grammar_of_all(app);
         const Words typed(words.begin() + 1, words.end());
-        fmt::print("{}", words.front() == "__grammar" ? as_json(grammar) : completions(grammar, typed));
+        fmt::print("{}",
+                   words.front() == "__grammar" ? as_json(grammar) : completions(grammar, typed));
         return 0;
     }
     try {

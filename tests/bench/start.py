@@ -20,7 +20,9 @@ def start(home, *commands):
 
 def measure(folder):
     prefix, plain, ours = folder / "prefix", folder / "plain", folder / "ours"
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True)
+    subprocess.run(
+        ["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True
+    )
     for home, text in ((plain, ""), (ours, f"source {prefix}/lib/cycleprof/cycleprof-gdb.py\n")):
         home.mkdir()
         (home / ".gdbinit").write_text(text)
@@ -36,7 +38,9 @@ def measure(folder):
     print(f"{f'{GDB} -batch, median of {TRIES}':<42}{'ms':>8}{'added':>8}{'ratio':>8}")
     for name, median in zip(kinds, medians):
         print(f"  {name:<40}{median:>8.1f}{median - medians[0]:>8.1f}{median / medians[0]:>8.2f}")
-    print(f"The line may add {TARGET_MS} ms: {'met' if medians[1] - medians[0] < TARGET_MS else 'MISSED'}.")
+    print(
+        f"The line may add {TARGET_MS} ms: {'met' if medians[1] - medians[0] < TARGET_MS else 'MISSED'}."
+    )
 
 
 if __name__ == "__main__":

@@ -101,9 +101,9 @@ void serve_packets(std::string_view packets, const Program* program, const Path&
     if (!index) {
         Progress progress;
         const Path trace = program->elf().path().parent_path() / "vis.c0.log.xz";
-        index = open_index({.trace = trace, .program = program, .output = scratch / "index"},
-                           progress)
-                    .index;
+        index =
+            open_index({.trace = trace, .program = program, .output = scratch / "index"}, progress)
+                .index;
     }
     replay(*index, *program, packets);
 }

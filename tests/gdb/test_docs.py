@@ -100,8 +100,8 @@ def test_the_example_of_counters_runs(tmp_path):
         pytest.skip("no event can be counted here")
     source, program = DATA / "live" / "counted.cpp", tmp_path / "counted"
     assert run("g++", "-O2", "-g", "-pthread", source, "-o", program).returncode == 0
-    start = [GDB, "-ix", EXTENSION, "--args", program]
-    ((_, shown, printed), _) = play(steps_of(PAGES["counters.md"]), tmp_path, start[:3] + [program])
+    start = [GDB, "-ix", EXTENSION, program]
+    ((_, shown, printed), _) = play(steps_of(PAGES["counters.md"]), tmp_path, start)
     assert shown[0] in printed
 
 

@@ -38,7 +38,9 @@ def do_the_main_job(prefix, foo, folder):
         return succeed(*HIDDEN, work / "link", *words, cwd=work)
 
     commands = ("prof-line -json foo.c:42", "break sum_by_column", "run", "next", "reverse-next")
-    said = installed("gdb", "foo", foo.trace.name, "-nx", "-batch", *(f"-ex={it}" for it in commands))
+    said = installed(
+        "gdb", "foo", foo.trace.name, "-nx", "-batch", *(f"-ex={it}" for it in commands)
+    )
     assert json.loads(said.splitlines()[0])["cycles"] == foo.ask("prof-line foo.c:42")["cycles"]
     assert "Breakpoint 1, sum_by_column" in said and said.count("[cycle ") == 3
     installed("report", "foo", foo.trace.name, "-o", "report.html")

@@ -30,7 +30,9 @@ def complete(line):
 
 @pytest.fixture(scope="module")
 def man_page():
-    done = run("man", "--warnings", "-l", BUILD / "share/man/man1/cycleprof.1", env={"MANWIDTH": 80})
+    done = run(
+        "man", "--warnings", "-l", BUILD / "share/man/man1/cycleprof.1", env={"MANWIDTH": 80}
+    )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 
@@ -51,7 +53,9 @@ def test_the_man_page_has_each_documented_variable(man_page):
     variables = set(re.findall(r"CYCLEPROF_\w+", manual))
     of_the_tests = {"CYCLEPROF_CORPUS", "CYCLEPROF_BUILD_DIR"}
     code = run("grep", "-rhoE", "CYCLEPROF_[A-Z0-9_]+", ROOT / "native", ROOT / "gdbext").stdout
-    assert set(re.findall(r"CYCLEPROF_\w+", man_page)) == variables & set(code.split()) - of_the_tests
+    assert (
+        set(re.findall(r"CYCLEPROF_\w+", man_page)) == variables & set(code.split()) - of_the_tests
+    )
 
 
 def test_each_command_and_option_is_offered():
@@ -97,7 +101,12 @@ def test_tab_in_a_real_shell(shell, tmp_path):
         "zsh": ("-f", "fpath=(~ $fpath); autoload compinit; compinit -uD"),
         "fish": ("-N", f"set fish_autosuggestion_enabled 0; source '{COMPLETION}/cycleprof.fish'"),
     }[shell]
-    environment = ("-i", f"HOME={tmp_path}", f"PATH={CYCLEPROF.parent}:/usr/bin:/bin", "TERM=screen")
+    environment = (
+        "-i",
+        f"HOME={tmp_path}",
+        f"PATH={CYCLEPROF.parent}:/usr/bin:/bin",
+        "TERM=screen",
+    )
     with Terminal(["env", "-C", tmp_path, *environment, shell, options], (160, 40)) as terminal:
         terminal.enter(f"{setup}; echo ready", "^ready")
         for typed, completed in (

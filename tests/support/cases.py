@@ -8,7 +8,7 @@ from pathlib import Path
 from .product import CYCLEPROF, ROOT, converse
 
 DATA = ROOT / "tests" / "data"
-CORPUS = Path(os.environ.get("CYCLEPROF_CORPUS", ROOT.parent / "shared" / "corpus"))
+CORPUS = Path(os.environ.get("CYCLEPROF_CORPUS", DATA / "corpus"))
 
 TRACES = ("vis.c0.log*", "trace.out*", "dump.c0.txt*")
 
