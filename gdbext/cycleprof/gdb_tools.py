@@ -36,6 +36,26 @@ def file_name(read: Callable[[], str | None]) -> str:
         return os.fsdecode(error.object)
 
 
+def decode_line(linespec: str) -> tuple[str | None, list[gdb.Symtab_and_line]]:
+    """What is left of the linespec, and its places."""
+    if "'" in linespec or '"' in linespec:
+        # gdb.decode_line crashes GDB on a quote that it finds unmatched, where a command only fails.
+        if "\n" in linespec or linespec.lstrip().startswith(("-", "*")):
+            raise gdb.error("That is no linespec.")
+        run_gdb(f"info scope {linespec}")
+    rest, places = gdb.decode_line(linespec) if linespec else gdb.decode_line()
+    return rest, list(places or ())
+
+
+def quoted_line(path: str, line: int) -> str:
+    quote = "'" if '"' in path else '"'
+    return f"{quote}{path}{quote}:{line}"
+
+
+def name_of(symtab: gdb.Symtab) -> str:
+    return file_name(lambda: symtab.filename)
+
+
 @contextlib.contextmanager
 def listening(registry: Any, listener: Callable[[Any], None]) -> Iterator[None]:
     """`registry` is one of `gdb.events`."""

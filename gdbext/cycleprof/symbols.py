@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 import gdb
 
+from .gdb_tools import file_name
+
 # The path, the size and the time.
 Stamp = tuple[str, int, int]
 
@@ -16,7 +18,7 @@ on_read: list[Callable[[], None]] = []
 
 def program_stamp() -> Stamp | None:
     space = gdb.current_progspace()
-    path = space.filename if space else None
+    path = file_name(lambda: space.filename) if space else None
     if not path or not os.path.exists(path):
         return None
     status = os.stat(path)
@@ -26,7 +28,7 @@ def program_stamp() -> Stamp | None:
 def _note(event: gdb.events.NewObjFileEvent) -> None:
     global read_from
     stamp = program_stamp()
-    if stamp is not None and event.new_objfile.filename == stamp[0]:
+    if stamp is not None and file_name(lambda: event.new_objfile.filename) == stamp[0]:
         read_from = stamp
         for listener in on_read:
             listener()

@@ -31,7 +31,11 @@ std::optional<Dwarf_Die> type_of(Dwarf_Die die) {
     Dwarf_Die type;
     if (dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &found), &type) == nullptr)
         return std::nullopt;
-    return type;
+    // With type units, a stub stands for a type that another unit defines.
+    Dwarf_Die defined;
+    const bool is_stub =
+        dwarf_formref_die(dwarf_attr(&type, DW_AT_signature, &found), &defined) != nullptr;
+    return is_stub ? defined : type;
 }
 
 Dwarf_Die declaration_of(Dwarf_Die die) {

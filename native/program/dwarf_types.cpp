@@ -1,6 +1,7 @@
 #include "program/dwarf_types.h"
 
 #include <algorithm>
+#include <array>
 
 namespace cycleprof {
 namespace {
@@ -8,9 +9,15 @@ namespace {
 constexpr int deepest_type = 24;
 constexpr size_t most_fields = 4096;
 
+/// libdw's own function would stop at the stub of a type unit.
 Dwarf_Die peeled(Dwarf_Die type) {
-    Dwarf_Die bare;
-    return dwarf_peel_type(&type, &bare) == 0 ? bare : type;
+    constexpr std::array wrappers{DW_TAG_typedef,       DW_TAG_const_type,  DW_TAG_volatile_type,
+                                  DW_TAG_restrict_type, DW_TAG_atomic_type, DW_TAG_immutable_type,
+                                  DW_TAG_packed_type,   DW_TAG_shared_type};
+    for (int depth = 0; depth < deepest_type && std::ranges::count(wrappers, tag_of(type)) != 0;
+         ++depth)
+        type = type_of(type).value_or(type);
+    return type;
 }
 
 bool is_pointer(Dwarf_Die type) {
@@ -173,8 +180,17 @@ Layout layout_of(Dwarf_Die type) {
 }
 
 u64 size_of(Dwarf_Die type) {
-    Dwarf_Word size = 0;
-    return dwarf_aggregate_size(&type, &size) == 0 ? size : 0;
+    u64 count = 1;
+    for (int depth = 0; depth < deepest_type; ++depth) {
+        type = peeled(type);
+        if (Dwarf_Word size = 0; dwarf_aggregate_size(&type, &size) == 0) return count * size;
+        // It fails on an array of a type unit's type.
+        const std::optional<Dwarf_Die> element = type_of(type);
+        if (tag_of(type) != DW_TAG_array_type || is_descriptor(type) || !element) break;
+        for (const Dimension& dimension : dimensions_of(type)) count *= dimension.count;
+        type = *element;
+    }
+    return 0;
 }
 
 std::optional<PointerPart> pointer_at(Dwarf_Die type, u64 offset) {

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from support import shapes
+from support import sampling, shapes
 from support.cases import Case
 from support.product import CYCLEPROF, converse, cycleprof, refusal, run
 
 GCC = " ".join(shapes.COMPILER)
-CLANG = "clang --target=riscv64 -march=rv64im -mabi=lp64 -g -ffreestanding"
+CLANG = "clang-22 --target=riscv64-linux-gnu -fno-pie -march=rv64im -mabi=lp64 -g -ffreestanding"
 LINK = "-nostdlib -Wl,--no-relax,--no-warn-rwx-segments"
 OBJCOPY = "riscv64-unknown-elf-objcopy"
 SOURCES = {
@@ -88,27 +88,38 @@ BUILDS = {
     "GCC, 64-bit DWARF": compiled(GCC, "-O1 -gdwarf64"),
     "GCC, type units": compiled(GCC, "-O1 -fdebug-types-section"),
     "GCC, LTO": compiled(GCC, "-O1 -flto"),
-    "GCC, split": compiled(GCC, "-O1 -gsplit-dwarf"),
     "GCC, a separate file": compiled(GCC, "-O1 -gz") + "\n" + SEPARATE,
     "Clang, DWARF 5": compiled(CLANG, "-O1 -gdwarf-5"),
-    "Clang, DWARF 4": compiled(CLANG, "-O0 -gdwarf-4"),
+    "Clang, DWARF 4": compiled(CLANG, "-O1 -gdwarf-4"),
     "Clang, split": compiled(CLANG, "-O1 -gsplit-dwarf"),
-    "Clang, LTO": f"{CLANG} -mno-relax -O1 -flto -fuse-ld=lld -nostdlib main.c walk.c -o prog",
+    "Clang, LTO": f"{CLANG} -mno-relax -O1 -flto -fuse-ld=lld -static -nostdlib main.c walk.c -o prog",
 }
+
+
+def built(folder, name):
+    if "Clang" in name and not (shutil.which("clang-22") and shutil.which("ld.lld-22")):
+        pytest.skip("no Clang 22; run scripts/setup clang")
+    return traced(folder, BUILDS[name])
 
 
 @pytest.mark.parametrize("name", BUILDS)
 def test_each_build_has_its_lines_inlining_fields_and_locals(tmp_path, name):
-    if "Clang" in name and not (shutil.which("clang") and shutil.which("ld.lld")):
-        pytest.skip("no Clang")
-    check_all_is_known(traced(tmp_path, BUILDS[name]))
+    check_all_is_known(built(tmp_path, name))
+
+
+def test_gccs_split_debug_information(tmp_path):
+    """For this machine, since for RISC-V GCC 12 leaves every function's size out of a .dwo."""
+    case = sampling.record(sampling.build(tmp_path, "-gsplit-dwarf"), "--event", "page-faults")
+    assert list(tmp_path.glob("*.dwo"))
+    fields = case.ask("prof-var -by field records")["groups"]
+    assert [(it["label"], it["samples"]) for it in fields] == [("value", 20)]
 
 
 @pytest.mark.parametrize(
-    "name, file", [("GCC, split", "walk.dwo"), ("GCC, a separate file", "prog.debug")]
+    "name, file", [("Clang, split", "walk.dwo"), ("GCC, a separate file", "prog.debug")]
 )
 def test_a_debug_file_is_named_while_it_is_missing(tmp_path, name, file):
-    case = traced(tmp_path, BUILDS[name])
+    case = built(tmp_path, name)
     (tmp_path / file).rename(tmp_path / "away")
     assert f"debug information in {file}" in complaints(case)
     (tmp_path / "away").rename(tmp_path / file)
@@ -183,6 +194,12 @@ def test_a_source_of_any_name_and_encoding(tmp_path, name):
     case = traced(tmp_path, f"{GCC} {LINK} -O1 main.c in/*.c -o prog", files)
     for text in shown(case, "prof-top", "prof-list fill", "prof-line fill"):
         assert "it->second = value; /* caf" in text and "\x1b" not in text and "\r" not in text
+
+
+@pytest.mark.parametrize("command", ["prof-line", "prof-list", "prof-func", "prof-counters"])
+def test_a_quote_that_gdb_finds_unmatched_does_not_crash_it(foo, command):
+    for reply in foo.gdb(f'{command} "a\'b.c":3', f"{command} 'a(b.c':3"):
+        assert reply.error
 
 
 def test_two_sources_of_one_name(tmp_path):

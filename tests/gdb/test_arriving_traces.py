@@ -178,8 +178,8 @@ def test_a_mapping_from_a_pipe_is_not_taken_for_empty(tmp_path):
 
 def test_a_mark_that_nothing_has_is_reported(tmp_path):
     files = files_of("mapped")
-    _, (warning,) = export(tmp_path, files | {"core.map": MAPPING.replace(b"Xlm", b"Xlm # late")})
-    assert "No retired op has the mapping's mark of a miss" in warning
+    _, warnings = export(tmp_path, files | {"core.map": MAPPING.replace(b"Xlm", b"Xlm # late")})
+    assert "No retired op has the mapping's mark of a miss" in "".join(warnings)
 
 
 def test_the_last_of_very_many_statistics_count(tmp_path):

@@ -148,13 +148,13 @@ def test_damaged_index_gives_no_wrong_answer(own_copy):
     query = "prof-var -json -limit 0 first"
     expected = own_copy.gdb(query)[0].out
     index = own_copy.folder / "vis.c0.log.xz.cpx"
-    sound, refusals = index.read_bytes(), 0
+    sound, noticed = index.read_bytes(), 0
     for at in range(8, len(sound), len(sound) // 12):
         index.write_bytes(sound[:at] + bytes([sound[at] ^ 0x40]) + sound[at + 1 :])
         done = cycleprof("gdb", own_copy.elf, index, "-batch", "-ex", query)
         assert done.stdout == expected or (done.stdout == "" and done.returncode == 1), done.stderr
-        refusals += done.stdout == ""
-    assert refusals > 6
+        noticed += "damaged" in done.stderr
+    assert noticed > 6
     index.write_bytes(sound[:1000])
     assert own_copy.gdb(query)[0].out == expected
 

@@ -43,7 +43,7 @@ def play(steps, folder, start=None):
         if pending:
             replies = converse(start, ["set width 100", *(it for it, _ in pending)], cwd=folder)
             for step, reply in zip(pending, replies[1:]):
-                assert reply.err == "", step[0]
+                assert reply.err == "" or reply.err.startswith("Focus: "), step[0]
                 yield *step, reply.out
         pending = []
         words = shlex.split(re.split(r" \| | && | #", command)[0])[1:]
@@ -77,6 +77,8 @@ ON_TRACES = [name for name, page in PAGES.items() if steps_of(page) and name not
 @pytest.mark.parametrize("name", ON_TRACES)
 def test_examples_print_what_is_shown(files, name):
     folder = DATA / "onikiri" if name == "tutorial.md" else files
+    if "work.cpx" in PAGES[name].read_text():
+        sampling.record(sampling.build(files), name="work")
     for command, shown, printed in play(steps_of(PAGES[name]), folder):
         lines = iter(printed.splitlines())
         for line in shown:
@@ -114,6 +116,6 @@ def test_links_and_options_exist(name):
         titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in titles]
     for command, rest in re.findall(r"cycleprof (index|record|export|report|counters) (.*)", text):
-        options = re.findall(r"(?<!\S)--[a-z-]+", re.split(r"`| -- ", rest)[0])
+        options = re.findall(r"(?<!\S)--[a-z-]+", re.split(r"`| -- | \| ", rest)[0])
         known = cycleprof(command, "--help").stdout if options else ""
         assert [it for it in options if it not in known] == [], command

@@ -85,8 +85,10 @@ def test_folded_stacks_have_callers_and_inlined_calls(foo):
     found = {";".join(chain[1:]): count for chain, count in stacks(export(foo, "folded"))}
     for chain in ("main;build_list;malloc", "main;count_heads;next_random"):
         function = foo.ask(f"prof-func {chain.rpartition(';')[2]}")
-        (count,) = (count for it, count in found.items() if it.endswith(chain))
-        assert count == approx(function["self"]["cycles"], abs=1)
+        # A function's own cost includes the code that was inlined into it.
+        counts = [count for it, count in found.items() if chain in it]
+        assert sum(counts) == approx(function["self"]["cycles"], abs=1)
+    assert any(it.endswith(";malloc;system_call") for it in found)
 
 
 @pytest.mark.parametrize(

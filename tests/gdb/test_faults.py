@@ -93,7 +93,7 @@ def test_several_processes_index_one_trace(own_copy, index):
     indexers = [start("index", own_copy.trace, "--elf", own_copy.elf) for _ in range(4)]
     _, _, stop, answer = own_copy.gdb("echo", "break sum", "run", "prof-var -json first")
     assert [it.wait() for it in indexers] == [0] * 4 and contents(own_copy.folder) == before
-    assert "count=1000" in stop.out and answer.json["loads"] == 1000
+    assert "=1000)" in stop.out and answer.json["loads"] == 1000
 
 
 @pytest.fixture
@@ -162,7 +162,7 @@ def test_what_is_derived_is_mended_with_no_trace(own_copy, index):
     assert "run `cycleprof index` on it" in alone.gdb("prof-var first")[0].error
     assert "is rebuilt" in cycleprof("index", index).stderr
     assert alone.ask("prof-var first") == expected
-    index.write_bytes(damaged := flipped(sound, HEADER.size))
+    index.write_bytes(damaged := flipped(sound, sections["ops"][0]))
     assert "is damaged" in refusal("index", index) and index.read_bytes() == damaged
 
 

@@ -137,7 +137,10 @@ def test_tables_sort_and_filter(browser, page, foo):
         texts = [f"{it:,}" for it in wanted] + ["–"] * (len(rows) - len(runs))
         assert shown == texts[: len(shown)] and len(shown) >= 40
     browser.all("input")[0].send_keys("walk_LIST")
-    assert set(column(browser, "Function")) == {"walk_list"}
+    assert set(column(browser, "Function")) == {
+        "walk_list",
+        "main",
+    }, "main has the line that calls it"
 
 
 def test_the_flame_graph_has_inclusive_widths_and_zooms(browser, page, foo):

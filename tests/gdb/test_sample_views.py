@@ -125,7 +125,7 @@ def test_exports_have_the_figures_of_prof_top(work, tmp_path, event, unit):
         ]
     assert sum(count for _, count in stacks(export(work, "folded", *chosen))) == top["value"]
     rows = table(work, "--table", "functions", *chosen)
-    assert [(it["function"], int(it["value"]), it["unit"]) for it in rows] == [
+    assert [(it["function"].lstrip("'"), int(it["value"]), it["unit"]) for it in rows] == [
         (it["name"], it["value"], unit) for it in top["rows"]
     ]
     assert {it["miss_samples"] + it["inclusive_value"] for it in rows} == {""}

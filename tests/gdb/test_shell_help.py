@@ -45,7 +45,10 @@ def test_the_man_page_has_each_command_and_option(man_page):
         terms = re.findall(r"^ {7}(?:(-\w), )?(--[\w-]+)", sections[name], re.M)
         assert {it for term in terms for it in term if it} >= options - {"-h", "--help"}
     in_gdb = plain_gdb(None, "complete prof-")[0].out.split()
-    assert re.findall(r"^ {7}(prof-\w+)", man_page, re.M) == in_gdb and "@" not in man_page
+    assert (
+        re.findall(r"^ {7}(prof-\w+)", man_page.partition("COMMANDS IN GDB")[2], re.M) == in_gdb
+        and "@" not in man_page
+    )
 
 
 def test_the_man_page_has_each_documented_variable(man_page):

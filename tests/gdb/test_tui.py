@@ -88,7 +88,7 @@ def test_it_leaves_the_history_that_prof_goto_goes_by(foo):
     cycle = foo.ask("prof-var particles")["history"][0]["cycle"]
     with layout(foo.elf, foo.trace) as terminal:
         terminal.wait_for(pane_of("foo.c:42"))
-        terminal.enter("pipe prof-var particles | true", r"true\n\(gdb\)")
+        terminal.enter("pipe prof-var particles | cat >/dev/null", r"null\n\(gdb\)")
         terminal.enter("prof-goto #1", rf"\[cycle {cycle:,}", ">  54")
 
 

@@ -34,7 +34,7 @@ def play(recorded, pipe):
     if FAULT == "nothing":
         text = b"Kanata\t0004\n" if text.startswith(b"Kanata") else b""
     with open(pipe, "wb") as trace:
-        trace.write(b"not a trace\n" * 2000 if FAULT == "garbage" else text)
+        trace.write(b"not a trace\n" * 22_000 if FAULT == "garbage" else text)
 
 
 def misbehave():

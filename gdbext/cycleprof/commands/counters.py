@@ -15,6 +15,7 @@ from ..counters.regions import Between, Calls
 from ..counters.results import RegionCounts
 from ..counters.stopwatch import Stopwatch
 from ..errors import UserError
+from ..gdb_tools import decode_line, name_of
 from ..options import Arguments, Option
 from ..render.counters import render_events, render_region, render_start, render_stops
 
@@ -34,13 +35,13 @@ def _pinned(linespec: str) -> str:
     """A bare number's file is the current one, and that changes as the program runs."""
     if not re.fullmatch(r"[+-]?[0-9]+", linespec):
         return linespec
-    place = (gdb.decode_line(linespec)[1] or ())[0]
-    return f"{os.path.basename(place.symtab.filename)}:{place.line}"
+    place = decode_line(linespec)[1][0]
+    return f"{os.path.basename(name_of(place.symtab))}:{place.line}"
 
 
 def _check_place(linespec: str, may_wait: bool) -> None:
     try:
-        rest = gdb.decode_line(linespec)[0]
+        rest = decode_line(linespec)[0]
     except gdb.error as error:
         is_in_library = re.match(
             r'Function ".*" not defined\.$|No source file|No symbol table', str(error)

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+from functools import partial
 
 import gdb
 
+from ..gdb_tools import file_name
 from .places import mappings
 from .server import Server
 
@@ -35,7 +37,9 @@ class Resolvers:
         """What the resolvers have returned so far, as the loader has stored it."""
         parts = list(mappings())
         code = [span for span, _, _ in parts if any(it in span for it in resolvers)]
-        loaded = {os.path.realpath(it.filename or "") for it in gdb.objfiles()}
+        loaded = {
+            os.path.realpath(file_name(partial(getattr, it, "filename"))) for it in gdb.objfiles()
+        }
         pointer = gdb.lookup_type("void").pointer().pointer()
         chosen = set()
         for span, offset, path in parts:

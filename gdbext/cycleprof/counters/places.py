@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import gdb
 
-from ..gdb_tools import run_gdb
+from ..gdb_tools import decode_line, file_name, run_gdb
 
 _LOADER = re.compile(r"ld(64)?(-[\w.-]+)?\.so[.0-9]*")
 
@@ -51,10 +51,10 @@ def mappings() -> Iterator[tuple[range, int, str]]:
 def addresses_of(linespec: str) -> list[int]:
     """Empty if nothing that is loaded so far has it."""
     try:
-        rest, places = gdb.decode_line(linespec)
+        rest, places = decode_line(linespec)
     except gdb.error:
         return []
-    found = {int(it.pc) for it in places or () if it.pc and not rest}
+    found = {int(it.pc) for it in places if it.pc and not rest}
     # The dynamic loader has private namesakes of the C library's functions.
     found = {it for it in found if not _LOADER.fullmatch(_library_at(it))}
     if found and gdb.selected_inferior().pid:
@@ -64,7 +64,7 @@ def addresses_of(linespec: str) -> list[int]:
 
 
 def _library_at(pc: int) -> str:
-    return os.path.basename(gdb.solib_name(pc) or "")
+    return os.path.basename(file_name(lambda: gdb.solib_name(pc)))
 
 
 def functions_at(pc: int) -> list[gdb.Symbol]:

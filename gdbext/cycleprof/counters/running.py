@@ -12,7 +12,7 @@ from typing import Any
 import gdb
 
 from ..errors import UserError
-from ..gdb_tools import diverted, listening, setting, speaks_mi
+from ..gdb_tools import diverted, file_name, listening, setting, speaks_mi
 from .meter import Meter
 from .passes import Watcher
 from .progress import Progress
@@ -114,7 +114,7 @@ class _Run:
 
 def run(meter: Meter, watcher: Watcher, voice: Voice) -> Ending:
     """Starts the program if it is not running."""
-    if not meter.inferior.pid and not meter.inferior.progspace.filename:
+    if not meter.inferior.pid and not file_name(lambda: meter.inferior.progspace.filename):
         raise UserError("There is no program to count. Use `file` or `attach` first.")
     one = _Run(meter, watcher, voice)
     one.go()

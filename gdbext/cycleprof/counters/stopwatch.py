@@ -12,7 +12,7 @@ import gdb
 
 from .. import session, settings
 from ..errors import UserError
-from ..gdb_tools import listening
+from ..gdb_tools import listening, name_of
 from ..render.counters import render_stop_counts
 from ..render.page import Page
 from . import places, report
@@ -31,7 +31,7 @@ def _place() -> str:
     frame = gdb.newest_frame()
     line = frame.find_sal()
     if line.symtab is not None:
-        return f"{os.path.basename(line.symtab.filename)}:{line.line}"
+        return f"{os.path.basename(name_of(line.symtab))}:{line.line}"
     return places.symbol_at(int(frame.pc())) if frame.name() else f"{int(frame.pc()):#x}"
 
 

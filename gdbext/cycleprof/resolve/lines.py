@@ -9,7 +9,7 @@ import gdb
 
 from .. import _native, session
 from ..errors import UserError
-from ..gdb_tools import file_name
+from ..gdb_tools import decode_line, file_name, name_of
 
 _LAST_LINE = 2**31 - 1
 
@@ -52,7 +52,7 @@ def breakpoint_sites(linespec: str) -> tuple[list[int], str]:
         pcs, name = [_address(linespec)], linespec
     else:
         places = [it for it in _decode(linespec) if it.pc]
-        named = [f"{os.path.basename(_name_of(it))}:{it.line}" for it in places if it.symtab]
+        named = [f"{os.path.basename(name_of(it.symtab))}:{it.line}" for it in places if it.symtab]
         pcs, name = [it.pc for it in places], (named or [linespec])[0]
     sites = {it for it in map(session.to_file_address, pcs) if it is not None}
     if not sites:
@@ -68,10 +68,6 @@ def _numbered_line(linespec: str, file: str, line: int) -> _native.Line:
         return session.current().find_line(os.fsencode(file.strip("'\"")), _checked(line), None)
 
 
-def _name_of(place: gdb.Symtab_and_line) -> str:
-    return file_name(lambda: place.symtab.filename)
-
-
 def _checked(line: int) -> int:
     if not 1 <= line <= _LAST_LINE:
         raise UserError(f"There is no line {line}.")
@@ -83,13 +79,13 @@ def _decode(linespec: str) -> list[gdb.Symtab_and_line]:
         if session.has_process():
             return [gdb.selected_frame().find_sal()]
         # This makes GDB choose a current source file if it has none yet.
-        gdb.decode_line("1")
-    rest, places = gdb.decode_line(linespec) if linespec else gdb.decode_line()
+        decode_line("1")
+    rest, places = decode_line(linespec)
     if rest:
         raise UserError(f'Cannot read "{rest}" at the end of the linespec.')
     if not places:
         raise UserError(f"{linespec or 'That'} names no line.")
-    return list(places)
+    return places
 
 
 def _only_line(linespec: str, places: list[gdb.Symtab_and_line], line: int | None) -> _native.Line:
@@ -106,7 +102,7 @@ def line_in(place: gdb.Symtab_and_line, line: int) -> _native.Line:
     if place.symtab is None:
         raise UserError("There is no current source file. Write FILE:LINE.")
     near = session.to_file_address(place.pc) if place.pc else None
-    return session.current().find_line(os.fsencode(_name_of(place)), _checked(line), near)
+    return session.current().find_line(os.fsencode(name_of(place.symtab)), _checked(line), near)
 
 
 def _line_at(pc: int) -> _native.Line:

@@ -10,7 +10,7 @@ import gdb
 from .. import _native, session
 from ..command import installed
 from ..errors import UserError
-from ..gdb_tools import run_gdb
+from ..gdb_tools import decode_line, file_name, quoted_line, run_gdb
 from ..render import listing
 from ..replay import target
 from ..samples.render import figures
@@ -27,11 +27,13 @@ class Place(NamedTuple):
 
     @property
     def linespec(self) -> str:
-        return f'"{self.path}":{self.line}'
+        return quoted_line(self.path, self.line)
 
 
 def _place_of(found: gdb.Symtab_and_line) -> Place | None:
-    return Place(found.symtab.fullname(), found.line) if found.symtab and found.line else None
+    if not found.symtab or not found.line:
+        return None
+    return Place(file_name(found.symtab.fullname), found.line)
 
 
 def _answer(command: str, *words: str) -> Any:
@@ -48,9 +50,9 @@ def _costliest_place() -> Place | None:
         costliest = _answer("prof-list")
     except (UserError, _native.Error, gdb.error):
         return None
-    with contextlib.suppress(gdb.error):
-        found = gdb.decode_line(Place(costliest["file"], costliest["line"]).linespec)[1] or ()
-        return Place(found[0].symtab.fullname(), costliest["line"])
+    with contextlib.suppress(gdb.error, UnicodeError):
+        found = decode_line(quoted_line(costliest["file"], costliest["line"]))[1]
+        return Place(file_name(found[0].symtab.fullname), costliest["line"])
     # Samples cover libraries too, which a GDB with no process has not read.
     return Place(costliest["path"], costliest["line"]) if session.is_sampled() else None
 
@@ -68,7 +70,7 @@ def _instruction() -> str:
 def _listed_place() -> Place | None:
     """GDB's current source line, which `list` and `frame` set."""
     with contextlib.suppress(gdb.error):
-        return _place_of((gdb.decode_line()[1] or ())[0])
+        return _place_of(decode_line("")[1][0])
     return None
 
 

@@ -55,6 +55,24 @@ size_t find_joined_line(std::string_view line, Tick latest) {
     return npos;
 }
 
+/// A last line that had no newline may have lost digits. It is kept if its last number shows that
+/// it has not: none starts with 0, and a sequence number that was cut would be less than the one
+/// before.
+std::string_view whole_lines(std::string_view text) {
+    constexpr std::string_view sequence = "FetchSeq=";
+    const std::string_view before = text.substr(0, text.substr(0, text.size() - 1).rfind('\n') + 1);
+    const auto last_sequence = [&](std::string_view lines) -> std::optional<u64> {
+        const size_t at = lines.rfind(sequence);
+        if (at == npos) return std::nullopt;
+        lines.remove_prefix(at + sequence.size());
+        return parse_integer<u64>(lines.substr(0, lines.find_first_of(" \r\n")));
+    };
+    const std::optional<u64> previous = last_sequence(before);
+    const bool is_whole = text.ends_with(":store:0\n") ||
+                          (previous && last_sequence(text.substr(before.size())) > previous);
+    return is_whole ? text : before;
+}
+
 /// Reads "0x1f", or a vector's bytes as they are in memory: "[00112233_44556677]".
 void read_data(LineCursor& cursor, Outcome& outcome) {
     if (cursor.take("0x") || !cursor.take("[")) {
@@ -325,9 +343,8 @@ void Scanner::read_other(std::string_view line) {
 
 void Scanner::scan(const TextChunk& chunk) {
     std::string_view text = chunk.text();
-    // A last line with no newline may have lost digits.
-    if (chunk.ends_mid_line())
-        text = text.substr(0, text.substr(0, text.size() - 1).rfind('\n') + 1);
+    if (chunk.ends_mid_line()) text = whole_lines(text);
+    is_cut_ = text.size() != chunk.text().size();
     lines_.clear();
     line_count_ = 0;
     last_tick_ = latest_tick_ = 0;

@@ -93,10 +93,11 @@ public:
 
     void scan(const TextChunk& chunk);
 
-    // These three are of the last chunk. Its tick is 0 if it has no debug line but Exec's.
+    // These four are of the last chunk. Its tick is 0 if it has no debug line but Exec's.
     [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
     [[nodiscard]] u64 line_count() const { return line_count_; }
     [[nodiscard]] Tick last_tick() const { return last_tick_; }
+    [[nodiscard]] bool is_cut() const { return is_cut_; }
     /// Of all chunks, by component.
     [[nodiscard]] const IntegerMap<Unused>& unused() const { return unused_; }
 
@@ -121,6 +122,7 @@ private:
     std::vector<Line> lines_;
     Prefix prefix_;  ///< Of the latest.
     u32 offset_ = 0;
+    bool is_cut_ = false;
     u64 line_count_ = 0;
     Tick last_tick_ = 0;
     Tick latest_tick_ = 0;  ///< Of any line in this chunk, even Exec's.

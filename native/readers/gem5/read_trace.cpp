@@ -35,7 +35,7 @@ public:
         } catch (const BadLine& error) {
             problems_.refuse(error, chunk, offset_);
         }
-        if (chunk.ends_mid_line()) info_.cut = "it ends in the middle of a line";
+        if (scanned.is_cut()) info_.cut = "it ends in the middle of a line";
         now_ = std::max(now_, scanned.last_tick());
         problems_.end_chunk(scanned.line_count());
         // A pipe may have hours more of a dialect that we cannot read.

@@ -14,11 +14,30 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+/// What the start of a saved text shows, by which perf's lines are told from others.
+struct Shape {
+    bool has_times = false;
+    bool may_have_stacks = true;
+};
+
+Shape shape_of(std::string_view head) {
+    Shape shape{.may_have_stacks = false};
+    bool has_samples = false;
+    for (const std::string_view text : split(head, '\n')) {
+        const std::optional<ScriptLine> line = parse_line(text);
+        shape.has_times |= line && line->time != 0;
+        shape.may_have_stacks |= parse_frame(text).has_value();
+        has_samples |= line && !line->event.empty();
+    }
+    shape.may_have_stacks |= !has_samples;
+    return shape;
+}
+
 /// Feeds the text of `perf script` to a collector.
 class ScriptReader {
 public:
-    ScriptReader(Lines& lines, Collector& collector, bool has_times = false)
-        : lines_(lines), collector_(collector), has_times_(has_times) {}
+    ScriptReader(Lines& lines, Collector& collector, Shape shape = {})
+        : lines_(lines), collector_(collector), shape_(shape) {}
 
     /// `stacks_of_samples` is asked at the first sample. It gives the text of a second `perf
     /// script` that has the same samples with their call stacks, or null.
@@ -31,7 +50,7 @@ public:
             lines_.drop();
             std::optional<ScriptLine> line = parse_line(kept);
             // Among samples with times, "1/9 step: done" is the program's own output.
-            if (line && has_times_ && line->time == 0 && !line->event.empty() &&
+            if (line && shape_.has_times && line->time == 0 && !line->event.empty() &&
                 line->command.empty())
                 line.reset();
             if (line && !line->event.empty()) {
@@ -71,7 +90,7 @@ private:
 
     /// False if the sample has no call stack. An empty one is just a blank line.
     bool read_frames(Lines& lines, Task task) {
-        bool has_stack = lines.peek() == "";
+        bool has_stack = shape_.may_have_stacks && lines.peek() == "";
         // perf gives a frame to each inlined call, with no module. Their own frame follows, unless
         // its symbol has another name.
         std::optional<Frame> inlined;
@@ -94,18 +113,11 @@ private:
 
     Lines& lines_;
     Collector& collector_;
-    bool has_times_;
+    Shape shape_;
     std::vector<u32> stack_;
     u64 unread_ = 0;
     std::string first_unread_;
 };
-
-bool has_times(std::string_view head) {
-    return std::ranges::any_of(split(head, '\n'), [](std::string_view text) {
-        const std::optional<ScriptLine> line = parse_line(text);
-        return line && line->time != 0;
-    });
-}
 
 std::string field_list(const Words& fields) {
     return fmt::format("--fields={}", fmt::join(fields, ","));
@@ -212,7 +224,7 @@ bool is_script(std::string_view head) {
     std::vector<std::string_view> lines = split(head, '\n');
     lines.resize(std::min(lines.size(), most_lines));
     return std::ranges::any_of(lines, [](std::string_view it) { return !!parse_line(it); }) ||
-           has_times(head);
+           shape_of(head).has_times;
 }
 
 void read_data(const Path& path, IndexWriter& writer, Progress& progress) {
@@ -234,7 +246,7 @@ void read_script(TextInput& input, i64 written_ns, IndexWriter& writer, Progress
     Lines lines(input, progress);
     Collector collector(writer);
     collector.run.written_ns = written_ns;
-    ScriptReader(lines, collector, has_times(input.head())).read(true, [] { return nullptr; });
+    ScriptReader(lines, collector, shape_of(input.head())).read(true, [] { return nullptr; });
     if (lines.was_cut())
         collector.caveats.emplace_back("The text is cut off. Its last line is left out.");
     finish(input.name(), collector);

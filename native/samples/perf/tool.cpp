@@ -28,7 +28,7 @@ std::optional<std::string_view> Lines::peek() {
         rest_ = rest_.substr(0, rest_.rfind('\n') + 1);
     }
     const std::string_view line = rest_.substr(0, rest_.find('\n'));
-    return line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0));
+    return line.substr(0, line.find_last_not_of(" \t\r") + 1);
 }
 
 void Lines::drop() {
