@@ -46,7 +46,7 @@ def draw_commands(browser, case, page):
     words += ["-ex", "set style enabled on", "-ex", "set width 100"]
     for command in COMMANDS:
         words += ["-ex", f"echo \\n(gdb) {command}\\n", "-ex", command]
-    text = in_terminal(words)
+    text = in_terminal(words).replace("\x1b[m", "")
     text = html.escape(text[text.index("(gdb)") :].rstrip())
     text = re.sub(r"(?m)^\(gdb\) (.*)", "\x1b[2m(gdb)\x1b[0m \x1b[1m\\1\x1b[0m", text)
     coloured = re.sub(

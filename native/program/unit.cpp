@@ -13,15 +13,18 @@ std::optional<Address> fixed_address(Dwarf_Die variable) {
     Dwarf_Op* steps = nullptr;
     size_t count = 0;
     if (dwarf_attr(&variable, DW_AT_location, &location) == nullptr ||
-        dwarf_getlocation(&location, &steps, &count) != 0 || count != 1)
+        dwarf_getlocation(&location, &steps, &count) != 0 || count == 0 || count > 2)
         return std::nullopt;
-    if (steps->atom == DW_OP_addr) return Address{steps->number};
+    // Clang merges neighbours, and gives each its offset from the first.
+    if (count == 2 && steps[1].atom != DW_OP_plus_uconst) return std::nullopt;
+    const u64 offset = count == 2 ? steps[1].number : 0;
+    if (steps->atom == DW_OP_addr) return Address{steps->number + offset};
     Dwarf_Attribute indexed;
-    Address address;
+    Dwarf_Addr base = 0;
     if ((steps->atom == DW_OP_addrx || steps->atom == DW_OP_GNU_addr_index) &&
         dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
-        dwarf_formaddr(&indexed, &address.value) == 0)
-        return address;
+        dwarf_formaddr(&indexed, &base) == 0)
+        return Address{base + offset};
     return std::nullopt;
 }
 

@@ -11,7 +11,7 @@ from support.cases import DATA
 from support.product import CYCLEPROF, EXTENSION, GDB, ROOT, converse, cycleprof, run
 
 PAGES = {it.name: it for it in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-COMMAND = re.compile(r"(?:\(gdb\)|\$) (\S.*)|((?:cycleprof|prof-[a-z]+) .*)")
+COMMAND = re.compile(r"(?:\(gdb\)|\$) (\S.*)|((?:cycleprof|prof-[a-z]+)(?: .*)?)")
 # These need a simulator or the reader's own files, or show only a form. test_api.py, test_mi.py and
 # test_tui.py have the examples of their own pages.
 NOT_RUN = re.compile(r"with onikiri|onikiri2|gem5\.opt|core\.log|deflate|\[OPTIONS\]|-i=mi|┌")
@@ -43,7 +43,7 @@ def play(steps, folder, start=None):
         if pending:
             replies = converse(start, ["set width 100", *(it for it, _ in pending)], cwd=folder)
             for step, reply in zip(pending, replies[1:]):
-                assert reply.err == "" or reply.err.startswith("Focus: "), step[0]
+                assert reply.err == "" or reply.err.startswith(("Focus: ", "Wrote ")), step[0]
                 yield *step, reply.out
         pending = []
         words = shlex.split(re.split(r" \| | && | #", command)[0])[1:]

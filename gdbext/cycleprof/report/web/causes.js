@@ -32,8 +32,8 @@ export function causeBar(cost, whole) {
     return withTip(causeStrip(cost, whole), () => causeList(cost));
 }
 
-export function causeLegend(cost = null) {
-    const total = cost && CAUSES.reduce((sum, cause) => sum + cost.causes[cause], 0);
+export function causeLegend(cost = null, whole = null) {
+    const total = whole ?? (cost && CAUSES.reduce((sum, cause) => sum + cost.causes[cause], 0));
     const figure = (cause) =>
         cost.causes[cause] === null ? "unknown" : percent(cost.causes[cause], total);
     const entry = (cause) =>

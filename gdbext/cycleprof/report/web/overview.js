@@ -187,7 +187,7 @@ export function overviewPage() {
         h(
             "section",
             {},
-            h("div.lead", {}, h("h2", {}, "Causes over time"), causeLegend(summary)),
+            h("div.lead", {}, h("h2", {}, "Causes over time"), causeLegend(summary, coverage.cycles)),
             causesOverTime(),
             timeAxis(data.phases),
             findingMarks(),
