@@ -99,14 +99,22 @@ std::string Program::qualified_name(const Dwarf_Die& die) const {
 std::vector<StaticVariable> Program::statics_in(AddressRange range) const {
     if (units_.empty()) return {};
     if (!mentions_) mentions_ = mentioned_addresses(elf_.dwarf(), skeletons_);
-    std::set<u32> units;
-    for (auto it = std::ranges::lower_bound(*mentions_, range.start, {}, &Mention::address);
-         it != mentions_->end() && range.contains(it->address); ++it)
-        units.insert(it->unit);
-    std::vector<StaticVariable> found;
-    for (const u32 unit : units)
-        std::ranges::copy(units_[unit].get().statics_in(range), std::back_inserter(found));
-    return found;
+    const auto from = [&](Address address) {
+        return std::ranges::lower_bound(*mentions_, address, {}, &Mention::address);
+    };
+    const auto search = [&](auto first, auto last) {
+        std::set<u32> units;
+        for (; first < last; ++first) units.insert(first->unit);
+        std::vector<StaticVariable> found;
+        for (const u32 unit : units)
+            std::ranges::copy(units_[unit].get().statics_in(range), std::back_inserter(found));
+        return found;
+    };
+    const auto first = from(range.start);
+    std::vector<StaticVariable> found = search(first, from(range.end()));
+    if (!found.empty() || first == mentions_->begin()) return found;
+    // Of variables that Clang has merged, only the first one's address is mentioned.
+    return search(from(std::prev(first)->address), first);
 }
 
 std::vector<u32> Program::units_with(std::string_view path) const {

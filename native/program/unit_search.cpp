@@ -43,11 +43,16 @@ u8 address_size(Dwarf_Die unit) {
     return std::max<u8>(size, 1);
 }
 
-/// Finds the expressions that are nothing but `DW_OP_addr`, each of which comes after its length.
+/// Finds the expressions that are `DW_OP_addr`, alone or with an offset. Each comes after its
+/// length.
 void search_entries(std::string_view entries, u8 size, u32 unit, std::vector<Mention>& found) {
-    const std::string mark{static_cast<char>(size + 1), DW_OP_addr};
-    for (size_t at = entries.find(mark); at != npos; at = entries.find(mark, at + 1))
-        found.push_back({{number_at(entries, at + mark.size(), size)}, unit});
+    constexpr u64 longest_offset = 6;
+    for (size_t at = 0; (at = entries.find(char{DW_OP_addr}, at + 1)) != npos;) {
+        const u64 rest = u64{static_cast<u8>(entries[at - 1])} - 1 - size;
+        if (rest == 0 ||
+            (rest <= longest_offset && number_at(entries, at + 1 + size, 1) == DW_OP_plus_uconst))
+            found.push_back({{number_at(entries, at + 1, size)}, unit});
+    }
 }
 
 /// `DW_OP_addrx` takes its address from the unit's own part of this table.

@@ -1,4 +1,4 @@
-"""Times the report and each export on two lengths of a run, beside a query that only scans it.
+"""Times the report and each export on two lengths of a run, beside a query that scans it.
 
 Usage: views.py [MILLIONS], for the longer run's instructions; 10 by default."""
 
@@ -11,7 +11,7 @@ from support.cases import DATA, find_case
 from support.long_runs import index_repeats
 from support.product import BUILD, CYCLEPROF
 
-BASELINE = "prof-top -cycles 2.."
+BASELINE = "prof-why"
 VIEWS = (
     "report",
     "export --format callgrind",

@@ -60,6 +60,14 @@ def test_one_line_gives_a_plain_gdb_the_commands(foo, home):
     assert done.returncode == 0 and "Breakpoint 1, main" in done.stdout
 
 
+def test_the_replay_runs_no_file_of_the_users_shell(foo, home):
+    (home / ".bashrc").write_text("touch ~/ran\n")
+    shell = {"SHELL": "/bin/bash", "SHLVL": None}
+    _, stop, kept = foo.gdb("break main", "run", "shell echo $SHELL", env=shell)
+    assert "Breakpoint 1, main" in stop.out and not (home / "ran").exists()
+    assert kept.out == "/bin/bash\n"
+
+
 def test_help_and_settings_need_no_loading():
     names, text, found, setting, refusal, loaded, options = plain_gdb(
         None,

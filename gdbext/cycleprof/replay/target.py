@@ -66,7 +66,10 @@ def connect() -> None:
         b"CYCLEPROF_SERVER": os.fsencode(_SERVER),
         b"CYCLEPROF_ELF": os.fsencode(session.program_path()),
         b"CYCLEPROF_INDEX": bytes(session.current().index_path()),
+        # Bash takes GDB's socket for a remote login, and may run the user's .bashrc.
+        b"SHELL": b"/bin/sh",
     }
+    before = {name: os.environb[name] for name in paths if name in os.environb}
     os.environb.update(paths)
     try:
         run_gdb(
@@ -79,6 +82,7 @@ def connect() -> None:
     finally:
         for variable in paths:
             del os.environb[variable]
+        os.environb.update(before)
     _settings.close()
     _connection = current_connection()
     for name, value in _WHILE_CONNECTED.items():
