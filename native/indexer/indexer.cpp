@@ -7,6 +7,7 @@
 #include "index/sections.h"
 #include "indexer/locations.h"
 #include "indexer/merge_cores.h"
+#include "input/wrong_form.h"
 #include "query/digests/digests.h"
 #include "readers/ini.h"
 #include "readers/readers.h"
@@ -245,7 +246,8 @@ private:
         if (live != nullptr) live->on_read(0);
         TextInput input(std::move(trace));
         const std::string_view head = input.head(progress_);
-        if (perf::is_data(head) || (!is_trace(head) && perf::is_script(head)))
+        if (perf::is_data(head) ||
+            (!is_trace(head) && wrong_form(head).empty() && perf::is_script(head)))
             return build_samples(input, print);
         const TraceFormat& format = recognise_format(input, request_.mapping.has_value());
         Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),

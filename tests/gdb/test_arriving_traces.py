@@ -198,6 +198,11 @@ SAMPLES = b"".join(
 )
 
 
+def test_a_wrong_form_of_perfs_text_is_named(tmp_path):
+    (tmp_path / "samples").write_bytes(WRONG_FORMS["CR alone"](SAMPLES))
+    assert "CR alone" in refusal("index", tmp_path / "samples")
+
+
 def test_the_text_of_perf_script(tmp_path):
     forms = [bytes, SAVED["Windows"], SAVED["blanks"], members]
     forms += [lambda text: b"Hello\n" * 50 + b"1/9 step: done\n" + text]
