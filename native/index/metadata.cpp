@@ -1,7 +1,7 @@
 #include "index/metadata.h"
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/stored_json.h"
 
 namespace cycleprof {
 
@@ -50,7 +50,7 @@ namespace {
 template <typename T>
 void parse(std::string_view text, T& value) {
     try {
-        nlohmann::json::parse(text).get_to(value);
+        parse_stored_json(text).get_to(value);
     } catch (const nlohmann::json::exception&) {
         fail_as_damaged();
     }

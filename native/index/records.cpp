@@ -4,6 +4,15 @@
 #include "index/sections.h"
 
 namespace cycleprof {
+namespace {
+
+/// Whether flags that were read from a file hold 0 or 1. To use one that does not is undefined.
+template <typename... Flags>
+bool are_booleans(const Flags&... flags) {
+    return ((*reinterpret_cast<const u8*>(&flags) <= 1) && ...);
+}
+
+}  // namespace
 
 Records::Records(File file)
     : file_(std::move(file)),
@@ -20,7 +29,9 @@ Records::Records(File file)
     }
     for (const std::span<const StaticOp> table : {ops_, traced_ops_})
         for (const StaticOp& op : table)
-            if (!op.is_well_formed() || op.thread >= trace_.threads.size())
+            if (!op.is_well_formed() || op.thread >= trace_.threads.size() ||
+                !are_booleans(op.is_raw, op.has_registers, op.clears_upper_halves, op.loads_signed,
+                              op.flops_vary, op.is_decoded, op.formula.extends_sign))
                 file_.fail_as_damaged("an instruction's description is impossible");
     for (size_t number = 0; number < blocks_.size(); ++number) {
         const BlockEntry& block = blocks_[number];

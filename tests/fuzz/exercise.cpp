@@ -10,7 +10,6 @@
 #include "base/checksum.h"
 #include "base/error.h"
 #include "indexer/indexer.h"
-#include "questions.h"
 #include "replay/server.h"
 
 namespace cycleprof::fuzz {
@@ -43,15 +42,15 @@ void replay(const Index& index, const Program& program, std::string_view packets
     serve_replay(index, program.elf(), channel);
 }
 
-void use(const Index& index, const Program* program) {
-    ask_everything({index, program});
+void use(const Index& index, const Program* program, Depth depth) {
+    ask_questions({index, program}, depth);
     if (program == nullptr || !index.analysis().replay) return;
     replay(index, *program,
            "$vRun;#00$g#00$vCont;s#00$Z4,0,ffffffff#00$vCont;c#00$z4,0,ffffffff#00$vCont;c#00$g#00"
            "$m10000,100#00$bs#00$qfThreadInfo#00$bc#00");
 }
 
-void read_trace(std::string_view text, const Program* program, const Path& scratch) {
+void read_trace(std::string_view text, const Program* program, const Path& scratch, Depth depth) {
     IndexRequest request{.program = program, .output = scratch / "index"};
     for (const std::string_view name : side_files) {
         const std::string mark = fmt::format("--8<-- {}\n", name);
@@ -66,7 +65,7 @@ void read_trace(std::string_view text, const Program* program, const Path& scrat
     request.trace = saved(scratch / "trace", text.substr(0, text.find("--8<--")));
     Progress progress;
     try {
-        use(*open_index(request, progress).index, program);
+        use(*open_index(request, progress).index, program, depth);
     } catch (const DamagedIndex& error) {
         throw std::logic_error(fmt::format("We wrote a bad index: {}", error.what()));
     }
@@ -88,10 +87,10 @@ std::string with_checksums(std::string bytes) {
     return bytes;
 }
 
-void read_index(std::string_view bytes, const Program* program, const Path& scratch) {
+void read_index(std::string_view bytes, const Program* program, const Path& scratch, Depth depth) {
     Progress progress;
     const Path path = saved(scratch / "index", with_checksums(std::string(bytes)));
-    use(*open_index({.trace = path, .program = program}, progress).index, program);
+    use(*open_index({.trace = path, .program = program}, progress).index, program, depth);
 }
 
 void serve_packets(std::string_view packets, const Program* program, const Path& scratch) {
@@ -110,14 +109,18 @@ void serve_packets(std::string_view packets, const Program* program, const Path&
 
 }  // namespace
 
-bool exercise(std::string_view input, const Path& scratch) {
+bool exercise(std::string_view input, const Path& scratch, Depth depth) {
     const std::string_view name = input.substr(0, input.find('\n'));
     const std::string_view body = input.substr(std::min(name.size() + 1, input.size()));
-    const auto take = body.starts_with(index_magic) ? read_index
-                      : body.starts_with('$')       ? serve_packets
-                                                    : read_trace;
     try {
-        take(body, program_named(name), scratch);
+        const Program* program = program_named(name);
+        if (body.starts_with(index_magic)) {
+            read_index(body, program, scratch, depth);
+        } else if (body.starts_with('$')) {
+            serve_packets(body, program, scratch);
+        } else {
+            read_trace(body, program, scratch, depth);
+        }
         return true;
     } catch (const Error&) {
         return false;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/file.h"
+#include "questions.h"
 
 namespace cycleprof::fuzz {
 
@@ -15,7 +16,7 @@ namespace cycleprof::fuzz {
 ///
 /// It may be refused. Any exception that escapes is a defect. `scratch` is an empty folder.
 /// Returns whether it was accepted.
-bool exercise(std::string_view input, const Path& scratch);
+bool exercise(std::string_view input, const Path& scratch, Depth depth = Depth::report);
 
 inline constexpr std::string_view checksum_mark = "CHECKSUM";
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "../unit/scratch.h"
+#include "base/checksum.h"
 #include "exercise.h"
 #include "index/format.h"
 
@@ -11,8 +12,12 @@
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    using cycleprof::fuzz::Depth;
+    const std::string_view input(reinterpret_cast<const char*>(data), size);
     const cycleprof::Scratch scratch;
-    cycleprof::fuzz::exercise({reinterpret_cast<const char*>(data), size}, scratch.path(""));
+    cycleprof::fuzz::exercise(
+        input, scratch.path(""),
+        cycleprof::checksum(input) % 16 == 0 ? Depth::report : Depth::queries);
     return 0;
 }
 

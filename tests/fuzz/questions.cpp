@@ -33,12 +33,11 @@ void ask_of_samples(const Profile& profile) {
     ask([&] { to_json(sampled_var(all, {.objects = {0}}, "")); });
 }
 
-void ask_of_trace(const Profile& profile) {
+void ask_of_trace(const Profile& profile, Depth depth) {
     Progress progress;
     const Index& index = profile.index();
     Selection all(profile, {}, progress);
-    // The web report asks nearly all there is.
-    ask([&] { report_json(all, {}); });
+    if (depth == Depth::report) ask([&] { report_json(all, {}); });
     ask([&] { report_stat(all, std::nullopt); });
     ask([&] { imagine(all, {.hitting = {0}, .predicted = {0}}); });
     ask([&] {
@@ -53,9 +52,10 @@ void ask_of_trace(const Profile& profile) {
 
 }  // namespace
 
-void ask_everything(const Profile& profile) {
+void ask_questions(const Profile& profile, Depth depth) {
     ask([&] {
-        profile.index().records().is_sampled() ? ask_of_samples(profile) : ask_of_trace(profile);
+        profile.index().records().is_sampled() ? ask_of_samples(profile)
+                                               : ask_of_trace(profile, depth);
     });
 }
 

@@ -83,8 +83,9 @@ def perf():
             data = f"{folder}/perf.data"
             output_of("perf", "record", "-q", "-N", "-o", data, *record, *command)
             script = ("perf", "script", "-i", data, "--show-mmap-events", "--show-task-events")
-            yield "", output_of(*script, "--header")
-            yield "", output_of(*script, "-F", "+pid,+addr" if "-d" in record else "+pid")
+            for fields in (["--header"], ["-F", "+pid,+addr" if "-d" in record else "+pid"]):
+                # To read the C library for each input would take most of the time.
+                yield "", output_of(*script, *fields).replace(b"/lib/", b"/gone/")
 
 
 def output_of(*words):

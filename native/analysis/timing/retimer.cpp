@@ -23,10 +23,12 @@ inline Culprit Retimer::if_recent(const Culprit& culprit) const {
 
 /// Follows the trace's own account of what the op waited for.
 inline Culprit Retimer::load_behind(const Step& step, bool awaits_stores) {
-    if (step.touch.missed || step.record.is(Record::found_late))
+    // A trace may mark any op, but only an access has an object to blame.
+    const bool accesses = step.op.access != Access::none;
+    if (accesses && (step.touch.missed || step.record.is(Record::found_late)))
         return last_late_load_ = {step.index, taken_, step.record.op};
     // A store that misses stays in its queue, and so holds up later stores.
-    if (step.op.access != Access::load && step.record.supplier > Supplier::l1)
+    if (accesses && step.op.access != Access::load && step.record.supplier > Supplier::l1)
         last_late_store_ = {step.index, taken_, step.record.op};
     constexpr u64 reach_of_a_store = 4096;
     if (last_late_store_ && taken_ - last_late_store_.number <= reach_of_a_store &&

@@ -24,7 +24,7 @@ void StallRule::take(const Step& step, const Gap& gap) {
         left -= cycles;
     };
     give(Cause::frontend, front_cycles);
-    if (record.supplier > Supplier::l1 || step.touch.missed) {
+    if (step.op.access != Access::none && (record.supplier > Supplier::l1 || step.touch.missed)) {
         give(Cause::memory, record.is(Record::has_latency)
                                 ? i64{record.latency} + stages.retry_cycles
                                 : i64{left});
