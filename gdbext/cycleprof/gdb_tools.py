@@ -52,8 +52,46 @@ def quoted_line(path: str, line: int) -> str:
     return f"{quote}{path}{quote}:{line}"
 
 
+def places_in_file(path: str, line: int) -> list[gdb.Symtab_and_line]:
+    """At least one in each file that answers to `path`: at `line`, if GDB has code for that."""
+    try:
+        return decode_line(quoted_line(path, line))[1]
+    except gdb.error as error:
+        if "No compiled code" not in str(error):
+            raise
+    # Newer GDBs refuse a line outside any function, except to a command that only tells of it.
+    addresses = re.findall(
+        r" at address (0x[0-9a-f]+)", run_gdb(f"info line {quoted_line(path, 1)}")
+    )
+    places = (gdb.find_pc_line(int(it, 16)) for it in addresses)
+    name = os.path.basename(path)
+    return [it for it in places if it.symtab and os.path.basename(name_of(it.symtab)) == name]
+
+
 def name_of(symtab: gdb.Symtab) -> str:
     return file_name(lambda: symtab.filename)
+
+
+def breakpoint_lines(path: str) -> set[int]:
+    """The lines of a source file where the user has an enabled breakpoint."""
+    points: Any = gdb.breakpoints()
+    return {
+        line
+        for point in points
+        if point.enabled and point.visible and point.type == gdb.BP_BREAKPOINT
+        for file, line in _lines_of(point)
+        if file == path
+    }
+
+
+def _lines_of(point: Any) -> list[tuple[str, int]]:
+    if hasattr(point, "locations"):
+        return [(it.fullname, it.source[1]) for it in point.locations if it.enabled and it.source]
+    # GDB 12 only prints them.
+    table = run_gdb(f"info breakpoints {point.number}")
+    addresses = re.findall(r"(?m)^[\d.]+ [a-z ]* y +(0x[0-9a-f]+)", table)
+    places = (gdb.find_pc_line(int(it, 16)) for it in addresses)
+    return [(file_name(it.symtab.fullname), it.line) for it in places if it.symtab]
 
 
 @contextlib.contextmanager

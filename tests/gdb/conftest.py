@@ -3,6 +3,12 @@ import shutil
 import pytest
 
 from support.cases import DATA, Case, find_case
+from support.product import GDB, gdb_is_multiarch
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("multiarch") and not gdb_is_multiarch():
+        pytest.skip(f"{GDB} knows only its host's architecture")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -68,9 +68,11 @@ def test_each_answer_is_its_commands_json(foo, trace):
 
 
 def test_fields_are_those_of_gdb_but_for_its_spelling_of_types(foo, trace):
-    fields = trace.var("particles", by="field")["groups"]
-    respelt = [{**it, "type": it["type"].replace("long int", "long")} for it in fields]
-    assert respelt == foo.ask("prof-var -by field particles")["groups"]
+    def respelt(report):
+        return [{**it, "type": it["type"].replace("long int", "long")} for it in report["groups"]]
+
+    printed = foo.ask("prof-var -by field particles")
+    assert respelt(trace.var("particles", by="field")) == respelt(printed)
 
 
 def test_rates_and_comparisons(foo, case, trace):

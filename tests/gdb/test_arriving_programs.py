@@ -145,6 +145,7 @@ def test_debug_information_that_is_of_no_use(tmp_path):
         check_all_is_known(case)
 
 
+@pytest.mark.multiarch
 def test_a_stripped_program_has_its_totals_and_its_replay(tmp_path):
     case = traced(tmp_path, BUILDS["GCC, DWARF 5"])
     whole = case.ask("prof-top -limit 0 insns")["rows"]

@@ -221,6 +221,7 @@ FOLDERS = [b"a 'b' \"c\" $HOME \xc3\xa9;`x`\\ $(y) *#,-\n~", b"caf\xe9"]
 
 @pytest.mark.parametrize("locale", ["C.UTF-8", "C"])
 @pytest.mark.parametrize("name", FOLDERS, ids=["shell", "Latin-1"])
+@pytest.mark.multiarch
 def test_any_path_reaches_the_queries_and_the_replay(tmp_path, monkeypatch, name, locale):
     monkeypatch.delenv("CYCLEPROF_INDEX_DIR")
     folder = tmp_path / os.fsdecode(name)

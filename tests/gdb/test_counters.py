@@ -301,6 +301,7 @@ def test_metrics_leave_out_the_stops_and_refuse_what_they_swamp():
         assert mips["value"] is None and "task-clock" in mips["missing"]
 
 
+@pytest.mark.multiarch
 def test_targets_that_have_no_counters(foo, case, tmp_path):
     assert "replayed trace" in foo.gdb("prof-counters main")[0].error
     moved = case("moved")

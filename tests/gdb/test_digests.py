@@ -56,6 +56,7 @@ def test_whole_run_answers(long_run, name):
 
 
 @pytest.mark.parametrize("cycle", [9000, 100_000, 180_000])
+@pytest.mark.multiarch
 def test_pages_of_history_around_now(long_run, cycle):
     queries = ["prof-line foo.c:42", "prof-line foo.c:97", "prof-line -misses foo.c:71"]
     queries += ["prof-var data", "prof-var -misses node", "prof-var -limit 30 seed"]

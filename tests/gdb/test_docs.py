@@ -74,6 +74,7 @@ ON_HARDWARE = ("samples.md", "counters.md")
 ON_TRACES = [name for name, page in PAGES.items() if steps_of(page) and name not in ON_HARDWARE]
 
 
+@pytest.mark.multiarch
 @pytest.mark.parametrize("name", ON_TRACES)
 def test_examples_print_what_is_shown(files, name):
     folder = DATA / "onikiri" if name == "tutorial.md" else files

@@ -87,6 +87,7 @@ def test_a_pipe_is_kept_if_the_disk_fills_during_its_analysis(own_copy, index):
     assert Case(own_copy.elf, piped).ask("prof-var first")["loads"] == 1000
 
 
+@pytest.mark.multiarch
 def test_several_processes_index_one_trace(own_copy, index):
     before = contents(own_copy.folder)
     index.unlink()
@@ -104,6 +105,7 @@ def other(tmp_path):
 
 
 @pytest.mark.parametrize("change", ["mv {other} {index}", "rm {index}"])
+@pytest.mark.multiarch
 def test_an_open_index_outlives_its_name(own_copy, index, other, change):
     *_, answer, _, _, _, count = own_copy.gdb(
         "shell " + change.format(index=index, other=other),
@@ -117,6 +119,7 @@ def test_an_open_index_outlives_its_name(own_copy, index, other, change):
 
 
 @pytest.mark.parametrize("change", ["cp {other} {index}", ": >{index}"])
+@pytest.mark.multiarch
 def test_an_index_overwritten_under_a_replay(own_copy, index, other, change):
     *_, query, jump, _, _, count = own_copy.gdb(
         "break sum",
@@ -174,6 +177,7 @@ def test_a_newer_index_is_refused_and_kept(own_copy, index):
     assert index.read_bytes() == newer
 
 
+@pytest.mark.multiarch
 def test_a_program_rewritten_under_a_replay(own_copy, index):
     *_, answer, _, count = own_copy.gdb(
         "break sum",

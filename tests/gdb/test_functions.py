@@ -167,6 +167,7 @@ def test_a_window_takes_the_calls_that_run_in_it(case):
     assert (caller["calls"], caller["partial_calls"]) == (1, 1)
 
 
+@pytest.mark.multiarch
 def test_the_default_is_the_selected_frame(foo):
     *_, inner, _, outer = foo.gdb(
         "break foo.c:76", "run", "prof-func -json", "up", "prof-func -json"

@@ -257,7 +257,13 @@ def test_another_elf_is_refused(case, name, other):
     assert done.returncode == 1 and "does not match the trace" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["foo-rv64", "foo-x86", "foo-aarch64"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "foo-x86",
+        *(pytest.param(it, marks=pytest.mark.multiarch) for it in ("foo-rv64", "foo-aarch64")),
+    ],
+)
 def test_replay_has_the_values_of_a_live_run(case, name):
     replies = case(f"gem5/{name}").gdb(
         "break foo.c:42",
@@ -278,6 +284,36 @@ def test_replay_has_the_values_of_a_live_run(case, name):
     assert "= 41328" in replies[11].out and "main ()" in replies[11].out
 
 
+def test_each_way_of_moving_through_an_x86_run(case):
+    """Any GDB of an x86-64 host can replay this."""
+    steps = {
+        "break foo.c:42 if row == 3 && column == 2": "Breakpoint 1",
+        "run": "[cycle ",
+        "backtrace": "in main",
+        "prof-line": "foo.c:42",
+        "prof-pipe": "foo.c:42",
+        "prof-disas sum_by_column": "add",
+        "delete": "",
+        "watch -l data[3][5]": "atchpoint 2",
+        "reverse-continue": "value = 305",
+        "delete 2": "",
+        "prof-break miss on data": "3",
+        "continue": "data[",
+        "delete 3": "",
+        "reverse-step": "[cycle ",
+        "prof-goto end": "[cycle ",
+        "print data[63][15]": "= 6315",
+        "prof-goto start": "[cycle ",
+    }
+    for (command, shown), reply in zip(steps.items(), case("gem5/foo-x86").gdb(*steps)):
+        assert shown in reply.out and "Python Exception" not in reply.err, (
+            command,
+            reply.out,
+            reply.err,
+        )
+
+
+@pytest.mark.multiarch
 def test_replay_steps_through_compressed_code(case):
     replies = case("gem5/heap-rv64gc").gdb(
         "break heap.c:31", "run", "next", "step", "finish", "reverse-continue", "print first[999]"
@@ -285,6 +321,7 @@ def test_replay_steps_through_compressed_code(case):
     assert "free(first)" in replies[2].out and replies[6].out.endswith("= 999\n")
 
 
+@pytest.mark.multiarch
 def test_replay_agrees_with_onikiris(sort, case):
     commands = ("break *0x10228", "ignore 1 100", "run", "output $pc", "output *(int *) $a5")
     ours, onikiris = (it.gdb(*commands)[3:5] for it in (sort, case("sort-O2")))

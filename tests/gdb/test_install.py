@@ -59,6 +59,7 @@ def files_in(folder):
     return {it for it in folder.rglob("*") if it.is_file()}
 
 
+@pytest.mark.multiarch
 def test_an_installation_works_alone_wherever_it_is_moved(foo, tmp_path):
     first, prefix = tmp_path / "first", tmp_path / "a 'b' $HOME ç"
     # CMake would put the list of a component's files in place of the user's own list.
@@ -79,6 +80,7 @@ def test_an_installation_works_alone_wherever_it_is_moved(foo, tmp_path):
         assert prefix / "share" / name in before
 
 
+@pytest.mark.multiarch
 def test_the_debian_package_works_alone_and_names_what_it_needs(foo, tmp_path):
     succeed("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (package,) = tmp_path.glob("cycleprof_*.deb")

@@ -38,6 +38,7 @@ def test_removed_lines_are_told_from_those_that_never_ran(case):
     assert removed.split()[:2] == ["removed", "15"]
 
 
+@pytest.mark.multiarch
 def test_disassembly_adds_up_and_marks_the_line(foo):
     function, marked, report, line = foo.ask(
         "prof-disas sum_by_column",
@@ -55,6 +56,7 @@ def test_disassembly_adds_up_and_marks_the_line(foo):
     assert [row["line"] for row in ranged][0] == 42 and len(ranged) == 2
 
 
+@pytest.mark.multiarch
 def test_instructions_that_never_ran_are_listed(case):
     rows = case("control-O0").ask("prof-disas main")["rows"]
     assert {row["executions"] for row in rows if row["line"] == 119} == {0}

@@ -4,6 +4,8 @@ import pytest
 
 from support.qemu import qemu_for
 
+pytestmark = pytest.mark.multiarch
+
 
 @pytest.fixture
 def stopped_in_add_up(case, tmp_path):

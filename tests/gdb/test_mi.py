@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from support.mi import assert_same, converse_in_mi, mi_on, quoted
 from support.product import EXTENSION, GDB
 
@@ -44,6 +46,7 @@ def test_what_is_unknown_is_left_out(case):
     assert unknown and set(unknown).isdisjoint(mi_on(timed, "-prof-summary")[0].fields)
 
 
+@pytest.mark.multiarch
 def test_the_replay_stops_as_mi_expects(foo):
     added, _, line, outer, pipe, _, moved = mi_on(
         foo,

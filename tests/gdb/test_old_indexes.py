@@ -22,6 +22,7 @@ def sort_on_gem5():
 @pytest.mark.parametrize(
     "name, source", [("v1-onikiri.cpx", lambda: find_case("foo")), ("v1-gem5.cpx", sort_on_gem5)]
 )
+@pytest.mark.multiarch
 def test_a_trace_of_version_1_answers_as_its_text_does(tmp_path, name, source):
     index, new = kept(name, tmp_path), source()
     old = Case(new.elf, index)

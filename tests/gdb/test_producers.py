@@ -162,6 +162,7 @@ def test_each_thread_may_have_its_own_elf(case, tmp_path, monkeypatch):
     assert (block["stores"], block["loads"]) == (1000, 1000)
 
 
+@pytest.mark.multiarch
 def test_a_replay_lists_the_thread_of_another_program_and_does_not_stop_in_it(case):
     replies = case("smt").gdb(
         "break fill", "run", "info threads", "continue", "continue", "print count", "continue"

@@ -21,6 +21,7 @@ def value(reply):
     return found[1]
 
 
+@pytest.mark.multiarch
 def test_values_are_those_of_a_real_run(foo):
     *_, stop, local, element, trace, _, finish, _, _, head, following, walked = foo.gdb(
         "break foo.c:42",
@@ -62,6 +63,7 @@ json.dump(states, open({path!r}, "w"))
 
 
 @pytest.mark.parametrize("name", ["objects-O2", "sort-O2"])
+@pytest.mark.multiarch
 def test_stepping_agrees_with_qemu(case, tmp_path, name):
     run, steps = case(name), 2200
 
@@ -101,6 +103,7 @@ def test_rebuilt_memory_predicts_every_load(case, name):
 
 
 @pytest.mark.parametrize("name", ["heap", "heap-rv32", "heap-alpha"])
+@pytest.mark.multiarch
 def test_each_instruction_set_in_both_directions(case, name):
     replies = case(name).gdb(
         "break sum",
@@ -135,6 +138,7 @@ def test_each_instruction_set_in_both_directions(case, name):
     assert "[cycle" in replies[18].out and "the start of the trace" in replies[19].out
 
 
+@pytest.mark.multiarch
 def test_watchpoint_from_both_ends(foo):
     _, hit, end, back, start = foo.gdb(
         "watch data[3][5]", "run", "continue", "reverse-continue", "reverse-continue"
@@ -145,6 +149,7 @@ def test_watchpoint_from_both_ends(foo):
     assert "the start of the trace" in start.out
 
 
+@pytest.mark.multiarch
 def test_watchpoints_of_any_kind_number_and_size(case):
     watches = [f"rwatch data[{row}][15]" for row in range(20)]
     *_, read, _, _, large = case("foo-padded").gdb(
@@ -158,11 +163,13 @@ def test_watchpoints_of_any_kind_number_and_size(case):
     "name, function, last",
     [("objects-O0", "recurse", "depth == 0"), ("calls", "fibonacci", "n == 1")],
 )
+@pytest.mark.multiarch
 def test_backtrace_ten_frames_deep(case, name, function, last):
     trace = case(name).gdb(f"break {function} if {last}", "run", "backtrace")[2].out.splitlines()
     assert [re.search(r"(\w+) \(", it)[1] for it in trace[:11]] == [function] * 10 + ["main"]
 
 
+@pytest.mark.multiarch
 def test_conditions_run_in_the_target(foo):
     _, _, listed, local, _, _, stop, cycle, _, _, _, latency = foo.gdb(
         "break foo.c:42 if row == 63 && column == 15",
@@ -185,6 +192,7 @@ def test_conditions_run_in_the_target(foo):
     assert value(latency) == "18"
 
 
+@pytest.mark.multiarch
 def test_commands_until_and_running_again(foo, tmp_path):
     script = tmp_path / "commands"
     script.write_text(
@@ -198,6 +206,7 @@ def test_commands_until_and_running_again(foo, tmp_path):
     assert "foo.c:99" in replies[5].out and "build_list ()" in replies[6].out
 
 
+@pytest.mark.multiarch
 def test_unknown_is_unavailable(case):
     _, register, before = case("input").gdb("starti", "print $s5", "print text")
     assert (value(register), value(before)) == ("<unavailable>", '"0123456789abcde"')
@@ -215,6 +224,7 @@ def test_unknown_is_unavailable(case):
     assert (value(mapped), value(counter)) == ("{0, 7}", "42")
 
 
+@pytest.mark.multiarch
 def test_trace_that_starts_mid_run_invents_nothing(case):
     _, never_read, read_later, constant = case("foo-skipped").gdb(
         "starti", "print data[3][20]", "print data[3][5]", "x/i $pc"
@@ -223,11 +233,13 @@ def test_trace_that_starts_mid_run_invents_nothing(case):
     assert value(read_later) == "305" and "lw" in constant.out
 
 
+@pytest.mark.multiarch
 def test_warm_up_is_replayed_untimed(case):
     _, early, element = case("foo-warmed").gdb("break sum_by_row", "run", "print data[3][5]")
     assert "warm-up" in early.out and value(element) == "305"
 
 
+@pytest.mark.multiarch
 def test_writes_are_refused(foo):
     _, memory, register, call, after = foo.gdb(
         "start", "set var seed = 1", "set $a0 = 1", "print sum_by_row()", "print seed"
@@ -238,6 +250,7 @@ def test_writes_are_refused(foo):
     assert value(after) == "12345"
 
 
+@pytest.mark.multiarch
 def test_trace_with_no_values_still_steps(own_copy):
     lines = lzma.decompress(own_copy.trace.read_bytes()).splitlines(keepends=True)
     bare = Case(own_copy.elf, own_copy.folder / "bare.log")
@@ -265,6 +278,7 @@ def test_trace_with_no_values_still_steps(own_copy):
     assert value(register) == "<unavailable>"
 
 
+@pytest.mark.multiarch
 def test_another_program_is_not_replayed(foo, case):
     changed, refused = foo.gdb(f"file {case('foo-padded').elf}", "run")
     assert "The program has changed" in changed.err and "failed" in refused.err
@@ -290,6 +304,7 @@ def wait_until(holds):
 
 
 @pytest.mark.parametrize("ending", ["quit", signal.SIGKILL, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.multiarch
 def test_no_process_is_left_behind(own_copy, tmp_path, ending):
     index, running = Path(f"{own_copy.trace}.cpx"), tmp_path / "running"
     words = [
@@ -314,6 +329,7 @@ def test_no_process_is_left_behind(own_copy, tmp_path, ending):
 
 
 @pytest.mark.parametrize("name", ["heap-rv32", "heap-alpha"])
+@pytest.mark.multiarch
 def test_stepping_from_the_first_instruction_and_from_a_functions_entry(case, name):
     _, first, _, line, _, _, _, stepped, end, _, _, cycle = case(name).gdb(
         "starti",

@@ -81,6 +81,7 @@ def test_the_areas_of_the_causes_are_their_shares(browser, page, foo):
         assert areas[cause] == pytest.approx(cycles / summary["cycles"], abs=0.01), cause
 
 
+@pytest.mark.multiarch
 def test_lines_functions_and_objects_link_to_each_other(browser, page):
     browser.open(page)
     browser.follow("foo.c:42")

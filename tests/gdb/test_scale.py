@@ -47,6 +47,7 @@ def test_many_pcs(tmp_path):
     assert line["executions"] == 2
 
 
+@pytest.mark.multiarch
 def test_much_data(tmp_path):
     case = played(shapes.build(tmp_path, shapes.data(4 << 20), "-O2"))
     data = case.ask("prof-var data")

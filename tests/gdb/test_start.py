@@ -52,6 +52,7 @@ def doctor(program=CYCLEPROF, **environment):
     return done.returncode, {subject: (verdict, text) for verdict, subject, text in rows}
 
 
+@pytest.mark.multiarch
 def test_one_line_gives_a_plain_gdb_the_commands(foo, home):
     (home / ".gdbinit").write_text(f"source {EXTENSION}\nset prof clock 2GHz\n")
     commands = (LOADED, f"prof-load {foo.trace}", LOADED, "prof-stat", "break main", "run")
@@ -60,6 +61,7 @@ def test_one_line_gives_a_plain_gdb_the_commands(foo, home):
     assert done.returncode == 0 and "Breakpoint 1, main" in done.stdout
 
 
+@pytest.mark.multiarch
 def test_the_replay_runs_no_file_of_the_users_shell(foo, home):
     (home / ".bashrc").write_text("touch ~/ran\n")
     shell = {"SHELL": "/bin/bash", "SHLVL": None}
@@ -128,6 +130,7 @@ def test_an_old_gdb(version):
     assert done.stderr == f"cycleprof: This is GDB {version}, and cycleprof needs 12 or later.\n"
 
 
+@pytest.mark.multiarch
 def test_a_gdb_without_the_architecture_answers_but_does_not_replay(foo):
     native = "/usr/bin/gdb"
     probe = run(native, "-nx", "-batch", "-ex", "set architecture riscv:rv64", "-ix", EXTENSION)

@@ -9,6 +9,7 @@ def counts(answer):
     return answer["loads"], answer["stores"]
 
 
+@pytest.mark.multiarch
 def test_history_is_around_now(foo):
     *_, line, text = foo.gdb(
         "break foo.c:42", "ignore 1 70", "run", "prof-line -json", "prof-var data"
@@ -20,6 +21,7 @@ def test_history_is_around_now(foo):
     assert "data[6][1]" in rows[rows.index("    now") + 1]
 
 
+@pytest.mark.multiarch
 def test_variables_in_scope(case):
     replies = case("heap").gdb(
         "break sum",
@@ -51,6 +53,7 @@ def test_variables_in_scope(case):
     assert local["name"] == stack["name"]
 
 
+@pytest.mark.multiarch
 def test_one_block_among_many(foo):
     *_, node, pointer = foo.gdb(
         "break foo.c:71", "ignore 1 5", "run", "prof-var -json *node", "prof-var -json node"
@@ -68,6 +71,7 @@ def test_vector_is_its_storage(case):
     assert (storage["type"], storage["line"]) == ("int [24]", 26)
 
 
+@pytest.mark.multiarch
 def test_goto(foo):
     _, by_cycle, line, _, by_entry, _, by_worst, end, past = foo.gdb(
         "prof-goto 8301",
@@ -90,6 +94,7 @@ def test_goto(foo):
     assert "the end of the trace" in end.out and "past the trace" in past.error
 
 
+@pytest.mark.multiarch
 def test_watchpoint_is_fresh_after_a_jump(foo):
     hit = foo.gdb("watch data[3][5]", "run", "prof-goto start", "continue")[3]
     assert "Old value = 0\nNew value = 305" in hit.out
@@ -105,6 +110,7 @@ def test_watchpoint_is_fresh_after_a_jump(foo):
         ("heap-alpha", "miss", "prof-var -range 0,+0x800000000000", lambda it: it["missed"]),
     ],
 )
+@pytest.mark.multiarch
 def test_prof_break_stops_at_each_in_both_directions(case, name, event, query, keeps):
     run = case(name)
     command, operand = query.split(" ", 1)
@@ -119,6 +125,7 @@ def test_prof_break_stops_at_each_in_both_directions(case, name, event, query, k
     assert cycles[:wanted] == cycles[-2:wanted:-1]
 
 
+@pytest.mark.multiarch
 def test_prof_break_is_a_breakpoint_like_others(foo):
     _, listed, _, _, stall, _, disabled = foo.gdb(
         "prof-break stall 100",
@@ -133,6 +140,7 @@ def test_prof_break_is_a_breakpoint_like_others(foo):
     assert int(stall.out) >= 100 and "the end of the trace" in disabled.out
 
 
+@pytest.mark.multiarch
 def test_pipe(foo):
     refused, _, _, text, answer = foo.gdb(
         "prof-pipe", "prof-goto 8301", "set width 80", "prof-pipe", "prof-pipe -json"
@@ -143,6 +151,7 @@ def test_pipe(foo):
     assert "=> foo.c:42 lw" in text.out and max(map(len, text.out.splitlines())) < 80
 
 
+@pytest.mark.multiarch
 def test_prof_break_condition_is_in_the_scope_of_each_hit(foo):
     _, hit, local, end = foo.gdb(
         "prof-break miss at foo.c:42 if row == 5 && column == 0", "run", "info locals", "continue"
@@ -151,6 +160,7 @@ def test_prof_break_condition_is_in_the_scope_of_each_hit(foo):
     assert "the end of the trace" in end.out and "Breakpoint 1" not in end.out
 
 
+@pytest.mark.multiarch
 def test_prof_break_and_watchpoint_on_one_instruction_both_stop_in_reverse(foo):
     *_, watched, missed = foo.gdb(
         "prof-goto 7870",

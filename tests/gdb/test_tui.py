@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import pytest
+
 from support.cases import DATA
 from support.product import CYCLEPROF, EXTENSION, GDB
 from support.terminal import Terminal
@@ -24,6 +26,7 @@ def source_rows(screen):
     ]
 
 
+@pytest.mark.multiarch
 def test_it_opens_on_the_costliest_line_and_follows_the_frame(foo):
     with layout(foo.elf, foo.trace) as terminal:
         screen = terminal.wait_for(pane_of("foo.c:42 in sum_by_column"), r"data\[1\]\[0\]")
@@ -45,6 +48,7 @@ def test_it_opens_on_the_costliest_line_and_follows_the_frame(foo):
         terminal.enter("prof-goto start", "No source line here", r">0x\w+ +auipc", "in _start")
 
 
+@pytest.mark.multiarch
 def test_it_scrolls_and_survives_a_resize(foo):
     with layout(foo.elf, foo.trace) as terminal:
         terminal.wait_for(pane_of("foo.c:42"), r"data\[1\]\[0\]")
@@ -84,6 +88,7 @@ def test_it_scrolls_and_survives_a_resize(foo):
         terminal.enter("print 6 * 7", "= 42")
 
 
+@pytest.mark.multiarch
 def test_it_leaves_the_history_that_prof_goto_goes_by(foo):
     cycle = foo.ask("prof-var particles")["history"][0]["cycle"]
     with layout(foo.elf, foo.trace) as terminal:
@@ -114,7 +119,7 @@ def test_source_text_stays_text(foo, tmp_path):
     shutil.copytree(DATA / "programs", tmp_path / "src")
     (tmp_path / "src" / "foo.c").write_text("\n".join(lines), encoding="utf-8")
     with layout(foo.elf, foo.trace) as terminal:
-        terminal.wait_for(pane_of("foo.c:42"), r"data\[1\]\[0\]")
+        terminal.wait_for(pane_of("foo.c:42"), r"data\[0\]\[0\]")
         terminal.resize(120, 24)
         screen = terminal.enter(f"directory {tmp_path}/src", r"\[2J +sum \+= 0; // é", "漢字.*…")
         rows = source_rows(screen)

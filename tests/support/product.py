@@ -1,5 +1,6 @@
 """Runs the built product as a user's script would."""
 
+import functools
 import json
 import os
 import subprocess
@@ -24,6 +25,11 @@ def run(*words, env=None, **options):
         timeout=600,
         **({"stdin": subprocess.DEVNULL} | options),
     )
+
+
+@functools.cache
+def gdb_is_multiarch():
+    return "riscv" in run(GDB, "-nx", "-batch", "-ex", "set architecture").stderr
 
 
 def cycleprof(*words, **options):

@@ -126,7 +126,7 @@ class Watcher:
         self._arrive(pc, thread, now)
         self._plant()
         self.is_done = self.is_done or (self._is_full() and not any(self._open.values()))
-        self.on_progress(len(self.passes))
+        self.on_progress(len(self.passes) - sum(map(len, self._open.values())))
         return self.is_done
 
     def _follow_unwinding(self, pc: int, thread: int, now: Reading) -> None:

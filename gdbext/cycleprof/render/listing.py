@@ -9,7 +9,7 @@ import os
 import gdb
 
 from .. import _native, session
-from ..gdb_tools import decode_line, file_name, quoted_line
+from ..gdb_tools import file_name, places_in_file
 from ..resolve.lines import line_in
 from ..results import CodeRow, Source
 
@@ -40,7 +40,7 @@ def source_lines(file: str | None, line: int) -> list[str]:
 
 def _places(name: str, line: int) -> dict[str, gdb.Symtab_and_line]:
     """By the path at which GDB finds their file."""
-    places = decode_line(quoted_line(name, line))[1]
+    places = places_in_file(name, line)
     return {file_name(it.symtab.fullname): it for it in places if it.symtab}
 
 

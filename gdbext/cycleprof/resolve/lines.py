@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 
@@ -9,7 +10,7 @@ import gdb
 
 from .. import _native, session
 from ..errors import UserError
-from ..gdb_tools import decode_line, file_name, name_of
+from ..gdb_tools import decode_line, file_name, name_of, places_in_file
 
 _LAST_LINE = 2**31 - 1
 
@@ -61,11 +62,14 @@ def breakpoint_sites(linespec: str) -> tuple[list[int], str]:
 
 
 def _numbered_line(linespec: str, file: str, line: int) -> _native.Line:
-    try:
+    with contextlib.suppress(gdb.error):
         return _only_line(linespec, _decode(linespec), line)
-    except gdb.error:
-        # GDB refuses a line past the last that has code; the core can say more, or else as much.
-        return session.current().find_line(os.fsencode(file.strip("'\"")), _checked(line), None)
+    # GDB refuses some lines that have no code; the core can say more, or else as much.
+    path = file.strip("'\"")
+    with contextlib.suppress(gdb.error):
+        if places := places_in_file(path, 1):
+            return _only_line(linespec, places, line)
+    return session.current().find_line(os.fsencode(path), _checked(line), None)
 
 
 def _checked(line: int) -> int:
@@ -79,7 +83,8 @@ def _decode(linespec: str) -> list[gdb.Symtab_and_line]:
         if session.has_process():
             return [gdb.selected_frame().find_sal()]
         # This makes GDB choose a current source file if it has none yet.
-        decode_line("1")
+        with contextlib.suppress(gdb.error):
+            decode_line("1")
     rest, places = decode_line(linespec)
     if rest:
         raise UserError(f'Cannot read "{rest}" at the end of the linespec.')

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import gdb
 
 from .. import session
 from ..command import as_gdb_error
-from ..gdb_tools import run_gdb
+from ..gdb_tools import breakpoint_lines, run_gdb
 from ..render import margins, panes
 from ..render.page import Page
 from ..samples.render import margins as sampled_margins
@@ -28,17 +28,6 @@ _COMMAND_LINES = 6
 
 _cursor = Cursor()
 _open: list[_Window] = []
-
-
-def _breakpoint_lines(path: str) -> set[int]:
-    points: Any = gdb.breakpoints()
-    return {
-        place.source[1]
-        for point in points
-        if point.enabled and point.visible and point.type == gdb.BP_BREAKPOINT
-        for place in point.locations
-        if place.enabled and place.source and place.fullname == path
-    }
 
 
 @functools.lru_cache(maxsize=None)
@@ -120,7 +109,7 @@ class _Source(_Window):
         marks = panes.Marks(
             cursor=line,
             frame=frame.line if frame and frame.path == place.path else 0,
-            breakpoints=_breakpoint_lines(place.path),
+            breakpoints=breakpoint_lines(place.path),
         )
         margin_of = sampled_panes.margin_of if session.is_sampled() else panes.margin_of
         title = panes.render_source(
