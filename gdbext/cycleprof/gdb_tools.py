@@ -12,8 +12,23 @@ from typing import Any
 import gdb
 
 
+_MI_RECORD = re.compile(r"(?m)^(?:\d*[=*^][a-z-]+(?:,.*)?|\(gdb\) )\n")
+
+
+@functools.lru_cache(maxsize=None)
+def captures_mi() -> bool:
+    """Whether to capture a command's output also takes what GDB tells a front end, as in GDB 18."""
+    return speaks_mi() and gdb.execute(r"echo x\n", to_string=True) != "x\n"
+
+
 def run_gdb(command: str) -> str:
-    return gdb.execute(command, to_string=True) or ""
+    if not captures_mi():
+        return gdb.execute(command, to_string=True) or ""
+    quoted = re.sub(r'["\\]', r"\\\g<0>", command)
+    said = gdb.execute(f'interpreter-exec console "{quoted}"', to_string=True) or ""
+    gdb.flush()
+    os.write(1, "".join(_MI_RECORD.findall(said)).encode())
+    return _MI_RECORD.sub("", said)
 
 
 @contextlib.contextmanager

@@ -342,6 +342,7 @@ def test_two_cpus_share_a_line(case):
     assert counters["fill_kinds"]["coherence"] > 400
 
 
+@pytest.mark.multiarch
 def test_the_cpus_are_gdbs_threads(case):
     replies = case("gem5/sharing-aarch64").gdb(
         "break 15",

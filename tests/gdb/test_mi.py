@@ -62,6 +62,15 @@ def test_the_replay_stops_as_mi_expects(foo):
     assert 20000 <= int(moved.fields["value"]) < 20200
 
 
+def test_a_front_end_hears_of_each_stop_and_breakpoint_in_any_gdb(case):
+    _, added, line = mi_on(
+        case("gem5/foo-x86"), "-prof-goto 96670", "-prof-break miss on data", "-prof-line"
+    )
+    assert any(it.startswith("*stopped") and 'line="42"' in it for it in added.before)
+    assert any(it.startswith("=breakpoint-created") for it in added.before)
+    assert line.fields["line"] == "42" and "now" in line.fields
+
+
 def test_errors_are_error_records(foo, case):
     padded = case("foo-padded")
     requests = {

@@ -352,6 +352,7 @@ def test_stepping_from_the_first_instruction_and_from_a_functions_entry(case, na
     assert 5000 <= int(cycle.out) < 5020
 
 
+@pytest.mark.multiarch
 def test_vectors_are_pretty_printed(case):
     *_, whole, element = case("sort-O0").gdb(
         "break sort.cpp:15", "run", "print data", "print data[1]"

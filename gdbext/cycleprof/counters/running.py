@@ -12,7 +12,7 @@ from typing import Any
 import gdb
 
 from ..errors import UserError
-from ..gdb_tools import diverted, file_name, listening, setting, speaks_mi
+from ..gdb_tools import captures_mi, diverted, file_name, listening, setting, speaks_mi
 from .meter import Meter
 from .passes import Watcher
 from .progress import Progress
@@ -105,7 +105,8 @@ class _Run:
                 self._watcher.look_here()
             # Ctrl-C that falls between two stops ends the count as it would at any other time.
             try:
-                said = gdb.execute(command, to_string=self._voice is not Voice.USUAL)
+                holds_back = self._voice is not Voice.USUAL and not captures_mi()
+                said = gdb.execute(command, to_string=holds_back)
                 if said and self._voice is Voice.ASIDE:
                     gdb.write(said, gdb.STDERR)
             except KeyboardInterrupt:
