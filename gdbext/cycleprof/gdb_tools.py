@@ -12,7 +12,8 @@ from typing import Any
 import gdb
 
 
-_MI_RECORD = re.compile(r"(?m)^(?:\d*[=*^][a-z-]+(?:,.*)?|\(gdb\) )\n")
+_MI_TEXT = re.compile(r'~"((?:[^"\\]|\\.)*)"\n')
+_MI_RECORD = re.compile(r'(?m)^(?:\d*[=*^][a-z-]+(?:,.*)?|[&@]".*"|\(gdb\) )\n')
 
 
 @functools.lru_cache(maxsize=None)
@@ -24,11 +25,15 @@ def captures_mi() -> bool:
 def run_gdb(command: str) -> str:
     if not captures_mi():
         return gdb.execute(command, to_string=True) or ""
-    quoted = re.sub(r'["\\]', r"\\\g<0>", command)
-    said = gdb.execute(f'interpreter-exec console "{quoted}"', to_string=True) or ""
+    # `echo` flushes a line that is not complete.
+    said = gdb.execute(f"{command}\necho", to_string=True) or ""
     gdb.flush()
     os.write(1, "".join(_MI_RECORD.findall(said)).encode())
-    return _MI_RECORD.sub("", said)
+    return _MI_TEXT.sub(_unescaped, _MI_RECORD.sub("", said))
+
+
+def _unescaped(text: re.Match[str]) -> str:
+    return os.fsdecode(text[1].encode().decode("unicode_escape").encode("latin-1"))
 
 
 @contextlib.contextmanager
@@ -54,7 +59,7 @@ def file_name(read: Callable[[], str | None]) -> str:
 def decode_line(linespec: str) -> tuple[str | None, list[gdb.Symtab_and_line]]:
     """What is left of the linespec, and its places."""
     if "'" in linespec or '"' in linespec:
-        # gdb.decode_line crashes GDB on a quote that it finds unmatched, where a command only fails.
+        # gdb.decode_line crashes GDB on an unmatched quote, where a command only fails.
         if "\n" in linespec or linespec.lstrip().startswith(("-", "*")):
             raise gdb.error("That is no linespec.")
         run_gdb(f"info scope {linespec}")

@@ -38,9 +38,8 @@ def measure(folder):
     print(f"{f'{GDB} -batch, median of {TRIES}':<42}{'ms':>8}{'added':>8}{'ratio':>8}")
     for name, median in zip(kinds, medians):
         print(f"  {name:<40}{median:>8.1f}{median - medians[0]:>8.1f}{median / medians[0]:>8.2f}")
-    print(
-        f"The line may add {TARGET_MS} ms: {'met' if medians[1] - medians[0] < TARGET_MS else 'MISSED'}."
-    )
+    verdict = "met" if medians[1] - medians[0] < TARGET_MS else "MISSED"
+    print(f"The line may add {TARGET_MS} ms: {verdict}.")
 
 
 if __name__ == "__main__":

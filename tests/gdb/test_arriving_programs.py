@@ -92,7 +92,8 @@ BUILDS = {
     "Clang, DWARF 5": compiled(CLANG, "-O1 -gdwarf-5"),
     "Clang, DWARF 4": compiled(CLANG, "-O1 -gdwarf-4"),
     "Clang, split": compiled(CLANG, "-O1 -gsplit-dwarf"),
-    "Clang, LTO": f"{CLANG} -mno-relax -O1 -flto -fuse-ld=lld -static -nostdlib main.c walk.c -o prog",
+    "Clang, LTO": f"{CLANG} -mno-relax -O1 -flto -fuse-ld=lld -static -nostdlib "
+    "main.c walk.c -o prog",
 }
 
 
@@ -204,7 +205,10 @@ def test_a_quote_that_gdb_finds_unmatched_does_not_crash_it(foo, command):
 
 
 def test_two_sources_of_one_name(tmp_path):
-    unit = "static long data[8];\nvoid {0}(void) {{\n  for (int {0} = 0; {0} < {1}; {0}++) data[{0}]++;\n}}\n"
+    unit = (
+        "static long data[8];\nvoid {0}(void) {{\n"
+        "  for (int {0} = 0; {0} < {1}; {0}++) data[{0}]++;\n}}\n"
+    )
     files = {
         "a/src/util.c": unit.format("one", 3),
         "b/src/util.c": unit.format("two", 5),

@@ -167,6 +167,7 @@ def test_an_ide_gets_the_report_after_the_stop(program):
     )
     assert (early.kind, begun.kind) == ("error", "running")
     assert any(it.startswith("*stopped") and 'func="main"' in it for it in report.before)
+    assert report.fields["symbols"] == ["touch"]
     assert (report.fields["calls"], len(report.fields["per_call"])) == ("3", 2)
     assert {"name": "page-faults", "value": "1000"} in whole.fields["per_call"][2]["counts"]
 

@@ -4,7 +4,6 @@ import gzip
 import lzma
 import os
 import resource
-import shutil
 import signal
 import struct
 import subprocess

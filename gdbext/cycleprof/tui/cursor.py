@@ -142,7 +142,7 @@ class Cursor:
         return _answer("prof-disas", _instruction())
 
     def reports(self, entries: int) -> list[Any]:
-        """prof-line's result, with so many entries of its history. Of samples, one for each event."""
+        """prof-line's result, with so many entries of history. Of samples, one for each event."""
         wanted = (self._run, self._instant, self.place, entries)
         if self._reports[0] != wanted:
             words = "-limit", str(entries), self.place.linespec if self.place else _instruction()
