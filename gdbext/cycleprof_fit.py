@@ -49,7 +49,7 @@ def start_in_gdb():
     """A GDB that is unfit goes on without the commands, unless `cycleprof` started it."""
     import gdb
 
-    obstacle = _gdb_obstacle(gdb.VERSION)
+    obstacle = _gdb_obstacle(gdb.VERSION)  # type: ignore[attr-defined]  # Not in the stubs.
     if not obstacle:
         import cycleprof.startup
 

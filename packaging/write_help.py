@@ -31,7 +31,7 @@ def _roff(text: str) -> str:
 def _term(option: dict[str, Any]) -> str:
     names = ", ".join(rf"\fB{_roff(it)}\fR" for it in option["names"])
     value = rf"\fI{_roff(option['value'])}\fR" if option["value"] else ""
-    return f"{names} {value}".strip() + "..." * option["repeats"]
+    return f"{names} {value}".strip() + "..." * bool(option["repeats"])
 
 
 def _entries(options: list[dict[str, Any]]) -> list[str]:

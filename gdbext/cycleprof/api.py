@@ -206,7 +206,7 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
         self, query: Any, *arguments: object, part: Part, limit: int = 10, misses: bool = False
     ) -> Any:
         """`query` names a method of the core's."""
-        choose = _sample_options if self.is_sampled else self._options
+        choose: Any = _sample_options if self.is_sampled else self._options
         method = getattr(self._core, f"sampled_{query}" if self.is_sampled else query)
         return json.loads(method(*arguments, choose(part, limit, misses)))
 

@@ -12,11 +12,10 @@ from typing import Any
 import gdb
 
 
-_MI_TEXT = re.compile(r'~"((?:[^"\\]|\\.)*)"\n')
-_MI_RECORD = re.compile(r'(?m)^(?:\d*[=*^][a-z-]+(?:,.*)?|[&@]".*"|\(gdb\) )\n')
+_MI_TEXT = re.compile(r'[~&@]"((?:[^"\\]|\\.)*)"\n')
+_MI_RECORD = re.compile(r"(?m)^(?:\d*[=*^][a-z-]+(?:,.*)?|\(gdb\) )\n")
 
 
-@functools.lru_cache(maxsize=None)
 def captures_mi() -> bool:
     """Whether to capture a command's output also takes what GDB tells a front end, as in GDB 18."""
     return speaks_mi() and gdb.execute(r"echo x\n", to_string=True) != "x\n"

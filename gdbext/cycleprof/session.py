@@ -115,7 +115,7 @@ def summary_of(run: _native.Session) -> str:
 
 
 def _lack_of(architecture: str | None) -> str | None:
-    known = gdb.architecture_names()  # type: ignore[attr-defined]  # Not in the stubs.
+    known = gdb.architecture_names()
     if architecture is None or architecture in known:
         return None
     return (

@@ -18,7 +18,7 @@ on_read: list[Callable[[], None]] = []
 
 def program_stamp() -> Stamp | None:
     space = gdb.current_progspace()
-    path = file_name(lambda: space.filename) if space else None
+    path = file_name(lambda: space.filename if space else None)
     if not path or not os.path.exists(path):
         return None
     status = os.stat(path)

@@ -58,7 +58,7 @@ def margin_of(listed: Listing, width: int) -> Margin:
         ["cycles", "share", *["runs", "misses"] * is_roomy],
         [max(len(count(hottest)), 7), 6, *[max(len(count(busiest)), 6)] * 2],
         lambda row: _figures(row, listed, is_roomy),
-        lambda row: row["cycles"] / (hottest or 1),
+        lambda row: float(row["cycles"] / (hottest or 1)),
         f"{coverage['focus'] or 'the run'}: {counted(coverage['cycles'], 'cycle')}",
     )
 

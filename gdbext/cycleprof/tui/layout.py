@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import gdb
 
@@ -111,7 +111,7 @@ class _Source(_Window):
             frame=frame.line if frame and frame.path == place.path else 0,
             breakpoints=breakpoint_lines(place.path),
         )
-        margin_of = sampled_panes.margin_of if session.is_sampled() else panes.margin_of
+        margin_of: Any = sampled_panes.margin_of if session.is_sampled() else panes.margin_of
         title = panes.render_source(
             page, listed, margin_of(listed, page.width), rows, marks, self._left
         )

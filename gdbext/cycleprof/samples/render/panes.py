@@ -32,7 +32,7 @@ def margin_of(listed: Table, width: int) -> Margin:
             max(len(figures.figure(hottest["value"], unit)), len(figures.title(unit))),
         ],
         cells,
-        lambda row: row["value"] / (hottest["value"] or 1),
+        lambda row: float(row["value"] / (hottest["value"] or 1)),
         f"the run: {counted(coverage['samples'], 'sample')} of {listed['event']}",
     )
 
