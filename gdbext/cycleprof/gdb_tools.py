@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -11,28 +10,13 @@ from typing import Any
 
 import gdb
 
-
-_MI_TEXT = re.compile(r'[~&@]"((?:[^"\\]|\\.)*)"\n')
-_MI_RECORD = re.compile(r"(?m)^(?:\d*[=*^][a-z-]+(?:,.*)?|\(gdb\) )\n")
-
-
-def captures_mi() -> bool:
-    """Whether to capture a command's output also takes what GDB tells a front end, as in GDB 18."""
-    return speaks_mi() and gdb.execute(r"echo x\n", to_string=True) != "x\n"
+from . import front_end
 
 
 def run_gdb(command: str) -> str:
-    if not captures_mi():
-        return gdb.execute(command, to_string=True) or ""
-    # `echo` flushes a line that is not complete.
-    said = gdb.execute(f"{command}\necho", to_string=True) or ""
-    gdb.flush()
-    os.write(1, "".join(_MI_RECORD.findall(said)).encode())
-    return _MI_TEXT.sub(_unescaped, _MI_RECORD.sub("", said))
-
-
-def _unescaped(text: re.Match[str]) -> str:
-    return os.fsdecode(text[1].encode().decode("unicode_escape").encode("latin-1"))
+    if front_end.captures_mi():
+        return front_end.capture(command)
+    return gdb.execute(command, to_string=True) or ""
 
 
 @contextlib.contextmanager
@@ -134,11 +118,3 @@ def diverted(descriptor: int, to: int) -> Iterator[None]:
         gdb.flush()
         os.dup2(kept, descriptor)
         os.close(kept)
-
-
-@functools.lru_cache(maxsize=None)
-def speaks_mi() -> bool:
-    """Whether GDB was started as a front end's back end. Only its command line tells."""
-    with open("/proc/self/cmdline", "rb") as file:
-        own = re.split(rb"\0--?args\0", file.read())[0]
-    return bool(re.search(rb"\0--?(i|ui|int[a-z]*)[=\0]mi[0-9]?(\0|$)", own))

@@ -106,7 +106,8 @@ std::vector<u32> units_naming(Dwarf* dwarf, std::span<const Dwarf_Die> units,
     const std::string_view strings = debug_section(dwarf, "line_str");
     std::vector<bool> leads_to_name(strings.size());
     for (size_t at = strings.find(ending); at != npos; at = strings.find(ending, at + 1))
-        for (size_t from = at + 1; from-- > 0 && strings[from] != '\0';) leads_to_name[from] = true;
+        for (size_t from = at; from != npos && strings[from] != '\0'; --from)
+            leads_to_name[from] = true;
     const auto may_name = [&](std::string_view header) {
         u32 offset = 0;
         for (const char byte : header) {

@@ -12,7 +12,8 @@ from typing import Any
 import gdb
 
 from ..errors import UserError
-from ..gdb_tools import captures_mi, diverted, file_name, listening, setting, speaks_mi
+from ..front_end import captures_mi, speaks_mi
+from ..gdb_tools import diverted, file_name, listening, setting
 from .meter import Meter
 from .passes import Watcher
 from .progress import Progress

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 
 import gdb
 
-from ..gdb_tools import speaks_mi
+from ..front_end import speaks_mi
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ import os
 
 import gdb
 
-from ..gdb_tools import speaks_mi
+from ..front_end import speaks_mi
 
 _had_size = False
 

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 
 import gdb
 
-from ..gdb_tools import run_gdb, speaks_mi
+from ..front_end import speaks_mi
+from ..gdb_tools import run_gdb
 from . import probes
 
 _descriptions: dict[gdb.Breakpoint, str] = {}

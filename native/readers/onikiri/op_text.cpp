@@ -79,8 +79,9 @@ bool read_list(LineCursor& cursor, std::array<Item, most>& items, u8& count) {
     constexpr char prefix = std::is_same_v<Item, Register> ? 'r' : 'p';
     if (!starts_item(cursor, prefix)) return true;
     do {
-        if (count == most || !starts_item(cursor, prefix) || !read_item(cursor, items[count++]))
+        if (count == most || !starts_item(cursor, prefix) || !read_item(cursor, items[count]))
             return false;
+        ++count;
     } while (cursor.take(", "));
     return true;
 }

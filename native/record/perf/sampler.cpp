@@ -138,7 +138,7 @@ public:
     }
 
     /// perf ends as the program did.
-    Ending run(const Plan& plan, const Words& program) const {
+    [[nodiscard]] Ending run(const Plan& plan, const Words& program) const {
         Words rest{"--quiet", "--"};
         rest.insert(rest.end(), program.begin(), program.end());
         Child perf(command(plan, data(), rest), {});
