@@ -19,6 +19,8 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-restrict)  # GCC 12 raises it falsely within std::string.
+else()
+  add_compile_options(-Wno-deprecated-declarations)  # Clang raises it within std::stable_sort.
 endif()
 
 # Most of a file's time goes to its headers, so the files of a folder are compiled as one, and no two
