@@ -78,7 +78,8 @@ def kanata():
 
 def perf():
     command = ["--", "sh", "-c", "ls / | sort"]
-    for record in (["-e", "cpu-clock:u", "-F", "9000", "-g"], ["-e", "page-faults:u", "-c9", "-d"]):
+    clock = ["-e", "cpu-clock:u", "-F", "9000", "-g", "--user-callchains"]
+    for record in (clock, ["-e", "page-faults:u", "-c9", "-d"]):
         with tempfile.TemporaryDirectory() as folder:
             data = f"{folder}/perf.data"
             output_of("perf", "record", "-q", "-N", "-o", data, *record, *command)

@@ -14,7 +14,7 @@ import zipfile
 import pytest
 
 from support.cases import DATA, Case
-from support.product import cycleprof, plain_gdb, refusal
+from support.product import CYCLEPROF, converse, cycleprof, plain_gdb, refusal
 from support.sampling import build, record
 
 SORT = Case.in_folder(DATA / "onikiri" / "sort-O2")
@@ -196,6 +196,16 @@ SAMPLES = b"".join(
     b"work 7 100.%06d: 1000 cpu-clock: %16x f%d+0x4 (/no/work)\n" % (it, 4096 + it % 3 * 64, it % 3)
     for it in range(1, 10)
 )
+
+
+def test_a_fault_that_comes_first_does_not_choose_the_event(tmp_path):
+    fault = SAMPLES.splitlines(keepends=True)[0].replace(b"cpu-clock", b"page-faults")
+    (tmp_path / "samples").write_bytes(fault + SAMPLES)
+    (top,) = converse([CYCLEPROF, "gdb", tmp_path / "samples"], ["prof-top -json functions"])
+    assert (top.json["event"], top.json["coverage"]["other_events"]) == (
+        "cpu-clock",
+        ["page-faults"],
+    )
 
 
 def test_a_wrong_form_of_perfs_text_is_named(tmp_path):

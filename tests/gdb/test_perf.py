@@ -112,9 +112,8 @@ def test_counts_by_function_equal_perfs_own(work):
 
 def test_prof_load_reads_a_plain_perf_record(work, tmp_path):
     data = tmp_path / "odd name (1); $x.data"
-    assert (
-        run("perf", "record", "-N", "-g", "-e", "cpu-clock", "-o", data, work.elf).returncode == 0
-    )
+    options = ("-N", "-g", "--user-callchains", "-e", "cpu-clock")
+    assert run("perf", "record", *options, "-o", data, work.elf).returncode == 0
     loaded, top = plain_gdb(work.elf, f"prof-load {data}", "prof-top -json functions")
     assert "samples of cpu-clock" in loaded.err
     assert top.json["rows"][0]["name"] == "heavy"

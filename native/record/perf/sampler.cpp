@@ -122,10 +122,16 @@ public:
     /// Tries each plan on a program that does nothing, and returns the first that works.
     Plan choose() {
         std::string complaint;
+        // A larger buffer loses fewer samples, but not every user may lock that much memory.
+        std::vector<Words> extras{{"--mmap-pages=4M"}, {}};
+        // Nor may every user ask for the kernel's frames, even where there can be none.
+        if (sampling_.call_graph) {
+            extras.push_back({"--user-callchains", "--mmap-pages=4M"});
+            extras.push_back({"--user-callchains"});
+        }
         for (const Plan& plan : plans_for(sampling_)) {
-            // A larger buffer loses fewer samples, but not every user may lock that much memory.
-            for (const Words& buffer : {Words{"--mmap-pages=4M"}, Words{}}) {
-                extra_ = buffer;
+            for (const Words& extra : extras) {
+                extra_ = extra;
                 const File log = create_file(scratch_.path() / "trial.log");
                 const Words trial = command(plan, scratch_.path() / "trial.data",
                                             {"--no-buildid", "--", "/bin/sh", "-c", ":"});

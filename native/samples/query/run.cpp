@@ -26,12 +26,13 @@ u32 named_event(const std::vector<EventRow>& events, const std::string& name) {
          name, fmt::join(names, ", "));
 }
 
-/// perf makes several events of Arm's memory samples, and "memory" has each sample once.
+/// perf makes several events of Arm's memory samples, and "memory" has each sample once. Text with
+/// no header has its events in the order of their first samples, where a fault may come first.
 u32 usual_event(const std::vector<EventRow>& events, bool wants_addresses) {
     const auto best = std::ranges::max_element(events, {}, [&](const EventRow& it) {
         return std::tuple(it.facts.samples != 0,
                           wants_addresses && it.facts.is(SampledEvent::has_addresses),
-                          it.name == "memory");
+                          it.name == "memory", wants_addresses || it.unit != "faults");
     });
     return static_cast<u32>(best - events.begin());
 }
