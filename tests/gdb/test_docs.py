@@ -1,5 +1,6 @@
 """The manual's examples are run, and must print what it shows."""
 
+import os
 import re
 import shlex
 import shutil
@@ -55,12 +56,26 @@ def play(steps, folder, start=None):
 
 
 @pytest.fixture(scope="module")
-def files(tmp_path_factory):
+def data(tmp_path_factory):
+    """Stands for tests/data. Git dates files as it writes them, and GDB warns of a source that is
+    newer than its program, so the source here is an old copy."""
+    folder = tmp_path_factory.mktemp("data")
+    for name in ("foo", "foo-padded"):
+        shutil.copytree(DATA / "onikiri" / name, folder / "onikiri" / name)
+    (folder / "programs").mkdir()
+    source = shutil.copy(DATA / "programs" / "foo.c", folder / "programs")
+    day_before = min(it.stat().st_mtime for it in folder.glob("onikiri/*/foo")) - 86400
+    os.utime(source, (day_before, day_before))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, data):
     """What the examples name: all are runs of foo.c."""
     folder = tmp_path_factory.mktemp("manual")
-    plain, padded = (DATA / "onikiri" / it for it in ("foo", "foo-padded"))
+    plain, padded = (data / "onikiri" / it for it in ("foo", "foo-padded"))
     links = {it: plain / it for it in ("foo", "vis.c0.log.gz", "result.xml")}
-    links |= {"foo.c": DATA / "programs" / "foo.c", "old": plain / "foo", "padded": padded}
+    links |= {"foo.c": data / "programs" / "foo.c", "old": plain / "foo", "padded": padded}
     links |= {"new": padded / "foo", "foo-padded": padded / "foo"}
     for name, target in links.items():
         (folder / name).symlink_to(target)
@@ -76,8 +91,8 @@ ON_TRACES = [name for name, page in PAGES.items() if steps_of(page) and name not
 
 @pytest.mark.multiarch
 @pytest.mark.parametrize("name", ON_TRACES)
-def test_examples_print_what_is_shown(files, name):
-    folder = DATA / "onikiri" if name == "tutorial.md" else files
+def test_examples_print_what_is_shown(data, files, name):
+    folder = data / "onikiri" if name == "tutorial.md" else files
     if "work.cpx" in PAGES[name].read_text():
         sampling.record(sampling.build(files), name="work")
     for command, shown, printed in play(steps_of(PAGES[name]), folder):
