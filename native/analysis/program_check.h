@@ -33,13 +33,13 @@ std::vector<ThreadMatch> run_check(Checker& checker, const Records& records, Pro
     in_order<Block>(
         count,
         [&](Block& block, size_t number) { records.read(number, Block::with_values, block); },
-        [&](const Block& block, size_t number) {
-            progress.update("Checking the ELF ", number, count);
+        [&](const Block& block, size_t) {
             for (size_t at = 0; at < block.size(); ++at)
                 checker.check(block.records[at], block.values[at]);
             return std::ranges::any_of(checker.matches(),
                                        [](const ThreadMatch& it) { return it.mismatch.empty(); });
-        });
+        },
+        [&](size_t number) { progress.update("Checking the ELF ", number, count); });
     return checker.matches();
 }
 

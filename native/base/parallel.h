@@ -14,20 +14,28 @@ namespace cycleprof {
 /// which the caller's is worker 0.
 void in_parallel(size_t tasks, const std::function<void(size_t worker, size_t task)>& work);
 
-inline constexpr size_t most_slots = size_t{2} * most_workers;
+/// Calls `prepare` for each task, and then, on the same thread and in the order of the tasks,
+/// `take`, until that returns false. So what is prepared never leaves one core's cache, which gains
+/// more than the wait for a turn costs.
+void in_order_by_worker(size_t tasks,
+                        const std::function<void(size_t worker, size_t task)>& prepare,
+                        const std::function<bool(size_t worker, size_t task)>& take);
 
-/// Calls `prepare` for each task on some thread, and then `take` on the caller's, in order, until
-/// that returns false. No two tasks have one slot at a time.
-void in_order_by_slot(size_t tasks, const std::function<void(size_t slot, size_t task)>& prepare,
-                      const std::function<bool(size_t slot, size_t task)>& take);
-
-/// The same, with a `Prepared` for each slot. It still holds what an earlier task left in it.
-template <typename Prepared, typename Prepare, typename Take>
-void in_order(size_t tasks, Prepare prepare, Take take) {
-    std::array<Prepared, most_slots> slots;
-    in_order_by_slot(
-        tasks, [&](size_t slot, size_t task) { prepare(slots[slot], task); },
-        [&](size_t slot, size_t task) { return take(slots[slot], task); });
+/// The same, with a `Prepared` for each worker, which still holds what an earlier task left in it.
+/// `report(task)` is called for the tasks that fall to the caller's thread.
+template <typename Prepared, typename Prepare, typename Take, typename Report>
+void in_order(size_t tasks, Prepare prepare, Take take, Report report) {
+    struct alignas(64) Slot {
+        Prepared prepared{};
+    };
+    std::array<Slot, most_workers> slots;
+    in_order_by_worker(
+        tasks,
+        [&](size_t worker, size_t task) {
+            if (worker == 0) report(task);
+            prepare(slots[worker].prepared, task);
+        },
+        [&](size_t worker, size_t task) { return take(slots[worker].prepared, task); });
 }
 
 }  // namespace cycleprof

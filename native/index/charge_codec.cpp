@@ -4,11 +4,15 @@
 #include <bit>
 #include <utility>
 
+#include "base/checksum.h"
+#include "base/hash.h"
 #include "index/positions.h"
 
 namespace cycleprof {
 namespace {
 
+// Loops charge the same few things again and again, so a block has a table of its distinct charges,
+// which starts with the even shares. The first four columns hold the rest of it.
 enum ChargeColumn : u8 {
     share_column,
     present_column,  // A bit for each cause that has cycles, then one for `caused`.
@@ -19,6 +23,9 @@ enum ChargeColumn : u8 {
     base_column,
     eviction_column,
     transfer_column,  // Their count, then for each its distance from the last, and itself.
+    // A byte each for every record, of 1 more than its place in the table; 0 for a new entry.
+    low_link_column,
+    high_link_column,
 };
 
 constexpr u64 caused_bit = u64{1} << cause_count;
@@ -37,6 +44,13 @@ u64 pack_share(u32 share) {
                ? sharers
                : even_shares.size() + share;
 }
+
+struct ChargeHash {
+    size_t operator()(const Charge& charge) const {
+        static_assert(std::has_unique_object_representations_v<Charge>);
+        return checksum({reinterpret_cast<const char*>(&charge), sizeof charge});
+    }
+};
 
 void encode_charge(const Charge& charge, ColumnSet& columns) {
     columns[share_column].put(pack_share(charge.share));
@@ -57,6 +71,21 @@ void encode_charge(const Charge& charge, ColumnSet& columns) {
         columns[culprit_column].put_id(charge.blamed_branch);
 }
 
+void encode_stalls(std::span<const Charge> charges, ColumnSet& columns) {
+    tsl::robin_map<Charge, u64, ChargeHash> places;
+    for (const Charge& charge : charges) {
+        u64 link = pack_share(charge.share) + 1;
+        if (link > even_shares.size() || (charge.stall | charge.caused) != 0) {
+            const auto [entry, is_new] =
+                places.try_emplace(charge, even_shares.size() + places.size());
+            if (is_new) encode_charge(charge, columns);
+            link = is_new ? 0 : entry->second + 1;
+        }
+        columns[low_link_column].put_byte(static_cast<u8>(link));
+        columns[high_link_column].put_byte(static_cast<u8>(link >> 8));
+    }
+}
+
 void encode_transfers(std::span<const Transfer> transfers, ColumnWriter& column) {
     column.put(transfers.size() -
                static_cast<size_t>(std::ranges::count_if(transfers, &Transfer::is_none)));
@@ -74,27 +103,34 @@ void encode_transfers(std::span<const Transfer> transfers, ColumnWriter& column)
     return id;
 }
 
+/// Returns the size of the table.
+size_t decode_links(PackedColumns& columns, std::span<Sheet::Link> links) {
+    const std::string_view low = columns.open(low_link_column).take(links.size());
+    const std::string_view high = columns.open(high_link_column).take(links.size());
+    u32 count = even_shares.size();
+    u32 furthest = 0;
+    for (size_t at = 0; at < links.size(); ++at) {
+        const u32 link = static_cast<u8>(low[at]) | u32{static_cast<u8>(high[at])} << 8;
+        const u32 is_new = link == 0 ? 1 : 0;
+        links[at] = {static_cast<u16>(link - 1 + ((count + 1) & (0 - is_new))), 0};
+        count += is_new;
+        furthest = std::max(furthest, link);
+    }
+    if (furthest > count) fail_on_bad_column();
+    return count;
+}
+
 void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count, Sheet& sheet) {
-    struct Packed {
-        u32 share;
-        u32 present;
-    };
+    const size_t count = decode_links(columns, sheet.links);
     ColumnReader shares = columns.open(share_column);
     ColumnReader presents = columns.open(present_column);
-    std::array<Packed, even_shares.size() + records_per_block> packed;
-    size_t count = 0;
-    for (u32 sharers = 0; sharers < even_shares.size(); ++sharers) packed[count++] = {sharers, 0};
-    for (Sheet::Link& link : sheet.links) {
-        const Packed own = packed[count] = {shares.get_u32(), presents.get_u32()};
-        const u32 is_own = (own.present | (own.share >= even_shares.size() ? 1 : 0)) != 0 ? 1 : 0;
-        link.charge = static_cast<u16>(own.share + ((count - own.share) & (0 - is_own)));
-        count += is_own;
-    }
     ColumnReader cycles = columns.open(cycles_column);
     ColumnReader culprits = columns.open(culprit_column);
     if (sheet.charges.size() < count) sheet.charges.resize(count);
-    for (size_t at = 0; at < count; ++at) {
-        const auto [share, present] = packed[at];
+    for (size_t at = 0; at < even_shares.size(); ++at) sheet.charges[at] = {even_shares[at]};
+    for (size_t at = even_shares.size(); at < count; ++at) {
+        const u32 share = shares.get_u32();
+        const u32 present = presents.get_u32();
         Charge& charge = sheet.charges[at];
         charge = {};
         charge.share = share < even_shares.size() ? even_shares[share]
@@ -155,7 +191,7 @@ void decode_transfers(ColumnReader column, std::span<Transfer> transfers) {
 void decode_derived(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
                     std::span<const Record> records, Sheet& sheet) {
     PackedColumns columns(bytes);
-    sheet.links.assign(records.size(), {});
+    sheet.links.resize(records.size());
     sheet.transfers.assign(records.size(), {});
     decode_stalls(columns, ops.size(), object_count, sheet);
     decode_touches(columns, ops, object_count, records, sheet);
@@ -166,9 +202,9 @@ void decode_derived(std::string_view bytes, std::span<const StaticOp> ops, size_
 
 std::string encode_charges(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns) {
     encode_transfers(block.transfers, columns[transfer_column]);
+    encode_stalls(block.charges, columns);
     LastOfOp last_base;
     for (size_t at = 0; at < block.size(); ++at) {
-        encode_charge(block.charges[at], columns);
         const Record& record = block.records[at];
         if (ops[record.op].access == Access::none) continue;
         const Touch& touch = block.touches[at];

@@ -27,6 +27,13 @@ public:
         out[size_++] = static_cast<char8_t>(value);
     }
 
+    /// For a column of single bytes, which is read with `take`.
+    void put_byte(u8 value) {
+        if (size_ >= limit_) [[unlikely]]
+            grow();
+        bytes_[size_++] = value;
+    }
+
     /// Small differences of either sign take few bytes.
     void put_difference(u64 value, u64 from) {
         const u64 difference = value - from;

@@ -19,7 +19,7 @@ inline constexpr Section<BlockEntry> blocks{"blocks", 1};
 inline constexpr Section<char> analysis{"analysis", 2};
 inline constexpr Section<StaticOp> decoded_ops{"decoded_ops", 1};
 inline constexpr Section<Extent> decoded_values{"decoded_values", 1};
-inline constexpr Section<Extent> charges{"charges", 1};
+inline constexpr Section<Extent> charges{"charges", 2};
 inline constexpr Section<Extent> filters{"filters", 1};
 inline constexpr Section<Cost> op_costs{"op_costs", 1};
 inline constexpr Section<AccessTotal> access_costs{"access_costs", 1};

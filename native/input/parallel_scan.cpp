@@ -1,22 +1,14 @@
 #include "input/parallel_scan.h"
 
-#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <utility>
 
+#include "base/turns.h"
+
 namespace cycleprof {
 namespace {
-
-/// Gives up soon. The usual wait is shorter than the time that a sleeping processor takes to wake.
-template <typename Done>
-bool spin_until(Done is_done) {
-    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(400);
-    for (; !is_done(); std::this_thread::yield())
-        if (std::chrono::steady_clock::now() > patience) return false;
-    return true;
-}
 
 /// Each worker reads a chunk, scans it, and consumes it when its turn comes. So a chunk never
 /// leaves one core's cache. The calling thread only shows progress, and stays interruptible.
@@ -46,24 +38,8 @@ private:
     void finish(std::exception_ptr failure) {
         const std::scoped_lock lock(mutex_);
         if (!std::exchange(is_finished_, true)) failure_ = std::move(failure);
-        turn_passed_.notify_all();
+        turns_.end();
         finished_.notify_one();
-    }
-
-    /// False if the work is over.
-    bool wait_for_turn(u64 ticket) {
-        spin_until([&] { return turn_ == ticket; });
-        std::unique_lock lock(mutex_);
-        turn_passed_.wait(lock, [&] { return is_finished_ || turn_ == ticket; });
-        return !is_finished_;
-    }
-
-    void pass_turn() {
-        {
-            const std::scoped_lock lock(mutex_);
-            ++turn_;
-        }
-        turn_passed_.notify_all();
     }
 
     /// Returns whether there was a chunk. A failure waits for its turn too, so the first one wins.
@@ -83,13 +59,13 @@ private:
         } catch (...) {
             failure = std::current_exception();
         }
-        if (!wait_for_turn(ticket)) return false;
+        if (!turns_.wait_for(ticket)) return false;
         if (failure || !has_text) {
             finish(failure);
             return false;
         }
         stages_.consume(slot, chunk);
-        pass_turn();
+        turns_.pass();
         stages_.catch_up();
         return true;
     }
@@ -111,10 +87,9 @@ private:
     u64 next_ticket_ = 0;
     bool input_ended_ = false;
 
+    Turns turns_;
     std::mutex mutex_;
-    std::condition_variable turn_passed_;
     std::condition_variable finished_;
-    std::atomic<u64> turn_ = 0;
     bool is_finished_ = false;
     std::exception_ptr failure_;
 

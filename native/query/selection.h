@@ -91,11 +91,11 @@ public:
     void stream(const std::vector<size_t>& numbers, Visit visit) const {
         in_order<Sheet>(
             numbers.size(), [&](Sheet& sheet, size_t task) { read(numbers[task], sheet); },
-            [&](const Sheet& sheet, size_t task) {
-                show_progress(numbers[task]);
+            [&](const Sheet& sheet, size_t) {
                 stream(sheet, visit);
                 return true;
-            });
+            },
+            [&](size_t task) { show_progress(numbers[task]); });
     }
 
     /// Calls `visit(event)` for each selected record, in order.
@@ -126,11 +126,11 @@ public:
                         it.wanted.push_back(static_cast<u16>(event.index - it.sheet.first));
                 });
             },
-            [&](const Sifted& it, size_t task) {
-                show_progress(passed[task]);
+            [&](const Sifted& it, size_t) {
                 for (const size_t at : it.wanted) visit(event_at(it.sheet, at));
                 return true;
-            });
+            },
+            [&](size_t task) { show_progress(passed[task]); });
     }
 
     /// These decode a whole block, with the user's ranges applied. Any thread may call them.

@@ -33,6 +33,7 @@ TEST(Parallel, AFailureReachesTheCaller) {
 }
 
 TEST(Parallel, TasksAreTakenInOrderUntilTheCallerHasEnough) {
+    const std::thread::id caller = std::this_thread::get_id();
     std::atomic<size_t> prepared = 0;
     std::vector<size_t> taken;
     in_order<size_t>(
@@ -40,9 +41,10 @@ TEST(Parallel, TasksAreTakenInOrderUntilTheCallerHasEnough) {
         [&](size_t slot, size_t) {
             taken.push_back(slot);
             return taken.size() < many / 2;
-        });
+        },
+        [&](size_t) { EXPECT_EQ(std::this_thread::get_id(), caller); });
     EXPECT_EQ(taken, counting(many / 2));
-    EXPECT_LE(prepared, many / 2 + most_slots);
+    EXPECT_LE(prepared, many / 2 + most_workers);
 }
 
 TEST(Parallel, AllBeforeAFailureAreTaken) {
@@ -55,7 +57,8 @@ TEST(Parallel, AllBeforeAFailureAreTaken) {
         taken.push_back(slot);
         return true;
     };
-    EXPECT_THAT([&] { in_order<size_t>(many, prepare, take); }, fails_with("Task 70"));
+    EXPECT_THAT([&] { in_order<size_t>(many, prepare, take, [](size_t) {}); },
+                fails_with("Task 70"));
     EXPECT_EQ(taken, counting(70));
 }
 

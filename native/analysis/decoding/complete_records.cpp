@@ -147,8 +147,7 @@ void complete_records(const Records& records, std::span<const Program* const> pr
     }
     std::vector<Extent> extents;
     ColumnSet columns;
-    const auto complete = [&](Block& block, size_t number) {
-        progress.update("Following values ", number, records.blocks().size());
+    const auto complete = [&](Block& block, size_t) {
         for (size_t at = 0; at < block.size(); ++at) {
             const StaticOp& op = ops[block.records[at].op];
             if (std::optional<ValueCompleter>& completer = completers[op.thread])
@@ -161,7 +160,10 @@ void complete_records(const Records& records, std::span<const Program* const> pr
     in_order<Block>(
         records.blocks().size(),
         [&](Block& block, size_t number) { records.read(number, Block::with_values, block); },
-        complete);
+        complete,
+        [&](size_t number) {
+            progress.update("Following values ", number, records.blocks().size());
+        });
     writer.write(sections::decoded_ops, ops);
     writer.write(sections::decoded_values, extents);
 }

@@ -119,12 +119,12 @@ public:
             [&](Block& block, size_t task) {
                 selection_.read(numbers[task], Block::with_stages | Block::with_charges, block);
             },
-            [&](const Block& block, size_t task) {
-                selection_.show_progress(numbers[task]);
+            [&](const Block& block, size_t) {
                 for (size_t at = 0; at < block.size(); ++at)
                     take(selection_.event_at(block, at), block.stages[at]);
                 return true;
-            });
+            },
+            [&](size_t task) { selection_.show_progress(numbers[task]); });
         if (line_use_) line_use_->finish();
         for (size_t id = 0; id < evidence_.size(); ++id) {
             evidence_[id].phase = phases_[id].phase();
