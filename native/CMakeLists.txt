@@ -33,6 +33,8 @@ cycleprof_library(readers cycleprof_input cycleprof_isa pugixml::pugixml)
 cycleprof_library(program cycleprof_isa PkgConfig::libdw PkgConfig::libelf)
 cycleprof_library(state cycleprof_isa)
 cycleprof_library(index cycleprof_state Boost::headers PkgConfig::libzstd)
+# Decoding is most of a scan's time, and GCC vectorises its loops only at this level.
+target_compile_options(cycleprof_index PRIVATE $<$<CONFIG:Release>:-O3>)
 cycleprof_library(analysis cycleprof_index cycleprof_program)
 cycleprof_library(indexer cycleprof_readers cycleprof_samples)
 cycleprof_library(query cycleprof_analysis)

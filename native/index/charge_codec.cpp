@@ -23,7 +23,8 @@ enum ChargeColumn : u8 {
     base_column,
     eviction_column,
     transfer_column,  // Their count, then for each its distance from the last, and itself.
-    // A byte each for every record, of 1 more than its place in the table; 0 for a new entry.
+    // A byte each for every record: its place in the table is 255 * high + low - 1. A low byte of 0
+    // stands for the next entry that no record has yet had.
     low_link_column,
     high_link_column,
 };
@@ -74,15 +75,16 @@ void encode_charge(const Charge& charge, ColumnSet& columns) {
 void encode_stalls(std::span<const Charge> charges, ColumnSet& columns) {
     tsl::robin_map<Charge, u64, ChargeHash> places;
     for (const Charge& charge : charges) {
-        u64 link = pack_share(charge.share) + 1;
-        if (link > even_shares.size() || (charge.stall | charge.caused) != 0) {
-            const auto [entry, is_new] =
-                places.try_emplace(charge, even_shares.size() + places.size());
-            if (is_new) encode_charge(charge, columns);
-            link = is_new ? 0 : entry->second + 1;
+        u64 place = pack_share(charge.share);
+        bool is_new = false;
+        if (place >= even_shares.size() || (charge.stall | charge.caused) != 0) {
+            const auto entry = places.try_emplace(charge, even_shares.size() + places.size());
+            place = entry.first->second;
+            is_new = entry.second;
         }
-        columns[low_link_column].put_byte(static_cast<u8>(link));
-        columns[high_link_column].put_byte(static_cast<u8>(link >> 8));
+        if (is_new) encode_charge(charge, columns);
+        columns[low_link_column].put_byte(is_new ? 0 : static_cast<u8>(place % 255 + 1));
+        columns[high_link_column].put_byte(is_new ? 0 : static_cast<u8>(place / 255));
     }
 }
 
@@ -104,24 +106,23 @@ void encode_transfers(std::span<const Transfer> transfers, ColumnWriter& column)
 }
 
 /// Returns the size of the table.
-size_t decode_links(PackedColumns& columns, std::span<Sheet::Link> links) {
+size_t decode_links(PackedColumns& columns, std::span<u16> links) {
     const std::string_view low = columns.open(low_link_column).take(links.size());
     const std::string_view high = columns.open(high_link_column).take(links.size());
-    u32 count = even_shares.size();
-    u32 furthest = 0;
-    for (size_t at = 0; at < links.size(); ++at) {
-        const u32 link = static_cast<u8>(low[at]) | u32{static_cast<u8>(high[at])} << 8;
-        const u32 is_new = link == 0 ? 1 : 0;
-        links[at] = {static_cast<u16>(link - 1 + ((count + 1) & (0 - is_new))), 0};
-        count += is_new;
-        furthest = std::max(furthest, link);
-    }
-    if (furthest > count) fail_on_bad_column();
+    for (size_t at = 0; at < links.size(); ++at)
+        links[at] =
+            static_cast<u16>(255 * static_cast<u8>(high[at]) + static_cast<u8>(low[at]) - 1);
+    size_t count = even_shares.size();
+    for (size_t at = low.find('\0'); at != std::string_view::npos; at = low.find('\0', at + 1))
+        links[at] = static_cast<u16>(count++);
+    u16 furthest = 0;
+    for (const u16 link : links) furthest = std::max(furthest, link);
+    if (furthest >= count) fail_on_bad_column();
     return count;
 }
 
 void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count, Sheet& sheet) {
-    const size_t count = decode_links(columns, sheet.links);
+    const size_t count = decode_links(columns, sheet.charge_links);
     ColumnReader shares = columns.open(share_column);
     ColumnReader presents = columns.open(present_column);
     ColumnReader cycles = columns.open(cycles_column);
@@ -162,13 +163,14 @@ void decode_touches(PackedColumns& columns, std::span<const StaticOp> ops, size_
     ColumnReader evictions = columns.open(eviction_column);
     LastOfOp last_base;
     if (sheet.touches.size() <= accesses.size()) sheet.touches.resize(accesses.size() + 1);
+    sheet.accesses.assign(accesses.begin(), accesses.end());
     u16 count = 0;
     for (const size_t at : accesses) {
         const Record& record = records[at];
         const u64 outcome = outcomes.get();
         if (outcome >> 1 >= fill_kind_count) fail_on_bad_column();
         const u64 base = last_base[record.op] = bases.get_difference(last_base[record.op]);
-        Touch& touch = sheet.touches[sheet.links[at].touch = ++count];
+        Touch& touch = sheet.touches[sheet.touch_links[at] = ++count];
         touch = {.offset = record.address.value - base,
                  .object = required_id(objects, object_count),
                  .fill = static_cast<Fill>(outcome >> 1),
@@ -191,7 +193,8 @@ void decode_transfers(ColumnReader column, std::span<Transfer> transfers) {
 void decode_derived(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
                     std::span<const Record> records, Sheet& sheet) {
     PackedColumns columns(bytes);
-    sheet.links.resize(records.size());
+    sheet.charge_links.resize(records.size());
+    sheet.touch_links.assign(records.size(), 0);
     sheet.transfers.assign(records.size(), {});
     decode_stalls(columns, ops.size(), object_count, sheet);
     decode_touches(columns, ops, object_count, records, sheet);

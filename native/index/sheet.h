@@ -4,24 +4,21 @@
 
 namespace cycleprof {
 
-/// A block's records with all that is derived for them, in the form that is quickest to scan. Most
-/// records have one of a few plain charges and the empty touch, and share those.
+/// A block's records with all that is derived for them, in the form that is quickest to scan.
+/// Records share the charges that they have in common, and the empty touch.
 struct Sheet {
-    struct Link {
-        u16 charge;
-        u16 touch;  ///< 0 for the empty one.
-    };
-
     RecordIndex first;
     std::vector<Record> records;
-    std::vector<Link> links;
+    std::vector<u16> charge_links;  ///< These three run parallel to `records`.
+    std::vector<u16> touch_links;
     std::vector<Transfer> transfers;
+    std::vector<u16> accesses;  ///< The positions of the records that have a touch.
     std::vector<Charge> charges;
-    std::vector<Touch> touches;
+    std::vector<Touch> touches;  ///< The first is the empty one.
 
     [[nodiscard]] size_t size() const { return records.size(); }
-    [[nodiscard]] const Charge& charge(size_t at) const { return charges[links[at].charge]; }
-    [[nodiscard]] const Touch& touch(size_t at) const { return touches[links[at].touch]; }
+    [[nodiscard]] const Charge& charge(size_t at) const { return charges[charge_links[at]]; }
+    [[nodiscard]] const Touch& touch(size_t at) const { return touches[touch_links[at]]; }
 };
 
 }  // namespace cycleprof

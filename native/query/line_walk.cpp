@@ -87,15 +87,13 @@ void walk_line(Selection& selection, const std::vector<LineOp>& ops, bool is_lin
                LineReport& report) {
     const Index& index = selection.index();
     std::vector<u32> position_of_op(index.ops().size(), no_id);
-    std::vector<RunSet::Run> wanted;
+    std::vector<OpId> wanted;
     for (u32 at = 0; at < ops.size(); ++at) {
         position_of_op[ops[at].op] = at;
-        wanted.push_back({ops[at].op, ops[at].op});
+        wanted.push_back(ops[at].op);
     }
-    const BlockFilter filter{BlockFilter::ops, RunSet(std::move(wanted))};
     HistoryGatherer history(selection);
     LineWalk walk(selection, ops);
-    const auto wants = [&](const Event& event) { return position_of_op[event.record.op] != no_id; };
     const auto visit = [&](const Event& event) {
         walk.add(event, position_of_op[event.record.op], history);
     };
@@ -104,8 +102,7 @@ void walk_line(Selection& selection, const std::vector<LineOp>& ops, bool is_lin
     const bool is_ready =
         is_line && !ops.empty() && load_digest(selection, digest_name(index, ops), digest, outline);
     if (!ops.empty())
-        selection.scan(is_ready ? history.follow(outline) : selection.blocks(), filter, wants,
-                       visit);
+        selection.scan_ops(is_ready ? history.follow(outline) : selection.blocks(), wanted, visit);
     (is_ready ? digest : walk).describe(report);
     walk.finish(history);
     report.history = history.finish();

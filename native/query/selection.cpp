@@ -72,10 +72,10 @@ void Selection::read(size_t number, unsigned parts, Block& block) const {
 
 void Selection::read(size_t number, Sheet& sheet) const {
     index().read(number, sheet);
-    for (size_t at = 0; at < sheet.size() && !profile_.user_ranges().empty(); ++at)
-        if (const size_t touch = sheet.links[at].touch;
-            touch != 0 && sheet.records[at].is(Record::has_address))
-            profile_.apply_user_ranges(sheet.records[at], sheet.touches[touch]);
+    if (profile_.user_ranges().empty()) return;
+    for (const size_t at : sheet.accesses)
+        if (sheet.records[at].is(Record::has_address))
+            profile_.apply_user_ranges(sheet.records[at], sheet.touches[sheet.touch_links[at]]);
 }
 
 std::vector<size_t> Selection::passing(const std::vector<size_t>& numbers,
@@ -103,8 +103,7 @@ const Totals& Selection::totals() {
         if (worker == 0) show_progress(numbers[task]);
         if (!parts[worker]) parts[worker] = std::make_unique<Part>(Part{TotalsBuilder(ops_), {}});
         Part& part = *parts[worker];
-        read(numbers[task], part.sheet);
-        stream(part.sheet, [&](const Event& event, Transfer) {
+        stream(numbers[task], part.sheet, [&](const Event& event) {
             if (contains(event)) part.totals.add(event.record, event.charge, event.touch);
         });
     });

@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "index/positions.h"
 #include "query/profile.h"
 #include "query/region.h"
 
@@ -62,75 +63,70 @@ public:
     /// Call it from the thread that started the query.
     void show_progress(size_t block) const;
 
-    /// Calls `visit(event, transfer)` for each of a sheet's records, selected or not.
+    /// Calls `visit(event)` for a sheet's records from `begin` to before `end`, selected or not.
     template <typename Visit>
-    void stream(const Sheet& sheet, Visit visit) const {
-        const Record* record = sheet.records.data();
-        const Transfer* transfer = sheet.transfers.data();
+    void stream(const Sheet& sheet, size_t begin, size_t end, Visit visit) const {
+        const Record* const records = sheet.records.data();
+        const u16* const charge_links = sheet.charge_links.data();
+        const u16* const touch_links = sheet.touch_links.data();
         const Charge* const charges = sheet.charges.data();
         const Touch* const touches = sheet.touches.data();
         const StaticOp* const ops = ops_.data();
-        RecordIndex at = sheet.first;
-        for (const Sheet::Link link : sheet.links) {
-            visit(Event{at, ops[record->op], *record, charges[link.charge], touches[link.touch]},
-                  *transfer);
-            ++at.value, ++record, ++transfer;
+        const RecordIndex first = sheet.first;
+        for (size_t at = begin; at < end; ++at) {
+            visit(Event{first + at, ops[records[at].op], records[at], charges[charge_links[at]],
+                        touches[touch_links[at]]});
         }
     }
 
-    /// The same for a block. Any thread may call it.
+    /// The same for a whole block, which is decoded into `sheet`. Any thread may call it.
     template <typename Visit>
-    void stream(size_t block, Visit visit) const {
-        Sheet sheet;
+    void stream(size_t block, Sheet& sheet, Visit visit) const {
         read(block, sheet);
-        stream(sheet, visit);
+        stream(sheet, 0, sheet.size(), visit);
     }
 
-    /// The same for several blocks, which other threads decode ahead.
-    template <typename Visit>
-    void stream(const std::vector<size_t>& numbers, Visit visit) const {
-        in_order<Sheet>(
-            numbers.size(), [&](Sheet& sheet, size_t task) { read(numbers[task], sheet); },
-            [&](const Sheet& sheet, size_t) {
-                stream(sheet, visit);
-                return true;
-            },
-            [&](size_t task) { show_progress(numbers[task]); });
-    }
-
-    /// Calls `visit(event)` for each selected record, in order.
+    /// Calls `visit(event)` for each selected record, in order and on this thread.
     template <typename Visit>
     void scan(Visit visit) const {
-        stream(blocks(), [&](const Event& event, Transfer) {
-            if (contains(event)) visit(event);
-        });
+        Sheet sheet;
+        for (const size_t block : blocks()) {
+            show_progress(block);
+            stream(block, sheet, [&](const Event& event) {
+                if (contains(event)) visit(event);
+            });
+        }
     }
 
-    /// The same for those that `wants(event)`, in those of `numbers` that pass `filter`. Several
-    /// threads decode and call `wants`; only this one calls `visit`.
-    template <typename Wants, typename Visit>
-    void scan(const std::vector<size_t>& numbers, const BlockFilter& filter, Wants wants,
-              Visit visit) const {
-        struct Sifted {
-            Sheet sheet;
-            std::vector<u16> wanted;
+    /// Calls `visit(event)` for each selected record of `ops` in the blocks `numbers`: in order,
+    /// but on any thread.
+    template <typename Visit>
+    void scan_ops(const std::vector<size_t>& numbers, std::span<const OpId> ops,
+                  Visit visit) const {
+        std::vector<u8> is_wanted(ops_.size());
+        std::vector<RunSet::Run> runs;
+        for (const OpId op : ops) {
+            is_wanted[op] = 1;
+            runs.push_back({op, op});
+        }
+        const auto pick = [wanted = is_wanted.data()](const Sheet& sheet, Positions& picked) {
+            size_t at = 0;
+            for (const Record& record : sheet.records) picked.add_if(wanted[record.op] != 0, at++);
         };
-        const std::vector<size_t> passed = passing(numbers, filter);
-        in_order<Sifted>(
-            passed.size(),
-            [&](Sifted& it, size_t task) {
-                read(passed[task], it.sheet);
-                it.wanted.clear();
-                stream(it.sheet, [&](const Event& event, Transfer) {
-                    if (wants(event) && contains(event))
-                        it.wanted.push_back(static_cast<u16>(event.index - it.sheet.first));
-                });
-            },
-            [&](const Sifted& it, size_t) {
-                for (const size_t at : it.wanted) visit(event_at(it.sheet, at));
-                return true;
-            },
-            [&](size_t task) { show_progress(passed[task]); });
+        sift(passing(numbers, {BlockFilter::ops, RunSet(std::move(runs))}), pick, visit);
+    }
+
+    /// Likewise for the accesses that have an address and that `wants(event)`, which several
+    /// threads call at once. The blocks that fail `filter` must have none.
+    template <typename Wants, typename Visit>
+    void scan_accesses(const std::vector<size_t>& numbers, const BlockFilter& filter, Wants wants,
+                       Visit visit) const {
+        const auto pick = [&](const Sheet& sheet, Positions& picked) {
+            for (const size_t at : sheet.accesses)
+                picked.add_if(
+                    sheet.records[at].is(Record::has_address) && wants(event_at(sheet, at)), at);
+        };
+        sift(passing(numbers, filter), pick, visit);
     }
 
     /// These decode a whole block, with the user's ranges applied. Any thread may call them.
@@ -148,6 +144,29 @@ public:
     }
 
 private:
+    template <typename Pick, typename Visit>
+    void sift(const std::vector<size_t>& numbers, Pick pick, Visit visit) const {
+        struct Sifted {
+            Sheet sheet;
+            std::vector<u16> picked;
+        };
+        in_order<Sifted>(
+            numbers.size(),
+            [&](Sifted& it, size_t task) {
+                read(numbers[task], it.sheet);
+                Positions::Storage storage;
+                Positions picked(storage);
+                pick(it.sheet, picked);
+                it.picked.assign(picked.begin(), picked.end());
+            },
+            [&](const Sifted& it, size_t) {
+                for (const size_t at : it.picked)
+                    if (const Event event = event_at(it.sheet, at); contains(event)) visit(event);
+                return true;
+            },
+            [&](size_t task) { show_progress(numbers[task]); });
+    }
+
     [[nodiscard]] std::vector<size_t> passing(const std::vector<size_t>& numbers,
                                               const BlockFilter& filter) const;
     void choose_thread(u32 id);

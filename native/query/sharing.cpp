@@ -77,11 +77,8 @@ std::vector<SharedLine> ContendedLines::examine(const Selection& selection, size
         return std::pair(index.trace().threads[event.op.thread].address_space,
                          event.record.address.value / size);
     };
-    all.scan(
-        all.blocks(), filter,
-        [&](const Event& event) {
-            return event.record.is(Record::has_address) && watches.contains(key_of(event));
-        },
+    all.scan_accesses(
+        all.blocks(), filter, [&](const Event& event) { return watches.contains(key_of(event)); },
         [&](const Event& event) {
             watches.at(key_of(event)).add(event, index.trace().threads[event.op.thread], size);
         });

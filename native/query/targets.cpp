@@ -32,33 +32,15 @@ std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
 }  // namespace
 
 TargetMatcher::TargetMatcher(const Profile& profile, const Target& target)
-    : index_(profile.index()), target_(target), wanted_(target.objects) {
+    : range_(target.range), block_(target.block), wanted_(target.objects) {
+    const Index& index = profile.index();
     std::ranges::sort(wanted_);
-    if (!wanted_.empty() &&
-        wanted_.back() >= index_.objects().size() + profile.user_ranges().size())
+    if (!wanted_.empty() && wanted_.back() >= index.objects().size() + profile.user_ranges().size())
         fail("There is no object {}.", wanted_.back());
+    for (const ThreadAnalysis& thread : index.analysis().threads)
+        means_something_.push_back(!target.is_static || thread.has_program ? 1 : 0);
     if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
-    require(index_.analysis().tells.addresses,
-            "addresses, so accesses cannot be tied to variables");
-}
-
-std::pair<AddressRange, Address> TargetMatcher::part_of(const Event& event) const {
-    if (!event.record.is(Record::has_address)) return {};
-    if (const auto& block = target_.block;
-        block && (event.index < block->born || event.index >= block->released ||
-                  event.touch.object != block->object))
-        return {};
-    const bool by_address = target_.objects.empty();
-    if (by_address ? target_.is_static && !index_.analysis().threads[event.op.thread].has_program
-                   : !std::ranges::binary_search(wanted_, event.touch.object))
-        return {};
-    const AddressRange bytes{by_address ? event.record.address : Address{event.touch.offset},
-                             event.op.access_size};
-    if (!target_.range) return {bytes, event.record.address};
-    if (!target_.range->overlaps(bytes)) return {};
-    const Address start = std::max(bytes.start, target_.range->start);
-    return {{{start - target_.range->start}, std::min(bytes.end(), target_.range->end()) - start},
-            event.record.address + (start - bytes.start)};
+    require(index.analysis().tells.addresses, "addresses, so accesses cannot be tied to variables");
 }
 
 std::vector<Candidate> find_objects(const Profile& profile, std::string_view name) {

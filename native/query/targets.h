@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,12 +29,32 @@ public:
 
     /// The offsets in the target that an access covers, and the address of the first; empty if
     /// none.
-    [[nodiscard]] std::pair<AddressRange, Address> part_of(const Event& event) const;
+    [[nodiscard, gnu::always_inline]] std::pair<AddressRange, Address> part_of(
+        const Event& event) const {
+        const ObjectId object = event.touch.object;
+        const bool by_address = wanted_.empty();
+        if (!by_address && (object - wanted_.front() > wanted_.back() - wanted_.front() ||
+                            !std::ranges::binary_search(wanted_, object)))
+            return {};
+        const AddressRange bytes{by_address ? event.record.address : Address{event.touch.offset},
+                                 event.op.access_size};
+        if ((range_ && !range_->overlaps(bytes)) || !event.record.is(Record::has_address) ||
+            (by_address && means_something_[event.op.thread] == 0))
+            return {};
+        if (block_ && (event.index < block_->born || event.index >= block_->released ||
+                       object != block_->object))
+            return {};
+        if (!range_) return {bytes, event.record.address};
+        const Address start = std::max(bytes.start, range_->start);
+        return {{{start - range_->start}, std::min(bytes.end(), range_->end()) - start},
+                event.record.address + (start - bytes.start)};
+    }
 
 private:
-    const Index& index_;
-    const Target& target_;
-    std::vector<ObjectId> wanted_;  ///< Ascending.
+    std::optional<AddressRange> range_;
+    std::optional<LiveBlock> block_;
+    std::vector<ObjectId> wanted_;     ///< Ascending; empty for a range of addresses.
+    std::vector<u8> means_something_;  ///< By thread: whether those addresses do.
 };
 
 /// An object that a name could mean.

@@ -177,8 +177,7 @@ public:
     void run(size_t number) {
         ops_.clear();
         number_ = number;
-        selection_.read(number, sheet_);
-        selection_.stream(sheet_, [&](const Event& event, Transfer) { take(event); });
+        selection_.stream(number, sheet_, [&](const Event& event) { take(event); });
         for (const auto& thread : threads_)
             if (thread) settle(*thread);
     }

@@ -48,21 +48,29 @@ public:
         return function_of_routine_[activation.routine];
     }
 
-    /// Returns whether the record is inside a call.
-    bool add(const Event& event, bool is_selected) {
-        Thread& thread = threads_[event.op.thread];
-        if (thread.open.empty()) return false;
-        if (!is_selected) {
-            ++thread.sums.left_out;
-            return true;
-        }
-        thread.sums.ticks += event.charge.ticks();
-        thread.sums.instructions += event.op.micro_op == 0 ? 1 : 0;
+    /// Takes a leg. If that is inside a call, calls `visit(event)` for its selected records.
+    template <typename Visit>
+    void add(const Selection& selection, const Leg& leg, Visit visit) {
+        Thread& thread = threads_[leg.thread];
+        if (thread.open.empty()) return;
+        Sums sums = thread.sums;
+        Cycle first_commit = unknown_cycle;
+        selection.stream(leg.sheet, leg.begin, leg.end, [&](const Event& event) {
+            if (!selection.contains(event)) {
+                ++sums.left_out;
+                return;
+            }
+            sums.ticks += event.charge.ticks();
+            sums.instructions += event.op.micro_op == 0 ? 1 : 0;
+            if (first_commit == unknown_cycle) first_commit = event.record.commit;
+            visit(event);
+        });
+        thread.sums = sums;
+        if (first_commit == unknown_cycle) return;
         for (; thread.started < thread.open.size(); ++thread.started) {
             Cycle& start = thread.open[thread.started].call.start;
-            if (start == unknown_cycle) start = event.record.commit;
+            if (start == unknown_cycle) start = first_commit;
         }
-        return true;
     }
 
 private:

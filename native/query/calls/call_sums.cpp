@@ -78,9 +78,7 @@ public:
     }
 
     std::vector<CallSums> run() {
-        CallWalker(selection_, *this, true).walk([&](const Event& event, bool is_selected) {
-            if (meter_.add(event, is_selected) && is_selected) add(event);
-        });
+        CallWalker(selection_, *this, true).walk_legs([&](const Leg& it) { add(it); });
         for (CallCounter& counter : counters_) counter.finish();
         for (const Context& context : contexts_) {
             for (const auto& [function, node, is_own] : *context.positions) {
@@ -166,13 +164,17 @@ private:
         return intern(std::move(positions));
     }
 
-    void add(const Event& event) {
-        Thread& thread = threads_[event.op.thread];
+    [[gnu::flatten]] void add(const Leg& leg) {
+        Thread& thread = threads_[leg.thread];
+        Cost& cost = contexts_[thread.levels.back().context].cost;
+        const u64 records_before = cost.micro_ops;
+        meter_.add(selection_, leg, [&](const Event& event) {
+            add_record(cost, event.op, event.record, event.charge, event.touch);
+        });
+        if (cost.micro_ops == records_before) return;
         for (; thread.counted < thread.levels.size(); ++thread.counted)
             if (const u32 call = thread.levels[thread.counted].call; call != no_id)
                 ++transitions_[call].calls;
-        add_record(contexts_[thread.levels.back().context].cost, event.op, event.record,
-                   event.charge, event.touch);
     }
 
     const Selection& selection_;

@@ -36,12 +36,61 @@ CallWalker::CallWalker(const Selection& selection, CallListener& listener, bool 
       index_(selection.index()),
       origins_(index_.op_origins()),
       listener_(listener),
+      chains_(with_inlined_calls ? std::optional(InlineChains(index_)) : std::nullopt),
+      cutter_(index_, chains_ ? &*chains_ : nullptr),
       threads_(index_.trace().threads.size()) {
-    if (with_inlined_calls) chains_.emplace(index_);
-    for (size_t number = 0; number < threads_.size(); ++number) {
-        const ThreadAnalysis& analysis = index_.analysis().threads[number];
-        threads_[number].is_unanalysed = !analysis.has_program && analysis.other_program.empty();
+    for (size_t number = 0; number < threads_.size(); ++number)
+        threads_[number].is_unanalysed =
+            LegCutter::lacks_transfers(index_.analysis().threads[number]);
+}
+
+void CallWalker::walk_legs(const LegVisitor& visit) {
+    find_older_frames();
+    const std::vector<size_t> blocks = selection_.blocks();
+    walk_blocks(blocks.empty() ? 0 : blocks.back() + 1, visit);
+}
+
+void CallWalker::walk_blocks(size_t end, const LegVisitor& visit) {
+    struct CutSheet {
+        Sheet sheet;
+        std::vector<LegCutter::Cut> cuts;
+    };
+    in_order<CutSheet>(
+        end,
+        [&](CutSheet& it, size_t block) {
+            selection_.read(block, it.sheet);
+            cutter_.cut(it.sheet, it.cuts);
+        },
+        [&](const CutSheet& it, size_t) {
+            for (size_t at = 0; at + 1 < it.cuts.size(); ++at)
+                advance(it.sheet, it.cuts[at], it.cuts[at + 1], visit);
+            return true;
+        },
+        [&](size_t block) { selection_.show_progress(block); });
+    for (Thread& thread : threads_)
+        while (!thread.frames.empty()) pop(thread, Ending::cut);
+}
+
+void CallWalker::advance(const Sheet& sheet, LegCutter::Cut from, LegCutter::Cut to,
+                         const LegVisitor& visit) {
+    const Event event = selection_.event_at(sheet, from.at);
+    if (!selection_.has_thread(event.op.thread)) return;
+    const Leg leg{sheet, from.at, to.at, event.op.thread};
+    Thread& thread = threads_[leg.thread];
+    const OpId op = event.record.op;
+    const Transfer transfer =
+        thread.is_unanalysed ? transfer_by_flow(thread, event) : sheet.transfers[from.at];
+    if (!transfer.is_none() || thread.frames.empty() ||
+        thread.frames.back().function != origins_[op].function)
+        change_frames(thread, event, transfer);
+    if (chains_ && !chains_->of(op).empty()) {
+        follow_inlining(thread, leg, visit);
+    } else {
+        pop_inlined(thread, thread.frames.back().activation + 1, Ending::paused);
+        thread.inlined.count_branches(to.branches_before - from.branches_before);
+        visit(leg);
     }
+    thread.frames.back().op = sheet.records[to.at - 1].op;
 }
 
 Transfer CallWalker::transfer_by_flow(const Thread& thread, const Event& event) const {
@@ -54,12 +103,12 @@ Transfer CallWalker::transfer_by_flow(const Thread& thread, const Event& event) 
 /// A trace that starts inside calls shows each of their callers when it returns to it.
 void CallWalker::find_older_frames() {
     const auto starts_inside = [](const ThreadAnalysis& thread) {
-        return (thread.has_program || !thread.other_program.empty()) && !thread.starts_at_entry;
+        return !LegCutter::lacks_transfers(thread) && !thread.starts_at_entry;
     };
     if (std::ranges::none_of(index_.analysis().threads, starts_inside)) return;
     Deaf deaf;
     CallWalker scout(selection_, deaf, false);
-    scout.walk_blocks(index_.records().blocks().size(), [](const Event&, bool) {});
+    scout.walk_blocks(index_.records().blocks().size(), [](const Leg&) {});
     for (size_t number = 0; number < threads_.size(); ++number)
         threads_[number].older = std::move(scout.threads_[number].older);
 }
@@ -133,19 +182,36 @@ void CallWalker::move_sideways(Thread& thread, const Event& event, bool has_retu
     thread.frames.back().tail_calls = tail_calls;
 }
 
-void CallWalker::follow_inlining(Thread& thread, const Event& event) {
-    const std::span<const u32> chain = chains_->of(event.record.op);
+/// Any of the records may start one of its inlined calls anew, which cuts the leg again.
+void CallWalker::follow_inlining(Thread& thread, const Leg& leg, const LegVisitor& visit) {
+    const Sheet& sheet = leg.sheet;
+    const std::span<const u32> chain = chains_->of(sheet.records[leg.begin].op);
     const size_t first = thread.frames.back().activation + 1;
     size_t common = 0;
     while (common < chain.size() && first + common < thread.stack.size() &&
            thread.stack[first + common].copy == chain[common])
         ++common;
     pop_inlined(thread, first + common, Ending::paused);
-    if (chain.empty()) return;
     for (const u32 copy : chain.subspan(common)) thread.inlined.resume(copy);
-    const size_t first_new = thread.inlined.execute(event.record.op, chain);
+    size_t begin = leg.begin;
+    for (size_t at = begin; at < leg.end; ++at) {
+        const OpId op = sheet.records[at].op;
+        const size_t first_new = thread.inlined.execute(op, chain);
+        if (at == leg.begin || first_new < chain.size()) {
+            if (at != begin) visit({sheet, std::exchange(begin, at), at, leg.thread});
+            enter_inlined(thread, selection_.event_at(sheet, at), first_new);
+        }
+        thread.inlined.count_branches(cutter_.branches_of(op));
+    }
+    visit({sheet, begin, leg.end, leg.thread});
+}
+
+/// Puts on the stack those of the event's inlined calls that are not there, or that start anew.
+void CallWalker::enter_inlined(Thread& thread, const Event& event, size_t first_new) {
+    const std::span<const u32> chain = chains_->of(event.record.op);
+    const size_t first = thread.frames.back().activation + 1;
     pop_inlined(thread, first + first_new, Ending::paused);
-    for (size_t level = std::min(common, first_new); level < chain.size(); ++level) {
+    for (size_t level = thread.stack.size() - first; level < chain.size(); ++level) {
         const Place& place = index_.places()[chain[level]];
         thread.stack.push_back({place.routine, chain[level], place.caller,
                                 static_cast<u32>(thread.frames.size()), event.op.thread,

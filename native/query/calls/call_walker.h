@@ -1,8 +1,8 @@
 #pragma once
 
-#include <numeric>
+#include <functional>
 
-#include "query/calls/inlined_calls.h"
+#include "query/calls/legs.h"
 #include "query/selection.h"
 
 namespace cycleprof {
@@ -56,13 +56,20 @@ class CallWalker {
 public:
     CallWalker(const Selection& selection, CallListener& listener, bool with_inlined_calls);
 
-    /// Calls `visit(event, is_selected)` for each record of the selected threads, once the listener
-    /// has heard what it enters and leaves.
+    using LegVisitor = std::function<void(const Leg&)>;
+
+    /// Visits the records of the selected threads, once the listener has heard what they enter and
+    /// leave. Both are called in order, but on any thread.
+    void walk_legs(const LegVisitor& visit);
+
+    /// The same, with `visit(event, is_selected)` for each record.
     template <typename Visit>
     void walk(Visit visit) {
-        find_older_frames();
-        const std::vector<size_t> blocks = selection_.blocks();
-        walk_blocks(blocks.empty() ? 0 : blocks.back() + 1, visit);
+        walk_legs([&](const Leg& it) {
+            selection_.stream(it.sheet, it.begin, it.end, [&](const Event& event) {
+                visit(event, selection_.contains(event));
+            });
+        });
     }
 
 private:
@@ -79,41 +86,18 @@ private:
         InlinedCalls inlined;
         /// The routines that it was in when the trace began, from the innermost outwards.
         std::vector<u32> older;
-        bool is_unanalysed = false;  ///< With no program, the index has none of its transfers.
+        bool is_unanalysed = false;
     };
 
-    template <typename Visit>
-    void walk_blocks(size_t end, Visit visit) {
-        std::vector<size_t> numbers(end);
-        std::iota(numbers.begin(), numbers.end(), 0);
-        selection_.stream(numbers, [&](const Event& event, Transfer transfer) {
-            if (!selection_.has_thread(event.op.thread)) return;
-            advance(event, transfer);
-            visit(event, selection_.contains(event));
-        });
-        for (Thread& thread : threads_)
-            while (!thread.frames.empty()) pop(thread, Ending::cut);
-    }
-
-    void advance(const Event& event, Transfer transfer) {
-        Thread& thread = threads_[event.op.thread];
-        const OpId op = event.record.op;
-        if (thread.is_unanalysed) transfer = transfer_by_flow(thread, event);
-        if (!transfer.is_none() || thread.frames.empty() ||
-            thread.frames.back().function != origins_[op].function)
-            change_frames(thread, event, transfer);
-        if (chains_ && (!chains_->of(op).empty() || thread.stack.back().is_inlined()))
-            follow_inlining(thread, event);
-        thread.frames.back().op = op;
-        thread.inlined.count_branch_if(event.op.flow == Flow::branch ||
-                                       event.op.flow == Flow::jump);
-    }
-
+    void walk_blocks(size_t end, const LegVisitor& visit);
+    void advance(const Sheet& sheet, LegCutter::Cut from, LegCutter::Cut to,
+                 const LegVisitor& visit);
     [[nodiscard]] Transfer transfer_by_flow(const Thread& thread, const Event& event) const;
     void find_older_frames();
     void change_frames(Thread& thread, const Event& event, Transfer transfer);
     void move_sideways(Thread& thread, const Event& event, bool has_returned);
-    void follow_inlining(Thread& thread, const Event& event);
+    void follow_inlining(Thread& thread, const Leg& leg, const LegVisitor& visit);
+    void enter_inlined(Thread& thread, const Event& event, size_t first_new);
     [[nodiscard]] u32 routine_of(OpId op) const;
     void push(Thread& thread, const Event& event, u32 routine, Activation::Start start, u32 site);
     void pop(Thread& thread, Ending ending);
@@ -124,6 +108,7 @@ private:
     std::span<const OpOrigin> origins_;
     CallListener& listener_;
     std::optional<InlineChains> chains_;
+    LegCutter cutter_;
     std::vector<Thread> threads_;
 };
 

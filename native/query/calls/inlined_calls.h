@@ -14,6 +14,8 @@ public:
     explicit InlineChains(const Index& index);
 
     [[nodiscard]] std::span<const u32> of(OpId op) const { return chains_[chain_of_op_[op]]; }
+    /// Equal for the ops of one chain.
+    [[nodiscard]] u32 number_of(OpId op) const { return chain_of_op_[op]; }
 
 private:
     std::vector<std::vector<u32>> chains_{1};
@@ -42,7 +44,7 @@ public:
     /// count.
     size_t execute(OpId op, std::span<const u32> chain);
 
-    void count_branch_if(bool is_one) { frames_.back().branches += is_one ? 1 : 0; }
+    void count_branches(u32 count) { frames_.back().branches += count; }
 
 private:
     struct Call {

@@ -134,8 +134,8 @@ Region region_of_calls(const Selection& selection, const std::string& descriptio
     CallMeter meter(selection.index(), {function}, [&](const MeteredCall& call) {
         if (!call.is_recursive) builder.add_pass(call.ticks, call.is_whole());
     });
-    CallWalker(selection, meter, true).walk([&](const Event& event, bool is_selected) {
-        if (meter.add(event, is_selected) && is_selected) builder.add(event);
+    CallWalker(selection, meter, true).walk_legs([&](const Leg& leg) {
+        meter.add(selection, leg, [&](const Event& event) { builder.add(event); });
     });
     return builder.finish();
 }

@@ -1,7 +1,5 @@
 #include "query/digests/segments.h"
 
-#include <numeric>
-
 namespace cycleprof {
 namespace {
 
@@ -52,21 +50,23 @@ void add_segment(const Index& index, const SegmentTotals& segment, std::optional
 
 void digest_segments(Selection& selection, DigestWriter& digests) {
     const Index& index = selection.index();
-    std::vector<size_t> numbers(blocks_per_segment(index));
-    for (size_t first = 0; first + numbers.size() <= index.records().blocks().size();
-         first += numbers.size()) {
-        std::iota(numbers.begin(), numbers.end(), first);
+    const size_t size = blocks_per_segment(index);
+    Sheet sheet;
+    for (size_t first = 0; first + size <= index.records().blocks().size(); first += size) {
         TotalsBuilder sum(index.ops());
-        selection.stream(numbers, [&](const Event& event, Transfer) {
-            sum.add(event.record, event.charge, event.touch);
-        });
+        for (size_t block = first; block < first + size; ++block) {
+            selection.show_progress(block);
+            selection.stream(block, sheet, [&](const Event& event) {
+                sum.add(event.record, event.charge, event.touch);
+            });
+        }
         const Totals totals = sum.totals();
         SegmentTotals segment{{},
                               {totals.accesses.begin(), totals.accesses.end()},
                               {totals.blames.begin(), totals.blames.end()}};
         for (OpId op = 0; op < totals.ops.size(); ++op)
             if (totals.ops[op].micro_ops != 0) segment.ops.emplace_back(op, totals.ops[op]);
-        digests.add(digest_name(first, first + numbers.size()), segment);
+        digests.add(digest_name(first, first + size), segment);
     }
 }
 

@@ -174,13 +174,14 @@ std::optional<AccessMap> close_up(const Selection& selection, const Subject& sub
     const BlockFilter filter{BlockFilter::objects, RunSet(std::move(runs))};
     const bool is_stored = !selection.profile().is_user_range(subject.objects.back());
     std::vector<Dot> dots;
+    Sheet sheet;
     for (const size_t block : selection.blocks()) {
         if (dots.size() == longest_close_up) break;
         if (index.records().blocks()[block].last_commit < start ||
             (is_stored && !index.may_hold(block, filter)))
             continue;
         selection.show_progress(block);
-        selection.stream(block, [&](const Event& event, Transfer) {
+        selection.stream(block, sheet, [&](const Event& event) {
             if (dots.size() < longest_close_up && is_placed(event) &&
                 event.record.commit >= start && selection.contains(event) &&
                 std::ranges::binary_search(subject.objects, event.touch.object))

@@ -8,9 +8,10 @@ namespace cycleprof {
 template <typename Visit>
 void scan_unordered(const Selection& selection, Visit visit) {
     const std::vector<size_t> blocks = selection.blocks();
+    std::array<Sheet, most_workers> sheets;
     in_parallel(blocks.size(), [&](size_t worker, size_t task) {
         if (worker == 0) selection.show_progress(blocks[task]);
-        selection.stream(blocks[task], [&](const Event& event, Transfer) {
+        selection.stream(blocks[task], sheets[worker], [&](const Event& event) {
             if (selection.contains(event)) visit(worker, event);
         });
     });

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "query/calls/inlined_calls.h"
+
+namespace cycleprof {
+
+/// Consecutive records of one thread, between which no call begins or ends.
+struct Leg {
+    const Sheet& sheet;
+    size_t begin;
+    size_t end;
+    u16 thread;
+};
+
+/// Finds where a thread's calls may change, which takes no knowledge of earlier blocks.
+class LegCutter {
+public:
+    struct Cut {
+        u16 at;
+        u16 branches_before;  ///< In the sheet. Jumps count too.
+    };
+
+    /// `chains` is null if inlined calls are not followed.
+    LegCutter(const Index& index, const InlineChains* chains);
+
+    /// With no program, the index has none of a thread's transfers.
+    static bool lacks_transfers(const ThreadAnalysis& thread) {
+        return !thread.has_program && thread.other_program.empty();
+    }
+
+    /// Cuts at both ends, before each transfer, and wherever the thread, the function or the chain
+    /// of inlined calls changes. Any thread may call it.
+    void cut(const Sheet& sheet, std::vector<Cut>& cuts) const;
+
+    [[nodiscard]] u32 branches_of(OpId op) const { return ways_[op].branches; }
+
+private:
+    struct Way {
+        u32 group;  ///< Equal for the ops that need no cut between them.
+        u8 branches;
+        u8 stands_alone;
+    };
+
+    std::vector<Way> ways_;
+};
+
+}  // namespace cycleprof
