@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "base/checksum.h"
@@ -155,6 +156,7 @@ void decode_touches(PackedColumns& columns, std::span<const StaticOp> ops, size_
                     std::span<const Record> records, Sheet& sheet) {
     Positions::Storage storage;
     Positions accesses(storage);
+#pragma GCC unroll 4
     for (size_t at = 0; at < records.size(); ++at)
         accesses.add_if(ops[records[at].op].access != Access::none, at);
     ColumnReader outcomes = columns.open(outcome_column);
@@ -195,7 +197,8 @@ void decode_derived(std::string_view bytes, std::span<const StaticOp> ops, size_
     PackedColumns columns(bytes);
     sheet.charge_links.resize(records.size());
     sheet.touch_links.assign(records.size(), 0);
-    sheet.transfers.assign(records.size(), {});
+    sheet.transfers.resize(records.size());
+    std::memset(static_cast<void*>(sheet.transfers.data()), 0, records.size() * sizeof(Transfer));
     decode_stalls(columns, ops.size(), object_count, sheet);
     decode_touches(columns, ops, object_count, records, sheet);
     decode_transfers(columns.open(transfer_column), sheet.transfers);

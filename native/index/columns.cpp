@@ -3,6 +3,8 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <memory>
 
 #include "base/error.h"
@@ -46,6 +48,44 @@ void ColumnWriter::grow() {
     constexpr size_t longest_value = 10;
     bytes_.resize(bytes_.size() * 2 + 256);
     limit_ = bytes_.size() - longest_value;
+}
+
+/// Most values have one byte. So it takes a row of bytes for values, and keeps those that were.
+template <typename Value, typename FromByte, typename FromAny>
+void ColumnReader::get_many(std::span<Value> values, FromByte from_byte, FromAny from_any) {
+    constexpr u64 top_bits = 0x8080808080808080;
+    constexpr ptrdiff_t row = 16;
+    ColumnReader reader = *this;  // A copy stays in registers.
+    Value* out = values.data();
+    for (Value* const end = out + values.size(); out != end;) {
+        if (end - out >= row && reader.end_ - reader.at_ >= row) {
+            std::array<u8, row> bytes;
+            std::memcpy(bytes.data(), reader.at_, row);
+#pragma GCC unroll 1  // Unrolled, it would not be vectorised.
+            for (size_t at = 0; at < row; ++at) out[at] = from_byte(bytes[at]);
+            const auto [low, high] = std::bit_cast<std::array<u64, 2>>(bytes);
+            if (((low | high) & top_bits) == 0) {
+                out += row, reader.at_ += row;
+                continue;
+            }
+            const int first = std::countr_zero(low & top_bits);
+            const int kept = (first + (first == 64 ? std::countr_zero(high & top_bits) : 0)) / 8;
+            out += kept, reader.at_ += kept;
+        }
+        *out++ = from_any(reader.get());
+    }
+    *this = reader;
+}
+
+void ColumnReader::get_all(std::span<u32> values) {
+    const auto as_it_is = [](auto value) { return static_cast<u32>(value); };
+    get_many(values, as_it_is, as_it_is);
+}
+
+void ColumnReader::get_differences(std::span<i64> differences) {
+    get_many(
+        differences, [](u8 byte) { return static_cast<std::int8_t>(byte >> 1 ^ -(byte & 1)); },
+        [](u64 folded) { return static_cast<i64>(unfold(folded)); });
 }
 
 std::string ColumnSet::pack() {

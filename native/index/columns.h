@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -76,10 +77,11 @@ public:
 
     [[gnu::always_inline]] u32 get_u32() { return static_cast<u32>(get()); }
 
-    [[gnu::always_inline]] u64 get_difference(u64 from) {
-        const u64 folded = get();
-        return from + (folded >> 1 ^ (0 - (folded & 1)));
-    }
+    [[gnu::always_inline]] u64 get_difference(u64 from) { return from + unfold(get()); }
+
+    /// These do what as many calls of `get` or `get_difference(0)` would, several times as fast.
+    void get_all(std::span<u32> values);
+    void get_differences(std::span<i64> differences);
 
     /// An id below `limit`, or `no_id`.
     [[gnu::always_inline]] u32 get_id(size_t limit) {
@@ -95,6 +97,11 @@ public:
     }
 
 private:
+    static u64 unfold(u64 folded) { return folded >> 1 ^ (0 - (folded & 1)); }
+
+    template <typename Value, typename FromByte, typename FromAny>
+    void get_many(std::span<Value> values, FromByte from_byte, FromAny from_any);
+
     const char* at_;
     const char* end_;
 };

@@ -89,16 +89,27 @@ void decode_basics(PackedColumns& columns, size_t op_count, std::span<Record> re
     Positions accesses(storage);
     u64 op = 0;
     u64 commit = 0;
-    for (size_t at = 0; at < records.size(); ++at) {
-        op = ops.get_difference(op + 1);
-        if (op >= op_count) fail_on_bad_column();
-        commit = commits.get_difference(commit);
-        const u64 marks = flags.get();
-        records[at] = {.commit = cycle_of(commit),
-                       .op = static_cast<OpId>(op),
-                       .flags = static_cast<u8>(marks),
-                       .supplier = static_cast<Supplier>(marks >> 8)};
-        accesses.add_if((marks & (Record::has_address | Record::has_latency)) != 0, at);
+    constexpr size_t strip = 512;
+    std::array<i64, strip> op_steps;
+    std::array<i64, strip> commit_steps;
+    std::array<u32, strip> marks;
+    for (size_t first = 0; first < records.size(); first += strip) {
+        const size_t size = std::min(strip, records.size() - first);
+        ops.get_differences(std::span(op_steps).first(size));
+        commits.get_differences(std::span(commit_steps).first(size));
+        flags.get_all(std::span(marks).first(size));
+#pragma GCC unroll 4
+        for (size_t at = 0; at < size; ++at) {
+            op += static_cast<u64>(op_steps[at]) + 1;
+            if (op >= op_count) fail_on_bad_column();
+            commit += static_cast<u64>(commit_steps[at]);
+            records[first + at] = {.commit = cycle_of(commit),
+                                   .op = static_cast<OpId>(op),
+                                   .flags = static_cast<u8>(marks[at]),
+                                   .supplier = static_cast<Supplier>(marks[at] >> 8)};
+            accesses.add_if((marks[at] & (Record::has_address | Record::has_latency)) != 0,
+                            first + at);
+        }
     }
     ColumnReader addresses = columns.open(address_column);
     ColumnReader latencies = columns.open(latency_column);

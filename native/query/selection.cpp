@@ -59,6 +59,14 @@ std::vector<size_t> Selection::blocks() const {
     return numbers;
 }
 
+bool Selection::contains_all(const Sheet& sheet) const {
+    const BlockEntry& block = index().records().blocks()[sheet.first.value / records_per_block];
+    const auto is_timed = [](const Record& record) { return !record.is(Record::warm_up); };
+    return records_ == nullptr && block.first_commit >= from_ && block.last_commit <= to_ &&
+           (index().trace().warm_up_instructions == 0 ||
+            std::ranges::all_of(sheet.records, is_timed));
+}
+
 void Selection::show_progress(size_t block) const {
     progress_.update("Scanning", block, index().records().blocks().size());
 }

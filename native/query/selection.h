@@ -50,6 +50,9 @@ public:
                (records_ == nullptr || records_->contains(event.index));
     }
 
+    /// Whether a block's records of the selected threads all are selected. It may say no wrongly.
+    [[nodiscard]] bool contains_all(const Sheet& sheet) const;
+
     /// Ready-made for the whole run; otherwise summed by a scan, once.
     const Totals& totals();
     Coverage coverage();

@@ -48,25 +48,33 @@ public:
         return function_of_routine_[activation.routine];
     }
 
-    /// Takes a leg. If that is inside a call, calls `visit(event)` for its selected records.
+    /// Takes a leg. If that is inside a call, adds its selected records to `cost`, and calls
+    /// `visit(event)` for them.
     template <typename Visit>
-    void add(const Selection& selection, const Leg& leg, Visit visit) {
+    void add(const Selection& selection, const Leg& leg, Cost& cost, Visit visit) {
         Thread& thread = threads_[leg.thread];
         if (thread.open.empty()) return;
-        Sums sums = thread.sums;
-        Cycle first_commit = unknown_cycle;
-        selection.stream(leg.sheet, leg.begin, leg.end, [&](const Event& event) {
-            if (!selection.contains(event)) {
-                ++sums.left_out;
-                return;
-            }
-            sums.ticks += event.charge.ticks();
-            sums.instructions += event.op.micro_op == 0 ? 1 : 0;
-            if (first_commit == unknown_cycle) first_commit = event.record.commit;
+        const u64 ticks = cost.ticks();
+        const u64 instructions = cost.instructions;
+        const u64 records = cost.micro_ops;
+        const auto take = [&](const Event& event) {
+            add_record(cost, event.op, event.record, event.charge, event.touch);
             visit(event);
-        });
-        thread.sums = sums;
-        if (first_commit == unknown_cycle) return;
+        };
+        Cycle first_commit = leg.sheet.records[leg.begin].commit;
+        if (leg.is_all_selected) {
+            selection.stream(leg.sheet, leg.begin, leg.end, take);
+        } else {
+            selection.stream(leg.sheet, leg.begin, leg.end, [&](const Event& event) {
+                if (!selection.contains(event)) return;
+                if (cost.micro_ops == records) first_commit = event.record.commit;
+                take(event);
+            });
+        }
+        thread.sums.ticks += cost.ticks() - ticks;
+        thread.sums.instructions += cost.instructions - instructions;
+        thread.sums.left_out += leg.end - leg.begin - (cost.micro_ops - records);
+        if (cost.micro_ops == records) return;
         for (; thread.started < thread.open.size(); ++thread.started) {
             Cycle& start = thread.open[thread.started].call.start;
             if (start == unknown_cycle) start = first_commit;

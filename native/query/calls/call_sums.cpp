@@ -168,9 +168,7 @@ private:
         Thread& thread = threads_[leg.thread];
         Cost& cost = contexts_[thread.levels.back().context].cost;
         const u64 records_before = cost.micro_ops;
-        meter_.add(selection_, leg, [&](const Event& event) {
-            add_record(cost, event.op, event.record, event.charge, event.touch);
-        });
+        meter_.add(selection_, leg, cost, [](const Event&) {});
         if (cost.micro_ops == records_before) return;
         for (; thread.counted < thread.levels.size(); ++thread.counted)
             if (const u32 call = thread.levels[thread.counted].call; call != no_id)

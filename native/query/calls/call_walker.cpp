@@ -62,8 +62,15 @@ void CallWalker::walk_blocks(size_t end, const LegVisitor& visit) {
             cutter_.cut(it.sheet, it.cuts);
         },
         [&](const CutSheet& it, size_t) {
-            for (size_t at = 0; at + 1 < it.cuts.size(); ++at)
-                advance(it.sheet, it.cuts[at], it.cuts[at + 1], visit);
+            const bool is_all_selected = selection_.contains_all(it.sheet);
+            for (size_t at = 0; at + 1 < it.cuts.size(); ++at) {
+                const LegCutter::Cut from = it.cuts[at];
+                const LegCutter::Cut to = it.cuts[at + 1];
+                const u16 thread = index_.ops()[it.sheet.records[from.at].op].thread;
+                if (selection_.has_thread(thread))
+                    advance({it.sheet, from.at, to.at, thread, is_all_selected},
+                            to.branches_before - from.branches_before, visit);
+            }
             return true;
         },
         [&](size_t block) { selection_.show_progress(block); });
@@ -71,15 +78,12 @@ void CallWalker::walk_blocks(size_t end, const LegVisitor& visit) {
         while (!thread.frames.empty()) pop(thread, Ending::cut);
 }
 
-void CallWalker::advance(const Sheet& sheet, LegCutter::Cut from, LegCutter::Cut to,
-                         const LegVisitor& visit) {
-    const Event event = selection_.event_at(sheet, from.at);
-    if (!selection_.has_thread(event.op.thread)) return;
-    const Leg leg{sheet, from.at, to.at, event.op.thread};
+void CallWalker::advance(const Leg& leg, u32 branches, const LegVisitor& visit) {
+    const Event event = selection_.event_at(leg.sheet, leg.begin);
     Thread& thread = threads_[leg.thread];
     const OpId op = event.record.op;
     const Transfer transfer =
-        thread.is_unanalysed ? transfer_by_flow(thread, event) : sheet.transfers[from.at];
+        thread.is_unanalysed ? transfer_by_flow(thread, event) : leg.sheet.transfers[leg.begin];
     if (!transfer.is_none() || thread.frames.empty() ||
         thread.frames.back().function != origins_[op].function)
         change_frames(thread, event, transfer);
@@ -87,10 +91,10 @@ void CallWalker::advance(const Sheet& sheet, LegCutter::Cut from, LegCutter::Cut
         follow_inlining(thread, leg, visit);
     } else {
         pop_inlined(thread, thread.frames.back().activation + 1, Ending::paused);
-        thread.inlined.count_branches(to.branches_before - from.branches_before);
+        thread.inlined.count_branches(branches);
         visit(leg);
     }
-    thread.frames.back().op = sheet.records[to.at - 1].op;
+    thread.frames.back().op = leg.sheet.records[leg.end - 1].op;
 }
 
 Transfer CallWalker::transfer_by_flow(const Thread& thread, const Event& event) const {
@@ -198,12 +202,12 @@ void CallWalker::follow_inlining(Thread& thread, const Leg& leg, const LegVisito
         const OpId op = sheet.records[at].op;
         const size_t first_new = thread.inlined.execute(op, chain);
         if (at == leg.begin || first_new < chain.size()) {
-            if (at != begin) visit({sheet, std::exchange(begin, at), at, leg.thread});
+            if (at != begin) visit(leg.part(std::exchange(begin, at), at));
             enter_inlined(thread, selection_.event_at(sheet, at), first_new);
         }
         thread.inlined.count_branches(cutter_.branches_of(op));
     }
-    visit({sheet, begin, leg.end, leg.thread});
+    visit(leg.part(begin, leg.end));
 }
 
 /// Puts on the stack those of the event's inlined calls that are not there, or that start anew.

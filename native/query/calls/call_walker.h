@@ -67,7 +67,7 @@ public:
     void walk(Visit visit) {
         walk_legs([&](const Leg& it) {
             selection_.stream(it.sheet, it.begin, it.end, [&](const Event& event) {
-                visit(event, selection_.contains(event));
+                visit(event, it.is_all_selected || selection_.contains(event));
             });
         });
     }
@@ -90,8 +90,7 @@ private:
     };
 
     void walk_blocks(size_t end, const LegVisitor& visit);
-    void advance(const Sheet& sheet, LegCutter::Cut from, LegCutter::Cut to,
-                 const LegVisitor& visit);
+    void advance(const Leg& leg, u32 branches, const LegVisitor& visit);
     [[nodiscard]] Transfer transfer_by_flow(const Thread& thread, const Event& event) const;
     void find_older_frames();
     void change_frames(Thread& thread, const Event& event, Transfer transfer);

@@ -10,6 +10,11 @@ struct Leg {
     size_t begin;
     size_t end;
     u16 thread;
+    bool is_all_selected;  ///< If not, each record must be tested.
+
+    [[nodiscard]] Leg part(size_t from, size_t to) const {
+        return {sheet, from, to, thread, is_all_selected};
+    }
 };
 
 /// Finds where a thread's calls may change, which takes no knowledge of earlier blocks.

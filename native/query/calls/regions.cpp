@@ -134,8 +134,9 @@ Region region_of_calls(const Selection& selection, const std::string& descriptio
     CallMeter meter(selection.index(), {function}, [&](const MeteredCall& call) {
         if (!call.is_recursive) builder.add_pass(call.ticks, call.is_whole());
     });
+    Cost unused;
     CallWalker(selection, meter, true).walk_legs([&](const Leg& leg) {
-        meter.add(selection, leg, [&](const Event& event) { builder.add(event); });
+        meter.add(selection, leg, unused, [&](const Event& event) { builder.add(event); });
     });
     return builder.finish();
 }
