@@ -166,20 +166,29 @@ void decode_touches(PackedColumns& columns, std::span<const StaticOp> ops, size_
     LastOfOp last_base;
     if (sheet.touches.size() <= accesses.size()) sheet.touches.resize(accesses.size() + 1);
     sheet.accesses.assign(accesses.begin(), accesses.end());
-    u16 count = 0;
-    for (const size_t at : accesses) {
-        const Record& record = records[at];
-        const u64 outcome = outcomes.get();
-        if (outcome >> 1 >= fill_kind_count) fail_on_bad_column();
-        const u64 base = last_base[record.op] = bases.get_difference(last_base[record.op]);
-        Touch& touch = sheet.touches[sheet.touch_links[at] = ++count];
-        touch = {.offset = record.address.value - base,
-                 .object = required_id(objects, object_count),
-                 .fill = static_cast<Fill>(outcome >> 1),
-                 .missed = (outcome & 1) != 0};
-        if (touch.fill == Fill::none) continue;
-        touch.evicted = evictions.get_id(object_count);
-        touch.evicted_by = evictions.get_id(object_count);
+    std::array<u32, strip_size> outcome;
+    std::array<u32, strip_size> object;
+    std::array<i64, strip_size> base_step;
+    for (size_t first = 0; first < accesses.size(); first += strip_size) {
+        const size_t size = std::min(strip_size, accesses.size() - first);
+        outcomes.get_all(std::span(outcome).first(size));
+        objects.get_all(std::span(object).first(size));
+        bases.get_differences(std::span(base_step).first(size));
+        Touch* const touches = &sheet.touches[first + 1];
+        for (size_t nth = 0; nth < size; ++nth) {
+            const size_t at = accesses.begin()[first + nth];
+            if (outcome[nth] >> 1 >= fill_kind_count || object[nth] - 1 >= object_count)
+                fail_on_bad_column();
+            const u64 base = last_base[records[at].op] += static_cast<u64>(base_step[nth]);
+            sheet.touch_links[at] = static_cast<u16>(first + nth + 1);
+            touches[nth] = {.offset = records[at].address.value - base,
+                            .object = object[nth] - 1,
+                            .fill = static_cast<Fill>(outcome[nth] >> 1),
+                            .missed = (outcome[nth] & 1) != 0};
+            if (touches[nth].fill == Fill::none) continue;
+            touches[nth].evicted = evictions.get_id(object_count);
+            touches[nth].evicted_by = evictions.get_id(object_count);
+        }
     }
 }
 

@@ -14,6 +14,8 @@
 namespace cycleprof {
 
 inline constexpr size_t max_columns = 32;
+/// So many values of a few columns fit in the first-level cache.
+inline constexpr size_t strip_size = 512;
 
 [[noreturn]] void fail_on_bad_column();
 

@@ -89,12 +89,11 @@ void decode_basics(PackedColumns& columns, size_t op_count, std::span<Record> re
     Positions accesses(storage);
     u64 op = 0;
     u64 commit = 0;
-    constexpr size_t strip = 512;
-    std::array<i64, strip> op_steps;
-    std::array<i64, strip> commit_steps;
-    std::array<u32, strip> marks;
-    for (size_t first = 0; first < records.size(); first += strip) {
-        const size_t size = std::min(strip, records.size() - first);
+    std::array<i64, strip_size> op_steps;
+    std::array<i64, strip_size> commit_steps;
+    std::array<u32, strip_size> marks;
+    for (size_t first = 0; first < records.size(); first += strip_size) {
+        const size_t size = std::min(strip_size, records.size() - first);
         ops.get_differences(std::span(op_steps).first(size));
         commits.get_differences(std::span(commit_steps).first(size));
         flags.get_all(std::span(marks).first(size));

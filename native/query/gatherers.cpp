@@ -19,13 +19,6 @@ StripGatherer::StripGatherer(u64 extent, u64 grain) {
     strip_.events = strip_.misses = strip_.stalls = std::vector<u64>(parts);
 }
 
-void StripGatherer::add(u64 position, u64 events, bool missed, u64 stall) {
-    const size_t part = std::min<u64>(position / strip_.part_size, strip_.events.size() - 1);
-    strip_.events[part] += events;
-    strip_.misses[part] += missed ? 1 : 0;
-    strip_.stalls[part] += stall;
-}
-
 void StrideGatherer::add(OpId op, Address address) {
     constexpr size_t most_strides = 512;
     const auto [last, is_first] = last_addresses_.try_emplace(op, address);

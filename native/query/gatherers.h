@@ -13,7 +13,14 @@ class StripGatherer {
 public:
     explicit StripGatherer(u64 extent, u64 grain = 1);
 
-    void add(u64 position, u64 events, bool missed, u64 stall);
+    void add(u64 position, u64 events, bool missed, u64 stall) {
+        if (position - part_ * strip_.part_size >= strip_.part_size)
+            part_ = std::min<u64>(position / strip_.part_size, strip_.events.size() - 1);
+        strip_.events[part_] += events;
+        strip_.misses[part_] += missed ? 1 : 0;
+        strip_.stalls[part_] += stall;
+    }
+
     [[nodiscard]] const Strip& strip() const { return strip_; }
 
     template <typename Archive>
@@ -23,6 +30,7 @@ public:
 
 private:
     Strip strip_;
+    u64 part_ = 0;  ///< Of the last position, which spares most divisions.
 };
 
 /// Finds the commonest steps between one instruction's successive addresses.

@@ -33,7 +33,11 @@ public:
     void add(const Event& event, AddressRange offsets, Address address) override {
         const u64 first = shape_.by_address ? address.value : offsets.start.value;
         const u64 size = shape_.size * merged_;
-        for (u64 slice = first / size; slice <= (first + offsets.size - 1) / size; ++slice)
+        u64 slice = first / size;
+        // Most accesses end in the slice where they begin, and a division is slow.
+        const u64 last =
+            first % size + offsets.size <= size ? slice : (first + offsets.size - 1) / size;
+        for (; slice <= last; ++slice)
             costs_[shape_.wrap == 0 ? slice : slice % shape_.wrap].add(event.op.access, event.touch,
                                                                        event.charge.caused);
     }

@@ -7,7 +7,8 @@
 namespace cycleprof {
 namespace {
 
-void add_costs(Moment& to, const Moment& more) {
+template <typename To, typename More>
+void add_costs(To& to, const More& more) {
     to.stall += more.stall;
     to.caused += more.caused;
     to.mispredicted |= more.mispredicted;
@@ -37,15 +38,16 @@ void ExecutionCutter::add(const Event& event, MomentSink& history) {
         } else if (entry_) {
             history.add(*entry_);
         }
-        entry_ = Moment{event.record, event.touch, event.index};
+        entry_.emplace();
+        entry_->record = event.record;
+        entry_->touch = event.touch;
+        entry_->index = event.index;
         add_costs(*entry_, std::exchange(unassigned_, {}));
         entry_is_access_ = is_access;
         entry_is_closed_ = false;
     }
-    add_costs(entry_ && !entry_is_closed_ ? *entry_ : unassigned_,
-              {.stall = event.charge.stall,
-               .caused = event.charge.caused,
-               .mispredicted = event.record.is(Record::mispredicted)});
+    const Costs own{event.charge.stall, event.charge.caused, event.record.is(Record::mispredicted)};
+    entry_ && !entry_is_closed_ ? add_costs(*entry_, own) : add_costs(unassigned_, own);
 }
 
 void ExecutionCutter::finish(MomentSink& history) {

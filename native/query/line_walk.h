@@ -24,13 +24,19 @@ public:
     void finish(MomentSink& history);
 
 private:
+    struct Costs {
+        u64 stall = 0;
+        u64 caused = 0;
+        bool mispredicted = false;
+    };
+
     OpId anchor_;
     Address last_pc_;
     bool has_anchor_ = false;
     std::optional<Moment> entry_;
     bool entry_is_access_ = false;
     bool entry_is_closed_ = false;
-    Moment unassigned_;  ///< The costs of an execution's instructions before its first entry.
+    Costs unassigned_;  ///< Of an execution's instructions before its first entry.
 };
 
 /// What a line's report needs beyond totals, from its records in order.

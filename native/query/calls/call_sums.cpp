@@ -100,6 +100,8 @@ public:
         meter_.enter(activation, at);
         std::vector<Level>& levels = threads_[activation.thread].levels;
         const u32 from = levels.empty() ? 0 : levels.back().context;
+        if (from == 0 && meter_.function_of(activation) == no_id)
+            return levels.push_back({0, no_id});
         const auto [entry, added] = transition_ids_.try_emplace(
             pair_key(from, activation.routine * 2 + (activation.is_inlined() ? 1 : 0)),
             transitions_.size());
@@ -134,7 +136,7 @@ private:
 
     struct Level {
         u32 context;
-        u32 call;  ///< A transition, unless it only goes on with a call.
+        u32 call;  ///< A transition, unless it only goes on with a call, or concerns no function.
     };
 
     struct Thread {
