@@ -1,15 +1,14 @@
 #include "indexer/indexer.h"
 
 #include "analysis/analyse.h"
-#include "base/checksum.h"
 #include "base/error.h"
 #include "index/record_writer.h"
 #include "index/sections.h"
 #include "indexer/locations.h"
 #include "indexer/merge_cores.h"
+#include "indexer/origins.h"
 #include "input/wrong_form.h"
 #include "query/digests/digests.h"
-#include "readers/ini.h"
 #include "readers/readers.h"
 #include "samples/link.h"
 #include "samples/perf/perf.h"
@@ -19,36 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Work = OpenedIndex::Work;
-
-bool is_there(const Path& path) {
-    std::error_code ignored;
-    return fs::exists(path, ignored);
-}
-
-u64 content_checksum(const Path& path) { return checksum(read_small_file(path)); }
-
-u64 machine_checksum(const Path& file, const TraceFormat& format) {
-    const Path counters = file.parent_path() / format.counters_file;
-    const bool has_counters = !format.counters_file.empty() && is_there(counters);
-    return content_checksum(file) + (has_counters ? content_checksum(counters) : 0);
-}
-
-/// The description knows better than the trace which threads share their memory.
-void adopt_address_spaces(const Machine& machine, TraceInfo& trace) {
-    std::vector<ThreadInfo> threads = trace.threads;
-    for (ThreadInfo& thread : threads) {
-        const auto found = std::ranges::find(machine.processors, thread.name, &Processor::name);
-        if (found == machine.processors.end()) return;
-        const std::vector<u32>& spaces = found->address_spaces;
-        thread.address_space = spaces.empty() ? 0 : spaces[thread.id % spaces.size()];
-    }
-    trace.threads = threads;
-}
-
-bool same_choices(const Origin& one, const Origin& other) {
-    return one.machine_checksum == other.machine_checksum && one.settings == other.settings &&
-           one.allocators == other.allocators;
-}
 
 /// Tells a live trace's owner how far the reading has come.
 class CountingSink final : public RecordSink {
@@ -79,6 +48,7 @@ public:
         : request_(request),
           progress_(progress),
           given_index_(is_index(request.trace)),
+          origins_(request, given_index_, warnings_),
           locations_(request.output ? std::vector{*request.output}
                                     : index_locations(request.trace)) {
         if (given_index_ && !request.output) {
@@ -164,31 +134,7 @@ private:
             refuse_trace_options();
             return records.origin();
         }
-        return wanted_origin(records.origin(), format_of(records.trace()), &records.trace());
-    }
-
-    /// `origin` with what the request, and the machine file beside the trace, say now.
-    Origin wanted_origin(Origin origin, const TraceFormat& format, const TraceInfo* trace) {
-        if (request_.settings) origin.settings = *request_.settings;
-        if (request_.allocators) origin.allocators = *request_.allocators;
-        const Path file =
-            request_.machine_file.value_or(request_.trace.parent_path() / format.machine_file);
-        const bool is_beside = !format.machine_file.empty() && !origin.machine_was_named &&
-                               !given_index_ && request_.trace != "-" && is_there(request_.trace) &&
-                               is_there(file);
-        if (!request_.machine_file && !is_beside) return origin;
-        try {
-            const u64 sum = machine_checksum(file, format);
-            if (sum == origin.machine_checksum) return origin;
-            origin.machine = format.read_machine(file, trace);
-            origin.machine_checksum = sum;
-            origin.machine_was_named = request_.machine_file.has_value();
-        } catch (const Error& error) {
-            if (request_.machine_file) throw;
-            if (warnings_.empty() || warnings_.back() != error.what())
-                warnings_.emplace_back(error.what());
-        }
-        return origin;
+        return origins_.wanted(records.origin(), format_of(records.trace()), &records.trace());
     }
 
     bool is_up_to_date(const Records& records) {
@@ -255,7 +201,8 @@ private:
                       .machine = format.assumed_machine()};
         if (live != nullptr) origin.trace_name = live->name;
         if (request_.mapping) origin.mapping_checksum = content_checksum(*request_.mapping);
-        const ReadingHints hints{early_machine(origin, format), request_.mapping};
+        const ReadingHints hints{origins_.early_machine(origin, format, is_pipe_),
+                                 request_.mapping};
         Path path = destination();
         IndexWriter writer(path);
         RecordWriter sink(writer);
@@ -280,7 +227,7 @@ private:
                  rescue(writer, path).string());
         };
         try {
-            origin = wanted_origin(origin, format, &info);
+            origin = origins_.wanted(origin, format, &info);
             adopt_address_spaces(origin.machine, info);
             writer.write(sections::trace, to_text(info));
             writer.write(sections::origin, to_text(origin));
@@ -347,24 +294,6 @@ private:
         return publish(writer, path);
     }
 
-    /// A simulator that is still running may not yet have described its machine.
-    Machine early_machine(const Origin& origin, const TraceFormat& format) {
-        if (!is_pipe_) {
-            Origin early = wanted_origin(origin, format, nullptr);
-            apply_settings(early.machine, early.settings);
-            return early.machine;
-        }
-        try {
-            const Path file =
-                request_.machine_file.value_or(request_.trace.parent_path() / format.machine_file);
-            return request_.machine_file || request_.trace != "-"
-                       ? format.read_machine(file, nullptr)
-                       : Machine{};
-        } catch (const Error&) {
-            return {};
-        }
-    }
-
     /// Keeps the records of a pipe, which cannot be read again, under a name that is free.
     static Path rescue(IndexWriter& writer, const Path& wanted) {
         Path path = wanted;
@@ -375,16 +304,7 @@ private:
     }
 
     [[nodiscard]] Path destination() const {
-        Path path = request_.output ? *request_.output : first_writable(locations_);
-        std::error_code ignored;
-        const bool is_empty = fs::is_regular_file(path, ignored) && fs::is_empty(path, ignored);
-        if (is_there(path) && !is_index(path) && !is_empty)
-            fail(
-                "{} exists and is not an index, so it is left alone. Remove it, or choose another "
-                "name with -o.",
-                path.string());
-        // Writing through a link keeps the link.
-        return fs::is_symlink(path, ignored) && is_there(path) ? fs::canonical(path) : path;
+        return replaceable(request_.output ? *request_.output : first_writable(locations_));
     }
 
     void digest(IndexWriter& writer) {
@@ -400,12 +320,13 @@ private:
     const IndexRequest& request_;
     Progress& progress_;
     bool given_index_;
+    std::vector<std::string> warnings_;
+    OriginChooser origins_;
     std::vector<Path> locations_;
     bool is_pipe_ = false;
     std::optional<u64> copy_of_;  ///< The fingerprint of a given index that we may have to copy.
     Path damaged_;
     Work work_ = Work::reused;
-    std::vector<std::string> warnings_;
 };
 
 }  // namespace

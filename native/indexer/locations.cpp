@@ -6,6 +6,7 @@
 
 #include "base/checksum.h"
 #include "base/error.h"
+#include "index/index_file.h"
 
 namespace cycleprof {
 namespace {
@@ -69,6 +70,23 @@ u64 fingerprint(const File& file) {
         hash = checksum({sample.data(), size}, hash);
     }
     return hash | 1;
+}
+
+Path replaceable(const Path& path) {
+    std::error_code ignored;
+    const bool is_empty = fs::is_regular_file(path, ignored) && fs::is_empty(path, ignored);
+    if (is_there(path) && !is_index(path) && !is_empty)
+        fail(
+            "{} exists and is not an index, so it is left alone. Remove it, or choose another "
+            "name with -o.",
+            path.string());
+    // Writing through a link keeps the link.
+    return fs::is_symlink(path, ignored) && is_there(path) ? fs::canonical(path) : path;
+}
+
+bool is_there(const Path& path) {
+    std::error_code ignored;
+    return fs::exists(path, ignored);
 }
 
 }  // namespace cycleprof

@@ -16,4 +16,9 @@ Path first_writable(const std::vector<Path>& locations);
 /// Changes when the file's size, time or sampled content does. Never 0.
 u64 fingerprint(const File& file);
 
+/// Where to write an index that is to be at `path`. Fails if another kind of file would be lost.
+Path replaceable(const Path& path);
+
+bool is_there(const Path& path);
+
 }  // namespace cycleprof
