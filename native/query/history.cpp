@@ -65,9 +65,8 @@ void HistoryOutline::add(const Moment& moment) {
     if (!worst_miss_ || moment.weight() > worst_miss_->weight()) worst_miss_ = moment;
 }
 
-/// An execution may begin in the segment before, and end in the one after.
-void HistoryOutline::add_blocks_around(size_t at, std::vector<size_t>& blocks) const {
-    for (size_t near = at - std::min<size_t>(at, 1); near < std::min(at + 2, segments_.size());
+void HistoryOutline::add_blocks_around(size_t at, size_t reach, std::vector<size_t>& blocks) const {
+    for (size_t near = at - std::min(at, reach); near < std::min(at + reach + 1, segments_.size());
          ++near) {
         const size_t first = segments_[near].number * blocks_per_segment_;
         if (!blocks.empty() && blocks.back() >= first) continue;
@@ -76,7 +75,7 @@ void HistoryOutline::add_blocks_around(size_t at, std::vector<size_t>& blocks) c
     }
 }
 
-std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline) {
+std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline, bool spans_records) {
     const Options& options = selection_.options();
     const Index& index = selection_.index();
     const std::vector<HistoryOutline::Segment>& segments = outline.segments_;
@@ -106,7 +105,7 @@ std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline) {
         if (number > now || !options.now) after += count_in(at);
         if (is_near && count_in(at) != 0) {
             wanted_->push_back(number);
-            outline.add_blocks_around(at, blocks);
+            outline.add_blocks_around(at, spans_records ? 1 : 0, blocks);
         } else {
             count_ += count_in(at);
             past_count_ += number < now ? count_in(at) : 0;

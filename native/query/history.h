@@ -70,7 +70,7 @@ private:
     friend class HistoryGatherer;
 
     Segment& segment_of(RecordIndex index);
-    void add_blocks_around(size_t at, std::vector<size_t>& blocks) const;
+    void add_blocks_around(size_t at, size_t reach, std::vector<size_t>& blocks) const;
 
     u64 blocks_per_segment_;
     RecordIndex end_of_last_;
@@ -85,8 +85,9 @@ public:
     explicit HistoryGatherer(const Selection& selection) : selection_(selection) {}
 
     /// Takes the counts from `outline`. It then needs only the moments of the blocks that this
-    /// returns.
-    std::vector<size_t> follow(const HistoryOutline& outline);
+    /// returns. `spans_records` is for executions, which may begin in one segment and end in the
+    /// next.
+    std::vector<size_t> follow(const HistoryOutline& outline, bool spans_records);
 
     void add(const Moment& moment) override;
     History finish();

@@ -104,7 +104,8 @@ void walk_line(Selection& selection, const std::vector<LineOp>& ops, bool is_lin
     const bool is_ready =
         is_line && !ops.empty() && load_digest(selection, digest_name(index, ops), digest, outline);
     if (!ops.empty())
-        selection.scan_ops(is_ready ? history.follow(outline) : selection.blocks(), wanted, visit);
+        selection.scan_ops(is_ready ? history.follow(outline, true) : selection.blocks(), wanted,
+                           visit);
     (is_ready ? digest : walk).describe(report);
     walk.finish(history);
     report.history = history.finish();

@@ -43,7 +43,7 @@ public:
         VarWalk walk(selection_, target_, shape(), by);
         const bool is_ready = walk.load(selection_, outline);
         selection_.scan_accesses(
-            is_ready ? history.follow(outline) : selection_.blocks(), filter(),
+            is_ready ? history.follow(outline, false) : selection_.blocks(), filter(),
             [&](const Event& event) { return matcher_.part_of(event).first.size != 0; },
             [&](const Event& event) {
                 is_ready ? history.add(moment_of(event)) : walk.add(event, history);
