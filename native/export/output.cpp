@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 
 #include "base/error.h"
 #include "index/format.h"
@@ -49,6 +50,8 @@ void Output::flush() {
     const int descriptor = (pending_ ? pending_->file() : *stream_).descriptor();
     for (std::string_view rest = buffer_; !rest.empty();) {
         const ssize_t written = ::write(descriptor, rest.data(), rest.size());
+        // A worker takes no signals, and the end of the pipe is the whole process's business.
+        if (written < 0 && errno == EPIPE) kill(getpid(), SIGPIPE);
         if (written < 0 && errno != EINTR) fail_to_write(path_);
         rest.remove_prefix(static_cast<size_t>(std::max<ssize_t>(written, 0)));
     }

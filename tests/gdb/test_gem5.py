@@ -287,30 +287,27 @@ def test_replay_has_the_values_of_a_live_run(case, name):
 def test_each_way_of_moving_through_an_x86_run(case):
     """Any GDB of an x86-64 host can replay this."""
     steps = {
-        "break foo.c:42 if row == 3 && column == 2": "Breakpoint 1",
-        "run": "[cycle ",
-        "backtrace": "in main",
-        "prof-line": "foo.c:42",
-        "prof-pipe": "foo.c:42",
-        "prof-disas sum_by_column": "add",
-        "delete": "",
-        "watch -l data[3][5]": "atchpoint 2",
-        "reverse-continue": "value = 305",
-        "delete 2": "",
-        "prof-break miss on data": "3",
-        "continue": "data[",
-        "delete 3": "",
-        "reverse-step": "[cycle ",
-        "prof-goto end": "[cycle ",
-        "print data[63][15]": "= 6315",
-        "prof-goto start": "[cycle ",
+        "break foo.c:42 if row == 3 && column == 2": r"^Breakpoint 1 at .*foo.c, line 42",
+        "run": r"sum_by_column \(\) at \S*foo.c:42\n.*; load data\[3\]\[2\]: L2",
+        "backtrace": r"#1 .* in main \(\) at \S*foo.c:97",
+        "prof-line": r"^foo.c:42 in sum_by_column",
+        "prof-pipe": r"movslq .*foo.c:42",
+        "prof-disas sum_by_column": r" 1,024 [^\n]* movslq \(%rax\),%rcx",
+        "delete": r"^$",
+        "watch -l data[3][5]": r"atchpoint 2: -location data",
+        "reverse-continue": r"Old value = 305\nNew value = 0\n.*; store data\[3\]\[5\]",
+        "delete 2": r"^$",
+        "prof-break miss on data": r"^Breakpoint 3: miss on data",
+        "continue": r"sum_by_row \(\) at \S*foo.c:34\n.*; load data\[0\]\[0\]: L2",
+        "delete 3": r"^$",
+        "reverse-step": r"^33\t.*\[cycle [\d,]+ \(-",
+        "prof-goto end": r"in _exit .*the end of the trace",
+        "print data[63][15]": r"= 6315$",
+        "prof-goto start": r"in _start .*the start of the trace",
     }
     for (command, shown), reply in zip(steps.items(), case("gem5/foo-x86").gdb(*steps)):
-        assert shown in reply.out and "Python Exception" not in reply.err, (
-            command,
-            reply.out,
-            reply.err,
-        )
+        assert re.search(shown, reply.out, re.DOTALL), (command, reply.out, reply.err)
+        assert "Python Exception" not in reply.err, command
 
 
 @pytest.mark.multiarch

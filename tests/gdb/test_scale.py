@@ -1,12 +1,15 @@
 """Long runs, awkward shapes and large programs. Their speed is the benchmark's to measure."""
 
 import shutil
+import signal
+import subprocess
 
 import pytest
 
 from support import shapes
 from support.cases import Case, find_case
-from support.product import cycleprof
+from support.long_runs import index_repeats
+from support.product import CYCLEPROF, cycleprof
 
 SETTINGS = (
     {"CYCLEPROF_THREADS": 1, "CYCLEPROF_VECTORS": "none"},
@@ -31,6 +34,29 @@ def test_index_is_the_same_with_any_threads_and_any_vectors(tmp_path, name, time
     assert len({index.read_bytes() for index in indexes}) == 1
     # A shorter run has no digests.
     assert Case(case.elf, indexes[0]).ask("prof-summary")["instructions"] > 8 * 16384
+
+
+@pytest.fixture(scope="module")
+def long_run(tmp_path_factory):
+    return index_repeats(find_case("control-O2"), 200, tmp_path_factory.mktemp("long") / "long.cpx")
+
+
+def test_scans_are_the_same_with_any_threads(long_run):
+    asked = ("prof-func weigh", "prof-line control.cpp:23", "prof-var sink", "prof-top loops")
+    queries = [it.replace(" ", " -cycles 5000..600000 ", 1) for it in (*asked, "prof-why ")]
+    alone, *others = (long_run.ask(*queries, env=settings) for settings in SETTINGS)
+    assert alone[0]["calls"] > 900 and all(it == alone for it in others)
+
+
+def test_an_export_ends_quietly_with_its_reader(long_run, monkeypatch):
+    """Whichever thread is writing then."""
+    monkeypatch.setenv("CYCLEPROF_THREADS", "6")
+    words = [CYCLEPROF, "export", long_run.trace, "--format", "perfetto"]
+    for size in range(70_000, 500_000, 70_000):
+        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as export:
+            export.stdout.read(size)
+            export.stdout.close()
+            assert b"pipe" not in export.stderr.read() and export.wait() == -signal.SIGPIPE
 
 
 def played(elf):

@@ -70,7 +70,7 @@ Charge draw_charge(Draw& draw, size_t op_count) {
 
 Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
     Block block;
-    for (u32 count = draw.below(400) + 1; count > 0; --count) {
+    for (u32 count = draw.below(3 * strip_size) + 1; count > 0; --count) {
         Record record{.commit = {static_cast<i64>(draw.any())},
                       .op = draw.below(ops.size()),
                       .flags = static_cast<u8>(draw.below(256)),
@@ -83,7 +83,9 @@ Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
                                 draw.below(9), draw.below(9), draw.below(9), draw.below(9),
                                 draw.below(999)});
         block.values.push_back(draw_values(draw, ops[record.op]));
-        block.charges.push_back(draw_charge(draw, ops.size()));
+        const bool recurs = !block.charges.empty() && draw.coin();
+        block.charges.push_back(recurs ? block.charges[draw.below(block.charges.size())]
+                                       : draw_charge(draw, ops.size()));
         block.transfers.push_back({.left = draw.coin() ? 0 : draw.below(9)});
         block.transfers.back().entered = draw.below(2);
         Touch& touch = block.touches.emplace_back();
@@ -110,6 +112,29 @@ TEST(Codec, EveryFieldSurvives) {
         return decoded.records == block.records && decoded.stages == block.stages &&
                decoded.values == block.values && decoded.charges == block.charges &&
                decoded.touches == block.touches && decoded.transfers == block.transfers;
+    }));
+}
+
+TEST(Codec, ValuesInBulkAreThoseOneByOne) {
+    EXPECT_TRUE(rc::check([](u64 seed) {
+        Draw draw(seed);
+        ColumnWriter column;
+        const u32 count = draw.below(200);
+        for (u32 at = 0; at < count; ++at)
+            column.put(draw.below(12) == 0 ? draw.any() : draw.below(128));
+        std::vector<u32> values(count + 1);
+        std::vector<i64> differences(count);
+        ColumnReader(column.bytes()).get_all(std::span(values).first(count));
+        ColumnReader(column.bytes()).get_differences(differences);
+        ColumnReader plain(column.bytes());
+        ColumnReader folded(column.bytes());
+        for (u32 at = 0; at < count; ++at) {
+            if (values[at] != plain.get_u32() ||
+                static_cast<u64>(differences[at]) != folded.get_difference(0))
+                return false;
+        }
+        EXPECT_THROW(ColumnReader(column.bytes()).get_all(values), DamagedIndex);
+        return true;
     }));
 }
 
