@@ -248,6 +248,7 @@ class VarReport(ObjectRow, OverTime):
 
 
 class Thread(Cost):
+    unattributed_cycles: int
     id: int
     name: str | None
     elf: str | None

@@ -133,6 +133,7 @@ class Finding(Source):
     title: str
     cycles: int
     pc: str
+    thread: int | None
     line_count: int
     field: str | None
     phase: Phase | None

@@ -102,6 +102,7 @@ Json JsonParts::write(const CodeRow& row) const {
                         write(row.cost),
                         {{"executions", row.executions},
                          {"culprit", row.culprit ? write(*row.culprit) : Json()}}});
+    if (row.is_branch && !tells_.mispredicts) json["caused_cycles"] = nullptr;
     if (const auto& loop = row.loop) {
         const auto if_entered = [&](u64 trips) {
             return loop->entries == 0 ? Json() : Json(trips);

@@ -168,6 +168,7 @@ public:
                         {"cycles", it.cycles}},
                        describe(it.source),
                        {{"pc", address(it.pc)},
+                        {"thread", it.thread},
                         {"line_count", it.line_count},
                         {"object", it.object},
                         {"field", it.field},

@@ -19,6 +19,17 @@ namespace {
 namespace fs = std::filesystem;
 using Work = OpenedIndex::Work;
 
+bool may_have_had_program(const Records& records) {
+    if (!records.file().has(sections::analysis)) return false;
+    try {
+        AnalysisInfo info;
+        from_text(records.file().read_text(sections::analysis), info);
+        return info.elf_identity != 0;
+    } catch (const DamagedIndex&) {
+        return true;
+    }
+}
+
 /// Tells a live trace's owner how far the reading has come.
 class CountingSink final : public RecordSink {
 public:
@@ -91,8 +102,17 @@ public:
 private:
     OpenedIndex finish(std::unique_ptr<Index> index) {
         progress_.clear();
-        if (!damaged_.empty())
-            warnings_.push_back(fmt::format("{} was damaged, and is rebuilt.", damaged_.string()));
+        if (const Path& path = index->records().file().path(); !damaged_.empty()) {
+            std::error_code ignored;
+            const bool is_copy = !fs::equivalent(damaged_, path, ignored);
+            warnings_.push_back(fmt::format("{} was damaged, and is rebuilt{}.", damaged_.string(),
+                                            is_copy ? " as " + path.string() : ""));
+        }
+        if (request_.program == nullptr && !index->records().is_sampled() &&
+            index->analysis().elf_identity == 0 && (had_program_ || !damaged_.empty()))
+            warnings_.emplace_back(
+                "With no ELF given, the new index has no lines, functions or objects. Give the ELF "
+                "to have them.");
         return {std::move(index), work_, std::move(warnings_)};
     }
 
@@ -178,6 +198,7 @@ private:
             work_ = Work::analysed;
             return link(origin, writer, path);
         }
+        had_program_ = may_have_had_program(records);
         records.copy_to(writer);
         writer.write(sections::origin, to_text(origin));
         analyse(Records(writer.seal()), origin, request_.program, request_.other_programs, writer,
@@ -326,6 +347,7 @@ private:
     bool is_pipe_ = false;
     std::optional<u64> copy_of_;  ///< The fingerprint of a given index that we may have to copy.
     Path damaged_;
+    bool had_program_ = false;  ///< The index that was analysed again.
     Work work_ = Work::reused;
 };
 

@@ -5,6 +5,7 @@
 #include "export/report_json.h"
 #include "export/study_json.h"
 #include "query/calls/regions.h"
+#include "query/rows.h"
 #include "session.h"
 
 namespace cycleprof {
@@ -97,7 +98,7 @@ void bind_listings(py::class_<Session>& session) {
              lookup<const std::vector<OpId>&>([](Profile& profile, const std::vector<OpId>& ops) {
                  std::vector<u64> pcs;
                  for (const OpId op : ops)
-                     if (op < profile.index().ops().size())
+                     if (op < profile.index().ops().size() && !foreign_thread(profile.index(), op))
                          pcs.push_back(profile.index().ops()[op].pc.value);
                  return pcs;
              }))

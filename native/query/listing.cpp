@@ -57,6 +57,23 @@ std::vector<RunSet::Run> runs_around(const Index& index, const std::vector<OpId>
     return runs;
 }
 
+[[noreturn]] void fail_as_foreign(u32 thread) {
+    fail(
+        "Thread {0} ran another program than GDB's, so GDB has none of that code. Use prof-top "
+        "-thread "
+        "{0} insns, or load the trace with that ELF first.",
+        thread);
+}
+
+/// Those in the user's program. The addresses of the others mean something else there.
+std::vector<OpId> own_among(const Index& index, std::vector<OpId> ops) {
+    const std::optional<u32> other =
+        ops.empty() ? std::nullopt : foreign_thread(index, ops.front());
+    std::erase_if(ops, [&](OpId op) { return foreign_thread(index, op).has_value(); });
+    if (other && ops.empty()) fail_as_foreign(*other);
+    return ops;
+}
+
 RunSet::Run run_of(const Function& function) {
     return {function.start.value, function.start.value + std::max<u64>(function.size, 1) - 1};
 }
@@ -121,12 +138,16 @@ Listing list_source(Selection& selection, const SourceLine& line, ListExtent ext
 
 Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs) {
     const Profile& profile = selection.profile();
+    const Index& index = selection.index();
+    for (OpId op = 0; op < index.ops().size() && selection.has_one_thread(); ++op) {
+        if (!selection.has_thread(index.ops()[op].thread)) continue;
+        if (const std::optional<u32> other = foreign_thread(index, op)) fail_as_foreign(*other);
+        break;
+    }
     const std::set<Address> wanted(pcs.begin(), pcs.end());
     std::vector<OpId> ops;
-    for (OpId op = 0; op < selection.index().ops().size(); ++op)
-        if (wanted.contains(selection.index().ops()[op].pc) &&
-            !foreign_thread(selection.index(), op))
-            ops.push_back(op);
+    for (OpId op = 0; op < index.ops().size(); ++op)
+        if (wanted.contains(index.ops()[op].pc) && !foreign_thread(index, op)) ops.push_back(op);
     const std::vector<CodeRow> ran = instruction_rows(profile, selection.totals(), ops);
     Disassembly listed{selection.coverage()};
     auto next = ran.begin();
@@ -152,9 +173,10 @@ std::vector<AddressRange> code_around(const Profile& profile, const std::vector<
     const Index& index = profile.index();
     if (std::ranges::any_of(ops, [&](OpId op) { return op >= index.ops().size(); }))
         fail("Those instructions are another trace's.");
-    std::vector<RunSet::Run> runs = runs_around(index, ops);
+    const std::vector<OpId> own = own_among(index, ops);
+    std::vector<RunSet::Run> runs = runs_around(index, own);
     std::set<u32> functions;
-    for (const OpId op : ops) functions.insert(index.op_origins()[op].function);
+    for (const OpId op : own) functions.insert(index.op_origins()[op].function);
     if (functions.size() == 1 && !functions.contains(no_id))
         if (const Function& only = index.functions()[*functions.begin()];
             only.size <= longest_short_code)
@@ -165,13 +187,22 @@ std::vector<AddressRange> code_around(const Profile& profile, const std::vector<
 std::vector<AddressRange> code_of(const Profile& profile, const std::vector<u32>& routines) {
     const Index& index = profile.index();
     const std::set<u32> wanted(routines.begin(), routines.end());
-    std::vector<OpId> inlined;
-    for (OpId op = 0; op < index.ops().size(); ++op)
+    const auto is_compiled_for_it = [&](OpId op) {
+        const u32 function = index.op_origins()[op].function;
+        return function != no_id && wanted.contains(index.functions()[function].routine);
+    };
+    std::vector<OpId> ops;
+    for (OpId op = 0; op < index.ops().size(); ++op) {
+        bool is_in_it = is_compiled_for_it(op);
         for (u32 id = index.op_origins()[op].place; id != no_id; id = index.places()[id].caller)
-            if (wanted.contains(index.places()[id].routine)) inlined.push_back(op);
-    std::vector<RunSet::Run> runs = runs_around(index, inlined);
-    for (const Function& function : index.functions())
-        if (wanted.contains(function.routine)) runs.push_back(run_of(function));
+            is_in_it |= wanted.contains(index.places()[id].routine);
+        if (is_in_it) ops.push_back(op);
+    }
+    ops = own_among(index, std::move(ops));
+    std::vector<RunSet::Run> runs = runs_around(index, ops);
+    for (const OpId op : ops)
+        if (is_compiled_for_it(op))
+            runs.push_back(run_of(index.functions()[index.op_origins()[op].function]));
     return ranges_in(RunSet(std::move(runs)));
 }
 

@@ -68,6 +68,7 @@ struct CodeRow {
     std::optional<u32> thread;  ///< Of code in a program that we do not have.
     std::optional<BlameRow> culprit;
     std::optional<LoopCounts> loop;
+    bool is_branch = false;  ///< One instruction that may be mispredicted.
 };
 
 struct HistoryEntry {

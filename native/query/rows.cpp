@@ -116,6 +116,7 @@ std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& tota
                              .name = std::string(op.mnemonic()),
                              .thread = thread};
         }
+        entry->second.is_branch |= op.flow != Flow::next;
         entry->second.cost += totals.ops[id];
         entry->second.executions = entry->second.cost.instructions;
     }

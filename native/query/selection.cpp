@@ -137,14 +137,15 @@ Coverage Selection::coverage() {
         coverage.ticks += cost.ticks();
         coverage.memory_cycles += cost.access.stall_cycles;
     }
-    for (size_t thread = 0; thread < index().trace().threads.size(); ++thread)
-        coverage.ticks += unattributed_cycles(thread) * ticks_per_cycle;
+    // One of several threads may wait for most of the run, which would dwarf every share.
+    if (index().trace().threads.size() == 1)
+        coverage.ticks += unattributed_cycles(0) * ticks_per_cycle;
     return coverage;
 }
 
 u64 Selection::elapsed_ticks() {
-    const bool is_side_by_side = !thread_ && index().trace().threads.size() > 1;
-    if (records_ != nullptr || !is_side_by_side) return coverage().ticks;
+    if (records_ != nullptr || index().trace().threads.size() == 1) return coverage().ticks;
+    if (thread_) return coverage().ticks + unattributed_cycles(*thread_) * ticks_per_cycle;
     return (static_cast<u64>(to_ - from_) + 1) * ticks_per_cycle;
 }
 

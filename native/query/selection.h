@@ -42,6 +42,8 @@ public:
     [[nodiscard]] const Options& options() const { return options_; }
     [[nodiscard]] Progress& progress() const { return progress_; }
     [[nodiscard]] std::pair<Cycle, Cycle> window() const { return {from_, to_}; }
+    /// Whether one was chosen, of several.
+    [[nodiscard]] bool has_one_thread() const { return thread_.has_value(); }
     [[nodiscard]] bool has_thread(size_t thread) const { return !thread_ || *thread_ == thread; }
 
     [[nodiscard]] bool contains(const Event& event) const {

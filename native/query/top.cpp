@@ -173,7 +173,9 @@ void require_figure(const Abilities& tells, const std::string& subject, const st
     if (sort == "loads" || sort == "stores" || sort == "accesses")
         require(tells.accesses, "loads and stores");
     if (sort == "load_misses" || sort == "memory") require(tells.misses, "cache misses");
-    if (sort == "mispredicts" || sort == "branch") require(tells.mispredicts, "mispredicts");
+    if (sort == "mispredicts" || sort == "branch" ||
+        (subject == "branches" && sort == "caused_cycles"))
+        require(tells.mispredicts, "mispredicts");
     if (sort == "flops") require(tells.flops, "FLOP counts");
     if (sort == "frontend") require(tells.stages, "pipeline stages");
 }
@@ -201,12 +203,15 @@ std::vector<std::string> sort_keys(const std::string& subject) {
 
 Top rank(Selection& selection, const std::string& subject, const std::string& sort) {
     const std::vector<std::string> keys = sort_keys(subject);
-    Top top{.sort = sort.empty() ? keys.front() : sort};
+    const Abilities& tells = selection.index().analysis().tells;
+    Top top{.sort = !sort.empty()                                 ? sort
+                    : subject == "branches" && !tells.mispredicts ? "cycles"
+                                                                  : keys.front()};
     if (std::ranges::find(keys, top.sort) == keys.end())
         fail("Cannot sort {} by {}. The keys are {}.", subject, sort, fmt::join(keys, ", "));
     if (top.sort == "line_fills" && !selection.index().machine().l1d)
         fail("Line fills are unknown without the cache's geometry: see prof-summary.");
-    require_figure(selection.index().analysis().tells, subject, top.sort);
+    require_figure(tells, subject, top.sort);
     const SortKey& key = *std::ranges::find(all_sort_keys, top.sort, &SortKey::name);
     if (subject == "vars") {
         rank_objects(selection, key, top);

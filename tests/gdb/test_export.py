@@ -191,6 +191,8 @@ def test_what_a_trace_cannot_tell_is_not_exported_as_0(case, tmp_path):
         ("foo", "9000..12000"),
         ("control-O2", "0.."),
         ("smt", "2000..4000"),
+        ("heap-alpha", "0.."),
+        ("objects-O2", "0.."),
         ("gem5/sort-rv64", "0.."),
         ("gem5/control-timing", "0.."),
         ("gem5/foo-x86", "30000..40000"),
@@ -200,7 +202,8 @@ def test_our_reader_gets_the_same_commits_from_kanata(case, tmp_path, name, cycl
     export(case(name), "kanata", "--cycles", cycles, "-o", tmp_path / "log", *SOURCES)
     whole = case(name).gdb(f"prof-stat -json -cycles {cycles}")[0].json
     _, read = plain_gdb(None, f"prof-load {tmp_path / 'log'}", "prof-summary -json")
-    assert {it: read.json[it] for it in COUNTS} == {it: whole[it] for it in COUNTS}
+    counts = (*COUNTS, "atomics")
+    assert {it: read.json[it] for it in counts} == {it: whole[it] for it in counts}
     assert read.json["warnings"] == [] and whole["instructions"] > 500
     # An export of the export has each op as the reader understood it.
     again = cycleprof("export", tmp_path / "log", "--format", "kanata").stdout

@@ -162,7 +162,8 @@ def test_what_is_derived_is_mended_with_no_trace(own_copy, index):
     (charges,) = struct.unpack_from("<Q", sound, sections["charges"][0])
     index.write_bytes(flipped(sound, charges))
     assert "run `cycleprof index` on it" in alone.gdb("prof-var first")[0].error
-    assert "is rebuilt" in cycleprof("index", index).stderr
+    mended = cycleprof("index", index).stderr
+    assert "is rebuilt" in mended and "With no ELF given, the new index has no lines" in mended
     assert alone.ask("prof-var first") == expected
     index.write_bytes(damaged := flipped(sound, sections["ops"][0]))
     assert "is damaged" in refusal("index", index) and index.read_bytes() == damaged

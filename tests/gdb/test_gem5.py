@@ -387,3 +387,12 @@ def test_a_timing_simple_cpu(case):
     assert {key for key in ours if ours[key] != theirs.get(key)} == {("runtime.c", 12)}
     missed = [it for it in stores["history"] if it["access"] == "store" and it["missed"]]
     assert len(missed) == stores["line_fills"] > 0
+
+
+def test_branches_that_may_have_been_mispredicted_are_not_said_to_cause_nothing(case):
+    run = case("gem5/control-timing")
+    assert run.ask("prof-summary")["mispredicts"] is None
+    top, refused = run.gdb("prof-top -json branches", "prof-top -sort caused_cycles branches")
+    assert top.json["sort"] == "cycles"
+    assert {row["caused_cycles"] for row in top.json["rows"]} == {None}
+    assert "mispredicts" in refused.error

@@ -31,13 +31,12 @@ def _costliest_place(arguments: Arguments, subject: str) -> str:
     """Where to look if nothing is named and there is no frame."""
     options = query_options(Arguments({**arguments.values, "limit": "50"}))
     top: CodeRanking = json.loads(session.current().top(subject, "", options))
-    for row in top["rows"]:
-        if row["thread"] is None and (row["pc"] or row["line"]):
-            return (
-                f"*{int(row['pc'], 16) + session.load_bias()}"
-                if row["pc"]
-                else f'"{row["file"]}":{row["line"]}'
-            )
+    # GDB would take an address in another thread's program for its own.
+    for row in sorted(top["rows"], key=lambda it: it["thread"] is not None):
+        if row["pc"]:
+            return f"*{int(row['pc'], 16) + session.load_bias()}"
+        if row["line"]:
+            return f'"{row["file"]}":{row["line"]}'
     raise UserError("No line is known to have run. prof-disas needs no debug information.")
 
 

@@ -13,6 +13,7 @@ from .page import Column, Page
 def _where(finding: Finding) -> str:
     place = names.short_source(finding) if finding["line"] else finding["pc"]
     place += f" in {names.short_name(finding['function'])}" if finding["function"] else ""
+    place += "" if finding["thread"] is None else f" (thread {finding['thread']})"
     others = finding["line_count"] - 1
     place += f", and {counted(others, 'more line')}" if others else ""
     return place + (f", field {finding['field']}" if finding["field"] else "")

@@ -30,7 +30,7 @@ def source_lines(file: str | None, line: int) -> list[str]:
     """All lines of the file, which has code at or after `line`. Empty if it cannot be found."""
     if file is None or not line:
         return []
-    for find in (_by_path, _by_name, _where_compiled):
+    for find in (_by_path, _by_name, _where_compiled, _in_directories):
         with contextlib.suppress(gdb.error, _native.Error, OSError, UnicodeError):
             path = find(file, line)
             if os.path.isfile(path):
@@ -61,6 +61,19 @@ def _by_name(file: str, line: int) -> str:
 def _where_compiled(file: str, line: int) -> str:
     """For a file that GDB has not read, such as a library's, or whose name it cannot be given."""
     return os.fsdecode(bytes(session.current().source_path(os.fsencode(file))))
+
+
+def _in_directories(file: str, line: int) -> str:
+    """For a file of another thread's program, which GDB would not look for."""
+    name = os.path.basename(file)
+    if session.is_sampled() or session.thread_count() == 1:
+        return ""
+    with contextlib.suppress(gdb.error):
+        if _places(name, line):
+            return ""
+    folders = str(gdb.parameter("directories")).replace("$cwd", os.curdir).split(":")
+    paths = (os.path.join(folder, it) for it in (file.lstrip("/"), name) for folder in folders)
+    return next(filter(os.path.isfile, paths), "")
 
 
 def instruction_at(pc: str, bias: int = 0) -> str:

@@ -19,6 +19,17 @@ def _label(key: str) -> str:
     return "FLOP" if key == "flops" else key.replace("_", " ")
 
 
+def _idle(summary: Summary) -> str:
+    idle = counted(summary["unattributed_cycles"], "cycle")
+    if len(summary["threads"]) > 1:
+        return f"{idle} before a thread starts or after its last commit"
+    ran = summary["coverage"]["cycles"]
+    if ran == summary["cycles"] or not summary["instructions"]:
+        return f"{idle} after the last commit"
+    cpi = _cpi(ran / summary["instructions"])
+    return f"{idle} before it starts or after its last commit; CPI {cpi} without those"
+
+
 def _totals(page: Page, summary: Summary) -> None:
     simulator = summary["simulator"] if summary["coverage"]["whole_run"] else {}
     figures = {
@@ -46,12 +57,7 @@ def _totals(page: Page, summary: Summary) -> None:
         keys = ", ".join(_label(key) for key, it in reasons.items() if it == reason)
         notes.append(f"{keys}: {reason}")
     notes.append(parts.fills(summary, summary["fill_kinds"]))
-    idle = (
-        "after the last commit"
-        if len(summary["threads"]) == 1
-        else "before a thread starts or after its last commit"
-    )
-    notes.append(f"{counted(summary['unattributed_cycles'], 'cycle')} {idle}")
+    notes.append(_idle(summary))
     if summary["coverage"]["whole_run"]:
         if summary["flushed_ops"] is not None:
             notes[-1] += f"; {counted(summary['flushed_ops'], 'op')} flushed"
@@ -62,16 +68,19 @@ def _totals(page: Page, summary: Summary) -> None:
 
 
 def _threads(page: Page, summary: Summary) -> None:
-    page.heading("Threads", "each is accounted alone; see -thread")
+    page.heading("Threads", "idle: cycles before its start or after its end; see -thread")
     page.table(
         [
-            *map(Column, ("thread", "instructions", "CPI", "loads", "misses", "mispredicts")),
+            *map(
+                Column, ("thread", "instructions", "idle", "CPI", "loads", "misses", "mispredicts")
+            ),
             Column("", True, "name"),
         ],
         [
             [
                 str(thread["id"]),
                 count(thread["instructions"]),
+                count(thread["unattributed_cycles"]),
                 _cpi(thread["cpi"]),
                 *map(count, (thread["loads"], thread["load_misses"], thread["mispredicts"])),
                 ", ".join(filter(None, (thread["name"], thread["elf"]))),

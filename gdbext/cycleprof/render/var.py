@@ -41,9 +41,9 @@ def _figures(page: Page, report: VarReport) -> None:
     page.text(parts.fills(report, report["fill_kinds"]))
     if report["used_share"] is not None:
         page.text(f"{report['used_share']:.1%} of the fetched bytes were used", indent="  ")
-    page.text(
-        _evictions("refills after eviction by:", report["evicted_by"], report["name"]), indent="  "
-    )
+    loss = "eviction or invalidation" if report["fill_kinds"]["coherence"] else "eviction"
+    refills = _evictions(f"refills after {loss} by:", report["evicted_by"], report["name"])
+    page.text(refills, indent="  ")
     page.text(_evictions("lines that it evicts:", report["evicts"], report["name"]), indent="  ")
 
 

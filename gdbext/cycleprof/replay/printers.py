@@ -12,10 +12,18 @@ import gdb
 _FOLDER = "/usr/share/gcc/python"
 
 
+def _scope() -> gdb.Progspace | None:
+    """GDB reads a scope's name as it registers, and fails on a path that is not in its charset."""
+    space = gdb.current_progspace()
+    with contextlib.suppress(UnicodeDecodeError):
+        return space if space.filename else None
+    return None
+
+
 def register() -> None:
     """Does nothing where they are not installed, or are registered already."""
     if _FOLDER not in sys.path:
         sys.path.append(_FOLDER)
     with contextlib.suppress(ImportError, RuntimeError):
         libstdcxx = importlib.import_module("libstdcxx.v6")
-        libstdcxx.register_libstdcxx_printers(gdb.current_progspace())
+        libstdcxx.register_libstdcxx_printers(_scope())

@@ -1,12 +1,26 @@
 #include "query/why/why.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/text.h"
+#include "query/rows.h"
 #include "query/sums.h"
 #include "query/why/diagnosis.h"
 
 namespace cycleprof {
 namespace {
+
+/// GDB would take a name or an address for its own program's.
+std::string command_in_another_program(const Finding& finding) {
+    const Source& source = finding.source;
+    if (finding.object || !source.line)
+        return fmt::format("prof-top -thread {} {}", *finding.thread,
+                           finding.object ? "vars" : "insns");
+    return fmt::format("{} -thread {} {}", finding.line_count == 1 ? "prof-line" : "prof-list",
+                       *finding.thread, short_place(*source.file, *source.line));
+}
 
 Finding diagnose(const Case& file) {
     const Suspect& suspect = file.suspect;
@@ -19,6 +33,8 @@ Finding diagnose(const Case& file) {
     constexpr std::array diagnoses{diagnose_memory, diagnose_branch, diagnose_frontend,
                                    diagnose_core};
     diagnoses.at(static_cast<size_t>(suspect.cause))(file, finding);
+    finding.thread = foreign_thread(file.profile.index(), suspect.worst);
+    if (finding.thread) finding.command = command_in_another_program(finding);
     // Shared lines are found by their fills, and a few stalls among those mark no phase.
     if (suspect.is_found_by_fills) finding.phase.reset();
     return finding;
@@ -27,7 +43,8 @@ Finding diagnose(const Case& file) {
 /// One chain can stall several lines.
 void merge_or_add(std::vector<Finding>& findings, Finding finding) {
     const auto same = std::ranges::find_if(findings, [&](const Finding& it) {
-        return it.kind == "dependency" && it.title == finding.title && it.source == finding.source;
+        return it.kind == "dependency" && it.title == finding.title &&
+               it.source == finding.source && it.thread == finding.thread;
     });
     if (same == findings.end()) return findings.push_back(std::move(finding));
     same->cycles += finding.cycles;
@@ -42,10 +59,6 @@ void merge_or_add(std::vector<Finding>& findings, Finding finding) {
 WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresholds) {
     WhyReport report{selection.coverage(), thresholds};
     const Totals& totals = selection.totals();
-    // A thread that has not started, or has ended, holds nothing up.
-    for (size_t thread = 0, count = selection.index().trace().threads.size();
-         count > 1 && thread < count; ++thread)
-        report.coverage.ticks -= selection.unattributed_cycles(thread) * ticks_per_cycle;
     const Cost all = total_of(totals);
     const auto excess = [](u64 caused, u64 suffered) {
         return caused - std::min(caused, suffered);

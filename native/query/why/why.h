@@ -28,7 +28,8 @@ struct Finding {
     u64 cycles = 0;
     Source source;
     Address pc;
-    u64 line_count = 1;  ///< If more, `source` is the costliest of them.
+    std::optional<u32> thread;  ///< If it ran another program than the user's.
+    u64 line_count = 1;         ///< If more, `source` is the costliest of them.
     std::optional<std::string> object;
     std::optional<std::string> field;
     std::optional<i64> stride;

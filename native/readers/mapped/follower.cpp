@@ -176,7 +176,10 @@ OpId Follower::identify(const Op& op, bool has_address) {
             return thread.last_op = found->second;
     StaticOp added =
         op_from_disassembly(pc ? disassembly_in(std::string_view(op.label).substr(pc->end)) : "");
-    if (says(mapping_.store)) {
+    if (mapping_.marks_all_accesses) added.access = Access::none;
+    if (says(mapping_.atomic)) {
+        added.access = Access::atomic;
+    } else if (says(mapping_.store)) {
         added.access = Access::store;
     } else if (says(mapping_.load) || (has_address && added.access == Access::none)) {
         added.access = Access::load;

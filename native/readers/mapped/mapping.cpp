@@ -46,7 +46,7 @@ commit = Cm
 )";
 /// For each word after the signature.
 constexpr auto exported_marks = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"accesses", "load = ^commits*, load\nstore = ^commits*, store\n"},
+    {{"accesses", "load = ^commits*, load\nstore = ^commits*, store\natomic = ^commits*, atomic\n"},
      {"addresses", "address = ^commits* at {}\n"},
      {"misses", "miss = ^commits*, missed\n"},
      {"mispredicts", "mispredict = ^commits*, mispredicted\n"}});
@@ -56,6 +56,7 @@ constexpr auto pattern_keys = std::to_array<std::pair<std::string_view, Patterns
      {"address", &Mapping::address},
      {"load", &Mapping::load},
      {"store", &Mapping::store},
+     {"atomic", &Mapping::atomic},
      {"miss", &Mapping::miss},
      {"mispredict", &Mapping::mispredict},
      {"part", &Mapping::part}});
@@ -86,7 +87,8 @@ void add_entry(const Ini::Entry& entry, Mapping& mapping) {
         mapping.stages.emplace_back(entry.value, stage->second);
     } else {
         fail(
-            "\"{}\" is no key. There are core, pc, address, load, store, miss, mispredict, part, "
+            "\"{}\" is no key. There are core, pc, address, load, store, atomic, miss, mispredict, "
+            "part, "
             "rename, dispatch, issue, execute, complete, commit, miss-stage and mispredict-stage",
             excerpt(entry.key));
     }
@@ -170,7 +172,9 @@ Mapping guess_mapping(std::string_view head) {
         std::string text(exported);
         for (const auto& [word, lines] : exported_marks)
             if (words.find(word) != npos) text += lines;
-        return parse_mapping(text, "");
+        Mapping mapping = parse_mapping(text, "");
+        mapping.marks_all_accesses = !mapping.load.empty();
+        return mapping;
     }
     const bool is_rsd = head.find("\t0\tNp") != npos && head.find("\t0\tPd") != npos;
     return parse_mapping(is_rsd ? rsd : "", "");

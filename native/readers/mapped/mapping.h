@@ -38,12 +38,14 @@ using Patterns = std::vector<Pattern>;
 struct Mapping {
     std::string core;
     bool is_guessed = false;
-    bool is_users = false;  ///< And so may have a slip in it.
-    Patterns pc;            ///< In the label, where the disassembly follows it.
+    bool is_users = false;            ///< And so may have a slip in it.
+    bool marks_all_accesses = false;  ///< So a mnemonic, of whatever instruction set, has no say.
+    Patterns pc;                      ///< In the label, where the disassembly follows it.
     // These are looked for in the label and the details.
     Patterns address;
     Patterns load;
     Patterns store;
+    Patterns atomic;
     Patterns miss;
     Patterns mispredict;
     Patterns part;  ///< Of the micro-ops of an instruction, marks those after the first.
