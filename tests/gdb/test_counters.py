@@ -115,6 +115,22 @@ def test_a_call_in_which_its_thread_ends_keeps_its_counts(program):
     assert result["partial_calls"] == 3 and event(result)["per_call"] is None
 
 
+def test_threads_do_not_inflate_a_count_unsaid(program):
+    unwound, overlapping, watched, alone = count(
+        program,
+        ("unwinding", "unwind_thread"),
+        ("overlap", "-threads all overlap"),
+        ("watched", "-outermost descend"),
+        ("recursion", "-outermost descend"),
+    )
+    assert_faults(unwound, [1000])
+    assert unwound["partial_calls"] == 1
+    assert all(it["counts"]["page-faults"] >= 2000 for it in overlapping["per_call"])
+    assert overlapping["calls"] == 2 and 2000 <= event(overlapping)["total"] < 2050
+    assert_faults(watched, [400])
+    assert "had to stop at nested calls" in watched["warnings"][0] and not alone["warnings"]
+
+
 def test_functions_that_are_hard_to_find(program):
     plugin = program.with_name("plugin.so")
     source = "int plugged_in(int it) { return it; }"

@@ -15,6 +15,8 @@ from .traps import Traps
 
 _LONG_JUMPS = ("longjmp", "_longjmp", "siglongjmp", "__longjmp_chk")
 _SET_JUMPS = ("setjmp", "_setjmp", "__sigsetjmp")
+# They unwind the whole thread, and its destructors are no part of the call.
+_THREAD_ENDS = ("pthread_exit", "_Unwind_ForcedUnwind")
 _CATCH = "__cxa_begin_catch"
 
 
@@ -53,6 +55,7 @@ class Watcher:
         self._jumps: set[int] = set()
         self._landings: set[int] = set()
         self._catches: set[int] = set()
+        self._thread_ends: set[int] = set()
         self._was_found: dict[str, bool] = {}
 
     def _addresses_of(self, linespec: str) -> set[int]:
@@ -82,6 +85,7 @@ class Watcher:
         self._jumps = {pc for name in _LONG_JUMPS for pc in places.addresses_of(name)}
         self._landings = {pc for name in _SET_JUMPS for pc in places.addresses_of(name)}
         self._catches = set(places.addresses_of(_CATCH))
+        self._thread_ends = {pc for name in _THREAD_ENDS for pc in places.addresses_of(name)}
         self._find_own_places()
         self._plant()
 
@@ -96,7 +100,7 @@ class Watcher:
         wanted = self._own_places()
         for it in (it for inside in self._open.values() for it in inside):
             if it.frame is not None:
-                wanted |= {it.frame.pc, *self._jumps, *self._catches}
+                wanted |= {it.frame.pc, *self._jumps, *self._catches, *self._thread_ends}
                 wanted |= set() if it.has_landing else self._landings
         self.traps.keep(wanted)
 
@@ -137,7 +141,11 @@ class Watcher:
             it.has_landing = it.has_landing or pc in self._landings
             if pc in self._jumps and it.has_landing:
                 it.at_jump = (now, self._stops[thread])
-            elif pc in self._jumps or (catcher and it.frame.sp <= catcher.sp):
+            elif (
+                pc in self._jumps
+                or pc in self._thread_ends
+                or (catcher and it.frame.sp <= catcher.sp)
+            ):
                 self._end(it, thread, now, is_partial=True)
 
     def _is_full(self) -> bool:

@@ -16,6 +16,8 @@ class Calls(Watcher):
         super().__init__(meter, most)
         self.name, self._outermost = name, outermost
         self.inlined_copies = 0
+        # Nested calls that -outermost had to stop at.
+        self.skipped_calls = 0
         self.entries: set[int] = set()
         self.resolvers: set[int] = set()
         # The symbols of the entries that were called.
@@ -60,7 +62,9 @@ class Calls(Watcher):
             self.called[pc] = places.symbol_at(pc)
         if frame is not None:
             self._drop_jumped_out_of(thread, frame.sp)
-        if not (self._outermost and self._open[thread]):
+        if self._outermost and self._open[thread]:
+            self.skipped_calls += 1
+        else:
             self._begin(thread, now, frame)
 
     def _return_from(self, left: Pass, thread: int, now: Reading) -> None:

@@ -65,7 +65,22 @@ def _warnings(watcher: Watcher) -> list[str]:
             f"{watcher.name} is an indirect function. If its code was chosen before counting "
             "began, name that code: `info symbol` on a pointer to it tells."
         )
+    if isinstance(watcher, Calls) and watcher.skipped_calls:
+        found.append(
+            "-outermost had to stop at nested calls, so as not to miss another thread's call or "
+            "one after a longjmp. The counts include what those stops add."
+        )
     return found
+
+
+def _in_all_threads(passes: Sequence[Pass], event: int) -> int:
+    """What happened while any of them was open. Those of several threads may overlap."""
+    total = reached = 0
+    spans = ((it.start.all[event], it.counts.all[event]) for it in passes if it.counts)
+    for start, length in sorted(spans):
+        total += max(start + length - max(start, reached), 0)
+        reached = max(reached, start + length)
+    return total
 
 
 def of_region(
@@ -84,6 +99,8 @@ def of_region(
 
     outermost = [it for it in passes if it.depth == 0]
     totals = [sum(it) for it in zip(*map(counts, outermost))]
+    if threads == "all" and callers > 1:
+        totals = [_in_all_threads(outermost, at) for at in range(len(totals))]
     base = counted(meter, totals or None, sum(it.stops for it in outermost))
     for at, row in enumerate(it for it in base["events"] if it["total"] is not None):
         row["own_thread"] = sum(counts(it, "own")[at] for it in outermost)

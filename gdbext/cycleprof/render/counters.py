@@ -85,8 +85,9 @@ def _headline(page: Page, result: RegionCounts, noun: tuple[str, str]) -> None:
         facts.append(f"in {result['calling_threads']} threads")
     region = result["region"]
     page.text(f"{region[0].upper()}{region[1:]}: {', '.join(facts)}", "strong")
-    if any(region.split()[-1] != it.partition("(")[0] for it in result["symbols"]):
-        page.text(f"The code that ran: {', '.join(result['symbols'])}", "faint")
+    symbols = result["symbols"]
+    if len(symbols) > 1 or any(region.split()[-1] != it.partition("(")[0] for it in symbols):
+        page.text(f"The code that ran: {', '.join(symbols)}", "faint")
     if result["partial_calls"]:
         cut = counted(result["partial_calls"], f"{noun[0]} is", f"{noun[1]} are")
         page.text(f"{cut} partial, and in the total only: the end was never reached.", "hot")

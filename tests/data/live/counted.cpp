@@ -1,5 +1,6 @@
 // Each scenario touches a known number of fresh pages. The first argument names one.
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,6 +42,33 @@ CALLED void in_threads(int count) {
 CALLED void end_thread() {
     touch(1000);
     syscall(SYS_exit, 0);
+}
+
+CALLED void unwind_thread() {
+    touch(1000);
+    pthread_exit(nullptr);
+}
+
+void tidy_after_unwinding() {
+    struct Tidy {
+        ~Tidy() { touch(500); }
+    } const tidy;
+    unwind_thread();
+}
+
+pthread_barrier_t all_inside;
+
+CALLED void overlap() {
+    pthread_barrier_wait(&all_inside);
+    touch(1000);
+    pthread_barrier_wait(&all_inside);
+}
+
+void overlap_in_two_threads() {
+    pthread_barrier_init(&all_inside, nullptr, 2);
+    std::thread other(overlap);
+    overlap();
+    other.join();
 }
 
 CALLED void stages(int round) {
@@ -96,6 +124,9 @@ int main(int count, char** words) {
     while (scenario == "endless") spin(0);
     for (int call = 0; scenario == "ending" && call < 3; ++call) std::thread(end_thread).join();
     if (scenario == "recursion") descend(4);
+    if (scenario == "watched") std::thread(descend, 4).join();
+    if (scenario == "unwinding") std::thread(tidy_after_unwinding).join();
+    if (scenario == "overlap") overlap_in_two_threads();
     if (scenario == "threads") in_threads(4);
     if (scenario == "leave") leave_in_every_way();
     if (scenario == "nap") nap();
