@@ -241,6 +241,7 @@ def test_any_path_reaches_the_queries_and_the_replay(tmp_path, monkeypatch, name
     (folder / SORT.trace.name).rename(case.trace)
     line, _, stop = case.gdb("prof-line sort.cpp:14", "break main", "run", env={"LC_ALL": locale})
     assert "276 executions" in line.out and "Breakpoint 1, main" in stop.out
+    assert "Python Exception" not in stop.out + stop.err
 
 
 def test_perfs_own_file_under_any_name(tmp_path):

@@ -34,9 +34,10 @@ def test_a_short_thread_has_its_cpi_without_the_wait(case):
 
 @pytest.mark.multiarch
 def test_another_program_is_never_disassembled_as_ours(two_programs):
-    refused = ("sort.cpp:14", "-thread 1", "-thread 1 main", "demo::exchange_sort")
+    refused = ("sort.cpp:14", "-thread 1", "-thread 1 heap.c:main", "demo::exchange_sort")
     *replies, shared = two_programs(*(f"prof-disas {it}" for it in (*refused, "-json malloc")))
     assert all("Thread 1 ran another program" in reply.error for reply in replies)
+    assert "main at heap.c:28 or main at sort.cpp:25" in two_programs("prof-disas main")[0].error
     assert {row["file"] for row in shared.json["rows"]} == {"./runtime.c"}
 
 
