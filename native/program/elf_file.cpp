@@ -173,6 +173,7 @@ void ElfFile::read_symbols() {
             type == STT_NOTYPE && segment->executable && GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
         if (type == STT_FUNC || type == STT_GNU_IFUNC || is_exported_label) {
             functions_.push_back(entry);
+            if (type == STT_GNU_IFUNC) resolvers_.insert(entry.range.start);
         } else if (type == STT_OBJECT && symbol.st_size != 0) {
             data_symbols_.push_back(entry);
             has_local_data_symbols_ |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
@@ -180,11 +181,14 @@ void ElfFile::read_symbols() {
     }
     sort_symbols(functions_);
     sort_symbols(data_symbols_);
-    // Hand-written assembly often gives no size. Such a function runs up to the next one.
+    // Hand-written assembly often gives no size. Such a function runs up to the next one, or to
+    // the end of its section: the PLT, which has no symbols, follows `_init`.
     for (size_t at = functions_.size(); at-- > 0;) {
         AddressRange& range = functions_[at].range;
         if (range.size != 0) continue;
-        range.size = segment_at(range.start)->range.end() - range.start;
+        const NamedRange* section = range_at(sections_, range.start);
+        range.size = (section != nullptr ? section->range : segment_at(range.start)->range).end() -
+                     range.start;
         if (at + 1 == functions_.size()) continue;
         const AddressRange next = functions_[at + 1].range;
         range.size =
@@ -237,6 +241,29 @@ bool ElfFile::is_thumb(Address pc) const {
 }
 
 const NamedRange* ElfFile::function_at(Address pc) const { return range_at(functions_, pc); }
+
+bool ElfFile::is_in_plt(Address pc) const {
+    const NamedRange* section = range_at(sections_, pc);
+    return section != nullptr && section->name.starts_with(".plt");
+}
+
+NamedCode ElfFile::code_named(std::string_view name) const {
+    const std::string version = fmt::format("__{}_", name);
+    NamedCode code;
+    std::set<Address> versions;
+    for (const NamedRange& symbol : functions_) {
+        const std::string_view own = std::string_view(symbol.name).substr(0, symbol.name.find('@'));
+        if (own != name && (!own.starts_with(version) || own.starts_with(version + "chk")))
+            continue;
+        if (resolvers_.contains(symbol.range.start)) {
+            code.is_indirect |= own == name;
+        } else {
+            (own == name ? code.starts : versions).insert(symbol.range.start);
+        }
+    }
+    if (code.is_indirect) code.starts.merge(versions);
+    return code;
+}
 
 std::optional<FrameRule> ElfFile::frame_rule(Address pc) const {
     const FrameHandle frame = frame_at(module_, pc);

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,13 @@ namespace cycleprof {
 struct NamedRange {
     std::string name;
     AddressRange range;
+};
+
+/// Where a call of a symbol may begin.
+struct NamedCode {
+    std::set<Address> starts;
+    /// The symbol only chooses among versions of the code. These are known by glibc's names.
+    bool is_indirect = false;
 };
 
 /// The CFA is this register's value plus this offset.
@@ -63,6 +71,8 @@ public:
     /// Aliases included, with the name to show last among them.
     [[nodiscard]] const std::vector<NamedRange>& function_symbols() const { return functions_; }
     [[nodiscard]] const NamedRange* function_at(Address pc) const;
+    [[nodiscard]] bool is_in_plt(Address pc) const;
+    [[nodiscard]] NamedCode code_named(std::string_view name) const;
 
     /// From this file or a separate debug file; null if there is none.
     [[nodiscard]] Dwarf* dwarf() const { return dwarf_; }
@@ -93,6 +103,7 @@ private:
     std::vector<NamedRange> data_symbols_;
     bool has_local_data_symbols_ = false;
     std::vector<NamedRange> functions_;
+    std::set<Address> resolvers_;  ///< Of indirect functions.
     std::map<Address, bool> thumb_from_;
 };
 

@@ -80,6 +80,7 @@ std::string Binaries::objection(u32 module, const ElfFile& elf) {
         if (site.symbol_offset == Site::unknown || tables_.text(site.symbol).ends_with("@plt"))
             continue;
         const std::optional<Address> address = address_of(site, elf);
+        if (address && elf.is_in_plt(*address)) continue;
         const NamedRange* function = address ? elf.function_at(*address) : nullptr;
         ++named;
         if (function == nullptr || *address - function->range.start != site.symbol_offset) ++moved;

@@ -86,17 +86,18 @@ private:
         if (const auto op = new_op(pc, in_file ? in_file->value : site.address)) {
             ops_[*op].micro_op = 1;
             catalog_.add_op(in_file ? program : nullptr, pc - base, base);
-            if (catalog_.origin(*op).function == no_id) name_function(*op, site, base);
+            if (catalog_.origin(*op).function == no_id)
+                name_function(*op, site, base, in_file && program->elf().is_in_plt(*in_file));
         }
         const OpId op = op_ids_.at(pc.value);
         if (site.is_within_call == 0) ops_[op].micro_op = 0;
         site_ops_.push_back(op);
     }
 
-    /// By perf's symbol, where our ELF has none.
-    void name_function(OpId op, const Site& site, u64 base) {
+    /// By perf's symbol, where our ELF has none. perf takes the start of the PLT for `_init`.
+    void name_function(OpId op, const Site& site, u64 base, bool is_in_plt) {
         const Address pc = ops_[op].pc;
-        if (site.symbol.size == 0) {
+        if (site.symbol.size == 0 || (is_in_plt && !tables_.text(site.symbol).ends_with("@plt"))) {
             const std::string name = "(no symbol in " + tables_.module_name(site.module) + ")";
             catalog_.name_function(op, name, base, {{base}, image_base(1) - 1});
             return;

@@ -1,5 +1,6 @@
 """The commands on perf's samples of real processes."""
 
+import platform
 import re
 
 import pytest
@@ -116,6 +117,33 @@ def test_a_library_has_lines_variables_and_code_with_no_process(family):
     assert any("mul" in (it["text"] or "") for it in code["rows"])
     again = family.ask(f"prof-line libwork.so+{line['insns'][0]['pc']}")
     assert again["samples"] == line["samples"]
+
+
+def test_the_c_librarys_functions_go_by_their_public_names(tmp_path):
+    run = record(build(tmp_path, source=SOURCES / "callers.c"), "--event", "cpu-clock")
+    top, unsampled, *allocating = run.ask(
+        "prof-top -limit 0 functions", "prof-func getpwnam", "prof-func malloc", "prof-func free"
+    )
+    assert unsampled["samples"] == 0
+    assert all(it["module"] == "libc.so.6" and it["samples"] > 5 for it in allocating)
+    # The calls through the PLT follow this function, which has no size.
+    assert "_init" not in [it["name"] for it in top["rows"]]
+    copying, shown = run.gdb("prof-func -json memcpy", "prof-top -limit 0 functions")
+    # Its versions have names only in the library's debug symbols.
+    if any(it["module"] == "libc.so.6" and it["name"].startswith("__mem") for it in top["rows"]):
+        assert copying.json["samples"] > 20
+    else:
+        assert "indirect function" in copying.error
+    assert "spin (callers.c)" in shown.out and "spin (library.c)" in shown.out
+
+
+def test_code_in_anonymous_memory_is_no_missing_file(tmp_path):
+    if platform.machine() != "x86_64":
+        pytest.skip("the program writes x86-64 code")
+    program = build(tmp_path, source=SOURCES / "callers.c")
+    summary = record(program, "--event", "cpu-clock", arguments=["jit"]).ask("prof-summary")
+    assert summary["modules"][0]["name"] != "work" and summary["modules"][0]["samples"] > 20
+    assert not any("Missing" in it for it in summary["warnings"])
 
 
 def test_listings_agree_with_the_function(work):

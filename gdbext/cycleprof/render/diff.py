@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import collections
 from collections.abc import Sequence
 
 from ..results import Cost
@@ -68,13 +67,7 @@ def _line_label(row: CodeDiff) -> str:
 
 
 def _labels(rows: Sequence[DiffRow]) -> list[str]:
-    """Namesakes get their places."""
-    plain = [names.short_name(row["name"] or "(no symbol)") for row in rows]
-    counts = collections.Counter(plain)
-    return [
-        f"{name} ({names.short_file(row['file'])})" if counts[name] > 1 and row["file"] else name
-        for name, row in zip(plain, rows)
-    ]
+    return names.distinct_names([(it["name"], it) for it in rows])
 
 
 def _heading(page: Page, result: Diff, key: str, title: str, listed: int) -> int:

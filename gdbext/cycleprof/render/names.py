@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import os
 from collections.abc import Sequence
 
@@ -24,6 +25,21 @@ def short_source(source: Source) -> str:
     if source["file"] is None:
         return f"{source['function']} (no line)" if source["function"] else "(no line)"
     return f"{short_file(source['file'])}:{source['line']}"
+
+
+def distinct_names(rows: Sequence[tuple[str | None, Source]]) -> list[str]:
+    """Namesakes get their files, or in one file their lines."""
+    plain = [(short_name(name or "(no symbol)"), source) for name, source in rows]
+    in_all = collections.Counter(name for name, _ in plain)
+    in_file = collections.Counter((name, source["file"]) for name, source in plain)
+
+    def distinct(name: str, source: Source) -> str:
+        if in_all[name] == 1 or not source["file"]:
+            return name
+        is_enough = in_file[name, source["file"]] == 1 or not source["line"]
+        return f"{name} ({short_file(source['file']) if is_enough else short_source(source)})"
+
+    return [distinct(*it) for it in plain]
 
 
 def object_kind(named: ObjectName, among: Sequence[ObjectName] = ()) -> str:

@@ -16,12 +16,12 @@ def _title(page: Page, ranking: Ranking, subject: str, shown: int, total: str) -
     page.title((title, "strong"), (f" ({'; '.join(filter(None, notes))})", "faint"))
 
 
-def _place(row: CodeRow, subject: str) -> str:
+def _place(row: CodeRow, subject: str, name: str) -> str:
     if row["thread"] is not None and row["function"] is None:
         return f"(thread {row['thread']}, another program)"
     thread = "" if row["thread"] is None else f" (thread {row['thread']})"
     if subject == "functions":
-        return names.short_name(row["name"] or "(no symbol)") + thread
+        return name + thread
     return (
         names.short_source(row) + thread
         if session.program_path() or row["function"] or not row["pc"]
@@ -58,6 +58,7 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
         if subject == "insns"
         else [listing.source_text(it) for it in rows]
     )
+    labels = names.distinct_names([(it["name"], it) for it in rows])
     columns = [
         Column(sort.replace("_", " ")),
         Column("cycles"),
@@ -91,11 +92,11 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
                 count(row["mispredicts"] if is_branches else row["load_misses"]),
                 "" if is_branches else parts.main_cause(row),
                 (row["pc"] or "") if by_pc else "",
-                _place(row, subject),
+                _place(row, subject, name),
                 "" if is_branches else _culprit(row),
                 "" if subject == "functions" else text,
             ]
-            for row, text in zip(rows, texts)
+            for row, text, name in zip(rows, texts, labels)
         ],
     )
     page.text("Causes, caused cycles and culprits are modelled; the rest is measured.", "faint")

@@ -99,6 +99,8 @@ std::optional<FunctionChoice> find_function(const Profile& profile, std::string_
         fail(
             "Functions are unknown without the program's ELF file. prof-top loops and insns need "
             "none.");
+    if (profile.has_program() && profile.program().elf().code_named(name).is_indirect)
+        return find_function_by_symbol(index, profile.program().elf(), 0, name);
     return find_function_among(profile, name, std::vector(index.routines().size(), true));
 }
 
@@ -123,6 +125,23 @@ std::optional<FunctionChoice> find_function_among(const Profile& profile, std::s
         if (identity_of(index, id) != identity_of(index, found.front()))
             fail_as_ambiguous(index, name, found);
     return choice_of(index, found);
+}
+
+std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const ElfFile& elf,
+                                                      u64 base, std::string_view name) {
+    const NamedCode code = elf.code_named(name);
+    std::set<u32> found;
+    for (const Function& function : index.functions())
+        if (code.starts.contains(function.start - base)) found.insert(function.routine);
+    if (found.size() == 1) return choice_of(index, {*found.begin()});
+    if (code.is_indirect) {
+        fail(
+            "{} is an indirect function: its symbol only chooses the code that runs. Name that "
+            "code as prof-top functions does.",
+            name);
+    }
+    if (code.starts.empty() || !found.empty()) return std::nullopt;
+    return FunctionChoice{std::string(name)};
 }
 
 std::optional<FunctionChoice> function_of_line(const Profile& profile, const SourceLine& line) {

@@ -19,6 +19,12 @@ std::optional<FunctionChoice> find_function(const Profile& profile, std::string_
 std::optional<FunctionChoice> find_function_among(const Profile& profile, std::string_view name,
                                                   const std::vector<bool>& routines);
 
+/// The function that a call of the symbol `name` runs, in a file whose code the index has at
+/// `base`. Nothing if there is no such symbol, or several that ran. It fails for an indirect
+/// function, unless just one of its versions ran.
+std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const ElfFile& elf,
+                                                      u64 base, std::string_view name);
+
 /// Nothing if the line never ran.
 std::optional<FunctionChoice> function_of_line(const Profile& profile, const SourceLine& line);
 

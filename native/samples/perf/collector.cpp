@@ -24,7 +24,8 @@ Module::Kind kind_of_module(std::string_view path) {
     if (path.starts_with("[kernel") || path.ends_with(".ko") || holds(path, ".ko.") ||
         path.ends_with("/vmlinux"))
         return Module::Kind::kernel;
-    return path.starts_with('/') ? Module::Kind::file : Module::Kind::other;
+    return path.starts_with('/') && kind_of_map(path) == Area::Kind::file ? Module::Kind::file
+                                                                          : Module::Kind::other;
 }
 
 Unwinding unwinding_of(std::string_view attributes) {

@@ -25,27 +25,50 @@ std::vector<bool> routines_in(const SampledRun& run, const std::function<bool(u3
     return marks;
 }
 
+/// By symbol first: `malloc` has another name in the source, and `memcpy` may have inlined
+/// namesakes.
+std::optional<FunctionChoice> find_in(const SampledRun& run, std::string_view name,
+                                      const std::function<bool(u32)>& counts) {
+    std::optional<FunctionChoice> fallback;
+    for (u32 image = 0; image < run.image_count(); ++image) {
+        const Program* program = counts(image) ? run.program_of(image) : nullptr;
+        if (program == nullptr) continue;
+        auto found = find_function_by_symbol(run.index(), program->elf(), image_base(image), name);
+        // In the user's own code, inlined namesakes make the name ambiguous.
+        const bool is_sure = image != 0 || program->elf().code_named(name).is_indirect;
+        if (found && !found->routines.empty() && is_sure) return found;
+        if (found) fallback = found;
+    }
+    const auto named = find_function_among(run.profile(), name, routines_in(run, counts));
+    return named ? named : fallback;
+}
+
+/// It has private namesakes of the C library's functions.
+bool is_loader(std::string_view module) {
+    return (module.starts_with("ld-") || module.starts_with("ld.") ||
+            module.starts_with("ld64.")) &&
+           module.find(".so") != std::string_view::npos;
+}
+
 }  // namespace
 
 std::optional<FunctionChoice> find_sampled_function(const SampledRun& run, std::string_view name) {
-    const auto find = [&](std::string_view plain, const std::function<bool(u32)>& counts) {
-        return find_function_among(run.profile(), plain, routines_in(run, counts));
-    };
     for (u32 image = 0; image < run.image_count(); ++image) {
         const std::string module = run.image_name(image);
         if (name.starts_with(module + ":") && !name.starts_with(module + "::"))
-            return find(name.substr(module.size() + 1),
-                        [&](u32 other) { return run.image_name(other) == module; });
+            return find_in(run, name.substr(module.size() + 1),
+                           [&](u32 other) { return run.image_name(other) == module; });
     }
-    if (auto own = find(name, [](u32 image) { return image == 0; })) return own;
-    // A function of the program's that has no samples still hides its namesakes.
-    if (run.profile().has_program()) {
-        const std::vector<NamedRange>& symbols = run.profile().program().elf().function_symbols();
-        if (std::ranges::find(symbols, name, &NamedRange::name) != symbols.end())
-            return FunctionChoice{std::string(name)};
-    }
-    if (auto users = find(name, [&](u32 image) { return !run.is_kernel(image); })) return users;
-    return find(name, [&](u32 image) { return run.is_kernel(image); });
+    enum Rank : u8 { own, library, loader, kernel };
+    const auto rank_of = [&](u32 image) {
+        if (image == 0) return own;
+        if (run.is_kernel(image)) return kernel;
+        return is_loader(run.image_name(image)) ? loader : library;
+    };
+    for (const Rank rank : {own, library, loader, kernel})
+        if (auto found = find_in(run, name, [&](u32 image) { return rank_of(image) == rank; }))
+            return found;
+    return std::nullopt;
 }
 
 Address find_sampled_pc(const SampledRun& run, std::string_view module, Address shown) {

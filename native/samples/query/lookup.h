@@ -7,7 +7,7 @@
 namespace cycleprof {
 
 /// As `find_function`, but the user's program hides a library's namesakes, and those the kernel's.
-/// "MODULE:NAME" chooses.
+/// That holds of a function with no samples too. "MODULE:NAME" chooses.
 std::optional<FunctionChoice> find_sampled_function(const SampledRun& run, std::string_view name);
 
 /// The catalog's address for one that a report shows. `module` may be empty.

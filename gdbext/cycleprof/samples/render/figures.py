@@ -38,7 +38,7 @@ def extent(coverage: Coverage) -> str:
 
 def is_complete(coverage: Coverage) -> bool:
     """Every event was sampled, so nothing is left to chance."""
-    return coverage["unit"] != "samples" and coverage["value"] == coverage["samples"]
+    return coverage["unit"] not in ("samples", "ns") and coverage["value"] == coverage["samples"]
 
 
 def estimate(part: Amount, coverage: Coverage) -> str:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...render import names, parts
 from ...render.numbers import count, counted, percent
 from ...render.page import Column, Page
-from ..results import Event, Ranking, Summary
+from ..results import Event, Ranking, Row, Summary
 from . import figures
 from .figures import Label
 
 _TITLES = {"insns": "Instructions", "vars": "Variables"}
 _LABELS: dict[str, tuple[Label, ...]] = {
     "lines": (figures.LINE, figures.MODULE, figures.SOURCE),
-    "functions": (
-        (Column("function", True, "place"), lambda it: names.short_name(it["name"])),
-        figures.MODULE,
-    ),
     "insns": (figures.PC, figures.LINE, figures.INSTRUCTION),
     "vars": figures.OBJECT,
 }
+
+
+def _function_labels(rows: Sequence[Row]) -> tuple[Label, ...]:
+    shown = dict(zip(map(id, rows), names.distinct_names([(it["name"], it) for it in rows])))
+    return (Column("function", True, "place"), lambda it: shown[id(it)]), figures.MODULE
 
 
 def headline(summary: Summary) -> str:
@@ -91,4 +94,4 @@ def render_ranking(page: Page, ranking: Ranking, subject: str) -> None:
         (f"{_TITLES.get(subject, subject.capitalize())} by {key}", "strong"),
         (f" ({'; '.join(filter(None, notes))})", "faint"),
     )
-    figures.table(page, rows, coverage["value"], _LABELS[subject])
+    figures.table(page, rows, coverage["value"], _LABELS.get(subject) or _function_labels(rows))
