@@ -62,6 +62,7 @@ void ColumnReader::get_many(std::span<Value> values, FromByte from_byte, FromAny
             std::array<u8, row> bytes;
             std::memcpy(bytes.data(), reader.at_, row);
 #pragma GCC unroll 1  // Unrolled, it would not be vectorised.
+            // NOLINTNEXTLINE(bugprone-signed-char-misuse): a difference has a sign.
             for (size_t at = 0; at < row; ++at) out[at] = from_byte(bytes[at]);
             const auto [low, high] = std::bit_cast<std::array<u64, 2>>(bytes);
             if (((low | high) & top_bits) == 0) {

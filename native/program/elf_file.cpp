@@ -181,8 +181,12 @@ void ElfFile::read_symbols() {
     }
     sort_symbols(functions_);
     sort_symbols(data_symbols_);
-    // Hand-written assembly often gives no size. Such a function runs up to the next one, or to
-    // the end of its section: the PLT, which has no symbols, follows `_init`.
+    give_functions_sizes();
+}
+
+/// Assembly often gives no size. Such a function runs up to the next one, or to the end of its
+/// section: the PLT, which has no symbols, follows `_init`.
+void ElfFile::give_functions_sizes() {
     for (size_t at = functions_.size(); at-- > 0;) {
         AddressRange& range = functions_[at].range;
         if (range.size != 0) continue;

@@ -87,6 +87,7 @@ public:
 private:
     void read_image();
     void read_symbols();
+    void give_functions_sizes();
 
     Path path_;
     std::string bytes_;

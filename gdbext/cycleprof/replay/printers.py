@@ -16,7 +16,7 @@ def _scope() -> gdb.Progspace | None:
     """GDB reads a scope's name as it registers, and fails on a path that is not in its charset."""
     space = gdb.current_progspace()
     with contextlib.suppress(UnicodeDecodeError):
-        return space if space.filename else None
+        return space if space and space.filename else None
     return None
 
 
