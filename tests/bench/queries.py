@@ -30,6 +30,7 @@ READY = (
 SCANS = (
     "prof-top -cycles 2..",
     "prof-var data[0][0]@16",
+    "prof-var -cycles 2.. data",
     "prof-line -cycles 2.. foo.c:42",
     "prof-func -cycles 2.. malloc",
     "prof-whatif -hit data",
