@@ -62,6 +62,7 @@ void bind_functions(py::module_& module, py::class_<Session>& session) {
         .def_property_readonly("has_run",
                                [](const FunctionChoice& it) { return !it.routines.empty(); });
     session.def("find_function", lookup<Name>(find_function))
+        .def("caveat_on_function", lookup<Name>(caveat_on_function))
         .def("function_at",
              lookup<u64>([](Profile& profile, u64 pc) { return function_at(profile, {pc}); }))
         .def("function_of_line", lookup<const SourceLine&>(function_of_line))

@@ -126,6 +126,13 @@ def test_overloads_templates_and_arguments(case, name):
     assert "No function is called nothing" in missing.error
 
 
+def test_an_indirect_function_names_the_versions_that_ran(case):
+    asked = (f"prof-func -json {it}" for it in ("memset", "__strlen_sse2"))
+    chooser, version = case("gem5/foo-x86").gdb(*asked)
+    assert "Ask for __memset_sse2_unaligned or __memset_sse2_unaligned_erms." in chooser.err
+    assert (version.err, version.json["calls"]) == ("", 8)
+
+
 def test_a_library_function_with_only_a_symbol(case):
     checksum, fibonacci, half = functions(
         case("calls"), "checksum", "fibonacci", "checksum_of_half"

@@ -36,6 +36,8 @@ def resolve_function(text: str) -> _native.Function:
                 return named
     if not text or names_a_place(text):
         return _function_around(text)
+    if caveat := trace.caveat_on_function(unquote(text)):
+        session.warn(caveat)
     found = trace.find_function(unquote(text))
     if found is not None:
         return found

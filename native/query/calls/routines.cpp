@@ -75,6 +75,23 @@ FunctionChoice choice_of(const Index& index, const std::vector<u32>& routines) {
             routines};
 }
 
+std::set<u32> routines_at(const Index& index, const NamedCode& code, u64 base) {
+    std::set<u32> found;
+    for (const Function& function : index.functions())
+        if (code.starts.contains(function.start - base)) found.insert(function.routine);
+    return found;
+}
+
+std::string about_indirect(const Index& index, std::string_view name,
+                           const std::set<u32>& versions) {
+    std::set<std::string> names;
+    for (const u32 id : versions) names.insert(index.text(index.routines()[id].name));
+    return fmt::format("{} is an indirect function: its symbol only chooses the code that runs. {}",
+                       name,
+                       names.empty() ? "No such code is known by name in this run."
+                                     : fmt::format("Ask for {}.", fmt::join(names, " or ")));
+}
+
 [[noreturn]] void fail_as_ambiguous(const Index& index, std::string_view name,
                                     const std::vector<u32>& found) {
     std::set<std::string> choices;
@@ -99,8 +116,6 @@ std::optional<FunctionChoice> find_function(const Profile& profile, std::string_
         fail(
             "Functions are unknown without the program's ELF file. prof-top loops and insns need "
             "none.");
-    if (profile.has_program() && profile.program().elf().code_named(name).is_indirect)
-        return find_function_by_symbol(index, profile.program().elf(), 0, name);
     return find_function_among(profile, name, std::vector(index.routines().size(), true));
 }
 
@@ -130,18 +145,18 @@ std::optional<FunctionChoice> find_function_among(const Profile& profile, std::s
 std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const ElfFile& elf,
                                                       u64 base, std::string_view name) {
     const NamedCode code = elf.code_named(name);
-    std::set<u32> found;
-    for (const Function& function : index.functions())
-        if (code.starts.contains(function.start - base)) found.insert(function.routine);
+    const std::set<u32> found = routines_at(index, code, base);
     if (found.size() == 1) return choice_of(index, {*found.begin()});
-    if (code.is_indirect) {
-        fail(
-            "{} is an indirect function: its symbol only chooses the code that runs. Name that "
-            "code as prof-top functions does.",
-            name);
-    }
+    if (code.is_indirect) fail("{}", about_indirect(index, name, found));
     if (code.starts.empty() || !found.empty()) return std::nullopt;
     return FunctionChoice{std::string(name)};
+}
+
+std::string caveat_on_function(const Profile& profile, std::string_view name) {
+    const NamedCode code =
+        profile.has_program() ? profile.program().elf().code_named(name) : NamedCode{};
+    if (!code.is_indirect) return "";
+    return about_indirect(profile.index(), name, routines_at(profile.index(), code, 0));
 }
 
 std::optional<FunctionChoice> function_of_line(const Profile& profile, const SourceLine& line) {

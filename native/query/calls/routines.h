@@ -25,6 +25,9 @@ std::optional<FunctionChoice> find_function_among(const Profile& profile, std::s
 std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const ElfFile& elf,
                                                       u64 base, std::string_view name);
 
+/// Why what `find_function` gives may not be what the user means. Mostly empty.
+std::string caveat_on_function(const Profile& profile, std::string_view name);
+
 /// Nothing if the line never ran.
 std::optional<FunctionChoice> function_of_line(const Profile& profile, const SourceLine& line);
 
