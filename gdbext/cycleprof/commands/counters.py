@@ -64,7 +64,9 @@ def _watcher(meter: Meter, arguments: Arguments, most: int) -> tuple[Watcher, st
     if [bool(arguments.operand), "func" in values, bool(start or end)].count(True) != 1:
         raise UserError("Give either one function, or -from and -to.")
     if re.fullmatch(r"(.*[^:]:\s*)?[+-]?[0-9]*", name) and not (start or end):
-        raise UserError(f'It takes a function, not "{name}". Lines go with -from and -to.')
+        raise UserError(
+            f'Counting calls takes a function, not "{name}". Lines go with -from and -to.'
+        )
     start, end = _pinned(start), _pinned(end)
     has_process = bool(meter.inferior.pid)
     for linespec in filter(None, (name, start, end)):
