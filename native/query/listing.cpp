@@ -60,9 +60,19 @@ std::vector<RunSet::Run> runs_around(const Index& index, const std::vector<OpId>
 [[noreturn]] void fail_as_foreign(u32 thread) {
     fail(
         "Thread {0} ran another program than GDB's, so GDB has none of that code. Use prof-top "
-        "-thread "
-        "{0} insns, or load the trace with that ELF first.",
+        "-thread {0} insns, or load the trace with that ELF first.",
         thread);
+}
+
+/// Any one of the thread's ops tells.
+void require_own_program(const Selection& selection) {
+    const std::span<const StaticOp> ops = selection.index().ops();
+    const auto first = std::ranges::find_if(
+        ops, [&](const StaticOp& op) { return selection.has_thread(op.thread); });
+    if (first == ops.end()) return;
+    if (const auto other =
+            foreign_thread(selection.index(), static_cast<OpId>(first - ops.begin())))
+        fail_as_foreign(*other);
 }
 
 /// Those in the user's program. The addresses of the others mean something else there.
@@ -139,11 +149,7 @@ Listing list_source(Selection& selection, const SourceLine& line, ListExtent ext
 Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs) {
     const Profile& profile = selection.profile();
     const Index& index = selection.index();
-    for (OpId op = 0; op < index.ops().size() && selection.has_one_thread(); ++op) {
-        if (!selection.has_thread(index.ops()[op].thread)) continue;
-        if (const std::optional<u32> other = foreign_thread(index, op)) fail_as_foreign(*other);
-        break;
-    }
+    if (selection.has_one_thread()) require_own_program(selection);
     const std::set<Address> wanted(pcs.begin(), pcs.end());
     std::vector<OpId> ops;
     for (OpId op = 0; op < index.ops().size(); ++op)
@@ -200,9 +206,10 @@ std::vector<AddressRange> code_of(const Profile& profile, const std::vector<u32>
     }
     ops = own_among(index, std::move(ops));
     std::vector<RunSet::Run> runs = runs_around(index, ops);
+    std::set<u32> functions;
     for (const OpId op : ops)
-        if (is_compiled_for_it(op))
-            runs.push_back(run_of(index.functions()[index.op_origins()[op].function]));
+        if (is_compiled_for_it(op)) functions.insert(index.op_origins()[op].function);
+    for (const u32 function : functions) runs.push_back(run_of(index.functions()[function]));
     return ranges_in(RunSet(std::move(runs)));
 }
 

@@ -31,7 +31,7 @@ def _costliest_place(arguments: Arguments, subject: str) -> str:
     """Where to look if nothing is named and there is no frame."""
     options = query_options(Arguments({**arguments.values, "limit": "50"}))
     top: CodeRanking = json.loads(session.current().top(subject, "", options))
-    # GDB would take an address in another thread's program for its own.
+    # Another thread's program comes last: GDB knows only its own.
     for row in sorted(top["rows"], key=lambda it: it["thread"] is not None):
         if row["pc"]:
             return f"*{int(row['pc'], 16) + session.load_bias()}"

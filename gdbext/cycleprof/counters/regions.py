@@ -16,8 +16,7 @@ class Calls(Watcher):
         super().__init__(meter, most)
         self.name, self._outermost = name, outermost
         self.inlined_copies = 0
-        # Nested calls that -outermost had to stop at.
-        self.skipped_calls = 0
+        self.has_stopped_at_nested_call = False
         self.entries: set[int] = set()
         self.resolvers: set[int] = set()
         # The symbols of the entries that were called.
@@ -63,7 +62,7 @@ class Calls(Watcher):
         if frame is not None:
             self._drop_jumped_out_of(thread, frame.sp)
         if self._outermost and self._open[thread]:
-            self.skipped_calls += 1
+            self.has_stopped_at_nested_call = True
         else:
             self._begin(thread, now, frame)
 

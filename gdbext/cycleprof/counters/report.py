@@ -65,7 +65,7 @@ def _warnings(watcher: Watcher) -> list[str]:
             f"{watcher.name} is an indirect function. If its code was chosen before counting "
             "began, name that code: `info symbol` on a pointer to it tells."
         )
-    if isinstance(watcher, Calls) and watcher.skipped_calls:
+    if isinstance(watcher, Calls) and watcher.has_stopped_at_nested_call:
         found.append(
             "-outermost had to stop at nested calls, so as not to miss another thread's call or "
             "one after a longjmp. The counts include what those stops add."

@@ -142,9 +142,8 @@ std::optional<FunctionChoice> find_function_among(const Profile& profile, std::s
     return choice_of(index, found);
 }
 
-std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const ElfFile& elf,
+std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const NamedCode& code,
                                                       u64 base, std::string_view name) {
-    const NamedCode code = elf.code_named(name);
     const std::set<u32> found = routines_at(index, code, base);
     if (found.size() == 1) return choice_of(index, {*found.begin()});
     if (code.is_indirect) fail("{}", about_indirect(index, name, found));

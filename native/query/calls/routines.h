@@ -19,10 +19,10 @@ std::optional<FunctionChoice> find_function(const Profile& profile, std::string_
 std::optional<FunctionChoice> find_function_among(const Profile& profile, std::string_view name,
                                                   const std::vector<bool>& routines);
 
-/// The function that a call of the symbol `name` runs, in a file whose code the index has at
+/// The function that runs `code`, which is the symbol `name`'s in a file that the index has at
 /// `base`. Nothing if there is no such symbol, or several that ran. It fails for an indirect
 /// function, unless just one of its versions ran.
-std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const ElfFile& elf,
+std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const NamedCode& code,
                                                       u64 base, std::string_view name);
 
 /// Why what `find_function` gives may not be what the user means. Mostly empty.

@@ -88,8 +88,8 @@ void add_entry(const Ini::Entry& entry, Mapping& mapping) {
     } else {
         fail(
             "\"{}\" is no key. There are core, pc, address, load, store, atomic, miss, mispredict, "
-            "part, "
-            "rename, dispatch, issue, execute, complete, commit, miss-stage and mispredict-stage",
+            "part, rename, dispatch, issue, execute, complete, commit, miss-stage and "
+            "mispredict-stage",
             excerpt(entry.key));
     }
 }

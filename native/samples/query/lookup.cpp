@@ -33,9 +33,10 @@ std::optional<FunctionChoice> find_in(const SampledRun& run, std::string_view na
     for (u32 image = 0; image < run.image_count(); ++image) {
         const Program* program = counts(image) ? run.program_of(image) : nullptr;
         if (program == nullptr) continue;
-        auto found = find_function_by_symbol(run.index(), program->elf(), image_base(image), name);
+        const NamedCode code = program->elf().code_named(name);
+        auto found = find_function_by_symbol(run.index(), code, image_base(image), name);
         // In the user's own code, inlined namesakes make the name ambiguous.
-        const bool is_sure = image != 0 || program->elf().code_named(name).is_indirect;
+        const bool is_sure = image != 0 || code.is_indirect;
         if (found && !found->routines.empty() && is_sure) return found;
         if (found) fallback = found;
     }
