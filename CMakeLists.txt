@@ -52,7 +52,7 @@ set(CYCLEPROF_EXTENSION_DIR lib/cycleprof)
 
 add_subdirectory(native)
 add_subdirectory(gdbext)
-add_subdirectory(packaging)
+add_subdirectory(scripts/packaging)
 if(CYCLEPROF_TESTS)
   add_subdirectory(tests)
 endif()

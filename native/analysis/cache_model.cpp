@@ -13,7 +13,7 @@ u64 tagged(u64 number, u32 address_space) {
 
 }  // namespace
 
-bool ShadowCache::touch(u64 line) {
+bool ShadowCache::use(u64 line) {
     if (nodes_[0].older != 0 && nodes_[nodes_[0].older].line == line) return true;
     const auto found = positions_.find(line);
     const bool hit = found != positions_.end();
@@ -41,13 +41,13 @@ CacheModel::CacheModel(const CacheGeometry& geometry)
       ways_(size_t{geometry.sets} * geometry.ways),
       shadow_(ways_.size()) {}
 
-void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, Touch& touch) {
+void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, AccessOutcome& outcome) {
     if (geometry_.perfect) return;
     while (bytes.size != 0) {
         const u64 number = bytes.start.value >> line_bits_;
         const u64 first = low_bits(bytes.start.value, line_bits_);
         const u64 size = std::min<u64>(bytes.size, geometry_.line_size - first);
-        Way& way = find_or_fill(tagged(number, address_space), set_of(number), timed, touch);
+        Way& way = find_or_fill(tagged(number, address_space), set_of(number), timed, outcome);
         way.last_use = ++clock_;
         const u64 pieces = ((first + size - 1) >> piece_bits_) - (first >> piece_bits_) + 1;
         way.used |= low_bits(~u64{0}, static_cast<unsigned>(pieces)) << (first >> piece_bits_);
@@ -76,24 +76,25 @@ inline std::span<CacheModel::Way> CacheModel::set_of(u64 number) {
     return {ways_.data() + set * geometry_.ways, geometry_.ways};
 }
 
-CacheModel::Way& CacheModel::find_or_fill(u64 line, std::span<Way> ways, bool timed, Touch& touch) {
-    const bool shadow_hit = shadow_.touch(line);
+CacheModel::Way& CacheModel::find_or_fill(u64 line, std::span<Way> ways, bool timed,
+                                          AccessOutcome& outcome) {
+    const bool shadow_hit = shadow_.use(line);
     if (const auto hit = std::ranges::find(ways, line, &Way::line); hit != ways.end()) return *hit;
 
     Way& victim = *std::ranges::min_element(ways, {}, &Way::last_use);
-    if (victim.last_use != 0) history_of(victim.line) = touch.object + 1;
+    if (victim.last_use != 0) history_of(victim.line) = outcome.object + 1;
     u32& history = history_of(line);
-    if (touch.fill == Fill::none) {
-        touch.fill = history == 0             ? Fill::compulsory
-                     : (history & taken) != 0 ? Fill::coherence
-                     : shadow_hit             ? Fill::conflict
-                                              : Fill::capacity;
-        touch.evicted_by = (history & ~taken) - 1;
-        touch.evicted = victim.object;
+    if (outcome.fill == Fill::none) {
+        outcome.fill = history == 0             ? Fill::compulsory
+                       : (history & taken) != 0 ? Fill::coherence
+                       : shadow_hit             ? Fill::conflict
+                                                : Fill::capacity;
+        outcome.evicted_by = (history & ~taken) - 1;
+        outcome.evicted = victim.object;
     }
-    history = touch.object + 1;
+    history = outcome.object + 1;
     count_use(victim);
-    return victim = {.line = line, .object = touch.object, .timed = timed};
+    return victim = {.line = line, .object = outcome.object, .timed = timed};
 }
 
 u32& CacheModel::history_of(u64 line) {
@@ -132,12 +133,13 @@ CoherentCaches::CoherentCaches(const CacheGeometry& geometry, std::span<const Th
                 thread.sharers.push_back(other.cache);
 }
 
-void CoherentCaches::access(const StaticOp& op, Address address, bool timed, Touch& touch) {
+void CoherentCaches::access(const StaticOp& op, Address address, bool timed,
+                            AccessOutcome& outcome) {
     const Thread& thread = threads_[op.thread];
-    caches_[thread.cache].access(thread.address_space, {address, op.access_size}, timed, touch);
+    caches_[thread.cache].access(thread.address_space, {address, op.access_size}, timed, outcome);
     if (op.access == Access::load) return;
     for (const u32 other : thread.sharers)
-        caches_[other].invalidate(thread.address_space, {address, op.access_size}, touch.object);
+        caches_[other].invalidate(thread.address_space, {address, op.access_size}, outcome.object);
 }
 
 std::vector<CacheModel::Use> CoherentCaches::finish() {

@@ -18,7 +18,7 @@ public:
     explicit ShadowCache(size_t lines) : capacity_(lines) {}
 
     /// Returns whether the line was there.
-    bool touch(u64 line);
+    bool use(u64 line);
 
 private:
     struct Node {
@@ -43,9 +43,9 @@ public:
 
     explicit CacheModel(const CacheGeometry& geometry);
 
-    /// Sets the fill and the evictions of `touch`, whose object is set. An access across two lines
-    /// counts as one fill at most. A warm-up access is not `timed`.
-    void access(u32 address_space, AddressRange bytes, bool timed, Touch& touch);
+    /// Sets the fill and the evictions of `outcome`, whose object is set. An access across two
+    /// lines counts as one fill at most. A warm-up access is not `timed`.
+    void access(u32 address_space, AddressRange bytes, bool timed, AccessOutcome& outcome);
 
     /// Another core writes these bytes, and so takes their lines.
     void invalidate(u32 address_space, AddressRange bytes, ObjectId writer);
@@ -68,7 +68,7 @@ private:
     static constexpr u32 taken = 1U << 31;
 
     [[nodiscard]] std::span<Way> set_of(u64 number);
-    Way& find_or_fill(u64 line, std::span<Way> ways, bool timed, Touch& touch);
+    Way& find_or_fill(u64 line, std::span<Way> ways, bool timed, AccessOutcome& outcome);
     u32& history_of(u64 line);
     void count_use(const Way& way);
 
@@ -87,7 +87,7 @@ class CoherentCaches {
 public:
     CoherentCaches(const CacheGeometry& geometry, std::span<const ThreadInfo> threads);
 
-    void access(const StaticOp& op, Address address, bool timed, Touch& touch);
+    void access(const StaticOp& op, Address address, bool timed, AccessOutcome& outcome);
     /// By object, over all cores.
     std::vector<CacheModel::Use> finish();
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/window.h"
+#include "analysis/step.h"
 #include "index/checkpoints.h"
 #include "index/index_writer.h"
 #include "index/metadata.h"

@@ -29,7 +29,7 @@ public:
           info_(std::move(info)),
           writer_(writer),
           catalog_(ops_, programs),
-          objects_(records, info_.threads, programs, origin.allocators, catalog_, window_),
+          objects_(records, info_.threads, programs, origin.allocators, catalog_, recent_),
           totals_(ops_) {
         const TraceInfo& trace = records.trace();
         if (info_.machine.l1d) cache_.emplace(*info_.machine.l1d, trace.threads);
@@ -41,11 +41,11 @@ public:
         for (const ThreadInfo& thread : trace.threads) {
             const Cycle first_cycle = std::max(thread.first_cycle, trace.first_cycle);
             threads_.push_back(
-                std::make_unique<Thread>(Thread{{window_, first_cycle}, StallRule(window_)}));
+                std::make_unique<Thread>(Thread{{recent_, first_cycle}, StallRule(recent_)}));
             if (!info_.machine.core) continue;
             retimers_.push_back(
                 std::make_unique<Retimer>(info_.machine, first_cycle, !trace.needs_decoding));
-            splitters_.emplace_back(later_window_, info_.machine, !trace.needs_decoding);
+            splitters_.emplace_back(later_recent_, info_.machine, !trace.needs_decoding);
         }
     }
 
@@ -101,8 +101,8 @@ private:
 
     static Step step_at(Carrier& it, size_t at) {
         Block& block = it.block;
-        return {block.first + at, *it.ops[at],       block.records[at],  block.stages[at],
-                block.values[at], block.touches[at], block.transfers[at]};
+        return {block.first + at, *it.ops[at],        block.records[at],  block.stages[at],
+                block.values[at], block.outcomes[at], block.transfers[at]};
     }
 
     void decode(size_t number) {
@@ -110,7 +110,7 @@ private:
         Block& block = it.block;
         records_.read(number, Block::with_stages | Block::with_values, block);
         block.charges.assign(block.size(), {});
-        block.touches.assign(block.size(), {});
+        block.outcomes.assign(block.size(), {});
         block.transfers.assign(block.size(), {});
         it.ops.resize(block.size());
         for (size_t at = 0; at < block.size(); ++at) it.ops[at] = &ops_[block.records[at].op];
@@ -122,7 +122,7 @@ private:
     }
 
     void follow(size_t number) {
-        window_.move_to(block_or_none(number - 1), block_or_none(number));
+        recent_.move_to(block_or_none(number - 1), block_or_none(number));
         if (number < count_) {
             Carrier& it = carrier(number);
             for (size_t at = 0; at < it.ops.size(); ++at) follow(it, at);
@@ -142,9 +142,9 @@ private:
         // Onikiri runs atomics outside its caches.
         const bool bypasses = op.access == Access::atomic && !records_.trace().needs_decoding;
         if (cache_ && record.is(Record::has_address) && !bypasses)
-            cache_->access(op, record.address, timed, step.touch);
+            cache_->access(op, record.address, timed, step.outcome);
         if (!timed) return;
-        step.touch.missed = info_.tells.misses && info_.machine.missed(op, record);
+        step.outcome.missed = info_.tells.misses && info_.machine.missed(op, record);
         Thread& thread = *threads_[op.thread];
         const Gap gap = thread.accounting.charge(step);
         if (retimers_.empty()) return thread.rule.take(step, gap);
@@ -167,7 +167,7 @@ private:
     }
 
     void split_stalls(size_t number) {
-        later_window_.move_to(block_or_none(number - 1), block_or_none(number));
+        later_recent_.move_to(block_or_none(number - 1), block_or_none(number));
         for (size_t thread = 0; thread < splitters_.size(); ++thread) {
             if (number < count_) splitters_[thread].take(carrier(number).retimed[thread]);
             splitters_[thread].settle_before({number * records_per_block});
@@ -178,7 +178,7 @@ private:
         Carrier& it = carrier(number);
         const Block& block = it.block;
         for (size_t at = 0; at < block.size(); ++at)
-            totals_.add(block.records[at], block.charges[at], block.touches[at]);
+            totals_.add(block.records[at], block.charges[at], block.outcomes[at]);
         it.charges = encode_charges(block, ops_, columns_);
         it.filter = summarise_block(block, ops_);
     }
@@ -226,8 +226,8 @@ private:
 
     std::array<Carrier, last_step + 1> carriers_;
     Block none_;
-    Window window_;
-    Window later_window_;
+    RecentBlocks recent_;
+    RecentBlocks later_recent_;
     CatalogBuilder catalog_;
     ObjectFinder objects_;
     std::optional<CoherentCaches> cache_;

@@ -6,8 +6,8 @@
 
 namespace cycleprof {
 
-inline constexpr std::array kind_names{"global",    "heap",   "stack",   "frame",
-                                       "allocator", "region", "unknown", "range"};
+inline constexpr std::array kind_names{"global", "heap",    "stack",        "frame", "allocator",
+                                       "region", "unknown", "thread_local", "range"};
 inline constexpr std::array fill_names{"", "compulsory", "capacity", "conflict", "coherence"};
 inline constexpr std::array access_names{"", "load", "store", "atomic"};
 inline constexpr std::array cause_names{"memory",    "branch",      "frontend", "dependency",

@@ -9,7 +9,7 @@
 #include "query/summary.h"
 #include "query/sums.h"
 #include "query/top.h"
-#include "query/views/portraits.h"
+#include "query/views/object_reports.h"
 #include "query/views/stacks.h"
 
 namespace cycleprof {
@@ -91,7 +91,7 @@ std::string map_json(const AccessMap& map) {
 std::string objects_json(Selection& selection, size_t most) {
     std::vector<std::string> texts;
     if (!selection.index().analysis().tells.addresses) return array_of(texts);
-    for (const Portrait& it : portray_objects(selection, most))
+    for (const ObjectReport& it : report_objects(selection, most))
         texts.push_back(fmt::format(R"({{"report":{},"map":{},"close_up":{}}})",
                                     to_json(it.report, selection.index()), map_json(it.map),
                                     it.close_up ? map_json(*it.close_up) : "null"));
@@ -105,7 +105,7 @@ std::string functions_json(Selection& selection, const Stacks& stacks, size_t mo
     for (const TreeRow& row : stacks.rows)
         if (row.routine < weights.size())
             weights[row.routine] += row.inclusive.ticks() + 4 * row.self.ticks();
-    const std::span<const Cost> costs = selection.totals().ops;
+    const CostTable& costs = selection.totals().ops;
     for (OpId op = 0; op < costs.size(); ++op)
         if (const u32 function = index.op_origins()[op].function; function != no_id)
             weights[index.functions()[function].routine] += costs[op].ticks();

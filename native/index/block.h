@@ -28,7 +28,7 @@ struct Block {
     std::vector<Stages> stages;
     std::vector<Values> values;
     std::vector<Charge> charges;
-    std::vector<Touch> touches;  ///< These two come with `charges`.
+    std::vector<AccessOutcome> outcomes;  ///< These two come with `charges`.
     std::vector<Transfer> transfers;
 
     [[nodiscard]] size_t size() const { return records.size(); }

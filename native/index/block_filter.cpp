@@ -93,7 +93,7 @@ std::string summarise_block(const Block& block, std::span<const StaticOp> ops) {
         const Record& record = block.records[at];
         op_runs.add(record.op, record.op);
         if (ops[record.op].access == Access::none) continue;
-        object_runs.add(block.touches[at].object, block.touches[at].object);
+        object_runs.add(block.outcomes[at].object, block.outcomes[at].object);
         const u64 first = record.address.value;
         const u64 last = std::max(first, first + ops[record.op].access_size - 1);
         address_runs.add(first & ~within_line, last | within_line);

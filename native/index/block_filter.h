@@ -41,7 +41,7 @@ struct BlockFilter {
     [[nodiscard]] bool admits(std::string_view summary) const;
 };
 
-/// Summarises a block with its touches, for `BlockFilter::admits`.
+/// Summarises a block with its outcomes, for `BlockFilter::admits`.
 std::string summarise_block(const Block& block, std::span<const StaticOp> ops);
 
 }  // namespace cycleprof

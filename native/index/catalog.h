@@ -67,7 +67,8 @@ enum class ObjectKind : u32 {
     allocator,  ///< The allocator's own accesses to the heap.
     region,     ///< A section, or the stack or heap where no object is known.
     unknown,
-    range,  ///< Named by the user; never stored.
+    per_thread,  ///< A thread-local variable, with the copies of all threads.
+    range,       ///< Named by the user; never stored.
 };
 
 struct Object {

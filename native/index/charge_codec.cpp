@@ -19,7 +19,7 @@ enum ChargeColumn : u8 {
     present_column,  // A bit for each cause that has cycles, then one for `caused`.
     cycles_column,
     culprit_column,
-    outcome_column,
+    fill_column,
     object_column,
     base_column,
     eviction_column,
@@ -122,18 +122,19 @@ size_t decode_links(PackedColumns& columns, std::span<u16> links) {
     return count;
 }
 
-void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count, Sheet& sheet) {
-    const size_t count = decode_links(columns, sheet.charge_links);
+void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count,
+                   RecordBatch& batch) {
+    const size_t count = decode_links(columns, batch.charge_links);
     ColumnReader shares = columns.open(share_column);
     ColumnReader presents = columns.open(present_column);
     ColumnReader cycles = columns.open(cycles_column);
     ColumnReader culprits = columns.open(culprit_column);
-    if (sheet.charges.size() < count) sheet.charges.resize(count);
-    for (size_t at = 0; at < even_shares.size(); ++at) sheet.charges[at] = {even_shares[at]};
+    if (batch.charges.size() < count) batch.charges.resize(count);
+    for (size_t at = 0; at < even_shares.size(); ++at) batch.charges[at] = {even_shares[at]};
     for (size_t at = even_shares.size(); at < count; ++at) {
         const u32 share = shares.get_u32();
         const u32 present = presents.get_u32();
-        Charge& charge = sheet.charges[at];
+        Charge& charge = batch.charges[at];
         charge = {};
         charge.share = share < even_shares.size() ? even_shares[share]
                                                   : share - static_cast<u32>(even_shares.size());
@@ -152,42 +153,42 @@ void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count,
     }
 }
 
-void decode_touches(PackedColumns& columns, std::span<const StaticOp> ops, size_t object_count,
-                    std::span<const Record> records, Sheet& sheet) {
+void decode_outcomes(PackedColumns& columns, std::span<const StaticOp> ops, size_t object_count,
+                     std::span<const Record> records, RecordBatch& batch) {
     Positions::Storage storage;
     Positions accesses(storage);
 #pragma GCC unroll 4
     for (size_t at = 0; at < records.size(); ++at)
         accesses.add_if(ops[records[at].op].access != Access::none, at);
-    ColumnReader outcomes = columns.open(outcome_column);
+    ColumnReader results = columns.open(fill_column);
     ColumnReader objects = columns.open(object_column);
     ColumnReader bases = columns.open(base_column);
     ColumnReader evictions = columns.open(eviction_column);
     LastOfOp last_base;
-    if (sheet.touches.size() <= accesses.size()) sheet.touches.resize(accesses.size() + 1);
-    sheet.accesses.assign(accesses.begin(), accesses.end());
-    std::array<u32, strip_size> outcome;
+    if (batch.outcomes.size() <= accesses.size()) batch.outcomes.resize(accesses.size() + 1);
+    batch.accesses.assign(accesses.begin(), accesses.end());
+    std::array<u32, strip_size> result;
     std::array<u32, strip_size> object;
     std::array<i64, strip_size> base_step;
     for (size_t first = 0; first < accesses.size(); first += strip_size) {
         const size_t size = std::min(strip_size, accesses.size() - first);
-        outcomes.get_all(std::span(outcome).first(size));
+        results.get_all(std::span(result).first(size));
         objects.get_all(std::span(object).first(size));
         bases.get_differences(std::span(base_step).first(size));
-        Touch* const touches = &sheet.touches[first + 1];
+        AccessOutcome* const outcomes = &batch.outcomes[first + 1];
         for (size_t nth = 0; nth < size; ++nth) {
             const size_t at = accesses.begin()[first + nth];
-            if (outcome[nth] >> 1 >= fill_kind_count || object[nth] - 1 >= object_count)
+            if (result[nth] >> 1 >= fill_kind_count || object[nth] - 1 >= object_count)
                 fail_on_bad_column();
             const u64 base = last_base[records[at].op] += static_cast<u64>(base_step[nth]);
-            sheet.touch_links[at] = static_cast<u16>(first + nth + 1);
-            touches[nth] = {.offset = records[at].address.value - base,
-                            .object = object[nth] - 1,
-                            .fill = static_cast<Fill>(outcome[nth] >> 1),
-                            .missed = (outcome[nth] & 1) != 0};
-            if (touches[nth].fill == Fill::none) continue;
-            touches[nth].evicted = evictions.get_id(object_count);
-            touches[nth].evicted_by = evictions.get_id(object_count);
+            batch.outcome_links[at] = static_cast<u16>(first + nth + 1);
+            outcomes[nth] = {.offset = records[at].address.value - base,
+                             .object = object[nth] - 1,
+                             .fill = static_cast<Fill>(result[nth] >> 1),
+                             .missed = (result[nth] & 1) != 0};
+            if (outcomes[nth].fill == Fill::none) continue;
+            outcomes[nth].evicted = evictions.get_id(object_count);
+            outcomes[nth].evicted_by = evictions.get_id(object_count);
         }
     }
 }
@@ -202,15 +203,15 @@ void decode_transfers(ColumnReader column, std::span<Transfer> transfers) {
 }
 
 void decode_derived(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
-                    std::span<const Record> records, Sheet& sheet) {
+                    std::span<const Record> records, RecordBatch& batch) {
     PackedColumns columns(bytes);
-    sheet.charge_links.resize(records.size());
-    sheet.touch_links.assign(records.size(), 0);
-    sheet.transfers.resize(records.size());
-    std::memset(static_cast<void*>(sheet.transfers.data()), 0, records.size() * sizeof(Transfer));
-    decode_stalls(columns, ops.size(), object_count, sheet);
-    decode_touches(columns, ops, object_count, records, sheet);
-    decode_transfers(columns.open(transfer_column), sheet.transfers);
+    batch.charge_links.resize(records.size());
+    batch.outcome_links.assign(records.size(), 0);
+    batch.transfers.resize(records.size());
+    std::memset(static_cast<void*>(batch.transfers.data()), 0, records.size() * sizeof(Transfer));
+    decode_stalls(columns, ops.size(), object_count, batch);
+    decode_outcomes(columns, ops, object_count, records, batch);
+    decode_transfers(columns.open(transfer_column), batch.transfers);
 }
 
 }  // namespace
@@ -222,35 +223,35 @@ std::string encode_charges(const Block& block, std::span<const StaticOp> ops, Co
     for (size_t at = 0; at < block.size(); ++at) {
         const Record& record = block.records[at];
         if (ops[record.op].access == Access::none) continue;
-        const Touch& touch = block.touches[at];
-        const u64 base = record.address.value - touch.offset;
-        columns[outcome_column].put(static_cast<u64>(touch.fill) << 1 | (touch.missed ? 1 : 0));
-        columns[object_column].put_id(touch.object);
+        const AccessOutcome& outcome = block.outcomes[at];
+        const u64 base = record.address.value - outcome.offset;
+        columns[fill_column].put(static_cast<u64>(outcome.fill) << 1 | (outcome.missed ? 1 : 0));
+        columns[object_column].put_id(outcome.object);
         columns[base_column].put_difference(base, last_base[record.op]);
         last_base[record.op] = base;
-        if (touch.fill == Fill::none) continue;
-        columns[eviction_column].put_id(touch.evicted);
-        columns[eviction_column].put_id(touch.evicted_by);
+        if (outcome.fill == Fill::none) continue;
+        columns[eviction_column].put_id(outcome.evicted);
+        columns[eviction_column].put_id(outcome.evicted_by);
     }
     return columns.pack();
 }
 
 void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
                     Block& block) {
-    Sheet sheet;
-    decode_derived(bytes, ops, object_count, block.records, sheet);
+    RecordBatch batch;
+    decode_derived(bytes, ops, object_count, block.records, batch);
     block.charges.resize(block.size());
-    block.touches.resize(block.size());
-    block.transfers = std::move(sheet.transfers);
+    block.outcomes.resize(block.size());
+    block.transfers = std::move(batch.transfers);
     for (size_t at = 0; at < block.size(); ++at) {
-        block.charges[at] = sheet.charge(at);
-        block.touches[at] = sheet.touch(at);
+        block.charges[at] = batch.charge(at);
+        block.outcomes[at] = batch.outcome(at);
     }
 }
 
 void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
-                    Sheet& sheet) {
-    decode_derived(bytes, ops, object_count, sheet.records, sheet);
+                    RecordBatch& batch) {
+    decode_derived(bytes, ops, object_count, batch.records, batch);
 }
 
 }  // namespace cycleprof

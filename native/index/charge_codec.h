@@ -4,17 +4,17 @@
 #include <string>
 
 #include "index/columns.h"
-#include "index/sheet.h"
+#include "index/record_batch.h"
 
 namespace cycleprof {
 
-/// Encodes the charges, touches and transfers of `block`. `columns` is scratch space.
+/// Encodes the charges, outcomes and transfers of `block`. `columns` is scratch space.
 std::string encode_charges(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns);
 
-/// Fills the charges, touches and transfers of a block whose records are decoded.
+/// Fills the charges, outcomes and transfers of a block whose records are decoded.
 void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
                     Block& block);
 void decode_charges(std::string_view bytes, std::span<const StaticOp> ops, size_t object_count,
-                    Sheet& sheet);
+                    RecordBatch& batch);
 
 }  // namespace cycleprof

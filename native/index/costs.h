@@ -37,6 +37,7 @@ struct Charge {
     /// For its `branch` cycles, less `own_redirect`: those after its own mispredict.
     OpId blamed_branch = no_id;
     u32 own_redirect = 0;
+    u32 weight = 1;  ///< Of its window: how many times the record counts in a total.
 
     [[nodiscard]] u64 ticks() const { return share + u64{stall} * ticks_per_cycle; }
 
@@ -47,7 +48,7 @@ enum class Fill : u8 { none, compulsory, capacity, conflict, coherence };
 inline constexpr size_t fill_kind_count = 5;
 
 /// What one access met in memory.
-struct Touch {
+struct AccessOutcome {
     u64 offset = 0;  ///< In its object; for the heap, in its block.
     ObjectId object = no_id;
     ObjectId evicted = no_id;     ///< The object whose line its fill threw out.
@@ -55,7 +56,7 @@ struct Touch {
     Fill fill = Fill::none;
     bool missed = false;
 
-    friend bool operator==(const Touch&, const Touch&) = default;
+    friend bool operator==(const AccessOutcome&, const AccessOutcome&) = default;
 };
 
 struct AccessCost {
@@ -66,13 +67,14 @@ struct AccessCost {
     u64 stall_cycles = 0;                      ///< Blamed on these loads.
     std::array<u64, fill_kind_count> fills{};  ///< By `Fill`; nothing counts under `none`.
 
-    void add(Access access, const Touch& touch, u32 caused) {
-        loads += access == Access::load ? 1 : 0;
-        stores += access == Access::store ? 1 : 0;
-        atomics += access == Access::atomic ? 1 : 0;
-        load_misses += touch.missed ? 1 : 0;
-        stall_cycles += caused;
-        fills[static_cast<size_t>(touch.fill)] += touch.fill == Fill::none ? 0 : 1;
+    void add(Access access, const AccessOutcome& outcome, const Charge& charge) {
+        const u64 weight = charge.weight;
+        loads += access == Access::load ? weight : 0;
+        stores += access == Access::store ? weight : 0;
+        atomics += access == Access::atomic ? weight : 0;
+        load_misses += outcome.missed ? weight : 0;
+        stall_cycles += charge.caused * weight;
+        fills[static_cast<size_t>(outcome.fill)] += outcome.fill == Fill::none ? 0 : weight;
     }
     AccessCost& operator+=(const AccessCost& other);
     [[nodiscard]] u64 accesses() const { return loads + stores + atomics; }
@@ -96,6 +98,23 @@ struct Cost {
     }
     [[nodiscard]] u64 ticks() const { return base_ticks + stall * ticks_per_cycle; }
 };
+
+/// Adds one timed record to a cost.
+inline void add_record(Cost& cost, const StaticOp& op, const Record& record, const Charge& charge,
+                       const AccessOutcome& outcome) {
+    const u64 weight = charge.weight;
+    cost.base_ticks += charge.share * weight;
+    cost.caused += charge.caused * weight;
+    cost.micro_ops += weight;
+    cost.instructions += op.micro_op == 0 ? weight : 0;
+    cost.mispredicts += record.is(Record::mispredicted) ? weight : 0;
+    cost.flops += op.flops * weight;
+    if (op.access != Access::none) cost.access.add(op.access, outcome, charge);
+    if (charge.stall == 0) return;
+    cost.stall += charge.stall * weight;
+    for (size_t cause = 0; cause < cause_count; ++cause)
+        cost.causes.cycles[cause] += charge.causes.cycles[cause] * weight;
+}
 
 /// One op's accesses to one object.
 struct AccessTotal {

@@ -94,12 +94,12 @@ void Index::read(size_t number, unsigned parts, Block& block) const {
         decode_charges(records_->file().read(charges_[number]), ops(), objects_.size(), block);
 }
 
-void Index::read(size_t number, Sheet& sheet) const {
-    Block block{.records = std::move(sheet.records)};
+void Index::read(size_t number, RecordBatch& batch) const {
+    Block block{.records = std::move(batch.records)};
     records_->read(number, 0, block);
-    sheet.first = block.first;
-    sheet.records = std::move(block.records);
-    decode_charges(records_->file().read(charges_[number]), ops(), objects_.size(), sheet);
+    batch.first = block.first;
+    batch.records = std::move(block.records);
+    decode_charges(records_->file().read(charges_[number]), ops(), objects_.size(), batch);
 }
 
 std::vector<HeapEvent> Index::heap_events(size_t block) const {

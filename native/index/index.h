@@ -6,8 +6,8 @@
 #include "index/block_filter.h"
 #include "index/checkpoints.h"
 #include "index/heap_events.h"
+#include "index/record_batch.h"
 #include "index/records.h"
-#include "index/sheet.h"
 #include "index/totals.h"
 
 namespace cycleprof {
@@ -37,7 +37,7 @@ public:
 
     [[nodiscard]] bool may_hold(size_t block, const BlockFilter& filter) const;
     void read(size_t number, unsigned parts, Block& block) const;
-    void read(size_t number, Sheet& sheet) const;
+    void read(size_t number, RecordBatch& batch) const;
 
     [[nodiscard]] std::vector<HeapEvent> heap_events(size_t block) const;
 

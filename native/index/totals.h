@@ -8,40 +8,26 @@
 
 namespace cycleprof {
 
+using CostTable = std::span<const Cost>;
+
 /// Costs summed by op. The index has them ready-made for the whole run.
 struct Totals {
-    std::span<const Cost> ops;
+    CostTable ops;
     std::span<const AccessTotal> accesses;
     std::span<const Blame> blames;
 };
-
-/// Adds one timed record to a cost.
-inline void add_record(Cost& cost, const StaticOp& op, const Record& record, const Charge& charge,
-                       const Touch& touch) {
-    cost.base_ticks += charge.share;
-    cost.caused += charge.caused;
-    ++cost.micro_ops;
-    cost.instructions += op.micro_op == 0 ? 1 : 0;
-    cost.mispredicts += record.is(Record::mispredicted) ? 1 : 0;
-    cost.flops += op.flops;
-    if (op.access != Access::none) cost.access.add(op.access, touch, charge.caused);
-    if (charge.stall == 0) return;
-    cost.stall += charge.stall;
-    for (size_t cause = 0; cause < cause_count; ++cause)
-        cost.causes.cycles[cause] += charge.causes.cycles[cause];
-}
 
 /// Sums records into `Totals`, for the index or for a part of the run.
 class TotalsBuilder {
 public:
     explicit TotalsBuilder(std::span<const StaticOp> ops);
 
-    void add(const Record& record, const Charge& charge, const Touch& touch) {
+    void add(const Record& record, const Charge& charge, const AccessOutcome& outcome) {
         if (record.is(Record::warm_up)) return;
         const StaticOp& op = ops_[record.op];
-        add_record(costs_[record.op], op, record, charge, touch);
+        add_record(costs_[record.op], op, record, charge, outcome);
         if (op.access != Access::none)
-            access_cost(record.op, touch.object).add(op.access, touch, charge.caused);
+            access_cost(record.op, outcome.object).add(op.access, outcome, charge);
         if ((charge.causes[Cause::memory] | charge.causes[Cause::branch]) != 0)
             add_blames(record.op, charge);
     }

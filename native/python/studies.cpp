@@ -124,7 +124,7 @@ void bind_studies(py::module_& module, py::class_<Session>& session) {
         .def("whatif",
              query<const std::vector<Target>&, Ops, Ops>(
                  [](Selection& it, const std::vector<Target>& object, Ops hitting, Ops predicted) {
-                     return imagine(it, {object, hitting, predicted});
+                     return what_if(it, {object, hitting, predicted});
                  }))
         .def("why", query<std::array<double, 4>>([](Selection& it, std::array<double, 4> shares) {
                  return search_for_bottlenecks(it, {shares[0], shares[1], shares[2], shares[3]});

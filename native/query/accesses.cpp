@@ -18,13 +18,13 @@ void list_accesses(Selection& selection, const Target* only,
     std::map<ObjectId, ObjectName> names;
     selection.scan([&](const Event& event) {
         if (event.op.access == Access::none ||
-            (selection.options().misses_only && !event.touch.missed) ||
+            (selection.options().misses_only && !event.outcome.missed) ||
             (matcher && matcher->part_of(event).first.size == 0))
             return;
-        const auto [name, added] = names.try_emplace(event.touch.object);
-        if (added) name->second = profile.name_of(event.touch.object);
+        const auto [name, added] = names.try_emplace(event.outcome.object);
+        if (added) name->second = profile.name_of(event.outcome.object);
         AccessRow row{describe_moment(profile, moment_of(event)), name->second};
-        if (has_offsets(row.object.kind)) row.offset = event.touch.offset;
+        if (has_offsets(row.object.kind)) row.offset = event.outcome.offset;
         take(row);
     });
 }

@@ -20,8 +20,8 @@ public:
         overlapped_.clear();
         find(root_, offsets.start.value, offsets.size);
         for (const size_t group : overlapped_)
-            groups_[group].cost.add(event.op.access, event.touch, event.charge.caused);
-        if (overlapped_.empty()) padding_.add(event.op.access, event.touch, event.charge.caused);
+            groups_[group].cost.add(event.op.access, event.outcome, event.charge);
+        if (overlapped_.empty()) padding_.add(event.op.access, event.outcome, event.charge);
     }
 
     [[nodiscard]] std::vector<Group> groups() const override {

@@ -38,8 +38,8 @@ public:
         const u64 last =
             first % size + offsets.size <= size ? slice : (first + offsets.size - 1) / size;
         for (; slice <= last; ++slice)
-            costs_[shape_.wrap == 0 ? slice : slice % shape_.wrap].add(event.op.access, event.touch,
-                                                                       event.charge.caused);
+            costs_[shape_.wrap == 0 ? slice : slice % shape_.wrap].add(event.op.access,
+                                                                       event.outcome, event.charge);
     }
 
     [[nodiscard]] std::vector<Group> groups() const override {

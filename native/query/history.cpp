@@ -13,8 +13,8 @@ HistoryEntry::Memory describe_access(const Profile& profile, const StaticOp& op,
                                      const Moment& moment) {
     HistoryEntry::Memory memory{.kind = op.access,
                                 .size = op.access_size,
-                                .element = profile.element_at(moment.touch),
-                                .fill = moment.touch.fill};
+                                .element = profile.element_at(moment.outcome),
+                                .fill = moment.outcome.fill};
     if (moment.record.is(Record::has_address)) memory.address = moment.record.address;
     const Machine& machine = profile.index().machine();
     if (moment.record.is(Record::has_latency))
@@ -22,7 +22,7 @@ HistoryEntry::Memory describe_access(const Profile& profile, const StaticOp& op,
     if (!profile.index().analysis().tells.misses) return memory;
     if (std::string level = machine.served_by(op, moment.record); !level.empty()) {
         memory.served_by = std::move(level);
-        memory.missed = moment.touch.missed || moment.record.supplier > Supplier::l1;
+        memory.missed = moment.outcome.missed || moment.record.supplier > Supplier::l1;
     }
     return memory;
 }
@@ -60,7 +60,7 @@ void HistoryOutline::add(const Moment& moment) {
     Segment& segment = segment_of(moment.index);
     ++segment.moments;
     if (!worst_ || moment.weight() > worst_->weight()) worst_ = moment;
-    if (!moment.touch.missed) return;
+    if (!moment.outcome.missed) return;
     ++segment.misses;
     if (!worst_miss_ || moment.weight() > worst_miss_->weight()) worst_miss_ = moment;
 }
@@ -85,7 +85,7 @@ std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline, bool 
     worst_ = options.misses_only ? outline.worst_miss_ : outline.worst_;
     if (worst_) {
         require_id(index, worst_->record.op, index.ops().size());
-        require_id(index, worst_->touch.object, index.objects().size(),
+        require_id(index, worst_->outcome.object, index.objects().size(),
                    index.ops()[worst_->record.op].access == Access::none);
     }
     records_per_segment_ = outline.blocks_per_segment_ * records_per_block;
@@ -116,7 +116,7 @@ std::vector<size_t> HistoryGatherer::follow(const HistoryOutline& outline, bool 
 
 void HistoryGatherer::add(const Moment& moment) {
     const Options& options = selection_.options();
-    if (options.misses_only && !moment.touch.missed) return;
+    if (options.misses_only && !moment.outcome.missed) return;
     if (wanted_ && !std::ranges::binary_search(*wanted_, moment.index.value / records_per_segment_))
         return;
     ++count_;

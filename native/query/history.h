@@ -8,7 +8,7 @@ namespace cycleprof {
 /// A history entry before its names are looked up.
 struct Moment {
     Record record;
-    Touch touch;
+    AccessOutcome outcome;
     RecordIndex index;
     u64 stall = 0;
     u64 caused = 0;
@@ -19,13 +19,13 @@ struct Moment {
     template <typename Archive>
     void archive(Archive& members) {
         members(record.commit, record.address, record.op, record.latency, record.flags,
-                record.supplier, touch.offset, touch.object, touch.fill, touch.missed, index, stall,
-                caused, mispredicted);
+                record.supplier, outcome.offset, outcome.object, outcome.fill, outcome.missed,
+                index, stall, caused, mispredicted);
     }
 };
 
 inline Moment moment_of(const Event& access) {
-    return {access.record, access.touch, access.index, access.charge.stall, access.charge.caused};
+    return {access.record, access.outcome, access.index, access.charge.stall, access.charge.caused};
 }
 
 HistoryEntry describe_moment(const Profile& profile, const Moment& moment);

@@ -40,7 +40,7 @@ void ExecutionCutter::add(const Event& event, MomentSink& history) {
         }
         entry_.emplace();
         entry_->record = event.record;
-        entry_->touch = event.touch;
+        entry_->outcome = event.outcome;
         entry_->index = event.index;
         add_costs(*entry_, std::exchange(unassigned_, {}));
         entry_is_access_ = is_access;

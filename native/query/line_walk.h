@@ -50,7 +50,7 @@ public:
         ExecutionCutter& cutter = cutters_[cutter_of_op_[at]];
         cutter.add(event, history);
         timeline_.add(static_cast<u64>(event.record.commit - first_cycle_),
-                      event.record.op == cutter.anchor() ? 1 : 0, event.touch.missed,
+                      event.record.op == cutter.anchor() ? 1 : 0, event.outcome.missed,
                       event.charge.stall);
         if (event.op.access == Access::none) return;
         if (event.record.is(Record::has_address))

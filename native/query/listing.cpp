@@ -127,7 +127,7 @@ Listing list_source(Selection& selection, const SourceLine& line, ListExtent ext
                           [&](const SourceFile& it) { return index.text(it.full_path); }) -
         index.files().begin());
     std::map<u32, ExecutionCounter> counters;
-    const std::span<const Cost> costs = selection.totals().ops;
+    const CostTable& costs = selection.totals().ops;
     for (OpId op = 0; op < costs.size(); ++op) {
         std::set<u32> charged;  // A recursion may be inlined into itself.
         for (u32 id = index.op_origins()[op].place; id != no_id; id = index.places()[id].caller) {

@@ -37,9 +37,9 @@ public:
     HistoryEntry entry(RecordIndex index) {
         const Record& record = of(&Block::records, index);
         const Charge& charge = of(&Block::charges, index);
-        Touch touch = of(&Block::touches, index);
-        if (record.is(Record::has_address)) profile_.apply_user_ranges(record, touch);
-        return describe_moment(profile_, {record, touch, index, charge.stall, charge.caused,
+        AccessOutcome outcome = of(&Block::outcomes, index);
+        if (record.is(Record::has_address)) profile_.apply_user_ranges(record, outcome);
+        return describe_moment(profile_, {record, outcome, index, charge.stall, charge.caused,
                                           record.is(Record::mispredicted)});
     }
 
@@ -85,7 +85,7 @@ StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex
         if (is_on_line && op.micro_op == 0 && op.pc <= last_pc) break;
         if (is_on_line) {
             last_pc = op.pc;
-            totals.add(record, near.of(&Block::charges, at), near.of(&Block::touches, at));
+            totals.add(record, near.of(&Block::charges, at), near.of(&Block::outcomes, at));
             const bool is_notable = op.access != Access::none || record.is(Record::mispredicted);
             if (is_notable) report.entries.push_back(near.entry(at));
         }

@@ -34,11 +34,11 @@ void Profile::forget_range(const std::string& name) {
         fail("No range is named {}. prof-name alone lists the names.", name);
 }
 
-void Profile::apply_user_ranges(const Record& record, Touch& touch) const {
+void Profile::apply_user_ranges(const Record& record, AccessOutcome& outcome) const {
     for (size_t at = user_ranges_.size(); at-- > 0;) {
         if (!user_ranges_[at].range.contains(record.address)) continue;
-        touch.object = static_cast<ObjectId>(index_.objects().size() + at);
-        touch.offset = record.address - user_ranges_[at].range.start;
+        outcome.object = static_cast<ObjectId>(index_.objects().size() + at);
+        outcome.offset = record.address - user_ranges_[at].range.start;
         return;
     }
 }
@@ -65,15 +65,15 @@ const Layout* Profile::layout_of(ObjectId id) const {
     return &layouts_.emplace(id, std::move(layout)).first->second;
 }
 
-std::string Profile::element_at(const Touch& touch) const {
-    auto [name, kind, source] = name_of(touch.object);
-    if (kind == ObjectKind::stack) name = index_.text(index_.objects()[touch.object].variable);
+std::string Profile::element_at(const AccessOutcome& outcome) const {
+    auto [name, kind, source] = name_of(outcome.object);
+    if (kind == ObjectKind::stack) name = index_.text(index_.objects()[outcome.object].variable);
     if (kind == ObjectKind::allocator || kind == ObjectKind::region || kind == ObjectKind::unknown)
         return name;
-    const Layout* layout = layout_of(touch.object);
+    const Layout* layout = layout_of(outcome.object);
     if (layout == nullptr)
-        return touch.offset == 0 ? name : fmt::format("{}+{}", name, touch.offset);
-    const std::string path = layout->path_to(touch.offset);
+        return outcome.offset == 0 ? name : fmt::format("{}+{}", name, outcome.offset);
+    const std::string path = layout->path_to(outcome.offset);
     if (kind != ObjectKind::heap || layout->is_fortran) return name + path;
     if (path.empty()) return "*" + name;
     return path.starts_with('.') ? name + "->" + path.substr(1) : name + path;

@@ -42,14 +42,14 @@ public:
     void forget_range(const std::string& name);
     [[nodiscard]] const std::vector<UserRange>& user_ranges() const { return user_ranges_; }
     /// Moves an access into the user's range that holds it, if one does.
-    void apply_user_ranges(const Record& record, Touch& touch) const;
+    void apply_user_ranges(const Record& record, AccessOutcome& outcome) const;
     [[nodiscard]] bool is_user_range(ObjectId id) const { return id >= index_.objects().size(); }
 
     [[nodiscard]] ObjectName name_of(ObjectId id) const;
     /// Of a heap object, that of its largest block. Null if it has no known type.
     [[nodiscard]] const Layout* layout_of(ObjectId id) const;
     /// What an access touched, as the source would write it: "data[3][5]", "node->next".
-    [[nodiscard]] std::string element_at(const Touch& touch) const;
+    [[nodiscard]] std::string element_at(const AccessOutcome& outcome) const;
 
     [[nodiscard]] Source source_of_place(u32 place) const;
     /// The line that rankings charge `op` to: its innermost one outside system headers, if it has

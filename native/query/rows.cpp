@@ -1,5 +1,6 @@
 #include "query/rows.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <tuple>
 
@@ -124,6 +125,13 @@ std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& tota
     rows.reserve(by_pc.size());
     for (auto& [pc, row] : by_pc) rows.push_back(std::move(row));
     return rows;
+}
+
+std::string module_name_of(const Index& index, OpId op) {
+    const std::optional<u32> thread = foreign_thread(index, op);
+    if (!thread) return index.analysis().elf_name;
+    const std::string& other = index.analysis().threads[index.ops()[op].thread].other_program;
+    return other.empty() ? fmt::format("thread {}", *thread) : other;
 }
 
 std::optional<u32> foreign_thread(const Index& index, OpId op) {

@@ -52,4 +52,6 @@ std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& tota
 /// The trace's own number for the thread of an op whose program we do not have.
 std::optional<u32> foreign_thread(const Index& index, OpId op);
 
+std::string module_name_of(const Index& index, OpId op);
+
 }  // namespace cycleprof

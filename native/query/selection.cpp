@@ -59,12 +59,12 @@ std::vector<size_t> Selection::blocks() const {
     return numbers;
 }
 
-bool Selection::contains_all(const Sheet& sheet) const {
-    const BlockEntry& block = index().records().blocks()[sheet.first.value / records_per_block];
+bool Selection::contains_all(const RecordBatch& batch) const {
+    const BlockEntry& block = index().records().blocks()[batch.first.value / records_per_block];
     const auto is_timed = [](const Record& record) { return !record.is(Record::warm_up); };
     return records_ == nullptr && block.first_commit >= from_ && block.last_commit <= to_ &&
            (index().trace().warm_up_instructions == 0 ||
-            std::ranges::all_of(sheet.records, is_timed));
+            std::ranges::all_of(batch.records, is_timed));
 }
 
 void Selection::show_progress(size_t block) const {
@@ -73,17 +73,17 @@ void Selection::show_progress(size_t block) const {
 
 void Selection::read(size_t number, unsigned parts, Block& block) const {
     index().read(number, parts, block);
-    for (size_t at = 0; at < block.touches.size() && !profile_.user_ranges().empty(); ++at)
+    for (size_t at = 0; at < block.outcomes.size() && !profile_.user_ranges().empty(); ++at)
         if (block.records[at].is(Record::has_address))
-            profile_.apply_user_ranges(block.records[at], block.touches[at]);
+            profile_.apply_user_ranges(block.records[at], block.outcomes[at]);
 }
 
-void Selection::read(size_t number, Sheet& sheet) const {
-    index().read(number, sheet);
+void Selection::read(size_t number, RecordBatch& batch) const {
+    index().read(number, batch);
     if (profile_.user_ranges().empty()) return;
-    for (const size_t at : sheet.accesses)
-        if (sheet.records[at].is(Record::has_address))
-            profile_.apply_user_ranges(sheet.records[at], sheet.touches[sheet.touch_links[at]]);
+    for (const size_t at : batch.accesses)
+        if (batch.records[at].is(Record::has_address))
+            profile_.apply_user_ranges(batch.records[at], batch.outcomes[batch.outcome_links[at]]);
 }
 
 std::vector<size_t> Selection::passing(const std::vector<size_t>& numbers,
@@ -104,15 +104,15 @@ const Totals& Selection::totals() {
     if (records_ == nullptr && !has_ranges) add_whole_segments(*this, thread_, numbers, summed);
     struct Part {
         TotalsBuilder totals;
-        Sheet sheet;
+        RecordBatch batch;
     };
     std::array<std::unique_ptr<Part>, most_workers> parts;
     in_parallel(numbers.size(), [&](size_t worker, size_t task) {
         if (worker == 0) show_progress(numbers[task]);
         if (!parts[worker]) parts[worker] = std::make_unique<Part>(Part{TotalsBuilder(ops_), {}});
         Part& part = *parts[worker];
-        stream(numbers[task], part.sheet, [&](const Event& event) {
-            if (contains(event)) part.totals.add(event.record, event.charge, event.touch);
+        stream(numbers[task], part.batch, [&](const Event& event) {
+            if (contains(event)) part.totals.add(event.record, event.charge, event.outcome);
         });
     });
     for (const auto& part : parts)

@@ -28,7 +28,7 @@ struct Event {
     const StaticOp& op;
     const Record& record;
     const Charge& charge;
-    const Touch& touch;
+    const AccessOutcome& outcome;
 };
 
 /// The part of a run that a query is about: the records of some threads that commit in some cycles,
@@ -53,7 +53,7 @@ public:
     }
 
     /// Whether a block's records of the selected threads all are selected. It may say no wrongly.
-    [[nodiscard]] bool contains_all(const Sheet& sheet) const;
+    [[nodiscard]] bool contains_all(const RecordBatch& batch) const;
 
     /// Ready-made for the whole run; otherwise summed by a scan, once.
     const Totals& totals();
@@ -68,36 +68,36 @@ public:
     /// Call it from the thread that started the query.
     void show_progress(size_t block) const;
 
-    /// Calls `visit(event)` for a sheet's records from `begin` to before `end`, selected or not.
+    /// Calls `visit(event)` for a batch's records from `begin` to before `end`, selected or not.
     template <typename Visit>
-    void stream(const Sheet& sheet, size_t begin, size_t end, Visit visit) const {
-        const Record* const records = sheet.records.data();
-        const u16* const charge_links = sheet.charge_links.data();
-        const u16* const touch_links = sheet.touch_links.data();
-        const Charge* const charges = sheet.charges.data();
-        const Touch* const touches = sheet.touches.data();
+    void stream(const RecordBatch& batch, size_t begin, size_t end, Visit visit) const {
+        const Record* const records = batch.records.data();
+        const u16* const charge_links = batch.charge_links.data();
+        const u16* const outcome_links = batch.outcome_links.data();
+        const Charge* const charges = batch.charges.data();
+        const AccessOutcome* const outcomes = batch.outcomes.data();
         const StaticOp* const ops = ops_.data();
-        const RecordIndex first = sheet.first;
+        const RecordIndex first = batch.first;
         for (size_t at = begin; at < end; ++at) {
             visit(Event{first + at, ops[records[at].op], records[at], charges[charge_links[at]],
-                        touches[touch_links[at]]});
+                        outcomes[outcome_links[at]]});
         }
     }
 
-    /// The same for a whole block, which is decoded into `sheet`. Any thread may call it.
+    /// The same for a whole block, which is decoded into `batch`. Any thread may call it.
     template <typename Visit>
-    void stream(size_t block, Sheet& sheet, Visit visit) const {
-        read(block, sheet);
-        stream(sheet, 0, sheet.size(), visit);
+    void stream(size_t block, RecordBatch& batch, Visit visit) const {
+        read(block, batch);
+        stream(batch, 0, batch.size(), visit);
     }
 
     /// Calls `visit(event)` for each selected record, in order and on this thread.
     template <typename Visit>
     void scan(Visit visit) const {
-        Sheet sheet;
+        RecordBatch batch;
         for (const size_t block : blocks()) {
             show_progress(block);
-            stream(block, sheet, [&](const Event& event) {
+            stream(block, batch, [&](const Event& event) {
                 if (contains(event)) visit(event);
             });
         }
@@ -114,9 +114,9 @@ public:
             is_wanted[op] = 1;
             runs.push_back({op, op});
         }
-        const auto pick = [wanted = is_wanted.data()](const Sheet& sheet, Positions& picked) {
+        const auto pick = [wanted = is_wanted.data()](const RecordBatch& batch, Positions& picked) {
             size_t at = 0;
-            for (const Record& record : sheet.records) picked.add_if(wanted[record.op] != 0, at++);
+            for (const Record& record : batch.records) picked.add_if(wanted[record.op] != 0, at++);
         };
         sift(passing(numbers, {BlockFilter::ops, RunSet(std::move(runs))}), pick, visit);
     }
@@ -126,47 +126,47 @@ public:
     template <typename Wants, typename Visit>
     void scan_accesses(const std::vector<size_t>& numbers, const BlockFilter& filter, Wants wants,
                        Visit visit) const {
-        const auto pick = [&](const Sheet& sheet, Positions& picked) {
-            for (const size_t at : sheet.accesses)
+        const auto pick = [&](const RecordBatch& batch, Positions& picked) {
+            for (const size_t at : batch.accesses)
                 picked.add_if(
-                    sheet.records[at].is(Record::has_address) && wants(event_at(sheet, at)), at);
+                    batch.records[at].is(Record::has_address) && wants(event_at(batch, at)), at);
         };
         sift(passing(numbers, filter), pick, visit);
     }
 
     /// These decode a whole block, with the user's ranges applied. Any thread may call them.
     void read(size_t number, unsigned parts, Block& block) const;
-    void read(size_t number, Sheet& sheet) const;
+    void read(size_t number, RecordBatch& batch) const;
 
     [[nodiscard]] Event event_at(const Block& block, size_t at) const {
         const Record& record = block.records[at];
-        return {block.first + at, ops_[record.op], record, block.charges[at], block.touches[at]};
+        return {block.first + at, ops_[record.op], record, block.charges[at], block.outcomes[at]};
     }
 
-    [[nodiscard]] Event event_at(const Sheet& sheet, size_t at) const {
-        const Record& record = sheet.records[at];
-        return {sheet.first + at, ops_[record.op], record, sheet.charge(at), sheet.touch(at)};
+    [[nodiscard]] Event event_at(const RecordBatch& batch, size_t at) const {
+        const Record& record = batch.records[at];
+        return {batch.first + at, ops_[record.op], record, batch.charge(at), batch.outcome(at)};
     }
 
 private:
     template <typename Pick, typename Visit>
     void sift(const std::vector<size_t>& numbers, Pick pick, Visit visit) const {
         struct Sifted {
-            Sheet sheet;
+            RecordBatch batch;
             std::vector<u16> picked;
         };
         in_order<Sifted>(
             numbers.size(),
             [&](Sifted& it, size_t task) {
-                read(numbers[task], it.sheet);
+                read(numbers[task], it.batch);
                 Positions::Storage storage;
                 Positions picked(storage);
-                pick(it.sheet, picked);
+                pick(it.batch, picked);
                 it.picked.assign(picked.begin(), picked.end());
             },
             [&](const Sifted& it, size_t) {
                 for (const size_t at : it.picked)
-                    if (const Event event = event_at(it.sheet, at); contains(event)) visit(event);
+                    if (const Event event = event_at(it.batch, at); contains(event)) visit(event);
                 return true;
             },
             [&](size_t task) { show_progress(numbers[task]); });

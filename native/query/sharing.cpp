@@ -16,7 +16,7 @@ public:
         for (u64 at = offset; at < std::min(offset + event.op.access_size, line_size); ++at)
             bytes.set(at);
         Bytes& stale = written_by_others_[thread.core];
-        if (event.touch.fill == Fill::coherence) {
+        if (event.outcome.fill == Fill::coherence) {
             ++line_.fills;
             line_.false_fills += (stale & bytes).none() ? 1 : 0;
         }
@@ -24,8 +24,8 @@ public:
         const bool writes = event.op.access != Access::load;
         for (auto& [core, written] : written_by_others_)
             if (writes && core != thread.core) written |= bytes;
-        Use& use = uses_[{offset, thread.id, event.touch.object}];
-        use.touch = event.touch;
+        Use& use = uses_[{offset, thread.id, event.outcome.object}];
+        use.outcome = event.outcome;
         ++(writes ? use.stores : use.loads);
         ++use.ops[{writes, event.record.op}];
     }
@@ -36,15 +36,16 @@ public:
         for (const auto& [key, use] : uses_) {
             const auto chief = std::ranges::max_element(
                 use.ops, {}, [](const auto& it) { return std::pair(it.first.first, it.second); });
-            line.users.push_back({std::get<1>(key), profile.element_at(use.touch), std::get<0>(key),
-                                  use.loads, use.stores, profile.source_of(chief->first.second)});
+            line.users.push_back({std::get<1>(key), profile.element_at(use.outcome),
+                                  std::get<0>(key), use.loads, use.stores,
+                                  profile.source_of(chief->first.second)});
         }
         return line;
     }
 
 private:
     struct Use {
-        Touch touch;
+        AccessOutcome outcome;
         u64 loads = 0;
         u64 stores = 0;
         std::map<std::pair<bool, OpId>, u64> ops;

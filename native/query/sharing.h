@@ -10,7 +10,7 @@ namespace cycleprof {
 class ContendedLines {
 public:
     void add(const Index& index, const Event& event) {
-        if (event.touch.fill != Fill::coherence || !index.machine().l1d) return;
+        if (event.outcome.fill != Fill::coherence || !index.machine().l1d) return;
         ++fills_[{index.trace().threads[event.op.thread].address_space,
                   event.record.address.value / index.machine().l1d->line_size}];
     }

@@ -22,7 +22,7 @@ void split_own_code(Selection& selection, StatReport& report) {
         is_own.push_back(file.is_system_header == 0 &&
                          !is_library_source("/" + index.text(file.full_path)));
     std::map<u32, Cost> others;
-    const std::span<const Cost> costs = selection.totals().ops;
+    const CostTable& costs = selection.totals().ops;
     Cost& own = report.own.emplace();
     for (OpId op = 0; op < costs.size(); ++op) {
         if (costs[op].micro_ops == 0) continue;

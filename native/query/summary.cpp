@@ -98,7 +98,7 @@ Summary summarise(Selection& selection) {
                     .capabilities = capabilities_of(index),
                     .warnings = warnings_about(index)};
     std::vector<Cost> by_thread(index.trace().threads.size());
-    const std::span<const Cost> costs = selection.totals().ops;
+    const CostTable& costs = selection.totals().ops;
     for (size_t op = 0; op < costs.size(); ++op) by_thread[index.ops()[op].thread] += costs[op];
     for (size_t thread = 0; thread < by_thread.size(); ++thread) {
         if (!selection.has_thread(thread)) continue;

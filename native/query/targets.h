@@ -31,12 +31,12 @@ public:
     /// none.
     [[nodiscard, gnu::always_inline]] std::pair<AddressRange, Address> part_of(
         const Event& event) const {
-        const ObjectId object = event.touch.object;
+        const ObjectId object = event.outcome.object;
         const bool by_address = wanted_.empty();
         if (!by_address && (object - wanted_.front() > wanted_.back() - wanted_.front() ||
                             !std::ranges::binary_search(wanted_, object)))
             return {};
-        const AddressRange bytes{by_address ? event.record.address : Address{event.touch.offset},
+        const AddressRange bytes{by_address ? event.record.address : Address{event.outcome.offset},
                                  event.op.access_size};
         if ((range_ && !range_->overlaps(bytes)) || !event.record.is(Record::has_address) ||
             (by_address && means_something_[event.op.thread] == 0))

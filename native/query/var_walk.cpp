@@ -34,16 +34,16 @@ VarWalk::VarWalk(const Selection& selection, const Target& target, const Grouped
 void VarWalk::add(const Event& event, MomentSink& history) {
     const auto [offsets, address] = matcher_.part_of(event);
     if (offsets.size == 0) return;
-    const auto& [index, op, record, charge, touch] = event;
+    const auto& [index, op, record, charge, outcome] = event;
     grouping_->add(event, offsets, address);
     OpUse& use = uses_[record.op];
-    use.cost.add(op.access, touch, charge.caused);
+    use.cost.add(op.access, outcome, charge);
     use.strides.add(record.op, record.address);
-    by_object_[touch.object].add(op.access, touch, charge.caused);
-    if (touch.evicted_by != no_id) ++evicted_by_[touch.evicted_by];
-    if (touch.evicted != no_id) ++evicts_[touch.evicted];
-    timeline_.add(static_cast<u64>(record.commit - first_cycle_), 1, touch.missed, charge.caused);
-    heat_.add(offsets.start.value, 1, touch.missed, charge.caused);
+    by_object_[outcome.object].add(op.access, outcome, charge);
+    if (outcome.evicted_by != no_id) ++evicted_by_[outcome.evicted_by];
+    if (outcome.evicted != no_id) ++evicts_[outcome.evicted];
+    timeline_.add(static_cast<u64>(record.commit - first_cycle_), 1, outcome.missed, charge.caused);
+    heat_.add(offsets.start.value, 1, outcome.missed, charge.caused);
     latencies_.add(event);
     contended_.add(index_, event);
     history.add(moment_of(event));

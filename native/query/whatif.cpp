@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/timing/recaster.h"
+#include "analysis/timing/timed_op_builder.h"
 #include "base/error.h"
 
 namespace cycleprof {
@@ -16,7 +16,7 @@ constexpr size_t reach = 256;
 /// threads.
 constexpr size_t blocks_per_task = 32;
 
-struct ImaginedOp {
+struct ChangedOp {
     u32 at;  ///< In its block.
     bool hits;
     bool is_predicted;
@@ -40,10 +40,10 @@ struct Troubles {
 /// A stretch's `memory` cycles are held against the trace itself, and so are closer to the truth
 /// than a timeline with misses is. The timelines give only the part of them that is saved, and are
 /// not needed where that is all or none.
-class ImaginedThread {
+class WhatIfThread {
 public:
-    explicit ImaginedThread(const Machine& machine)
-        : recaster_(machine),
+    explicit WhatIfThread(const Machine& machine)
+        : builder_(machine),
           as_run_(machine),
           with_hits_(machine),
           all_hit_(machine),
@@ -51,15 +51,15 @@ public:
           line_size_(machine.l1d ? machine.l1d->line_size : 64) {}
 
     /// Returns whether the stretch is full.
-    bool add(const Event& event, ImaginedOp op) {
+    bool add(const Event& event, ChangedOp op) {
         const Record& record = event.record;
         const bool is_late =
-            event.touch.missed || record.is(Record::found_late) || record.supplier > Supplier::l1;
-        if (is_late || event.touch.fill != Fill::none) {
+            event.outcome.missed || record.is(Record::found_late) || record.supplier > Supplier::l1;
+        if (is_late || event.outcome.fill != Fill::none) {
             // A load that only waited for the line of one that now hits does not wait either.
             const u64 line = record.address.value / line_size_;
             u64& present = lines_present_[IntegerHash()(line) % lines_present_.size()];
-            if (event.touch.fill != Fill::none) present = op.hits ? line : no_line;
+            if (event.outcome.fill != Fill::none) present = op.hits ? line : no_line;
             op.hits |= present == line;
         }
         const bool is_spared = op.is_predicted && record.is(Record::mispredicted);
@@ -78,13 +78,13 @@ public:
     }
 
     /// `block` has its stages if `needs_timing()`.
-    void settle(const Sheet& sheet, const Block& block, std::span<const StaticOp* const> ops,
+    void settle(const RecordBatch& batch, const Block& block, std::span<const StaticOp* const> ops,
                 size_t thread_count) {
         double share = troubles_.spared_miss && !troubles_.other_miss ? 1 : 0;
         if (needs_timing()) {
             const Times before = times_;
-            for (const ImaginedOp op : stretch_)
-                run(sheet, block, op, ops_following(ops.subspan(op.at), thread_count), *ops[op.at]);
+            for (const ChangedOp op : stretch_)
+                run(batch, block, op, ops_following(ops.subspan(op.at), thread_count), *ops[op.at]);
             const i64 as_run = times_.as_run - before.as_run;
             const i64 with_hits = times_.with_hits - before.with_hits;
             const i64 all = as_run - (times_.all_hit - before.all_hit);
@@ -115,30 +115,30 @@ private:
         i64 with_predictions = 0;
     };
 
-    void run(const Sheet& sheet, const Block& block, ImaginedOp imagined,
+    void run(const RecordBatch& batch, const Block& block, ChangedOp changed,
              std::span<const StaticOp* const> following, const StaticOp& op) {
-        const u32 at = imagined.at;
+        const u32 at = changed.at;
         const Record& record = block.records[at];
         const bool is_mixed = troubles_.spared_miss && troubles_.other_miss;
-        Touch touch = sheet.touch(at);
+        AccessOutcome outcome = batch.outcome(at);
         Transfer transfer;
-        TimedOp timed = recaster_.as_run(
-            {block.first + at, op, record, block.stages[at], no_values_, touch, transfer},
+        TimedOp timed = builder_.as_run(
+            {block.first + at, op, record, block.stages[at], no_values_, outcome, transfer},
             following);
         if (is_mixed) times_.as_run = as_run_.run(timed).commit;
-        if (imagined.hits) timed.miss_cycles = 0;
+        if (changed.hits) timed.miss_cycles = 0;
         times_.with_hits = with_hits_.run(timed).commit;
         if (is_mixed) {
             TimedOp hitting = timed;
             hitting.miss_cycles = 0;
             times_.all_hit = all_hit_.run(hitting).commit;
         }
-        if (imagined.is_predicted) timed.redirects = record.is(Record::order_violation);
+        if (changed.is_predicted) timed.redirects = record.is(Record::order_violation);
         if (troubles_.spared_mispredict)
             times_.with_predictions = with_predictions_.run(timed).commit;
     }
 
-    Recaster recaster_;
+    TimedOpBuilder builder_;
     Timeline as_run_;
     Timeline with_hits_;
     Timeline all_hit_;
@@ -147,14 +147,14 @@ private:
     Values no_values_;
     u64 line_size_;
     std::vector<u64> lines_present_ = std::vector<u64>(256, no_line);
-    std::vector<ImaginedOp> stretch_;
+    std::vector<ChangedOp> stretch_;
     std::vector<std::pair<size_t, Troubles>> events_;
     Troubles troubles_;  ///< Of the stretch, and of the end of the one before.
     u64 memory_cycles_ = 0;
     double saved_ = 0;
 };
 
-struct Imagined {
+struct Changes {
     std::vector<bool> hits;
     std::vector<bool> is_predicted;
     std::vector<TargetMatcher> objects;
@@ -169,15 +169,15 @@ struct Imagined {
 /// Some consecutive blocks.
 class Task {
 public:
-    Task(const Selection& selection, const Imagined& imagined)
+    Task(const Selection& selection, const Changes& changed)
         : selection_(selection),
-          imagined_(imagined),
+          changes_(changed),
           threads_(selection.index().trace().threads.size()) {}
 
     void run(size_t number) {
         ops_.clear();
         number_ = number;
-        selection_.stream(number, sheet_, [&](const Event& event) { take(event); });
+        selection_.stream(number, batch_, [&](const Event& event) { take(event); });
         for (const auto& thread : threads_)
             if (thread) settle(*thread);
     }
@@ -191,40 +191,40 @@ public:
 
 private:
     void take(const Event& event) {
-        const auto& [position, op, record, charge, touch] = event;
+        const auto& [position, op, record, charge, outcome] = event;
         if (record.is(Record::warm_up) || !selection_.has_thread(op.thread)) return;
         const bool hits =
-            op.access == Access::load && selection_.contains(event) && imagined_.makes_hit(event);
-        const bool is_predicted = op.flow != Flow::next && imagined_.is_predicted[record.op] &&
-                                  selection_.contains(event);
+            op.access == Access::load && selection_.contains(event) && changes_.makes_hit(event);
+        const bool is_predicted =
+            op.flow != Flow::next && changes_.is_predicted[record.op] && selection_.contains(event);
         if (hits || is_predicted) {
             counts_.loads += hits ? 1 : 0;
-            counts_.load_misses += hits && touch.missed ? 1 : 0;
+            counts_.load_misses += hits && outcome.missed ? 1 : 0;
             counts_.branches += is_predicted ? 1 : 0;
             counts_.mispredicts += is_predicted && record.is(Record::mispredicted) ? 1 : 0;
             counts_.blamed_cycles += charge.caused;
         }
-        std::unique_ptr<ImaginedThread>& thread = threads_[op.thread];
-        if (!thread) thread = std::make_unique<ImaginedThread>(selection_.index().machine());
+        std::unique_ptr<WhatIfThread>& thread = threads_[op.thread];
+        if (!thread) thread = std::make_unique<WhatIfThread>(selection_.index().machine());
         if (thread->add(event,
                         {static_cast<u32>(position.value % records_per_block), hits, is_predicted}))
             settle(*thread);
     }
 
-    void settle(ImaginedThread& thread) {
+    void settle(WhatIfThread& thread) {
         if (thread.needs_timing() && ops_.empty()) {
             selection_.read(number_, Block::with_stages, block_);
             for (const Record& record : block_.records)
                 ops_.push_back(&selection_.index().ops()[record.op]);
         }
-        thread.settle(sheet_, block_, ops_, threads_.size());
+        thread.settle(batch_, block_, ops_, threads_.size());
     }
 
     const Selection& selection_;
-    const Imagined& imagined_;
-    std::vector<std::unique_ptr<ImaginedThread>> threads_;
+    const Changes& changes_;
+    std::vector<std::unique_ptr<WhatIfThread>> threads_;
     size_t number_ = 0;
-    Sheet sheet_;
+    RecordBatch batch_;
     Block block_;
     std::vector<const StaticOp*> ops_;  ///< Empty until the block is decoded.
     WhatIf counts_;
@@ -238,7 +238,7 @@ std::vector<bool> mask_of(const Index& index, const std::vector<OpId>& ops) {
 
 }  // namespace
 
-WhatIf imagine(Selection& selection, const Hypothesis& hypothesis) {
+WhatIf what_if(Selection& selection, const Hypothesis& hypothesis) {
     const Index& index = selection.index();
     const Abilities& tells = index.analysis().tells;
     if (!hypothesis.objects.empty() || !hypothesis.hitting.empty())
@@ -246,14 +246,14 @@ WhatIf imagine(Selection& selection, const Hypothesis& hypothesis) {
     if (!hypothesis.predicted.empty()) require(tells.mispredicts, "mispredicts");
     if (!index.machine().core)
         fail("This trace tells too little of the pipeline to be timed again: see prof-summary.");
-    Imagined imagined{mask_of(index, hypothesis.hitting), mask_of(index, hypothesis.predicted)};
+    Changes changed{mask_of(index, hypothesis.hitting), mask_of(index, hypothesis.predicted)};
     for (const Target& object : hypothesis.objects)
-        imagined.objects.emplace_back(selection.profile(), object);
+        changed.objects.emplace_back(selection.profile(), object);
     const std::vector<size_t> blocks = selection.blocks();
     std::vector<std::pair<WhatIf, double>> parts((blocks.size() + blocks_per_task - 1) /
                                                  blocks_per_task);
     in_parallel(parts.size(), [&](size_t worker, size_t part) {
-        Task task(selection, imagined);
+        Task task(selection, changed);
         for (size_t at = part * blocks_per_task;
              at < std::min(blocks.size(), (part + 1) * blocks_per_task); ++at) {
             if (worker == 0) selection.show_progress(blocks[at]);

@@ -4,7 +4,7 @@
 
 namespace cycleprof {
 
-/// What is imagined to go better, in the selected part of the run.
+/// What is supposed to go better, in the selected part of the run.
 struct Hypothesis {
     std::vector<Target> objects;  ///< Their loads hit.
     std::vector<OpId> hitting;
@@ -22,6 +22,6 @@ struct WhatIf {
     u64 blamed_cycles = 0;  ///< What those loads and branches caused in the run as it was.
 };
 
-WhatIf imagine(Selection& selection, const Hypothesis& hypothesis);
+WhatIf what_if(Selection& selection, const Hypothesis& hypothesis);
 
 }  // namespace cycleprof

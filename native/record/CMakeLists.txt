@@ -8,9 +8,9 @@ target_include_directories(cycleprof_record PUBLIC ${headers})
 target_link_libraries(cycleprof_record PUBLIC cycleprof_indexer)
 
 # What `cycleprof cc` compiles and what gem5 runs are installed as source.
-file(GLOB_RECURSE runtime CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     ${PROJECT_SOURCE_DIR}/runtime/*.[ch] ${PROJECT_SOURCE_DIR}/runtime/*.py)
+file(GLOB_RECURSE runtime CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/native
+     ${PROJECT_SOURCE_DIR}/native/runtime/*.[ch] ${PROJECT_SOURCE_DIR}/native/runtime/*.py)
 foreach(source ${runtime})
   set(copy ${PROJECT_BINARY_DIR}/${CYCLEPROF_EXTENSION_DIR}/${source})
-  configure_file(${PROJECT_SOURCE_DIR}/${source} ${copy} COPYONLY)
+  configure_file(${PROJECT_SOURCE_DIR}/native/${source} ${copy} COPYONLY)
 endforeach()

@@ -18,18 +18,18 @@ bool triggers(Watch::Kind kind, const StaticOp& op) {
 
 bool CostEvent::matches(const StaticOp& op, const Block& block, size_t at) const {
     const Record& record = block.records[at];
-    const Touch& touch = block.touches[at];
+    const AccessOutcome& outcome = block.outcomes[at];
     const Charge& charge = block.charges[at];
     const bool is_about_data = objects || range;
     // A variable is charged the stall that its loads cause, wherever that is suffered.
     const u32 stall = is_about_data ? std::max(charge.stall, charge.caused) : charge.stall;
-    if ((needs_miss && !touch.missed) || (needs_mispredict && !record.is(Record::mispredicted)) ||
+    if ((needs_miss && !outcome.missed) || (needs_mispredict && !record.is(Record::mispredicted)) ||
         stall < least_stall || (ops && !ops->overlaps({record.op, record.op})))
         return false;
     if (!is_about_data) return true;
-    const AddressRange bytes{objects ? Address{touch.offset} : record.address, op.access_size};
+    const AddressRange bytes{objects ? Address{outcome.offset} : record.address, op.access_size};
     return record.is(Record::has_address) && block.first + at >= from && block.first + at < until &&
-           (!objects || objects->overlaps({touch.object, touch.object})) &&
+           (!objects || objects->overlaps({outcome.object, outcome.object})) &&
            (!range || range->overlaps(bytes));
 }
 

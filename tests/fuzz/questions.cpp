@@ -39,7 +39,7 @@ void ask_of_trace(const Profile& profile, Depth depth) {
     Selection all(profile, {}, progress);
     if (depth == Depth::report) ask([&] { report_json(all, {}); });
     ask([&] { report_stat(all, std::nullopt); });
-    ask([&] { imagine(all, {.hitting = {0}, .predicted = {0}}); });
+    ask([&] { what_if(all, {.hitting = {0}, .predicted = {0}}); });
     ask([&] {
         Selection later(profile, {.from = index.trace().first_cycle + 1}, progress);
         report_stat(later, std::nullopt);

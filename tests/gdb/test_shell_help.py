@@ -9,7 +9,7 @@ import pytest
 from support.product import BUILD, CYCLEPROF, ROOT, cycleprof, plain_gdb, run
 from support.terminal import Terminal
 
-COMPLETION = ROOT / "packaging" / "completion"
+COMPLETION = ROOT / "scripts" / "packaging" / "completion"
 
 
 @functools.cache

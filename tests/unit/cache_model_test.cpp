@@ -9,10 +9,11 @@
 namespace cycleprof {
 namespace {
 
-Touch access(CacheModel& cache, u64 address, ObjectId object = 0, u64 size = 8, u32 space = 0) {
-    Touch touch{.object = object};
-    cache.access(space, {{address}, size}, true, touch);
-    return touch;
+AccessOutcome access(CacheModel& cache, u64 address, ObjectId object = 0, u64 size = 8,
+                     u32 space = 0) {
+    AccessOutcome outcome{.object = object};
+    cache.access(space, {{address}, size}, true, outcome);
+    return outcome;
 }
 
 TEST(CacheModel, TellsTheKindsOfFillAndWhoEvictedWhom) {
@@ -20,7 +21,7 @@ TEST(CacheModel, TellsTheKindsOfFillAndWhoEvictedWhom) {
     EXPECT_EQ(access(cache, 0, 0).fill, Fill::compulsory);
     EXPECT_EQ(access(cache, 8, 0).fill, Fill::none);
     EXPECT_EQ(access(cache, 128, 1).evicted, 0);
-    const Touch back = access(cache, 0, 0);
+    const AccessOutcome back = access(cache, 0, 0);
     EXPECT_EQ(back.fill, Fill::conflict);
     EXPECT_EQ(back.evicted_by, 1);
     access(cache, 64, 2);
@@ -52,7 +53,7 @@ TEST(ShadowCache, AgreesWithAPlainList) {
             const bool hit = plain.remove(line) != 0;
             plain.push_front(line);
             if (plain.size() > capacity) plain.pop_back();
-            return cache.touch(line) == hit;
+            return cache.use(line) == hit;
         });
     }));
 }

@@ -88,13 +88,13 @@ Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
                                        : draw_charge(draw, ops.size()));
         block.transfers.push_back({.left = draw.coin() ? 0 : draw.below(9)});
         block.transfers.back().entered = draw.below(2);
-        Touch& touch = block.touches.emplace_back();
+        AccessOutcome& outcome = block.outcomes.emplace_back();
         if (ops[record.op].access == Access::none) continue;
-        touch = {.offset = draw.any(),
-                 .object = draw.below(object_count),
-                 .fill = static_cast<Fill>(draw.below(fill_kind_count)),
-                 .missed = draw.coin()};
-        if (touch.fill != Fill::none) touch.evicted = draw.below(object_count);
+        outcome = {.offset = draw.any(),
+                   .object = draw.below(object_count),
+                   .fill = static_cast<Fill>(draw.below(fill_kind_count)),
+                   .missed = draw.coin()};
+        if (outcome.fill != Fill::none) outcome.evicted = draw.below(object_count);
     }
     return block;
 }
@@ -111,7 +111,7 @@ TEST(Codec, EveryFieldSurvives) {
         decode_charges(encode_charges(block, ops, columns), ops, object_count, decoded);
         return decoded.records == block.records && decoded.stages == block.stages &&
                decoded.values == block.values && decoded.charges == block.charges &&
-               decoded.touches == block.touches && decoded.transfers == block.transfers;
+               decoded.outcomes == block.outcomes && decoded.transfers == block.transfers;
     }));
 }
 
@@ -172,7 +172,7 @@ TEST(BlockFilter, NeverPassesOverWhatIsThere) {
 
 TEST(BlockFilter, PassesOverWhatIsFarAway) {
     const std::vector<StaticOp> ops{{}, {.access = Access::store, .access_size = 4}};
-    const Block block{.records = {{.address = {0x1000}, .op = 1}}, .touches = {{.object = 2}}};
+    const Block block{.records = {{.address = {0x1000}, .op = 1}}, .outcomes = {{.object = 2}}};
     const std::string summary = summarise_block(block, ops);
     EXPECT_FALSE((BlockFilter{BlockFilter::ops, RunSet({{0, 0}})}.admits(summary)));
     EXPECT_FALSE((BlockFilter{BlockFilter::objects, RunSet({{0, 1}, {3, 9}})}.admits(summary)));

@@ -73,10 +73,10 @@ TEST(CoherentCaches, AWriteTakesTheLineFromItsOwnProcessOnly) {
         {.core = 0}, {.core = 1}, {.address_space = 1, .core = 2}};
     CoherentCaches caches({.line_size = 64, .sets = 2, .ways = 2}, threads);
     const auto fill = [&](u16 thread, Access access, u64 address) {
-        Touch touch{.object = thread};
+        AccessOutcome outcome{.object = thread};
         caches.access({.thread = thread, .access = access, .access_size = 8}, {address}, true,
-                      touch);
-        return touch.fill;
+                      outcome);
+        return outcome.fill;
     };
     EXPECT_EQ(fill(0, Access::load, 0), Fill::compulsory);
     EXPECT_EQ(fill(1, Access::load, 8), Fill::compulsory);

@@ -26,10 +26,10 @@ Machine small_machine() {
 
 /// The timing of the last of 100 runs of `timed`, with the cycles that the last 50 took as its
 /// commit.
-Timing steady_state(const TimedOp& timed) {
+OpTiming steady_state(const TimedOp& timed) {
     const Machine machine = small_machine();
     Timeline timeline(machine);
-    Timing timing;
+    OpTiming timing;
     for (int run = 0; run < 50; ++run) timing = timeline.run(timed);
     const i64 halfway = timing.commit;
     for (int run = 0; run < 50; ++run) timing = timeline.run(timed);
@@ -43,21 +43,21 @@ TEST(Timeline, ChainRunsAtItsLatency) {
                       .source_count = 1,
                       .results = {5},
                       .sources = {5}};
-    const Timing timing = steady_state({.op = op, .latency = 7});
+    const OpTiming timing = steady_state({.op = op, .latency = 7});
     EXPECT_EQ(timing.commit, 50 * 7);
     EXPECT_EQ(timing.limit, Cause::dependency);
 }
 
 TEST(Timeline, IndependentDivisionsQueueForTheDivider) {
     const StaticOp op{.op_class = OpClass::divide};
-    const Timing timing = steady_state({.op = op, .latency = 10});
+    const OpTiming timing = steady_state({.op = op, .latency = 10});
     EXPECT_EQ(timing.commit, 50 * 10);
     EXPECT_GE(timing.unit_wait, 10);
 }
 
 TEST(Timeline, IndependentAdditionsRunAtTheIssueWidth) {
     const StaticOp op{.op_class = OpClass::integer};
-    const Timing timing = steady_state({.op = op, .latency = 1});
+    const OpTiming timing = steady_state({.op = op, .latency = 1});
     EXPECT_EQ(timing.commit, 50 / 2);
     EXPECT_GT(timing.width_wait, 0);
 }

@@ -111,11 +111,11 @@ def _draw(picture: Json) -> None:
     picture["cells"] = "".join(map(letter, accesses, misses))
 
 
-def _trim_object(portrait: Json) -> None:
-    report = portrait["report"]
+def _trim_object(described: Json) -> None:
+    report = described["report"]
     for key in ("map", "close_up"):
-        if portrait[key]:
-            _draw(portrait[key])
+        if described[key]:
+            _draw(described[key])
     if report["grouped_by"] != "field":
         keys = ("stall_cycles", "load_misses", "loads", "stores")
         report["groups"].sort(key=lambda it: [-(it[key] or 0) for key in keys])
@@ -137,8 +137,8 @@ def complete(data: Json, comparison: Diff | None) -> None:
         total = comparison["total"]
         for run in (*total["runs"], total["before"], total["after"]):
             run["trace"] = os.path.basename(run["trace"])
-    for portrait in data["objects"]:
-        _trim_object(portrait)
+    for described in data["objects"]:
+        _trim_object(described)
     for line in data["lines"]:
         del line["history"]
         for key in ("culprits", "victims", "objects"):

@@ -68,13 +68,14 @@ void BlockNamer::observe(const Step& step, const std::vector<Frame>& frames,
         }
         if (op.access != Access::none && watch.block.contains(step.record.address))
             ++watch.accesses;
-        const bool in_callee_frame = depth > watch.depth && touches_users_object &&
-                                     catalog_.object(step.touch.object).kind == ObjectKind::stack &&
-                                     step.record.address < frames[watch.depth + 1].cfa;
+        const bool in_callee_frame =
+            depth > watch.depth && touches_users_object &&
+            catalog_.object(step.outcome.object).kind == ObjectKind::stack &&
+            step.record.address < frames[watch.depth + 1].cfa;
         if (op.access == Access::store && op.source_count > 1 &&
             watch.holders[op.sources[op.is_decoded ? 1 : 0]] &&
             stored_value(op, step.values) == address && touches_users_object && !in_callee_frame)
-            look_in_memory(watch, {step.touch.object, step.touch.offset});
+            look_in_memory(watch, {step.outcome.object, step.outcome.offset});
 
         const bool may_pass_it_on =
             op.access == Access::load ||

@@ -7,7 +7,7 @@
 #include "analysis/objects/call_stack.h"
 #include "analysis/objects/found.h"
 #include "analysis/objects/live_blocks.h"
-#include "analysis/window.h"
+#include "analysis/step.h"
 
 namespace cycleprof {
 
@@ -24,7 +24,7 @@ public:
     /// Starts on a block whose address has just been returned.
     void watch(u16 thread, const HeapBlock& block);
 
-    /// Looks at an op before it takes effect. Its touch must be set.
+    /// Looks at an op before it takes effect. Its outcome must be set.
     void observe(const Step& step, const std::vector<Frame>& frames, bool touches_users_object);
 
     /// Tells of a store of the block's address that the allocator itself made.

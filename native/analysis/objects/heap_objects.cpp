@@ -14,11 +14,11 @@ auto log_releases(HeapLog& log, u32 address_space) {
 
 }  // namespace
 
-HeapObjects::HeapObjects(const Program& program, CatalogBuilder& catalog, Window& window,
+HeapObjects::HeapObjects(const Program& program, CatalogBuilder& catalog, RecentBlocks& recent,
                          HeapLog& log, u32 address_space)
     : isa_(*program.elf().isa()),
       catalog_(catalog),
-      window_(window),
+      recent_(recent),
       log_(log),
       address_space_(address_space),
       blocks_(log_releases(log, address_space)),
@@ -122,7 +122,7 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     if (block == nullptr || block->range.start != left.last_block || block->site_depth != depth ||
         !(block->is_hardly_touched() || is_copier(left.op)))
         return;
-    if (block->accesses != 0 && window_.record(block->born) == nullptr) return;
+    if (block->accesses != 0 && recent_.record(block->born) == nullptr) return;
 
     const ObjectId inner = block->object;
     --catalog_.object(inner).blocks;
@@ -186,13 +186,13 @@ void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames
 
 void HeapObjects::reassign_accesses(const HeapBlock& block, ObjectId from, RecordIndex until) {
     for (RecordIndex index = block.born; index < until; ++index.value) {
-        Touch& touch = *window_.touch(index);
-        if (touch.object == from && block.range.contains(window_.record(index)->address))
-            touch.object = block.object;
+        AccessOutcome& outcome = *recent_.outcome(index);
+        if (outcome.object == from && block.range.contains(recent_.record(index)->address))
+            outcome.object = block.object;
     }
 }
 
-Found HeapObjects::touch(LiveBlocks& layer, AddressRange bytes) {
+Found HeapObjects::count_access(LiveBlocks& layer, AddressRange bytes) {
     HeapBlock* block = layer.containing(bytes.start);
     if (block == nullptr) return {};
     ++block->accesses;

@@ -26,7 +26,7 @@ struct AllocatorCall {
 /// The heap blocks of one address space, each under the object of the site that allocated it.
 class HeapObjects {
 public:
-    HeapObjects(const Program& program, CatalogBuilder& catalog, Window& window, HeapLog& log,
+    HeapObjects(const Program& program, CatalogBuilder& catalog, RecentBlocks& recent, HeapLog& log,
                 u32 address_space);
 
     /// `at_entry` is false if the trace starts inside the allocator, where its arguments are lost.
@@ -42,8 +42,8 @@ public:
     void note_return(const Frame& left, size_t depth, const Step& step,
                      const std::vector<Frame>& frames, const Registers& registers);
 
-    Found find_carved(AddressRange bytes) { return touch(carved_, bytes); }
-    Found find(AddressRange bytes) { return touch(blocks_, bytes); }
+    Found find_carved(AddressRange bytes) { return count_access(carved_, bytes); }
+    Found find(AddressRange bytes) { return count_access(blocks_, bytes); }
     /// From the lowest block that there ever was to the end of the highest.
     [[nodiscard]] AddressRange extent() const { return extent_; }
     [[nodiscard]] BlockNamer& namer() { return namer_; }
@@ -53,7 +53,7 @@ private:
                                              const Registers& registers) const;
     void add(LiveBlocks& layer, const HeapBlock& block);
     [[nodiscard]] bool is_copier(OpId op) const;
-    static Found touch(LiveBlocks& layer, AddressRange bytes);
+    static Found count_access(LiveBlocks& layer, AddressRange bytes);
     std::optional<HeapBlock> release(Address start, bool carved);
     void assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site);
     void reassign_accesses(const HeapBlock& block, ObjectId from, RecordIndex until);
@@ -61,7 +61,7 @@ private:
 
     const Isa& isa_;
     CatalogBuilder& catalog_;
-    Window& window_;
+    RecentBlocks& recent_;
     HeapLog& log_;
     u32 address_space_;
     LiveBlocks blocks_;

@@ -16,7 +16,7 @@ constexpr u64 below_stack_pointer = 4096;
 ObjectFinder::ObjectFinder(const Records& records, const std::vector<ThreadAnalysis>& threads,
                            std::span<const Program* const> programs,
                            const std::vector<std::string>& named_allocators,
-                           CatalogBuilder& catalog, Window& window)
+                           CatalogBuilder& catalog, RecentBlocks& recent)
     : catalog_(catalog), threads_(threads.size()) {
     for (size_t thread = 0; thread < threads.size(); ++thread) {
         // The allocators that the user names are those of the main program.
@@ -45,7 +45,7 @@ ObjectFinder::ObjectFinder(const Records& records, const std::vector<ThreadAnaly
                                               *program,
                                               {*program, catalog, number},
                                               {records.ops(), *program, catalog, number},
-                                              {*program, catalog, window, heap_log_, number}}));
+                                              {*program, catalog, recent, heap_log_, number}}));
         }
         threads_[thread] =
             std::make_unique<Thread>(Thread{**space, {}, {records.ops(), program->elf()}, {}});
@@ -65,8 +65,8 @@ void ObjectFinder::take(const Step& step) {
     if (step.op.access != Access::none) {
         if (!found)
             found = region(unknown_, ObjectKind::unknown, "(unknown)", 0, step.record.address);
-        step.touch.object = found.object;
-        step.touch.offset = found.offset;
+        step.outcome.object = found.object;
+        step.outcome.offset = found.offset;
     }
     if (thread == nullptr) return;
 

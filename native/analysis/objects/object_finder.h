@@ -18,7 +18,7 @@ public:
     ObjectFinder(const Records& records, const std::vector<ThreadAnalysis>& threads,
                  std::span<const Program* const> programs,
                  const std::vector<std::string>& named_allocators, CatalogBuilder& catalog,
-                 Window& window);
+                 RecentBlocks& recent);
 
     /// Takes every record, warm-up included, and sets the object and offset of an access.
     void take(const Step& step);

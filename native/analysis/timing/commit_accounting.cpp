@@ -15,7 +15,7 @@ Gap CommitAccounting::charge(const Step& step) {
         if (idle > std::numeric_limits<i32>::max())
             fail("Nothing commits for {} cycles before cycle {}, which is past our limit.", idle,
                  commit.value);
-        if (Charge* branch = previous_mispredicted_ ? window_.charge(previous_) : nullptr) {
+        if (Charge* branch = previous_mispredicted_ ? recent_.charge(previous_) : nullptr) {
             // An op that is never dispatched, as a NOP is not, is on its way until it commits.
             const Cycle dispatch =
                 step.stages.dispatch == unknown_cycle ? commit : step.stages.dispatch;
@@ -24,7 +24,7 @@ Gap CommitAccounting::charge(const Step& step) {
             branch->stall += gap.previous_cycles;
         }
         gap.own_cycles = static_cast<u32>(idle) - gap.previous_cycles;
-        window_.charge(step.index)->stall = gap.own_cycles;
+        recent_.charge(step.index)->stall = gap.own_cycles;
         sharers_.push_back(step.index);
     } else if (!sharers_.empty()) {
         sharers_.push_back(step.index);
@@ -44,8 +44,8 @@ void CommitAccounting::share_cycle() {
     if (sharers_.empty()) return;
     const auto count = static_cast<u32>(sharers_.size());
     const u32 share = ticks_per_cycle / count;
-    for (const RecordIndex index : sharers_) window_.charge(index)->share = share;
-    window_.charge(sharers_.front())->share += ticks_per_cycle - share * count;
+    for (const RecordIndex index : sharers_) recent_.charge(index)->share = share;
+    recent_.charge(sharers_.front())->share += ticks_per_cycle - share * count;
     sharers_.clear();
 }
 

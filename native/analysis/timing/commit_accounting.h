@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/window.h"
+#include "analysis/step.h"
 
 namespace cycleprof {
 
@@ -17,8 +17,8 @@ struct Gap {
 /// commit in it.
 class CommitAccounting {
 public:
-    CommitAccounting(Window& window, Cycle first_cycle)
-        : window_(window), last_commit_(first_cycle - 1) {}
+    CommitAccounting(RecentBlocks& recent, Cycle first_cycle)
+        : recent_(recent), last_commit_(first_cycle - 1) {}
 
     Gap charge(const Step& step);
 
@@ -33,7 +33,7 @@ public:
 private:
     void share_cycle();
 
-    Window& window_;
+    RecentBlocks& recent_;
     Cycle last_commit_;
     bool has_committed_ = false;
     RecordIndex previous_;

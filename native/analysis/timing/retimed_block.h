@@ -34,7 +34,7 @@ struct RetimedBlock {
 
     std::vector<Op> ops;
     std::vector<Stall> stalls;
-    std::vector<Timing> all_hit;
+    std::vector<OpTiming> all_hit;
     std::vector<i64> as_run;  ///< These two are commits.
     std::vector<i64> all_predicted;
 };

@@ -3,7 +3,7 @@
 namespace cycleprof {
 
 Retimer::Retimer(const Machine& machine, Cycle first_cycle, bool follows_closely)
-    : recaster_(machine),
+    : builder_(machine),
       first_cycle_(first_cycle),
       follows_closely_(follows_closely),
       reach_(machine.core.value().reorder_buffer),
@@ -25,7 +25,7 @@ inline Culprit Retimer::if_recent(const Culprit& culprit) const {
 inline Culprit Retimer::load_behind(const Step& step, bool awaits_stores) {
     // A trace may mark any op, but only an access has an object to blame.
     const bool accesses = step.op.access != Access::none;
-    if (accesses && (step.touch.missed || step.record.is(Record::found_late)))
+    if (accesses && (step.outcome.missed || step.record.is(Record::found_late)))
         return last_late_load_ = {step.index, taken_, step.record.op};
     // A store that misses stays in its queue, and so holds up later stores.
     if (accesses && step.op.access != Access::load && step.record.supplier > Supplier::l1)
@@ -47,7 +47,7 @@ inline Culprit Retimer::load_behind(const Step& step, bool awaits_stores) {
 void Retimer::take(const Step& step, std::span<const StaticOp* const> following, const Gap& gap,
                    RetimedBlock& block) {
     block.ops.push_back(
-        {recaster_.as_run(step, following), step.record.is(Record::order_violation)});
+        {builder_.as_run(step, following), step.record.is(Record::order_violation)});
     const Culprit load = load_behind(step, block.ops.back().timed.awaits_stores);
     seen_[step.index.value % seen_.size()] = {step.index, load};
     block.stalls.push_back(
@@ -63,7 +63,7 @@ void Retimer::take(const Step& step, std::span<const StaticOp* const> following,
 
 void Retimer::time_all_hit(RetimedBlock& block) {
     block.all_hit.resize(block.ops.size());
-    Timing* out = block.all_hit.data();
+    OpTiming* out = block.all_hit.data();
     for (auto [timed, refetches] : block.ops) {
         timed.miss_cycles = 0;
         // Misses hold stores back, and so teach the core dependences that it would not learn

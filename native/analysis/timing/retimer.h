@@ -3,8 +3,8 @@
 #include <array>
 
 #include "analysis/timing/front_end.h"
-#include "analysis/timing/recaster.h"
 #include "analysis/timing/retimed_block.h"
+#include "analysis/timing/timed_op_builder.h"
 
 namespace cycleprof {
 
@@ -16,8 +16,8 @@ public:
     /// `follows_closely` if the model, with no miss, keeps to the real core nearly to the cycle.
     Retimer(const Machine& machine, Cycle first_cycle, bool follows_closely);
 
-    /// The step's touch must be complete. `following` are its thread's next few ops, and must last
-    /// until the block is timed.
+    /// The step's outcome must be complete. `following` are its thread's next few ops, and must
+    /// last until the block is timed.
     void take(const Step& step, std::span<const StaticOp* const> following, const Gap& gap,
               RetimedBlock& block);
 
@@ -35,7 +35,7 @@ private:
     Culprit load_behind(const Step& step, bool awaits_stores);
     [[nodiscard]] Culprit if_recent(const Culprit& culprit) const;
 
-    Recaster recaster_;
+    TimedOpBuilder builder_;
     Cycle first_cycle_;
     bool follows_closely_;
     u64 reach_;  ///< How many ops later a trouble can first show at commit.

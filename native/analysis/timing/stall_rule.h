@@ -12,13 +12,13 @@ public:
     static constexpr const char* description =
         "a stall is put down to what the oldest instruction was waiting for";
 
-    explicit StallRule(Window& window) : window_(window) {}
+    explicit StallRule(RecentBlocks& recent) : recent_(recent) {}
 
-    /// The step's touch must be complete.
+    /// The step's outcome must be complete.
     void take(const Step& step, const Gap& gap);
 
 private:
-    Window& window_;
+    RecentBlocks& recent_;
     FrontEnd front_;
 };
 

@@ -11,8 +11,8 @@ u32 take_from(u32& pool, u32 wanted) {
 
 }  // namespace
 
-StallSplitter::StallSplitter(Window& window, const Machine& machine, bool follows_closely)
-    : window_(window),
+StallSplitter::StallSplitter(RecentBlocks& recent, const Machine& machine, bool follows_closely)
+    : recent_(recent),
       follows_closely_(follows_closely),
       reach_(machine.core.value().reorder_buffer),
       memory_lag_(reach_ + 1),
@@ -44,11 +44,11 @@ void StallSplitter::settle_before(RecordIndex index) {
 
 void StallSplitter::settle_oldest() {
     const RetimedBlock::Stall& stall = *pending_[0].stall;
-    const Timing& all_hit = *pending_[0].all_hit;
+    const OpTiming& all_hit = *pending_[0].all_hit;
     const u64 number = taken_ - pending_.size();
     pending_.pop_front();
     const auto can_blame = [&](const Culprit& culprit) {
-        return culprit && window_.charge(culprit.index) != nullptr;
+        return culprit && recent_.charge(culprit.index) != nullptr;
     };
     u32 left = stall.gap.previous_cycles + stall.gap.own_cycles;
     const bool stalls = left != 0;
@@ -78,28 +78,28 @@ void StallSplitter::hand_out(const RetimedBlock::Stall& stall, PerCause<u32> cyc
         return given;
     };
     if (stall.gap.previous_cycles != 0) {
-        Charge& branch = *window_.charge(stall.gap.previous);
+        Charge& branch = *recent_.charge(stall.gap.previous);
         // A record has one load to blame, and this one may have found its own already.
         const bool has_load =
-            branch.blamed_load != no_id && window_.charge(last_blamed_load_.index) != nullptr;
+            branch.blamed_load != no_id && recent_.charge(last_blamed_load_.index) != nullptr;
         const PerCause<u32> given = give(branch, stall.gap.previous_cycles);
         branch.own_redirect = given[Cause::branch];
         branch.caused += given[Cause::branch];
         blame_load(branch, has_load ? last_blamed_load_ : stall.load, given[Cause::memory]);
     }
-    Charge& own = *window_.charge(stall.index);
+    Charge& own = *recent_.charge(stall.index);
     const PerCause<u32> given = give(own, stall.gap.own_cycles);
     blame_load(own, stall.load, given[Cause::memory]);
     if (given[Cause::branch] == 0) return;
     own.blamed_branch = stall.branch.op;
-    window_.charge(stall.branch.index)->caused += given[Cause::branch];
+    recent_.charge(stall.branch.index)->caused += given[Cause::branch];
 }
 
 void StallSplitter::blame_load(Charge& victim, Culprit load, u32 cycles) {
     if (cycles == 0) return;
     victim.blamed_load = load.op;
-    victim.blamed_object = window_.touch(load.index)->object;
-    window_.charge(load.index)->caused += cycles;
+    victim.blamed_object = recent_.outcome(load.index)->object;
+    recent_.charge(load.index)->caused += cycles;
     last_blamed_load_ = load;
 }
 

@@ -10,7 +10,7 @@ namespace cycleprof {
 class StallSplitter {
 public:
     /// `follows_closely` is as for the `Retimer`.
-    StallSplitter(Window& window, const Machine& machine, bool follows_closely);
+    StallSplitter(RecentBlocks& recent, const Machine& machine, bool follows_closely);
 
     /// `block` must last until the records before the next one are settled.
     void take(const RetimedBlock& block);
@@ -21,14 +21,14 @@ public:
 private:
     struct Pending {
         const RetimedBlock::Stall* stall;
-        const Timing* all_hit;
+        const OpTiming* all_hit;
     };
 
     void settle_oldest();
     void hand_out(const RetimedBlock::Stall& stall, PerCause<u32> cycles);
     void blame_load(Charge& victim, Culprit load, u32 cycles);
 
-    Window& window_;
+    RecentBlocks& recent_;
     bool follows_closely_;
     u64 reach_;  ///< How many ops later a trouble can first show at commit.
     Lag memory_lag_;

@@ -107,7 +107,7 @@ inline i64 Timeline::operands_ready(const TimedOp& timed, i64 dispatched) {
     return set.is_trained ? std::max(ready, set.ready) : ready;
 }
 
-inline i64 Timeline::select(i64 ready, u32 latency, Unit& unit, Timing& timing) {
+inline i64 Timeline::select(i64 ready, u32 latency, Unit& unit, OpTiming& timing) {
     Queue& queue = queues_[unit.scheduler];
     const i64 occupancy = unit.pipelined ? 1 : std::clamp(latency, 1U, longest_unit_occupancy);
     for (i64 at = ready;; ++at) {
@@ -168,8 +168,8 @@ inline i64 Timeline::first_replay(i64 from, i64 until) const {
 }
 
 /// A load that turns out to miss makes the core select again the younger ops that are under way.
-inline Timeline::Execution Timeline::execute(const TimedOp& timed, i64 ready, Unit& unit,
-                                             Timing& timing) {
+inline Timeline::Issue Timeline::execute(const TimedOp& timed, i64 ready, Unit& unit,
+                                         OpTiming& timing) {
     const i64 issue_latency = queues_[unit.scheduler].size.issue_latency;
     if (last_replay_ < ready && (timed.miss_cycles == 0 || timed.op.access == Access::store)) {
         const i64 selected = select(ready, timed.latency, unit, timing);
@@ -204,7 +204,7 @@ inline Timeline::Execution Timeline::execute(const TimedOp& timed, i64 ready, Un
     }
 }
 
-Timing Timeline::run(const TimedOp& timed) {
+OpTiming Timeline::run(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     fetch(timed);
     if (op.op_class == OpClass::nop) {
@@ -226,7 +226,7 @@ Timing Timeline::run(const TimedOp& timed) {
         hold_front_until(registers->available() + core_.rename_latency, last_limit_);
     hold_front_until(queue.window.available(), queue.limit);
 
-    Timing timing{.limit = front_limit_};
+    OpTiming timing{.limit = front_limit_};
     i64 ready = fetch_ + front_depth_ + core_.dispatch_latency;
     if (const i64 operands = operands_ready(timed, ready); operands > ready) {
         ready = operands;

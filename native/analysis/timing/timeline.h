@@ -1,3 +1,30 @@
+// A timeline gives each op of one thread the cycle in which a given core would commit it.
+//
+// It does not step through cycles. It takes the ops one by one in program order, and works out all
+// of an op's times from what the older ops have left behind:
+//
+//   fetch     With the op before it, unless the group is full, a line ends or a branch was taken.
+//             It also waits for a redirect, the instruction cache and room in the reorder buffer.
+//   dispatch  A fixed number of cycles later. A full scheduler, load or store queue or register
+//             file holds the whole front end still, and so moves `fetch_` on.
+//   select    The first cycle in which its sources are ready, and an issue slot and its unit are
+//             free. A load also waits for an older store to its word, or of its store set.
+//   complete  After its latency. A load that misses completes when its line arrives, and on some
+//             cores it makes the younger ops that are under way go back to `select`.
+//   commit    In order, so many a cycle.
+//
+// Two kinds of resource carry the past (resources.h). `Entries` is a queue that knows when each of
+// its places comes free. `Ports` counts what has been taken in each of the nearby cycles.
+//
+// For example, take a load that is selected in cycle 10 and takes 3 cycles, an add that needs it,
+// and a multiply that needs neither. The add is selected in cycle 13. The multiply, though it is
+// handled last, finds a free slot back in cycle 10, and still commits no earlier than the add.
+//
+// One pass is enough because a scheduler prefers older ops, so a younger one seldom changes an
+// older one's times. The exception is lost: a young divide that starts early and keeps the unit
+// from an older one. Nor does a timeline know caches, predictors or wrong paths. Its caller says
+// which ops miss and which redirect the fetch (`TimedOp`), and finds what either costs by running
+// the same ops again without it.
 #pragma once
 
 #include <array>
@@ -30,7 +57,7 @@ struct TimedOp {
 };
 
 /// When an op commits on a timeline, and what held it up.
-struct Timing {
+struct OpTiming {
     i64 commit = 0;
     Cause limit = Cause::other;  ///< What it last waited for before it was ready to be selected.
     u32 unit_wait = 0;
@@ -38,12 +65,11 @@ struct Timing {
 };
 
 /// The times that one thread's retired ops would have on a core, from its first fetch in cycle 0.
-/// It takes them in program order, which gives older ops the priority that a scheduler gives them.
 class Timeline {
 public:
     explicit Timeline(const Machine& machine);
 
-    Timing run(const TimedOp& timed);
+    OpTiming run(const TimedOp& timed);
 
 private:
     struct Unit {
@@ -67,7 +93,7 @@ private:
         i64 ready = 0;
         bool is_trained = false;
     };
-    struct Execution {
+    struct Issue {
         i64 selected;
         i64 complete;
         bool was_late;
@@ -79,8 +105,8 @@ private:
     void dispatch_group(const TimedOp& first);
     void hold_front_until(i64 dispatch, Cause cause);
     i64 operands_ready(const TimedOp& timed, i64 dispatched);
-    Execution execute(const TimedOp& timed, i64 ready, Unit& unit, Timing& timing);
-    i64 select(i64 ready, u32 latency, Unit& unit, Timing& timing);
+    Issue execute(const TimedOp& timed, i64 ready, Unit& unit, OpTiming& timing);
+    i64 select(i64 ready, u32 latency, Unit& unit, OpTiming& timing);
     i64 data_arrives(const TimedOp& timed, i64 start, bool is_first_try);
     [[nodiscard]] i64 first_replay(i64 from, i64 until) const;
     void publish(const TimedOp& timed, i64 ready);

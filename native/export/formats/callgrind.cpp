@@ -61,7 +61,7 @@ public:
           file_(index_, output) {}
 
     void write() {
-        const std::span<const Cost> costs = selection_.totals().ops;
+        const CostTable& costs = selection_.totals().ops;
         std::map<Procedure, std::map<Spot, SpotCosts>> procedures;
         for (OpId op = 0; op < costs.size(); ++op)
             if (costs[op].micro_ops != 0)
@@ -122,11 +122,7 @@ private:
     [[nodiscard]] Spot spot_of(OpId op) const { return code_.spot_of(op, index_.ops()[op].pc); }
 
     [[nodiscard]] Procedure procedure_of(OpId op) const {
-        const std::optional<u32> thread = foreign_thread(index_, op);
-        std::string object = thread
-                                 ? index_.analysis().threads[index_.ops()[op].thread].other_program
-                                 : index_.analysis().elf_name;
-        if (thread && object.empty()) object = fmt::format("thread {}", *thread);
+        const std::string object = module_name_of(index_, op);
         const u32 id = index_.op_origins()[op].function;
         if (id == no_id) return {object, "", name_of_call(index_, no_id, graph_.entries[op])};
         return code_.procedure(object, id);

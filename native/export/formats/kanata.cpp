@@ -127,7 +127,7 @@ private:
         recent_[event.index.value % farthest_producer] = op;
         const Cycle commit = event.record.commit;
         Cycle time = start_of(stages, commit);
-        for (const auto& [at, name] : stages_of(stages, event.touch.missed))
+        for (const auto& [at, name] : stages_of(stages, event.outcome.missed))
             if (at != unknown_cycle)
                 steps_.push_back({time = std::clamp(at, time, commit), name, op});
         steps_.push_back({commit, "Cm", op});
@@ -138,9 +138,9 @@ private:
         const Source& source = entry.source;
         std::string label = fmt::format("{:08x}: {:<6}", entry.pc.value, mnemonic_of(event.op));
         if (entry.access && entry.access->address &&
-            selection_.profile().name_of(event.touch.object).kind != ObjectKind::unknown)
+            selection_.profile().name_of(event.outcome.object).kind != ObjectKind::unknown)
             label += " " + entry.access->element;
-        if (event.touch.missed) label += " [miss]";
+        if (event.outcome.missed) label += " [miss]";
         if (entry.mispredicted) label += " [mispredict]";
         if (source.line) {
             label += fmt::format("  {}  {}", short_place(*source.file, *source.line),

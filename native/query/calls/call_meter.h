@@ -48,24 +48,24 @@ public:
         return function_of_routine_[activation.routine];
     }
 
-    /// Takes a leg. If that is inside a call, adds its selected records to `cost`, and calls
+    /// Takes a span. If that is inside a call, adds its selected records to `cost`, and calls
     /// `visit(event)` for them.
     template <typename Visit>
-    void add(const Selection& selection, const Leg& leg, Cost& cost, Visit visit) {
-        Thread& thread = threads_[leg.thread];
+    void add(const Selection& selection, const RecordSpan& span, Cost& cost, Visit visit) {
+        Thread& thread = threads_[span.thread];
         if (thread.open.empty()) return;
         const u64 ticks = cost.ticks();
         const u64 instructions = cost.instructions;
         const u64 records = cost.micro_ops;
         const auto take = [&](const Event& event) {
-            add_record(cost, event.op, event.record, event.charge, event.touch);
+            add_record(cost, event.op, event.record, event.charge, event.outcome);
             visit(event);
         };
-        Cycle first_commit = leg.sheet.records[leg.begin].commit;
-        if (leg.is_all_selected) {
-            selection.stream(leg.sheet, leg.begin, leg.end, take);
+        Cycle first_commit = span.batch.records[span.begin].commit;
+        if (span.is_all_selected) {
+            selection.stream(span.batch, span.begin, span.end, take);
         } else {
-            selection.stream(leg.sheet, leg.begin, leg.end, [&](const Event& event) {
+            selection.stream(span.batch, span.begin, span.end, [&](const Event& event) {
                 if (!selection.contains(event)) return;
                 if (cost.micro_ops == records) first_commit = event.record.commit;
                 take(event);
@@ -73,7 +73,7 @@ public:
         }
         thread.sums.ticks += cost.ticks() - ticks;
         thread.sums.instructions += cost.instructions - instructions;
-        thread.sums.left_out += leg.end - leg.begin - (cost.micro_ops - records);
+        thread.sums.left_out += span.end - span.begin - (cost.micro_ops - records);
         if (cost.micro_ops == records) return;
         for (; thread.started < thread.open.size(); ++thread.started) {
             Cycle& start = thread.open[thread.started].call.start;

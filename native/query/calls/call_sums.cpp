@@ -78,7 +78,7 @@ public:
     }
 
     std::vector<CallSums> run() {
-        CallWalker(selection_, *this, true).walk_legs([&](const Leg& it) { add(it); });
+        CallWalker(selection_, *this, true).walk_spans([&](const RecordSpan& it) { add(it); });
         for (CallCounter& counter : counters_) counter.finish();
         for (const Context& context : contexts_) {
             for (const auto& [function, node, is_own] : *context.positions) {
@@ -166,11 +166,11 @@ private:
         return intern(std::move(positions));
     }
 
-    [[gnu::flatten]] void add(const Leg& leg) {
-        Thread& thread = threads_[leg.thread];
+    [[gnu::flatten]] void add(const RecordSpan& span) {
+        Thread& thread = threads_[span.thread];
         Cost& cost = contexts_[thread.levels.back().context].cost;
         const u64 records_before = cost.micro_ops;
-        meter_.add(selection_, leg, cost, [](const Event&) {});
+        meter_.add(selection_, span, cost, [](const Event&) {});
         if (cost.micro_ops == records_before) return;
         for (; thread.counted < thread.levels.size(); ++thread.counted)
             if (const u32 call = thread.levels[thread.counted].call; call != no_id)

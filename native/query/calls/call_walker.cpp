@@ -41,34 +41,34 @@ CallWalker::CallWalker(const Selection& selection, CallListener& listener, bool 
       threads_(index_.trace().threads.size()) {
     for (size_t number = 0; number < threads_.size(); ++number)
         threads_[number].is_unanalysed =
-            LegCutter::lacks_transfers(index_.analysis().threads[number]);
+            SpanCutter::lacks_transfers(index_.analysis().threads[number]);
 }
 
-void CallWalker::walk_legs(const LegVisitor& visit) {
+void CallWalker::walk_spans(const SpanVisitor& visit) {
     find_older_frames();
     const std::vector<size_t> blocks = selection_.blocks();
     walk_blocks(blocks.empty() ? 0 : blocks.back() + 1, visit);
 }
 
-void CallWalker::walk_blocks(size_t end, const LegVisitor& visit) {
-    struct CutSheet {
-        Sheet sheet;
-        std::vector<LegCutter::Cut> cuts;
+void CallWalker::walk_blocks(size_t end, const SpanVisitor& visit) {
+    struct CutBatch {
+        RecordBatch batch;
+        std::vector<SpanCutter::Cut> cuts;
     };
-    in_order<CutSheet>(
+    in_order<CutBatch>(
         end,
-        [&](CutSheet& it, size_t block) {
-            selection_.read(block, it.sheet);
-            cutter_.cut(it.sheet, it.cuts);
+        [&](CutBatch& it, size_t block) {
+            selection_.read(block, it.batch);
+            cutter_.cut(it.batch, it.cuts);
         },
-        [&](const CutSheet& it, size_t) {
-            const bool is_all_selected = selection_.contains_all(it.sheet);
+        [&](const CutBatch& it, size_t) {
+            const bool is_all_selected = selection_.contains_all(it.batch);
             for (size_t at = 0; at + 1 < it.cuts.size(); ++at) {
-                const LegCutter::Cut from = it.cuts[at];
-                const LegCutter::Cut to = it.cuts[at + 1];
-                const u16 thread = index_.ops()[it.sheet.records[from.at].op].thread;
+                const SpanCutter::Cut from = it.cuts[at];
+                const SpanCutter::Cut to = it.cuts[at + 1];
+                const u16 thread = index_.ops()[it.batch.records[from.at].op].thread;
                 if (selection_.has_thread(thread))
-                    advance({it.sheet, from.at, to.at, thread, is_all_selected},
+                    advance({it.batch, from.at, to.at, thread, is_all_selected},
                             to.branches_before - from.branches_before, visit);
             }
             return true;
@@ -78,23 +78,23 @@ void CallWalker::walk_blocks(size_t end, const LegVisitor& visit) {
         while (!thread.frames.empty()) pop(thread, Ending::cut);
 }
 
-void CallWalker::advance(const Leg& leg, u32 branches, const LegVisitor& visit) {
-    const Event event = selection_.event_at(leg.sheet, leg.begin);
-    Thread& thread = threads_[leg.thread];
+void CallWalker::advance(const RecordSpan& span, u32 branches, const SpanVisitor& visit) {
+    const Event event = selection_.event_at(span.batch, span.begin);
+    Thread& thread = threads_[span.thread];
     const OpId op = event.record.op;
     const Transfer transfer =
-        thread.is_unanalysed ? transfer_by_flow(thread, event) : leg.sheet.transfers[leg.begin];
+        thread.is_unanalysed ? transfer_by_flow(thread, event) : span.batch.transfers[span.begin];
     if (!transfer.is_none() || thread.frames.empty() ||
         thread.frames.back().function != origins_[op].function)
         change_frames(thread, event, transfer);
     if (chains_ && !chains_->of(op).empty()) {
-        follow_inlining(thread, leg, visit);
+        follow_inlining(thread, span, visit);
     } else {
         pop_inlined(thread, thread.frames.back().activation + 1, Ending::paused);
         thread.inlined.count_branches(branches);
-        visit(leg);
+        visit(span);
     }
-    thread.frames.back().op = leg.sheet.records[leg.end - 1].op;
+    thread.frames.back().op = span.batch.records[span.end - 1].op;
 }
 
 Transfer CallWalker::transfer_by_flow(const Thread& thread, const Event& event) const {
@@ -107,12 +107,12 @@ Transfer CallWalker::transfer_by_flow(const Thread& thread, const Event& event) 
 /// A trace that starts inside calls shows each of their callers when it returns to it.
 void CallWalker::find_older_frames() {
     const auto starts_inside = [](const ThreadAnalysis& thread) {
-        return !LegCutter::lacks_transfers(thread) && !thread.starts_at_entry;
+        return !SpanCutter::lacks_transfers(thread) && !thread.starts_at_entry;
     };
     if (std::ranges::none_of(index_.analysis().threads, starts_inside)) return;
     Deaf deaf;
     CallWalker scout(selection_, deaf, false);
-    scout.walk_blocks(index_.records().blocks().size(), [](const Leg&) {});
+    scout.walk_blocks(index_.records().blocks().size(), [](const RecordSpan&) {});
     for (size_t number = 0; number < threads_.size(); ++number)
         threads_[number].older = std::move(scout.threads_[number].older);
 }
@@ -186,10 +186,10 @@ void CallWalker::move_sideways(Thread& thread, const Event& event, bool has_retu
     thread.frames.back().tail_calls = tail_calls;
 }
 
-/// Any of the records may start one of its inlined calls anew, which cuts the leg again.
-void CallWalker::follow_inlining(Thread& thread, const Leg& leg, const LegVisitor& visit) {
-    const Sheet& sheet = leg.sheet;
-    const std::span<const u32> chain = chains_->of(sheet.records[leg.begin].op);
+/// Any of the records may start one of its inlined calls anew, which cuts the span again.
+void CallWalker::follow_inlining(Thread& thread, const RecordSpan& span, const SpanVisitor& visit) {
+    const RecordBatch& batch = span.batch;
+    const std::span<const u32> chain = chains_->of(batch.records[span.begin].op);
     const size_t first = thread.frames.back().activation + 1;
     size_t common = 0;
     while (common < chain.size() && first + common < thread.stack.size() &&
@@ -197,17 +197,17 @@ void CallWalker::follow_inlining(Thread& thread, const Leg& leg, const LegVisito
         ++common;
     pop_inlined(thread, first + common, Ending::paused);
     for (const u32 copy : chain.subspan(common)) thread.inlined.resume(copy);
-    size_t begin = leg.begin;
-    for (size_t at = begin; at < leg.end; ++at) {
-        const OpId op = sheet.records[at].op;
+    size_t begin = span.begin;
+    for (size_t at = begin; at < span.end; ++at) {
+        const OpId op = batch.records[at].op;
         const size_t first_new = thread.inlined.execute(op, chain);
-        if (at == leg.begin || first_new < chain.size()) {
-            if (at != begin) visit(leg.part(std::exchange(begin, at), at));
-            enter_inlined(thread, selection_.event_at(sheet, at), first_new);
+        if (at == span.begin || first_new < chain.size()) {
+            if (at != begin) visit(span.part(std::exchange(begin, at), at));
+            enter_inlined(thread, selection_.event_at(batch, at), first_new);
         }
         thread.inlined.count_branches(cutter_.branches_of(op));
     }
-    visit(leg.part(begin, leg.end));
+    visit(span.part(begin, span.end));
 }
 
 /// Puts on the stack those of the event's inlined calls that are not there, or that start anew.

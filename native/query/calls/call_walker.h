@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "query/calls/legs.h"
+#include "query/calls/record_spans.h"
 #include "query/selection.h"
 
 namespace cycleprof {
@@ -56,17 +56,17 @@ class CallWalker {
 public:
     CallWalker(const Selection& selection, CallListener& listener, bool with_inlined_calls);
 
-    using LegVisitor = std::function<void(const Leg&)>;
+    using SpanVisitor = std::function<void(const RecordSpan&)>;
 
     /// Visits the records of the selected threads, once the listener has heard what they enter and
     /// leave. Both are called in order, but on any thread.
-    void walk_legs(const LegVisitor& visit);
+    void walk_spans(const SpanVisitor& visit);
 
     /// The same, with `visit(event, is_selected)` for each record.
     template <typename Visit>
     void walk(Visit visit) {
-        walk_legs([&](const Leg& it) {
-            selection_.stream(it.sheet, it.begin, it.end, [&](const Event& event) {
+        walk_spans([&](const RecordSpan& it) {
+            selection_.stream(it.batch, it.begin, it.end, [&](const Event& event) {
                 visit(event, it.is_all_selected || selection_.contains(event));
             });
         });
@@ -89,13 +89,13 @@ private:
         bool is_unanalysed = false;
     };
 
-    void walk_blocks(size_t end, const LegVisitor& visit);
-    void advance(const Leg& leg, u32 branches, const LegVisitor& visit);
+    void walk_blocks(size_t end, const SpanVisitor& visit);
+    void advance(const RecordSpan& span, u32 branches, const SpanVisitor& visit);
     [[nodiscard]] Transfer transfer_by_flow(const Thread& thread, const Event& event) const;
     void find_older_frames();
     void change_frames(Thread& thread, const Event& event, Transfer transfer);
     void move_sideways(Thread& thread, const Event& event, bool has_returned);
-    void follow_inlining(Thread& thread, const Leg& leg, const LegVisitor& visit);
+    void follow_inlining(Thread& thread, const RecordSpan& span, const SpanVisitor& visit);
     void enter_inlined(Thread& thread, const Event& event, size_t first_new);
     [[nodiscard]] u32 routine_of(OpId op) const;
     void push(Thread& thread, const Event& event, u32 routine, Activation::Start start, u32 site);
@@ -107,7 +107,7 @@ private:
     std::span<const OpOrigin> origins_;
     CallListener& listener_;
     std::optional<InlineChains> chains_;
-    LegCutter cutter_;
+    SpanCutter cutter_;
     std::vector<Thread> threads_;
 };
 

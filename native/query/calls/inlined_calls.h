@@ -56,7 +56,7 @@ private:
         OpId first_op = no_id;
     };
 
-    struct Execution {
+    struct LastRun {
         u64 frame = 0;
         u64 time = 0;
     };
@@ -79,9 +79,9 @@ private:
 
     std::vector<Frame> frames_;
     std::vector<Call> calls_;
-    std::vector<Execution> ops_;
+    std::vector<LastRun> ops_;
     Saved<Call> saved_calls_;
-    Saved<Execution> saved_ops_;
+    Saved<LastRun> saved_ops_;
     u64 serial_ = 0;
     u64 time_ = 1;
 };

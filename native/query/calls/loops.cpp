@@ -89,7 +89,7 @@ public:
         if (event.op.micro_op == 0) follow(thread, event.record.op, is_selected);
         if (!is_selected || thread.open.empty()) return;
         Open& open = thread.open.back();
-        add_record(open.cost, event.op, event.record, event.charge, event.touch);
+        add_record(open.cost, event.op, event.record, event.charge, event.outcome);
         if (thread.open.size() == thread.frames.back().first_open) return;
         sums_[open.loop].self_ticks += event.charge.ticks();
         sums_[open.loop].is_selected = true;

@@ -135,8 +135,8 @@ Region region_of_calls(const Selection& selection, const std::string& descriptio
         if (!call.is_recursive) builder.add_pass(call.ticks, call.is_whole());
     });
     Cost unused;
-    CallWalker(selection, meter, true).walk_legs([&](const Leg& leg) {
-        meter.add(selection, leg, unused, [&](const Event& event) { builder.add(event); });
+    CallWalker(selection, meter, true).walk_spans([&](const RecordSpan& span) {
+        meter.add(selection, span, unused, [&](const Event& event) { builder.add(event); });
     });
     return builder.finish();
 }

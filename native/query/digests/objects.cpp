@@ -58,7 +58,7 @@ void digest_objects(Selection& selection, DigestWriter& digests) {
         global.furthest_end = furthest = std::max(furthest, global.range.end());
     selection.scan([&](const Event& event) {
         if (!event.record.is(Record::has_address) || event.op.access == Access::none) return;
-        if (Walked* own = of_object[event.touch.object]) own->walk.add(event, own->outline);
+        if (Walked* own = of_object[event.outcome.object]) own->walk.add(event, own->outline);
         const Address address = event.record.address;
         if (address >= furthest) return;
         auto global = std::ranges::upper_bound(globals, address, {}, &Global::furthest_end);

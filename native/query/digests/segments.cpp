@@ -51,13 +51,13 @@ void add_segment(const Index& index, const SegmentTotals& segment, std::optional
 void digest_segments(Selection& selection, DigestWriter& digests) {
     const Index& index = selection.index();
     const size_t size = blocks_per_segment(index);
-    Sheet sheet;
+    RecordBatch batch;
     for (size_t first = 0; first + size <= index.records().blocks().size(); first += size) {
         TotalsBuilder sum(index.ops());
         for (size_t block = first; block < first + size; ++block) {
             selection.show_progress(block);
-            selection.stream(block, sheet, [&](const Event& event) {
-                sum.add(event.record, event.charge, event.touch);
+            selection.stream(block, batch, [&](const Event& event) {
+                sum.add(event.record, event.charge, event.outcome);
             });
         }
         const Totals totals = sum.totals();

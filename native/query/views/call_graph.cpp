@@ -27,7 +27,7 @@ public:
         if (entries_[call.last_op] == no_id && call.how.start != Activation::Start::unseen)
             entries_[call.last_op] = call.first_op;
         if (is_selected)
-            add_record(call.state.cost, event.op, event.record, event.charge, event.touch);
+            add_record(call.state.cost, event.op, event.record, event.charge, event.outcome);
     }
 
     void close(const Call& call, Call* caller, Ending /*ending*/) {

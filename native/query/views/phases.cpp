@@ -22,7 +22,7 @@ public:
         const Charge& charge = event.charge;
         const i64 commit = event.record.commit - phases_.first_cycle;
         add_record(part_at(commit), event.op, event.record,
-                   {.share = charge.share, .caused = charge.caused}, event.touch);
+                   {.share = charge.share, .caused = charge.caused}, event.outcome);
         leaders_.add(part_, origins_[event.record.op].function, charge.ticks());
         // A mispredicted branch is also charged a wait that follows its commit. The start of a
         // block takes all to come before, so that the order of the blocks does not matter.

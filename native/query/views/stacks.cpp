@@ -31,7 +31,7 @@ struct TreeGrower {
 
     void add(const Call& call, const Event& event, bool is_selected) {
         if (is_selected)
-            add_record(tree.self(call.state), event.op, event.record, event.charge, event.touch);
+            add_record(tree.self(call.state), event.op, event.record, event.charge, event.outcome);
     }
 
     void close(const Call& /*call*/, const Call* /*caller*/, Ending /*ending*/) {}

@@ -8,10 +8,10 @@ namespace cycleprof {
 template <typename Visit>
 void scan_unordered(const Selection& selection, Visit visit) {
     const std::vector<size_t> blocks = selection.blocks();
-    std::array<Sheet, most_workers> sheets;
+    std::array<RecordBatch, most_workers> batches;
     in_parallel(blocks.size(), [&](size_t worker, size_t task) {
         if (worker == 0) selection.show_progress(blocks[task]);
-        selection.stream(blocks[task], sheets[worker], [&](const Event& event) {
+        selection.stream(blocks[task], batches[worker], [&](const Event& event) {
             if (selection.contains(event)) visit(worker, event);
         });
     });

@@ -11,7 +11,7 @@ void Dataflow::take(const Event& event, const Stages& stages, bool is_on_stack, 
              executes ? stages.complete : event.record.commit};
     own.busy = own.link.latency;
     own.is_selected = is_selected;
-    if (event.touch.missed) own.link.latency = std::min(own.busy, hit_latency_);
+    if (event.outcome.missed) own.link.latency = std::min(own.busy, hit_latency_);
     ++count_;
     load_depth_ = 0;
     const auto use = [&](const Value& value) {

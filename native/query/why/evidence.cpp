@@ -54,7 +54,7 @@ public:
     void add(const Event& event, MemoryEvidence* fetcher) {
         const u64 address = event.record.address.value;
         Line& line = lines_[address / line_size_ % lines_.size()];
-        if (event.touch.fill != Fill::none &&
+        if (event.outcome.fill != Fill::none &&
             (fetcher != nullptr || line.number == address / line_size_)) {
             settle(line);
             line = {address / line_size_, 0, fetcher};
@@ -142,8 +142,8 @@ private:
     };
 
     [[nodiscard]] bool is_on_stack(const Event& event) const {
-        if (event.touch.object >= index_.objects().size()) return false;
-        const ObjectKind kind = index_.objects()[event.touch.object].kind;
+        if (event.outcome.object >= index_.objects().size()) return false;
+        const ObjectKind kind = index_.objects()[event.outcome.object].kind;
         return kind == ObjectKind::stack || kind == ObjectKind::frame;
     }
 
@@ -159,7 +159,7 @@ private:
         for (const u32 id : suspects_of_op_[event.record.op]) {
             const Suspect& suspect = suspects_[id];
             if (!selection_.contains(event) ||
-                (suspect.cause == BroadCause::memory && suspect.object != event.touch.object))
+                (suspect.cause == BroadCause::memory && suspect.object != event.outcome.object))
                 continue;
             if (suspect.cause == BroadCause::memory) fetcher = &evidence_[id].memory;
             examine(id, thread, event, stages);
@@ -171,7 +171,7 @@ private:
         const Suspect& suspect = suspects_[id];
         Evidence& evidence = evidence_[id];
         Cost cost;
-        add_record(cost, event.op, event.record, event.charge, event.touch);
+        add_record(cost, event.op, event.record, event.charge, event.outcome);
         evidence.cost += cost;
         evidence.fetch_stalls += stages.fetch_stall;
         const u64 cycles = cycles_of(suspect.cause, event.op, cost);
@@ -188,8 +188,8 @@ private:
 
     void examine_access(u32 id, u64 load_depth, const Event& event) {
         MemoryEvidence& memory = evidence_[id].memory;
-        memory.cost.add(event.op.access, event.touch, event.charge.caused);
-        if (event.touch.evicted_by != no_id) ++memory.evicted_by[event.touch.evicted_by];
+        memory.cost.add(event.op.access, event.outcome, event.charge);
+        if (event.outcome.evicted_by != no_id) ++memory.evicted_by[event.outcome.evicted_by];
         if (load_depth > std::exchange(load_depths_[event.record.op], load_depth) && load_depth > 1)
             memory.chased_cycles += event.charge.caused;
         if (!event.record.is(Record::has_address)) return;
@@ -198,7 +198,7 @@ private:
         memory.contended.add(index_, event);
         memory.strides.add(event.record.op, event.record.address);
         if (fields_[id])
-            fields_[id]->add(event, {{event.touch.offset}, event.op.access_size},
+            fields_[id]->add(event, {{event.outcome.offset}, event.op.access_size},
                              event.record.address);
     }
 

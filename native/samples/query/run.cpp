@@ -204,11 +204,11 @@ SampleSelection::SampleSelection(const SampledRun& run, const SampleOptions& opt
 
 void SampleSelection::apply_user_ranges(Sample& sample) const {
     const bool is_own = sample.in_image && image_of(*sample.in_image) == 0;
-    Touch touch{.offset = sample.offset, .object = sample.object};
+    AccessOutcome outcome{.offset = sample.offset, .object = sample.object};
     run_.profile().apply_user_ranges(
-        {.address = is_own ? *sample.in_image : Address{sample.address}}, touch);
-    sample.object = touch.object;
-    sample.offset = touch.offset;
+        {.address = is_own ? *sample.in_image : Address{sample.address}}, outcome);
+    sample.object = outcome.object;
+    sample.offset = outcome.offset;
 }
 
 void SampleSelection::scan(const std::function<void(const Sample&, const Tally&)>& visit) {

@@ -6,7 +6,7 @@ namespace cycleprof {
 
 /// The block under analysis and the one before it. A pass learns some of a record's cost only
 /// from later records, and can still amend it here.
-class Window {
+class RecentBlocks {
 public:
     /// At either end of the trace, one of the two is empty.
     void move_to(Block& previous, Block& current) {
@@ -14,9 +14,11 @@ public:
         current_ = &current;
     }
 
-    /// Null for a record that has left the window; likewise `touch` and `record`.
+    /// Null for a record that has left them; likewise `outcome` and `record`.
     [[nodiscard]] Charge* charge(RecordIndex index) { return find(&Block::charges, index); }
-    [[nodiscard]] Touch* touch(RecordIndex index) { return find(&Block::touches, index); }
+    [[nodiscard]] AccessOutcome* outcome(RecordIndex index) {
+        return find(&Block::outcomes, index);
+    }
     [[nodiscard]] const Record* record(RecordIndex index) { return find(&Block::records, index); }
 
 private:
@@ -39,7 +41,7 @@ struct Step {
     const Record& record;
     const Stages& stages;
     const Values& values;
-    Touch& touch;
+    AccessOutcome& outcome;
     Transfer& transfer;
 };
 

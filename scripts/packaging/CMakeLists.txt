@@ -23,14 +23,14 @@ install(TARGETS cycleprof-counters DESTINATION ${CYCLEPROF_EXTENSION_DIR})
 install(TARGETS cycleprof_python DESTINATION ${CYCLEPROF_EXTENSION_DIR}/cycleprof)
 install(FILES ${help} DESTINATION ${CYCLEPROF_EXTENSION_DIR}/cycleprof)
 set(leftovers PATTERN ".*" EXCLUDE PATTERN "*~" EXCLUDE PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY ../gdbext/ ../runtime DESTINATION ${CYCLEPROF_EXTENSION_DIR}
+install(DIRECTORY ../../gdbext/ ../../native/runtime DESTINATION ${CYCLEPROF_EXTENSION_DIR}
         PATTERN CMakeLists.txt EXCLUDE ${leftovers})
 install(FILES ${man_page} DESTINATION share/man/man1)
 install(FILES completion/cycleprof.bash DESTINATION share/bash-completion/completions RENAME cycleprof)
 install(FILES completion/cycleprof.zsh DESTINATION share/zsh/site-functions RENAME _cycleprof)
 install(FILES completion/cycleprof.fish DESTINATION share/fish/vendor_completions.d)
-install(FILES ../README.md DESTINATION share/doc/cycleprof)
-install(DIRECTORY ../docs DESTINATION share/doc/cycleprof PATTERN "*.py" EXCLUDE ${leftovers})
+install(FILES ../../README.md DESTINATION share/doc/cycleprof)
+install(DIRECTORY ../../docs DESTINATION share/doc/cycleprof PATTERN "*.py" EXCLUDE ${leftovers})
 configure_file(compile_python.cmake.in compile_python.cmake @ONLY)
 install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/compile_python.cmake)
 

@@ -1,10 +1,10 @@
-#include "analysis/timing/recaster.h"
+#include "analysis/timing/timed_op_builder.h"
 
 namespace cycleprof {
 
 /// A core that once saw a load pass a store makes it wait for that store from then on. The trace
 /// shows such a pair whenever a store wakes another access.
-u32 Recaster::store_set_of(const Step& step) {
+u32 TimedOpBuilder::store_set_of(const Step& step) {
     if (step.op.access == Access::none) return no_id;
     const RecordIndex waker = step.index - u64{step.stages.woken_by};
     if (const Store& store = stores_[waker.value % stores_.size()]; store.index == waker) {
@@ -20,7 +20,7 @@ u32 Recaster::store_set_of(const Step& step) {
 
 /// Where a trace marks its misses, a load's latency is the wait for its line alone, and its retries
 /// are the wait for a cache that other misses keep busy.
-void Recaster::add_marked_miss(const Step& step, TimedOp& timed) {
+void TimedOpBuilder::add_marked_miss(const Step& step, TimedOp& timed) {
     const Record& record = step.record;
     if (step.op.access == Access::store) {
         // Stores leave in order, so one that misses keeps those behind it too.
@@ -39,14 +39,14 @@ void Recaster::add_marked_miss(const Step& step, TimedOp& timed) {
     timed.fills = true;
 }
 
-TimedOp Recaster::as_run(const Step& step, std::span<const StaticOp* const> following) {
+TimedOp TimedOpBuilder::as_run(const Step& step, std::span<const StaticOp* const> following) {
     const Stages& stages = step.stages;
     const Record& record = step.record;
     const bool executes = stages.execute != unknown_cycle && stages.complete >= stages.execute;
     const auto latency = static_cast<u32>(executes ? stages.complete - stages.execute : 0);
     const bool is_marked = record.supplier != Supplier::unstated;
     const u32 excess =
-        step.touch.missed && !is_marked
+        step.outcome.missed && !is_marked
             ? machine_.access_latency(step.op.op_class, record.latency) - machine_.hit_latency()
             : 0;
     TimedOp timed{
@@ -66,8 +66,8 @@ TimedOp Recaster::as_run(const Step& step, std::span<const StaticOp* const> foll
                           step.op.access != Access::store;
     if (is_marked) add_marked_miss(step, timed);
     if (is_marked || step.op.access != Access::load) return timed;
-    timed.fills = step.touch.fill != Fill::none;
-    if (step.touch.missed) {
+    timed.fills = step.outcome.fill != Fill::none;
+    if (step.outcome.missed) {
         timed.miss_cycles = excess + stages.retry_cycles;
     } else if (timed.fills && machine_.levels.size() > 1) {
         // A load that is replayed until its line has come looks like a hit, though its first try

@@ -24,7 +24,7 @@ struct AccessMap {
     std::vector<Stretch> stretches;  ///< By the functions' accesses.
 };
 
-struct Portrait {
+struct ObjectReport {
     VarReport report;
     AccessMap map;
     /// Of a few hundred accesses, from where most loads miss. A small `map` needs none.
@@ -32,6 +32,6 @@ struct Portrait {
 };
 
 /// Of the objects that stall most. Namesakes are one object.
-std::vector<Portrait> portray_objects(Selection& selection, size_t most);
+std::vector<ObjectReport> report_objects(Selection& selection, size_t most);
 
 }  // namespace cycleprof

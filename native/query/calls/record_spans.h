@@ -5,28 +5,28 @@
 namespace cycleprof {
 
 /// Consecutive records of one thread, between which no call begins or ends.
-struct Leg {
-    const Sheet& sheet;
+struct RecordSpan {
+    const RecordBatch& batch;
     size_t begin;
     size_t end;
     u16 thread;
     bool is_all_selected;  ///< If not, each record must be tested.
 
-    [[nodiscard]] Leg part(size_t from, size_t to) const {
-        return {sheet, from, to, thread, is_all_selected};
+    [[nodiscard]] RecordSpan part(size_t from, size_t to) const {
+        return {batch, from, to, thread, is_all_selected};
     }
 };
 
 /// Finds where a thread's calls may change, which takes no knowledge of earlier blocks.
-class LegCutter {
+class SpanCutter {
 public:
     struct Cut {
         u16 at;
-        u16 branches_before;  ///< In the sheet. Jumps count too.
+        u16 branches_before;  ///< In the batch. Jumps count too.
     };
 
     /// `chains` is null if inlined calls are not followed.
-    LegCutter(const Index& index, const InlineChains* chains);
+    SpanCutter(const Index& index, const InlineChains* chains);
 
     /// With no program, the index has none of a thread's transfers.
     static bool lacks_transfers(const ThreadAnalysis& thread) {
@@ -35,7 +35,7 @@ public:
 
     /// Cuts at both ends, before each transfer, and wherever the thread, the function or the chain
     /// of inlined calls changes. Any thread may call it.
-    void cut(const Sheet& sheet, std::vector<Cut>& cuts) const;
+    void cut(const RecordBatch& batch, std::vector<Cut>& cuts) const;
 
     [[nodiscard]] u32 branches_of(OpId op) const { return ways_[op].branches; }
 

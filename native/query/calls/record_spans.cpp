@@ -1,10 +1,10 @@
-#include "query/calls/legs.h"
+#include "query/calls/record_spans.h"
 
 #include <bit>
 
 namespace cycleprof {
 
-LegCutter::LegCutter(const Index& index, const InlineChains* chains) {
+SpanCutter::SpanCutter(const Index& index, const InlineChains* chains) {
     IntegerMap<u32> numbers;
     IntegerMap<u32> groups;
     const auto number_in = [](IntegerMap<u32>& known, u32 high, u32 low) {
@@ -21,21 +21,21 @@ LegCutter::LegCutter(const Index& index, const InlineChains* chains) {
     }
 }
 
-void LegCutter::cut(const Sheet& sheet, std::vector<Cut>& cuts) const {
+void SpanCutter::cut(const RecordBatch& batch, std::vector<Cut>& cuts) const {
     // As with `Positions`, there is no branch to mispredict.
     std::array<Cut, records_per_block + 1> found;
     Cut* end = found.data();
     u32 group = no_id;
     u16 branches = 0;
-    for (size_t at = 0; at < sheet.size(); ++at) {
-        const Way& way = ways_[sheet.records[at].op];
+    for (size_t at = 0; at < batch.size(); ++at) {
+        const Way& way = ways_[batch.records[at].op];
         *end = {static_cast<u16>(at), branches};
         const u32 changes = (std::exchange(group, way.group) ^ way.group) | way.stands_alone |
-                            std::bit_cast<u32>(sheet.transfers[at]);
+                            std::bit_cast<u32>(batch.transfers[at]);
         end += changes != 0 ? 1 : 0;
         branches += way.branches;
     }
-    *end = {static_cast<u16>(sheet.size()), branches};
+    *end = {static_cast<u16>(batch.size()), branches};
     cuts.assign(found.data(), end + 1);
 }
 

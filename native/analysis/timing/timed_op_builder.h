@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/step.h"
 #include "analysis/timing/timeline.h"
-#include "analysis/window.h"
 #include "base/hash.h"
 
 namespace cycleprof {
@@ -22,9 +22,9 @@ inline std::span<const StaticOp* const> ops_following(std::span<const StaticOp* 
 }
 
 /// Turns one thread's records, in order, into the ops that a timeline runs.
-class Recaster {
+class TimedOpBuilder {
 public:
-    explicit Recaster(const Machine& machine) : machine_(machine) {}
+    explicit TimedOpBuilder(const Machine& machine) : machine_(machine) {}
 
     /// With its miss and its redirect, which a hypothesis can then take away. `following` are the
     /// thread's next few ops.

@@ -1,4 +1,4 @@
-#include "query/views/portraits.h"
+#include "query/views/object_reports.h"
 
 #include <algorithm>
 
@@ -56,12 +56,12 @@ struct Dot {
     u64 place = nowhere;
     Cycle commit;
     u32 function = no_id;
-    Touch touch;
+    AccessOutcome outcome;
 };
 
 Dot dot_of(const Index& index, const Event& event, bool by_offset) {
-    return {by_offset ? event.touch.offset : event.record.address.value, event.record.commit,
-            index.op_origins()[event.record.op].function, event.touch};
+    return {by_offset ? event.outcome.offset : event.record.address.value, event.record.commit,
+            index.op_origins()[event.record.op].function, event.outcome};
 }
 
 bool is_placed(const Event& event) {
@@ -102,7 +102,7 @@ public:
         const size_t column = map.cycles.part_of(static_cast<u64>(dot.commit - map.first_cycle));
         AccessMap::Cell& cell = cells_.at(row * map.cycles.count + column);
         ++cell.accesses;
-        cell.misses += dot.touch.missed ? 1 : 0;
+        cell.misses += dot.outcome.missed ? 1 : 0;
         if (dot.place < lowest_[row].place) lowest_[row] = dot;
         leaders_.add(column, dot.function, 1);
     }
@@ -123,7 +123,7 @@ public:
         map.stretches = leaders_.stretches(profile.index());
         for (size_t row = 0; row < map.elements.size(); ++row)
             if (lowest_[row].place != nowhere)
-                map.elements[row] = profile.element_at(lowest_[row].touch);
+                map.elements[row] = profile.element_at(lowest_[row].outcome);
     }
 
 private:
@@ -135,7 +135,7 @@ private:
 /// Scans once, and gives each subject's dots to `add(gatherer, subject, dot)`.
 template <typename Gatherer, typename Add>
 std::vector<Gatherer> gather(const Selection& selection, const std::vector<Subject>& subjects,
-                             const std::vector<Portrait>& portraits, Add add) {
+                             const std::vector<ObjectReport>& reports, Add add) {
     const Index& index = selection.index();
     std::vector<u32> subject_of(index.objects().size() + selection.profile().user_ranges().size(),
                                 no_id);
@@ -143,8 +143,8 @@ std::vector<Gatherer> gather(const Selection& selection, const std::vector<Subje
         for (const ObjectId id : subjects[at].objects) subject_of[id] = at;
     std::vector parts(most_workers, std::vector<Gatherer>(subjects.size()));
     scan_unordered(selection, [&](size_t worker, const Event& event) {
-        if (const u32 at = is_placed(event) ? subject_of[event.touch.object] : no_id; at != no_id)
-            add(parts[worker][at], at, dot_of(index, event, portraits[at].map.has_offsets));
+        if (const u32 at = is_placed(event) ? subject_of[event.outcome.object] : no_id; at != no_id)
+            add(parts[worker][at], at, dot_of(index, event, reports[at].map.has_offsets));
     });
     for (size_t worker = 1; worker < most_workers; ++worker)
         for (size_t at = 0; at < subjects.size(); ++at) parts.front()[at].add(parts[worker][at]);
@@ -174,17 +174,17 @@ std::optional<AccessMap> close_up(const Selection& selection, const Subject& sub
     const BlockFilter filter{BlockFilter::objects, RunSet(std::move(runs))};
     const bool is_stored = !selection.profile().is_user_range(subject.objects.back());
     std::vector<Dot> dots;
-    Sheet sheet;
+    RecordBatch batch;
     for (const size_t block : selection.blocks()) {
         if (dots.size() == longest_close_up) break;
         if (index.records().blocks()[block].last_commit < start ||
             (is_stored && !index.may_hold(block, filter)))
             continue;
         selection.show_progress(block);
-        selection.stream(block, sheet, [&](const Event& event) {
+        selection.stream(block, batch, [&](const Event& event) {
             if (dots.size() < longest_close_up && is_placed(event) &&
                 event.record.commit >= start && selection.contains(event) &&
-                std::ranges::binary_search(subject.objects, event.touch.object))
+                std::ranges::binary_search(subject.objects, event.outcome.object))
                 dots.push_back(dot_of(index, event, whole.has_offsets));
         });
     }
@@ -200,27 +200,28 @@ std::optional<AccessMap> close_up(const Selection& selection, const Subject& sub
 
 }  // namespace
 
-std::vector<Portrait> portray_objects(Selection& selection, size_t most) {
+std::vector<ObjectReport> report_objects(Selection& selection, size_t most) {
     const std::vector<Subject> subjects = choose_subjects(selection, most);
-    std::vector<Portrait> portraits;
+    std::vector<ObjectReport> reports;
     for (const Subject& subject : subjects) {
         const Target target = target_of(selection.profile(), subject.objects);
-        Portrait& portrait = portraits.emplace_back(Portrait{report_var(selection, target, "")});
-        portrait.map.has_offsets =
-            has_offsets(portrait.report.object.kind) && portrait.report.blocks.value_or(1) == 1;
+        ObjectReport& described =
+            reports.emplace_back(ObjectReport{report_var(selection, target, "")});
+        described.map.has_offsets =
+            has_offsets(described.report.object.kind) && described.report.blocks.value_or(1) == 1;
     }
-    if (portraits.empty()) return portraits;
+    if (reports.empty()) return reports;
     const std::vector<Bounds> bounds = gather<Bounds>(
-        selection, subjects, portraits, [](Bounds& it, u32, const Dot& dot) { it.add(dot); });
-    for (size_t at = 0; at < subjects.size(); ++at) bounds[at].lay_out(portraits[at].map);
+        selection, subjects, reports, [](Bounds& it, u32, const Dot& dot) { it.add(dot); });
+    for (size_t at = 0; at < subjects.size(); ++at) bounds[at].lay_out(reports[at].map);
     const std::vector<Sketch> sketches =
-        gather<Sketch>(selection, subjects, portraits,
-                       [&](Sketch& it, u32 at, const Dot& dot) { it.add(portraits[at].map, dot); });
+        gather<Sketch>(selection, subjects, reports,
+                       [&](Sketch& it, u32 at, const Dot& dot) { it.add(reports[at].map, dot); });
     for (size_t at = 0; at < subjects.size(); ++at) {
-        sketches[at].draw(selection.profile(), portraits[at].map);
-        portraits[at].close_up = close_up(selection, subjects[at], portraits[at].map);
+        sketches[at].draw(selection.profile(), reports[at].map);
+        reports[at].close_up = close_up(selection, subjects[at], reports[at].map);
     }
-    return portraits;
+    return reports;
 }
 
 }  // namespace cycleprof
