@@ -39,7 +39,7 @@ cycleprof_library(analysis cycleprof_index cycleprof_program)
 cycleprof_library(indexer cycleprof_readers cycleprof_samples)
 cycleprof_library(query cycleprof_analysis)
 cycleprof_library(samples cycleprof_input cycleprof_query)
-cycleprof_library(replay cycleprof_index cycleprof_program)
+cycleprof_library(replay cycleprof_index cycleprof_program pugixml::pugixml)
 cycleprof_library(export cycleprof_samples)
 
 add_subdirectory(counters)

@@ -98,6 +98,7 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
         mapping: Path | None = None,
         other_elves: Sequence[Path] = (),
         other_cores: Sequence[Path] = (),
+        sysroot: Path | None = None,
     ) -> None:
         self._elf = elf and os.path.realpath(elf)
         self._core = _native.Session(
@@ -109,6 +110,7 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
             mapping=_encoded(mapping),
             other_elves=[os.fsencode(it) for it in other_elves],
             more_traces=[os.fsencode(it) for it in other_cores],
+            sysroot=_encoded(sysroot),
         )
         summary: Any = self.summary()
         for warning in self._core.opening_warnings + summary["warnings"]:
@@ -225,17 +227,14 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
         )
 
     def _function(self, name: str) -> _native.Function:
-        core = self._core
-        found = core.find_sampled_function(name) if self.is_sampled else core.find_function(name)
-        if found is None:
+        found = self._core.find_function(name)
+        if found is None or not (found.has_run or self.is_sampled):
             raise _native.Error(f'No function called {name} runs. top("functions") lists them.')
         return found
 
     def _line(self, line: Line) -> _native.Line:
         if not 0 < line[1] < 2**31:
             raise _native.Error(f"There is no line {line[1]}.")
-        if self.is_sampled:
-            return self._core.find_sampled_line(os.fsencode(line[0]), line[1])
         return self._core.find_line(os.fsencode(line[0]), line[1], None)
 
     def _target(self, of: Object) -> _native.Target:
@@ -284,7 +283,7 @@ class Trace(_Run[Summary, LineReport, VarReport, FunctionReport, Diff, Accesses]
     @overload
     def top(
         self,
-        subject: Literal["lines", "functions", "branches", "insns"] = "lines",
+        subject: Literal["lines", "functions", "branches", "insns", "modules"] = "lines",
         *,
         sort: str = "",
         limit: int = 10,
@@ -342,15 +341,20 @@ class Samples(
     """A perf.data, the text of perf script, or an index of either."""
 
     def __init__(
-        self, recording: Path, elf: Path | None = None, *, other_elves: Sequence[Path] = ()
+        self,
+        recording: Path,
+        elf: Path | None = None,
+        *,
+        other_elves: Sequence[Path] = (),
+        sysroot: Path | None = None,
     ) -> None:
-        super().__init__(recording, elf, other_elves=other_elves)
+        super().__init__(recording, elf, other_elves=other_elves, sysroot=sysroot)
         if not self.is_sampled:
             raise _native.Error(f"{os.fspath(recording)} is a simulator's trace: use Trace.")
 
     def top(
         self,
-        subject: Literal["lines", "functions", "insns", "vars"] = "lines",
+        subject: Literal["lines", "functions", "insns", "vars", "modules"] = "lines",
         *,
         sort: str = "",
         limit: int = 10,

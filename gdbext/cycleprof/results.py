@@ -55,6 +55,7 @@ class CodeRow(Source, Cost):
     thread: int | None
     executions: int | None
     culprit: Blame | None
+    module: str | None
 
 
 class LoopRow(CodeRow):
@@ -305,7 +306,25 @@ class Replay(TypedDict):
     thread: int
 
 
+class Module(TypedDict):
+    name: str
+    kind: str
+    path: str | None
+    build_id: str | None
+    bias: str | None
+
+
+class Window(TypedDict):
+    first_cycle: int
+    last_cycle: int
+    weight: int
+
+
 class Summary(Cost):
+    timing: str
+    modules: list[Module]
+    windows: list[Window]
+    timed_share: float
     replay: Replay | None
     unattributed_cycles: int
     cpi: float | None

@@ -1,19 +1,18 @@
-"""The trace that is open in this GDB, and how its addresses relate to GDB's."""
+"""The trace that is open in this GDB."""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import gdb
 
 from . import _native, symbols
 from .errors import UserError
-from .gdb_tools import run_gdb
 from .results import OverTime, Summary
 
 
@@ -26,6 +25,7 @@ class Request:
     mapping: str | None = None
     other_elves: tuple[str, ...] = ()
     more_traces: tuple[str, ...] = ()
+    sysroot: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ on_other_program: list[Callable[[], None]] = []
 last_history: OverTime | None = None
 namesake_files: set[str] = set()
 focus: Focus | None = None
+replay_connection: object = None
 
 
 def _check_program() -> None:
@@ -104,6 +105,7 @@ def open_apart(request: Request, elf: str) -> _native.Session:
         mapping=None if request.mapping is None else os.fsencode(request.mapping),
         other_elves=[os.fsencode(it) for it in request.other_elves],
         more_traces=[os.fsencode(it) for it in request.more_traces],
+        sysroot=None if request.sysroot is None else os.fsencode(request.sysroot),
     )
 
 
@@ -144,6 +146,7 @@ def load(request: Request) -> Summary:
         trace=os.path.abspath(request.trace),
         config=request.config and os.path.abspath(request.config),
         mapping=request.mapping and os.path.abspath(request.mapping),
+        sysroot=request.sysroot and os.path.abspath(request.sysroot),
         other_elves=tuple(map(os.path.abspath, request.other_elves)),
         more_traces=tuple(map(os.path.abspath, request.more_traces)),
     )
@@ -220,6 +223,21 @@ def thread_count() -> int:
     return len(_summary()["threads"])
 
 
+def has_libraries() -> bool:
+    """Of a trace."""
+    return any(it["kind"] not in ("program", "unknown") for it in _summary()["modules"])
+
+
+def sysroot() -> str:
+    """Of a trace. Empty for this machine's own root."""
+    return os.fsdecode(bytes(current().sysroot()))
+
+
+def absence() -> str:
+    """What to say of code that the index does not have."""
+    return "has no samples" if is_sampled() else "never runs in this trace"
+
+
 def trace_name() -> str:
     return _summary(needs_trace=False)["trace"]
 
@@ -237,16 +255,14 @@ def has_process() -> bool:
     return gdb.selected_thread() is not None
 
 
-def load_bias() -> int:
-    """How far a live process has moved the program from the addresses in its file."""
-    if not has_process() or not program_path():
-        return 0
-    found = re.search(r"(0x\w+) - 0x\w+ is \.text$", run_gdb("info files"), re.MULTILINE)
-    in_file = current().section_start(".text")
-    return int(found[1], 16) - in_file if found and in_file is not None else 0
+def current_connection() -> Any:
+    return gdb.selected_inferior().connection  # type: ignore[attr-defined]  # Not in the stubs.
 
 
-def to_file_address(address: int) -> int | None:
-    """An address of GDB's as the ELF file has it; None if it is outside the program's image."""
-    address -= load_bias()
-    return address if 0 <= address < 2**64 and current().is_static(address) else None
+def is_connected() -> bool:
+    """Whether GDB's target is the replay, which may not be running."""
+    return replay_connection is not None and current_connection() is replay_connection
+
+
+def is_replaying() -> bool:
+    return is_connected() and has_process()

@@ -7,49 +7,69 @@
 #include "analysis/decoding/complete_records.h"
 #include "analysis/infer_machine.h"
 #include "analysis/passes.h"
-#include "analysis/program_check.h"
 #include "analysis/timing/stall_rule.h"
+#include "index/sections.h"
 
 namespace cycleprof {
+
+void describe_program(const Program& program, AnalysisInfo& info) {
+    info.elf_identity = program.elf().identity();
+    info.elf_name = program.elf().path().filename().string();
+    info.has_debug_info = program.has_debug_info();
+    info.debug_problem = program.elf().debug_problem();
+}
+
 namespace {
 
-/// Gives each thread the first of the programs that it ran, or null.
-std::vector<const Program*> match_programs(const Records& records, const Program* program,
-                                           std::span<const Program* const> others,
-                                           AnalysisInfo& info, Progress& progress) {
-    std::vector<const Program*> programs(info.threads.size());
-    const std::string simulated = info.machine.isa;
-    const auto match = [&](const Program& candidate) {
-        const std::vector<ThreadMatch> matches =
-            check_program(records, candidate.elf(), simulated, progress);
-        for (size_t thread = 0; thread < programs.size(); ++thread) {
-            if (programs[thread] != nullptr || !matches[thread].mismatch.empty()) continue;
-            programs[thread] = &candidate;
-            ThreadAnalysis& analysis = info.threads[thread];
-            analysis.has_program = &candidate == program;
-            analysis.starts_at_entry = matches[thread].starts_at_entry;
-            if (!analysis.has_program)
-                analysis.other_program = candidate.elf().path().filename().string();
-        }
-    };
-    if (program == nullptr) return programs;
-    match(*program);
-    info.machine.isa = program->elf().isa()->name;
-    info.elf_identity = program->elf().identity();
-    info.elf_name = program->elf().path().filename().string();
-    info.has_debug_info = program->has_debug_info();
-    info.debug_problem = program->elf().debug_problem();
-    for (const Program* other : others) {
-        match(*other);
-        info.other_identities += other->elf().identity();
+void describe_files(std::span<const GivenFile> given, AnalysisInfo& info) {
+    if (given.empty()) return;
+    const Program& program = *given.front().program;
+    info.machine.isa = program.elf().isa()->name;
+    describe_program(program, info);
+    for (const GivenFile& other : given.subspan(1))
+        info.other_identities += other.program->elf().identity();
+}
+
+/// By thread; nothing for one that retires nothing.
+std::vector<std::optional<Address>> first_pcs(const Records& records) {
+    std::vector<std::optional<Address>> pcs(records.trace().threads.size());
+    Block block;
+    for (size_t number = 0;
+         number < records.blocks().size() && std::ranges::count(pcs, std::optional<Address>()) != 0;
+         ++number) {
+        records.read(number, Block::without_timing, block);
+        for (const Execution& record : block.records)
+            if (!pcs[record.thread]) pcs[record.thread] = records.ops()[record.op].pc;
     }
-    return programs;
+    return pcs;
+}
+
+void describe_threads(const Records& records, const ModuleLayout& layout, AnalysisInfo& info) {
+    const auto entry_of = [&](u32 module) {
+        const LoadedFile file = module == no_id ? LoadedFile{} : layout.modules.file(module);
+        return file ? std::optional(file.in_process(file.elf().entry())) : std::nullopt;
+    };
+    for (const std::optional<Address> first : first_pcs(records)) {
+        const Process& process = layout.process_of(info.threads.size());
+        ThreadAnalysis& thread = info.threads.emplace_back();
+        if (!first) continue;
+        thread.program = process.program;
+        thread.modules = process.modules;
+        if (process.unknown != no_id) thread.modules.push_back(process.unknown);
+        thread.starts_at_entry =
+            first == entry_of(process.program) || first == entry_of(process.loader);
+    }
+
+    const std::optional<Address> entry = entry_of(main_module);
+    info.runs_entry = std::ranges::any_of(records.ops(), [&](const StaticOp& op) {
+        return op.pc == entry && layout.process_of(op.module).program == main_module;
+    });
 }
 
 /// A replay follows the first thread that ran the ELF, and those that share its memory.
 void choose_replay(const TraceInfo& trace, AnalysisInfo& info) {
     for (u32 thread = 0; thread < info.threads.size(); ++thread) {
-        if (!info.threads[thread].has_program) continue;
+        if (!info.threads[thread].runs_main_program()) continue;
         if (!info.replay) info.replay = {.thread = thread, .first_record = ~u64{0}};
         if (trace.threads[thread].address_space == trace.threads[info.replay->thread].address_space)
             info.replay->members.push_back({thread});
@@ -91,26 +111,37 @@ void weigh_raw_trace(const Records& records, AnalysisInfo& info) {
 
 }  // namespace
 
-void analyse(const Records& records, const Origin& origin, const Program* program,
-             std::span<const Program* const> others, IndexWriter& writer, Progress& progress) {
+void analyse(const Records& records, const Origin& origin, std::span<const GivenFile> given,
+             IndexWriter& writer, Progress& progress) {
     const TraceInfo& trace = records.trace();
     AnalysisInfo info{.machine = origin.machine, .tells = trace.tells};
     apply_settings(info.machine, origin.settings);
-    if (!trace.needs_decoding) infer_machine(records, info.machine);
+    if (trace.traits.shows_core) infer_machine(records, info.machine);
     // With no addresses there is nothing for a cache model to go on.
     if (!trace.tells.addresses) info.machine.l1d.reset();
-    info.threads.resize(trace.threads.size());
-    const std::vector<const Program*> programs =
-        match_programs(records, program, others, info, progress);
+
+    ModuleLayout layout = place_modules(records, given, origin.sysroot, info.machine.isa, progress);
+    std::optional<ModuleOps> ops = put_into_modules(records, layout);
+    describe_files(given, info);
+    describe_threads(records, layout, info);
     choose_replay(trace, info);
-    std::optional<Records> decoded;
-    if (trace.needs_decoding && program != nullptr) {
-        complete_records(records, programs, writer, progress);
-        decoded.emplace(writer.seal());
+    info.module_problems = layout.problems;
+
+    std::optional<Records> in_modules;
+    if (ops) {
+        const bool lacks_values = !trace.traits.describes_ops && !given.empty();
+        writer.write(sections::decoded_values,
+                     lacks_values
+                         ? complete_records(records, *ops, layout, info.threads, writer, progress)
+                         : std::vector<Extent>{});
+        writer.write(sections::module_ops, ops->ops);
+        writer.write(sections::op_numbers, ops->numbers);
+        ops.reset();
+        in_modules.emplace(writer.seal());
     }
-    const Records& whole = decoded ? *decoded : records;
-    if (trace.needs_decoding) weigh_raw_trace(whole, info);
-    run_passes(whole, origin, programs, std::move(info), writer, progress);
+    const Records& whole = in_modules ? *in_modules : records;
+    if (!trace.traits.describes_ops) weigh_raw_trace(whole, info);
+    run_passes(whole, origin, layout, std::move(info), writer, progress);
 }
 
 }  // namespace cycleprof

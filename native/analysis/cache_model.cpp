@@ -133,9 +133,10 @@ CoherentCaches::CoherentCaches(const CacheGeometry& geometry, std::span<const Th
                 thread.sharers.push_back(other.cache);
 }
 
-void CoherentCaches::access(const StaticOp& op, Address address, bool timed,
+void CoherentCaches::access(const StaticOp& op, const Execution& record, bool timed,
                             AccessOutcome& outcome) {
-    const Thread& thread = threads_[op.thread];
+    const Thread& thread = threads_[record.thread];
+    const Address address = record.address;
     caches_[thread.cache].access(thread.address_space, {address, op.access_size}, timed, outcome);
     if (op.access == Access::load) return;
     for (const u32 other : thread.sharers)

@@ -87,7 +87,7 @@ class CoherentCaches {
 public:
     CoherentCaches(const CacheGeometry& geometry, std::span<const ThreadInfo> threads);
 
-    void access(const StaticOp& op, Address address, bool timed, AccessOutcome& outcome);
+    void access(const StaticOp& op, const Execution& record, bool timed, AccessOutcome& outcome);
     /// By object, over all cores.
     std::vector<CacheModel::Use> finish();
 

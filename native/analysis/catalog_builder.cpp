@@ -18,25 +18,32 @@ Function::Kind kind_of(std::string_view symbol) {
 
 }  // namespace
 
-CatalogBuilder::CatalogBuilder(std::span<const StaticOp> ops,
-                               std::span<const Program* const> programs) {
-    for (const StaticOp& op : ops) add_op(programs[op.thread], op.pc);
-}
-
-void CatalogBuilder::add_op(const Program* program, Address pc, u64 base) {
+void CatalogBuilder::add_op(Location location, bool is_in_file) {
     OpOrigin& origin = op_origins_.emplace_back();
-    program_ = program;
-    base_ = base;
-    if (program_ == nullptr) return;
+    is_system_op_.push_back(modules_[location.module].is_system);
+    const LoadedFile file = modules_.file(location.module);
+    if (!file || !is_in_file) return;
+    module_ = static_cast<u16>(location.module);
+    program_ = file.program;
+    const Address pc = file.in_file(location.address);
     origin.function = function_of(pc);
     origin.place = place_of(program_->frames_at(pc), pc);
 }
 
-void CatalogBuilder::name_function(OpId op, const std::string& name, u64 base, AddressRange code) {
-    const auto [entry, added] = named_function_ids_.try_emplace({name, base}, functions_.size());
+void CatalogBuilder::rename_function(u32 id, const std::string& name, Function::Kind kind) {
+    Function& function = functions_[id];
+    Routine& routine = routines_[function.routine];
+    function.name = function.symbol = routine.name = routine.linkage_name = intern(name);
+    function.kind = kind;
+}
+
+void CatalogBuilder::name_function(OpId op, u32 module, const std::string& name, AddressRange code,
+                                   Function::Kind kind) {
+    const auto [entry, added] = named_function_ids_.try_emplace({name, module}, functions_.size());
     if (added) {
         const Text text = intern(name);
-        functions_.push_back({code.start, 0, text, text, static_cast<u32>(routines_.size())});
+        functions_.push_back({code.start, 0, text, text, static_cast<u32>(routines_.size()), kind,
+                              static_cast<u16>(module)});
         routines_.push_back({text, text});
     }
     Function& function = functions_[entry->second];
@@ -65,15 +72,15 @@ u32 CatalogBuilder::function_of(Address pc) {
     const NamedRange* symbol = program_->elf().function_at(pc);
     if (symbol == nullptr) return no_id;
     const Address start = symbol->range.start;
-    const auto [entry, added] = function_ids_.try_emplace(symbol, functions_.size());
+    const auto [entry, added] = function_ids_.try_emplace({symbol, module_}, functions_.size());
     if (added) {
         const Scope* scope = program_->function_scope(start);
         const std::string name = scope == nullptr ? "" : program_->qualified_name(scope->die);
         const Function::Kind kind = kind_of(symbol->name);
-        functions_.push_back({start + base_, symbol->range.size,
-                              intern(name.empty() ? demangle(symbol->name) : name),
-                              intern(symbol->name),
-                              name.empty() ? routine_of(*symbol, kind) : routine_of(*scope), kind});
+        functions_.push_back(
+            {start + modules_[module_].bias, symbol->range.size,
+             intern(name.empty() ? demangle(symbol->name) : name), intern(symbol->name),
+             name.empty() ? routine_of(*symbol, kind) : routine_of(*scope), kind, module_});
     }
     return entry->second;
 }
@@ -98,8 +105,7 @@ u32 CatalogBuilder::routine_of(const NamedRange& symbol, Function::Kind kind) {
         if (found != all.end()) whole = program_->elf().function_at(found->range.start);
         if (whole == nullptr) whole = &symbol;
     }
-    const auto [entry, added] = routine_ids_.try_emplace(
-        {whole->name, no_id, base_ + whole->range.start.value}, routines_.size());
+    const auto [entry, added] = symbol_routine_ids_.try_emplace({whole, module_}, routines_.size());
     if (added) routines_.push_back({intern(demangle(whole->name)), intern(whole->name)});
     return entry->second;
 }
@@ -129,7 +135,7 @@ u32 CatalogBuilder::place_of(const std::vector<InlineFrame>& frames, Address pc)
 }
 
 u32 CatalogBuilder::user_place(OpId op) const {
-    u32 place = op_origins_[op].place;
+    u32 place = is_system_op_[op] ? no_id : op_origins_[op].place;
     while (place != no_id && files_[places_[place].file].is_system_header != 0)
         place = places_[place].caller;
     return place;

@@ -9,7 +9,7 @@
 #include "index/catalog.h"
 #include "index/index_writer.h"
 #include "index/metadata.h"
-#include "program/program.h"
+#include "program/module_map.h"
 
 namespace cycleprof {
 
@@ -17,26 +17,28 @@ namespace cycleprof {
 /// analysis meets them.
 class CatalogBuilder {
 public:
-    /// `programs` are by thread, and null where the program is unknown.
-    CatalogBuilder(std::span<const StaticOp> ops, std::span<const Program* const> programs);
+    explicit CatalogBuilder(const ModuleMap& modules) : modules_(modules) {}
 
-    /// Adds the next op, at `pc` of a program that may be null. Where several programs share one
-    /// range of addresses, this one's start at `base`.
-    void add_op(const Program* program, Address pc, u64 base = 0);
-    /// Puts an op that has no function into the one of this name and base, which grows to `code`.
-    void name_function(OpId op, const std::string& name, u64 base, AddressRange code);
+    /// Adds the next op. It has no names unless it `is_in_file`.
+    void add_op(Location location, bool is_in_file = true);
+    /// Puts an op that has no function into its module's one of this name, which grows to `code`.
+    void name_function(OpId op, u32 module, const std::string& name, AddressRange code,
+                       Function::Kind kind = Function::Kind::whole);
+    /// Gives a function what has been learnt of it by seeing it run.
+    void rename_function(u32 id, const std::string& name, Function::Kind kind);
 
     Text intern(const std::string& text);
     [[nodiscard]] std::string text(Text text) const {
         return texts_.substr(text.offset, text.size);
     }
 
+    [[nodiscard]] const ModuleMap& modules() const { return modules_; }
     [[nodiscard]] const OpOrigin& origin(OpId op) const { return op_origins_[op]; }
     [[nodiscard]] const Place& place(u32 id) const { return places_[id]; }
     [[nodiscard]] const Function& function(u32 id) const { return functions_[id]; }
     /// The function or inlined call that a place is in, if the debug information has one.
     [[nodiscard]] const Scope* scope_of(u32 place) const { return place_scopes_[place]; }
-    /// The innermost place of `op` outside system headers, or `no_id`.
+    /// The innermost place of `op` outside system headers and system libraries, or `no_id`.
     [[nodiscard]] u32 user_place(OpId op) const;
     /// "foo.c:60".
     [[nodiscard]] std::string label(u32 place) const;
@@ -58,8 +60,9 @@ private:
     void move_routines_to_their_code();
     u32 file_of(const SourcePath& path);
 
-    const Program* program_ = nullptr;  ///< Of the op at hand.
-    u64 base_ = 0;
+    const ModuleMap& modules_;
+    u16 module_ = 0;  ///< These two are of the op at hand.
+    const Program* program_ = nullptr;
     std::string texts_;
     std::unordered_map<std::string, Text> text_ids_;
     std::vector<SourceFile> files_;
@@ -69,12 +72,14 @@ private:
     std::map<std::tuple<const Scope*, u32, u32, u32>, u32> place_ids_;
     std::unordered_map<const Scope*, u32> copies_;
     std::vector<Routine> routines_;
-    /// By name, file and line; with no debug information, by name and address.
-    std::map<std::tuple<std::string, u32, u64>, u32> routine_ids_;
+    std::map<std::tuple<std::string, u32, u32>, u32> routine_ids_;  ///< By name, file and line.
+    std::map<std::pair<const NamedRange*, u16>, u32>
+        symbol_routine_ids_;  ///< With no debug information.
     std::vector<Function> functions_;
-    std::unordered_map<const NamedRange*, u32> function_ids_;
-    std::map<std::pair<std::string, u64>, u32> named_function_ids_;
+    std::map<std::pair<const NamedRange*, u16>, u32> function_ids_;
+    std::map<std::pair<std::string, u32>, u32> named_function_ids_;
     std::vector<OpOrigin> op_origins_;
+    std::vector<bool> is_system_op_;
     std::vector<Object> objects_;
     std::vector<std::optional<Dwarf_Die>> object_types_;
 };

@@ -10,10 +10,10 @@ constexpr u64 stack_size = u64{16} << 20;
 
 }  // namespace
 
-Checkpointer::Checkpointer(const ElfFile& elf, bool starts_at_entry, size_t thread_count,
-                           ReplayInfo& info, IndexWriter& writer)
-    : isa_(*elf.isa()),
-      memory_(isa_, {elf.segments(), starts_at_entry}),
+Checkpointer::Checkpointer(const Isa& isa, std::vector<Segment> image, bool starts_at_entry,
+                           size_t thread_count, ReplayInfo& info, IndexWriter& writer)
+    : isa_(isa),
+      memory_(isa_, {std::move(image), starts_at_entry}),
       info_(info),
       writer_(writer),
       awaits_stack_(starts_at_entry),
@@ -30,7 +30,7 @@ void Checkpointer::begin_block(size_t number) {
 }
 
 void Checkpointer::take(const Step& step) {
-    const u32 number = member_of_thread_[step.op.thread];
+    const u32 number = member_of_thread_[step.record.thread];
     if (number == no_id) return;
     ReplayInfo::Member& member = info_.members[number];
     member.first_record = std::min(member.first_record, step.index.value);

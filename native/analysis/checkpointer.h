@@ -6,7 +6,6 @@
 #include "index/checkpoints.h"
 #include "index/index_writer.h"
 #include "index/metadata.h"
-#include "program/elf_file.h"
 #include "state/memory.h"
 
 namespace cycleprof {
@@ -22,8 +21,8 @@ struct Checkpoints {
 class Checkpointer {
 public:
     /// `info` lists the threads to follow.
-    Checkpointer(const ElfFile& elf, bool starts_at_entry, size_t thread_count, ReplayInfo& info,
-                 IndexWriter& writer);
+    Checkpointer(const Isa& isa, std::vector<Segment> image, bool starts_at_entry,
+                 size_t thread_count, ReplayInfo& info, IndexWriter& writer);
 
     /// Call it before each block's first record.
     void begin_block(size_t number);

@@ -4,15 +4,15 @@
 
 #include "analysis/cache_model.h"
 #include "analysis/checkpointer.h"
+#include "analysis/modules/linked_code.h"
 #include "analysis/objects/object_finder.h"
 #include "analysis/timing/retimer.h"
 #include "analysis/timing/stall_rule.h"
 #include "analysis/timing/stall_splitter.h"
+#include "analysis/timing/window_joiner.h"
 #include "base/parallel.h"
-#include "index/block_filter.h"
-#include "index/charge_codec.h"
+#include "index/charges_writer.h"
 #include "index/sections.h"
-#include "index/totals.h"
 
 namespace cycleprof {
 namespace {
@@ -21,31 +21,35 @@ namespace {
 /// passes change the same data, so the result does not depend on which threads run them.
 class Passes {
 public:
-    Passes(const Records& records, const Origin& origin, std::span<const Program* const> programs,
-           AnalysisInfo info, IndexWriter& writer)
+    Passes(const Records& records, const Origin& origin, ModuleLayout& layout, AnalysisInfo info,
+           IndexWriter& writer)
         : records_(records),
           ops_(records.ops()),
           count_(records.blocks().size()),
           info_(std::move(info)),
           writer_(writer),
-          catalog_(ops_, programs),
-          objects_(records, info_.threads, programs, origin.allocators, catalog_, recent_),
-          totals_(ops_) {
+          modules_(layout.modules),
+          catalog_(modules_),
+          linked_code_(ops_, info_.threads.size(), modules_, catalog_),
+          objects_(records, layout, origin.allocators, catalog_, recent_),
+          windows_(records.trace()),
+          charges_(ops_, info_.threads.size(), writer) {
         const TraceInfo& trace = records.trace();
         if (info_.machine.l1d) cache_.emplace(*info_.machine.l1d, trace.threads);
         if (info_.replay) {
-            checkpointer_.emplace(programs[info_.replay->thread]->elf(),
+            const Process& process = layout.process_of(info_.replay->thread);
+            checkpointer_.emplace(layout.isa_of(process), modules_.image(process.modules),
                                   info_.threads[info_.replay->thread].starts_at_entry,
-                                  programs.size(), *info_.replay, writer);
+                                  info_.threads.size(), *info_.replay, writer);
         }
-        for (const ThreadInfo& thread : trace.threads) {
-            const Cycle first_cycle = std::max(thread.first_cycle, trace.first_cycle);
+        for (size_t thread = 0; thread < trace.threads.size(); ++thread) {
+            const Cycle first_cycle = windows_.first_cycle(thread);
             threads_.push_back(
                 std::make_unique<Thread>(Thread{{recent_, first_cycle}, StallRule(recent_)}));
             if (!info_.machine.core) continue;
-            retimers_.push_back(
-                std::make_unique<Retimer>(info_.machine, first_cycle, !trace.needs_decoding));
-            splitters_.emplace_back(later_recent_, info_.machine, !trace.needs_decoding);
+            retimers_.push_back(std::make_unique<Retimer>(info_.machine, first_cycle,
+                                                          trace.traits.is_modelled_closely));
+            splitters_.emplace_back(later_recent_, info_.machine, trace.traits.is_modelled_closely);
         }
     }
 
@@ -69,7 +73,10 @@ public:
             in_parallel(due.size(), [&](size_t, size_t task) {
                 (this->*due[task].work)(round - due[task].step);
             });
-            if (round >= last_step) append(carrier(round - last_step));
+            // During a round, the checkpointer alone may write.
+            if (round >= last_step)
+                charges_.append(carrier(round - last_step).encoded,
+                                carrier(round - last_step).heap_events);
         }
         finish();
     }
@@ -87,8 +94,7 @@ private:
         std::vector<const StaticOp*> ops;
         std::vector<RetimedBlock> retimed;  ///< By thread.
         std::string heap_events;
-        std::string charges;
-        std::string filter;
+        ChargesWriter::Encoded encoded;
     };
 
     struct Thread {
@@ -112,6 +118,7 @@ private:
         block.charges.assign(block.size(), {});
         block.outcomes.assign(block.size(), {});
         block.transfers.assign(block.size(), {});
+        windows_.join(block);
         it.ops.resize(block.size());
         for (size_t at = 0; at < block.size(); ++at) it.ops[at] = &ops_[block.records[at].op];
         it.retimed.resize(retimers_.size());
@@ -137,20 +144,20 @@ private:
         const StaticOp& op = step.op;
         const Record& record = step.record;
         const bool timed = !record.is(Record::warm_up);
+        linked_code_.take(step);
         objects_.take(step);
-
-        // Onikiri runs atomics outside its caches.
-        const bool bypasses = op.access == Access::atomic && !records_.trace().needs_decoding;
+        const bool bypasses =
+            op.access == Access::atomic && records_.trace().traits.atomics_bypass_caches;
         if (cache_ && record.is(Record::has_address) && !bypasses)
-            cache_->access(op, record.address, timed, step.outcome);
+            cache_->access(op, record, timed, step.outcome);
         if (!timed) return;
         step.outcome.missed = info_.tells.misses && info_.machine.missed(op, record);
-        Thread& thread = *threads_[op.thread];
+        Thread& thread = *threads_[record.thread];
         const Gap gap = thread.accounting.charge(step);
         if (retimers_.empty()) return thread.rule.take(step, gap);
-        retimers_[op.thread]->take(step,
-                                   ops_following(std::span(it.ops).subspan(at), threads_.size()),
-                                   gap, it.retimed[op.thread]);
+        retimers_[record.thread]->take(step,
+                                       ops_following(it.ops, it.block.records, at, threads_.size()),
+                                       gap, it.retimed[record.thread]);
     }
 
     void checkpoint(size_t number) {
@@ -174,21 +181,7 @@ private:
         }
     }
 
-    void encode(size_t number) {
-        Carrier& it = carrier(number);
-        const Block& block = it.block;
-        for (size_t at = 0; at < block.size(); ++at)
-            totals_.add(block.records[at], block.charges[at], block.outcomes[at]);
-        it.charges = encode_charges(block, ops_, columns_);
-        it.filter = summarise_block(block, ops_);
-    }
-
-    /// During a round, the checkpointer alone may write.
-    void append(const Carrier& it) {
-        heap_events_.push_back(writer_.append(it.heap_events));
-        charges_.push_back(writer_.append(it.charges));
-        filters_.push_back(writer_.append(it.filter));
-    }
+    void encode(size_t number) { carrier(number).encoded = charges_.encode(carrier(number).block); }
 
     void write_checkpoints() {
         const Checkpoints tables = checkpointer_ ? checkpointer_->tables() : Checkpoints{};
@@ -206,13 +199,10 @@ private:
             }
         }
         for (size_t thread = 0; thread < threads_.size(); ++thread)
-            info_.threads[thread].last_commit = threads_[thread]->accounting.last_commit();
-        writer_.write(sections::charges, charges_);
-        writer_.write(sections::filters, filters_);
-        writer_.write(sections::op_costs, totals_.totals().ops);
-        writer_.write(sections::access_costs, totals_.totals().accesses);
-        writer_.write(sections::blames, totals_.totals().blames);
-        writer_.write(sections::heap_events, heap_events_);
+            windows_.describe(thread, info_.threads[thread]);
+        info_.modules = modules_.all();
+        info_.timed_instructions = charges_.timed_instructions();
+        charges_.finish();
         write_checkpoints();
         catalog_.write(writer_);
         writer_.write(sections::analysis, to_text(info_));
@@ -228,27 +218,25 @@ private:
     Block none_;
     RecentBlocks recent_;
     RecentBlocks later_recent_;
+    ModuleMap& modules_;
     CatalogBuilder catalog_;
+    LinkedCode linked_code_;
     ObjectFinder objects_;
+    WindowJoiner windows_;
     std::optional<CoherentCaches> cache_;
     std::optional<Checkpointer> checkpointer_;
     std::vector<std::unique_ptr<Thread>> threads_;
     std::vector<std::unique_ptr<Retimer>> retimers_;  ///< These two are by thread, or empty.
     std::vector<StallSplitter> splitters_;
 
-    TotalsBuilder totals_;
-    ColumnSet columns_;
-    std::vector<Extent> charges_;
-    std::vector<Extent> filters_;
-    std::vector<Extent> heap_events_;
+    ChargesWriter charges_;
 };
 
 }  // namespace
 
-void run_passes(const Records& records, const Origin& origin,
-                std::span<const Program* const> programs, AnalysisInfo info, IndexWriter& writer,
-                Progress& progress) {
-    std::make_unique<Passes>(records, origin, programs, std::move(info), writer)->run(progress);
+void run_passes(const Records& records, const Origin& origin, ModuleLayout& layout,
+                AnalysisInfo info, IndexWriter& writer, Progress& progress) {
+    std::make_unique<Passes>(records, origin, layout, std::move(info), writer)->run(progress);
 }
 
 }  // namespace cycleprof

@@ -37,28 +37,32 @@ bool same_registers(const StaticOp& op, const Instruction& decoded) {
 
 /// What one op's executions must show if it is the ELF's instruction.
 struct Expectation {
-    Instruction instruction;
-    size_t source_slot = max_sources;  ///< Of the instruction's first source; none if it is zero.
+    Effect effect = Effect::none;
+    u8 source_slot = max_sources;  ///< Of the instruction's first source; none if it is zero.
+    u32 instruction = 0;           ///< Among the checker's, which keeps each encoding once.
 };
 
 class Checker {
 public:
-    Checker(const Records& records, const ElfFile& elf, const Isa& isa)
+    Checker(const Records& records, std::span<Placement> placements)
         : ops_(records.ops()),
-          elf_(elf),
-          isa_(isa),
-          bits_(isa.pointer_size * 8U),
           is_gapless_(records.trace().skipped.empty()),
           threads_(records.trace().threads.size()) {
+        for (size_t at = 0; at < threads_.size(); ++at)
+            for (Placement& placement : placements)
+                if (std::ranges::count(placement.code_spaces,
+                                       records.trace().threads[at].code_space) != 0)
+                    threads_[at].placement = &placement;
+        expectations_.reserve(ops_.size());
         for (const StaticOp& op : ops_) expectations_.push_back(expect(op));
     }
 
-    void check(const Record& record, const Values& values) {
+    void check(const Execution& record, const Values& values) {
         const StaticOp& op = ops_[record.op];
-        Thread& thread = threads_[op.thread];
-        if (!thread.mismatch.empty()) return;
+        Thread& thread = threads_[record.thread];
+        if (!thread.may_match()) return;
         if (!thread.has_started)
-            thread.data_is_initial = thread.starts_at_entry = op.pc == elf_.entry();
+            thread.data_is_initial = thread.file().in_file(op.pc) == thread.file().elf().entry();
         thread.has_started = true;
         check_flow(thread, op);
         check_immediate(thread, record, values);
@@ -66,32 +70,33 @@ public:
         if (op.op_class == OpClass::system) note_system_call(thread, op, values);
     }
 
-    [[nodiscard]] std::vector<ThreadMatch> matches() const {
-        std::vector<ThreadMatch> matches;
-        matches.reserve(threads_.size());
-        for (const Thread& thread : threads_)
-            matches.push_back({thread.mismatch, thread.starts_at_entry});
-        return matches;
-    }
-
 private:
     struct Thread {
-        std::string mismatch;
+        Placement* placement = nullptr;
         bool has_started = false;
-        bool starts_at_entry = false;
         bool data_is_initial = false;  ///< Writable data has changed only by the stores seen.
         IntegerMap<u64> written;       ///< A bit for each byte, by 64-byte piece.
         const StaticOp* jumped_from = nullptr;
         Address target;
         bool may_fall_through = false;
+
+        [[nodiscard]] bool may_match() const {
+            return placement != nullptr && placement->mismatch.empty();
+        }
+        [[nodiscard]] const LoadedFile& file() const { return placement->file; }
+        [[nodiscard]] const Isa& isa() const { return *file().elf().isa(); }
+        [[nodiscard]] unsigned bits() const { return isa().pointer_size * 8U; }
     };
 
     Expectation expect(const StaticOp& op) {
-        std::string& mismatch = threads_[op.thread].mismatch;
-        if (!mismatch.empty()) return {};
-        const std::optional<u32> word = elf_.instruction_at(op.pc);
-        const std::optional<Instruction> decoded = word ? isa_.decode(*word, bits_) : std::nullopt;
-        if (!word || !same_mnemonic(op, decoded, isa_)) {
+        const Thread& thread = threads_[op.module];
+        if (!thread.may_match()) return {};
+        std::string& mismatch = thread.placement->mismatch;
+        const std::optional<u32> word =
+            thread.file().elf().instruction_at(thread.file().in_file(op.pc));
+        const std::optional<Instruction> decoded =
+            word ? thread.isa().decode(*word, thread.bits()) : std::nullopt;
+        if (!word || !same_mnemonic(op, decoded, thread.isa())) {
             const std::string_view found = !word     ? "no code"
                                            : decoded ? decoded->mnemonic
                                                      : "another instruction";
@@ -102,18 +107,25 @@ private:
                                    decoded->mnemonic, op.pc.value);
         }
         if (!mismatch.empty() || !decoded || op.micro_op != 0) return {};
+        const auto [entry, added] =
+            by_word_.try_emplace(*word, static_cast<u32>(instructions_.size()));
+        if (added) instructions_.push_back(*decoded);
         const auto* slot = std::find(op.sources.begin(), op.sources.begin() + op.source_count,
                                      decoded->sources[0]);
-        if (decoded->sources[0] == no_register) return {*decoded};
-        return {*decoded, static_cast<size_t>(slot - op.sources.begin())};
+        const auto source_slot = static_cast<u8>(
+            decoded->sources[0] == no_register ? max_sources
+                                               : static_cast<size_t>(slot - op.sources.begin()));
+        return {decoded->effect, source_slot, entry->second};
     }
 
-    void differ(Thread& thread, const StaticOp& op, std::string_view what, u64 traced,
-                u64 expected) const {
-        if (low_bits(traced, bits_) == low_bits(expected, bits_) || !thread.mismatch.empty())
-            return;
-        thread.mismatch =
-            describe_difference(elf_, op, what, low_bits(traced, bits_), low_bits(expected, bits_));
+    static void differ(Thread& thread, const StaticOp& op, std::string_view what, u64 traced,
+                       u64 expected) {
+        if (traced == expected) return;
+        traced = low_bits(traced, thread.bits());
+        expected = low_bits(expected, thread.bits());
+        if (traced != expected && thread.may_match())
+            thread.placement->mismatch =
+                describe_difference(thread.file(), op, what, traced, expected);
     }
 
     void check_flow(Thread& thread, const StaticOp& op) const {
@@ -123,11 +135,11 @@ private:
         differ(thread, *from, "goes to", op.pc.value, thread.target.value);
     }
 
-    void check_immediate(Thread& thread, const Record& record, const Values& values) const {
+    void check_immediate(Thread& thread, const Execution& record, const Values& values) const {
         const StaticOp& op = ops_[record.op];
-        const auto& [instruction, slot] = expectations_[record.op];
-        if (instruction.effect == Effect::none || (slot < max_sources && !values.has_source(slot)))
-            return;
+        const auto [effect, slot, number] = expectations_[record.op];
+        if (effect == Effect::none || (slot < max_sources && !values.has_source(slot))) return;
+        const Instruction& instruction = instructions_[number];
         const u64 source = slot < max_sources ? values.sources[slot] : 0;
         const auto immediate = static_cast<u64>(instruction.immediate);
         switch (instruction.effect) {
@@ -153,11 +165,11 @@ private:
         }
     }
 
-    void check_data(Thread& thread, const Record& record, const Values& values) const {
+    void check_data(Thread& thread, const Execution& record, const Values& values) const {
         const StaticOp& op = ops_[record.op];
-        const Segment* segment = elf_.segment_at(record.address);
+        const Segment* segment = thread.file().segment_at(record.address);
         if (segment == nullptr || (segment->writable && !thread.data_is_initial)) return;
-        const u64 offset = record.address - segment->range.start;
+        const u64 offset = thread.file().in_file(record.address) - segment->range.start;
         if (offset >= segment->bytes.size()) return;
         bool is_initial = op.access == Access::load;
         for (u64 byte = record.address.value; byte - record.address.value < op.access_size;
@@ -178,71 +190,76 @@ private:
 
     void note_system_call(Thread& thread, const StaticOp& op, const Values& values) const {
         const Instruction& instruction =
-            expectations_[static_cast<size_t>(&op - ops_.data())].instruction;
+            instructions_[expectations_[static_cast<size_t>(&op - ops_.data())].instruction];
         const bool names_the_call = instruction.has_implicit_operands && op.source_count > 0 &&
-                                    op.sources[0] == isa_.system_call_number;
+                                    op.sources[0] == thread.isa().system_call_number;
         if (!names_the_call) return;
-        const SystemCall* call = find_system_call(isa_, values.sources[0]);
+        const SystemCall* call = find_system_call(thread.isa(), values.sources[0]);
         thread.data_is_initial &= call != nullptr && (call->kind == SystemCall::Kind::silent ||
                                                       call->kind == SystemCall::Kind::move_break);
     }
 
     std::span<const StaticOp> ops_;
-    const ElfFile& elf_;
-    const Isa& isa_;
-    unsigned bits_;
+
     bool is_gapless_;
     std::vector<Thread> threads_;
     std::vector<Expectation> expectations_;
+    std::vector<Instruction> instructions_{Instruction{}};
+    IntegerMap<u32> by_word_;
 };
 
-[[noreturn]] void refuse(const ElfFile& elf, std::string_view reason) {
+}  // namespace
+
+void refuse_file(const ElfFile& elf, std::string_view reason) {
     fail(
         "{} does not match the trace: {}. Was it rebuilt after the simulation? Use the ELF that "
         "ran, or simulate again.",
         elf.path().string(), reason);
 }
 
-}  // namespace
-
-std::string describe_difference(const ElfFile& elf, const StaticOp& op, std::string_view what,
+std::string describe_difference(LoadedFile file, const StaticOp& op, std::string_view what,
                                 u64 traced, u64 expected) {
-    const NamedRange* function = elf.function_at(op.pc);
+    const NamedRange* function = file.elf().function_at(file.in_file(op.pc));
     return fmt::format("the {} at {:#x}{} {} {:#x} in the trace, and {:#x} by the ELF",
                        excerpt(op.mnemonic()), op.pc.value,
                        function == nullptr ? "" : " in " + excerpt(demangle(function->name)), what,
                        traced, expected);
 }
 
-std::vector<ThreadMatch> check_program(const Records& records, const ElfFile& elf,
-                                       std::string_view simulated_isa, Progress& progress) {
+void require_same_isa(const Records& records, const ElfFile& elf, std::string_view simulated_isa) {
     const Isa* isa = elf.isa();
-    const bool is_raw = records.trace().needs_decoding;
-    if (isa == nullptr || (is_raw ? isa->describe == nullptr : isa->decode == nullptr)) {
-        refuse(elf, is_raw ? "it is not a RISC-V, x86-64 or Arm program"
-                           : "it is not a RISC-V or Alpha program");
-    }
+    const bool is_raw = !records.trace().traits.describes_ops;
+    if (isa == nullptr || (is_raw ? isa->describe == nullptr : isa->decode == nullptr))
+        refuse_file(elf, is_raw ? "it is not a RISC-V, x86-64 or Arm program"
+                                : "it is not a RISC-V or Alpha program");
     const std::vector<std::string_view> simulated = split(simulated_isa, ' ');
     if (!simulated_isa.empty() && std::ranges::count(simulated, isa->name) == 0)
-        refuse(elf, fmt::format("it is for {}, and {} was simulated", isa->name,
-                                fmt::join(simulated, " or ")));
+        refuse_file(elf, fmt::format("it is for {}, and {} was simulated", isa->name,
+                                     fmt::join(simulated, " or ")));
+}
 
-    std::vector<ThreadMatch> threads;
-    if (is_raw) {
-        threads = check_raw_records(records, elf, progress);
-    } else {
-        Checker checker(records, elf, *isa);
-        threads = run_check(checker, records, progress);
+std::vector<u32> placements_by_op(std::span<const StaticOp> ops,
+                                  std::span<const Placement> placements) {
+    std::vector<std::vector<u32>> by_space(max_threads);
+    for (u32 at = 0; at < placements.size(); ++at)
+        for (const u16 space : placements[at].code_spaces) by_space[space].push_back(at);
+    std::vector<u32> found;
+    found.reserve(ops.size());
+    for (const StaticOp& op : ops) {
+        const std::vector<u32>& all = by_space[op.module];
+        const auto holder = std::ranges::find_if(
+            all, [&](u32 at) { return placements[at].file.extent().contains(op.pc); });
+        found.push_back(holder != all.end() ? *holder : all.empty() ? no_id : all.front());
     }
-    for (size_t thread = 0; thread < threads.size(); ++thread)
-        if (std::ranges::count(records.ops(), thread, &StaticOp::thread) == 0)
-            threads[thread].mismatch = "its thread retires nothing";
-    if (std::ranges::none_of(threads, [](const ThreadMatch& it) { return it.mismatch.empty(); }))
-        refuse(elf, threads.front().mismatch +
-                        (records.trace().skipped.empty()
-                             ? ""
-                             : ". Or the trace is at fault: it has lines that could not be read"));
-    return threads;
+    return found;
+}
+
+void check_placements(const Records& records, std::span<Placement> placements, Progress& progress) {
+    if (placements.empty()) return;
+    if (!records.trace().traits.describes_ops)
+        return check_raw_records(records, placements, progress);
+    Checker checker(records, placements);
+    run_check(checker, records, placements, progress);
 }
 
 }  // namespace cycleprof

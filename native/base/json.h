@@ -22,10 +22,11 @@ struct nlohmann::adl_serializer<std::optional<T>> {
     }
 };
 
-template <>
-struct nlohmann::adl_serializer<cycleprof::Cycle> {
-    static void to_json(auto& json, cycleprof::Cycle cycle) { json = cycle.value; }
-    static void from_json(const auto& json, cycleprof::Cycle& cycle) { json.get_to(cycle.value); }
+template <typename Scale, typename Integer>
+struct nlohmann::adl_serializer<cycleprof::Position<Scale, Integer>> {
+    using Position = cycleprof::Position<Scale, Integer>;
+    static void to_json(auto& json, Position at) { json = at.value; }
+    static void from_json(const auto& json, Position& at) { json.get_to(at.value); }
 };
 
 namespace cycleprof {

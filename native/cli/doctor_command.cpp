@@ -12,7 +12,6 @@
 #include "record/compiler.h"
 #include "record/files.h"
 #include "record/producer.h"
-#include "samples/perf/tool.h"
 
 namespace cycleprof {
 namespace {
@@ -110,11 +109,6 @@ std::string check_gdbinit() {
     fail("For the commands in a plain gdb, add to {}: source {}", file.string(), script.string());
 }
 
-Path find_perf() {
-    if (const std::optional<Path> found = find_program(perf::perf_command())) return *found;
-    fail("Cannot find {}. Install linux-perf, or set CYCLEPROF_PERF.", perf::perf_command());
-}
-
 }  // namespace
 
 int run_doctor() {
@@ -127,12 +121,8 @@ int run_doctor() {
         examine(".gdbinit", "optional", check_gdbinit);
     }
     examine("cc", "optional", find_compiler);
-    const std::string producers = producer_names();
-    for (const std::string_view name : split(producers, '|')) {
-        examine(name, "optional", [name] {
-            return name == "perf" ? find_perf() : find_simulator(producer_named(name), {});
-        });
-    }
+    for (const Tool& tool : all_tools())
+        examine(tool.name, "optional", [&] { return tool.find(); });
     return works ? 0 : 1;
 }
 

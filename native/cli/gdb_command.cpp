@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "commands.h"
+#include "indexer/given_files.h"
 #include "installation.h"
 
 namespace cycleprof {
@@ -31,7 +32,7 @@ void run_gdb(const IndexRequest& request, const Words& elves, const Words& argum
     Words words{"-ex",
                 fmt::format("python import cycleprof.extension; cycleprof.extension.{}()", start)};
     if (!elves.empty()) {
-        const Path program = fs::absolute(elves.front());
+        const Path program = fs::absolute(parse_elf_name(elves.front()).path);
         words.push_back("--directory=" + program.lexically_normal().parent_path().string());
         words.push_back("--se=" + program.string());
     }

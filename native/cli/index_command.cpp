@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "commands.h"
+#include "indexer/given_files.h"
 #include "query/summary.h"
+#include "query/sums.h"
 #include "samples/tables.h"
 #include "terminal.h"
 
@@ -17,23 +19,16 @@ std::string describe(const Index& index) {
                                 event.samples == 1 ? "" : "s", tables.text(event.name));
         return text + with_commas(index.records().file().size()) + " bytes";
     }
-    u64 instructions = 0;
-    for (const Cost& cost : index.totals().ops) instructions += cost.instructions;
-    return fmt::format("{} instructions in {} cycles, {} bytes", with_commas(instructions),
+
+    return fmt::format("{} instructions in {} cycles, {} bytes",
+                       with_commas(total_of(index.totals()).instructions),
                        with_commas(index.trace().span()),
                        with_commas(index.records().file().size()));
 }
 
 OpenedIndex open_for_user(IndexRequest request, const Words& elves) {
-    std::vector<std::unique_ptr<Program>> programs;
-    for (const std::string& elf : elves) {
-        const Program* program = programs.emplace_back(std::make_unique<Program>(elf)).get();
-        if (request.program == nullptr) {
-            request.program = program;
-        } else {
-            request.other_programs.push_back(program);
-        }
-    }
+    const GivenFiles files(elves);
+    files.add_to(request);
     Progress progress = terminal_progress();
     OpenedIndex opened = open_index(request, progress);
     print_warnings(opened.warnings);

@@ -12,6 +12,8 @@ namespace cycleprof {
 namespace {
 
 constexpr int usage_error = 2;
+constexpr const char* about_all_elves =
+    "The program that ran; again for a library, a kernel or another thread's program";
 
 void add_repeated(CLI::App& command, const char* name, const char* kind, Words& values,
                   const char* help) {
@@ -29,7 +31,12 @@ void add_path(CLI::App& command, const char* name, const char* kind, std::option
     command.add_option_function<std::string>(name, keep, help)->type_name(kind);
 }
 
-void add_map_option(CLI::App& command, IndexRequest& request) {
+/// Those that every command has that may index a trace.
+void add_input_options(CLI::App& command, IndexRequest& request, Words& elves,
+                       const char* about_elves) {
+    add_repeated(command, "--elf", "ELF[@ADDRESS]", elves, about_elves);
+    add_path(command, "--sysroot", "DIR", request.sysroot,
+             "The root of the system whose libraries the program ran with [/]");
     add_path(command, "--map", "FILE", request.mapping,
              "What the stages and labels of an unknown core's Kanata log mean");
 }
@@ -45,8 +52,7 @@ void add_index_command(CLI::App& app) {
         ->add_option("TRACE", given->traces,
                      "A trace, plain or compressed; - for standard input. Or one for each core")
         ->required();
-    add_repeated(*command, "--elf", "ELF", given->elves,
-                 "The program that ran; again for each other");
+    add_input_options(*command, given->request, given->elves, about_all_elves);
     add_path(*command, "--config", "FILE", given->request.machine_file,
              "The simulator's result.xml or config.ini, if it is not beside the trace");
     add_path(*command, "-o,--output", "INDEX", given->request.output,
@@ -54,7 +60,6 @@ void add_index_command(CLI::App& app) {
     add_repeated(*command, "--set", "KEY=VALUE", given->settings,
                  "l1d.size, l1d.ways, l1d.line or l1d.latency, as in l1d.size=16KiB");
     add_allocator_option(*command, given->allocators);
-    add_map_option(*command, given->request);
     command->callback([given] {
         IndexRequest request = given->request;
         request.trace = given->traces.front();
@@ -77,8 +82,8 @@ void add_gdb_command(CLI::App& app, const Words& gdb_arguments) {
     command->add_option("ELF", given->first, "The program that ran; leave it out if there is none")
         ->required();
     command->add_option("TRACE", given->second, "Its trace, or an index");
-    add_repeated(*command, "--elf", "ELF", given->elves, "A program that other threads ran");
-    add_map_option(*command, given->request);
+    add_input_options(*command, given->request, given->elves,
+                      "A library, a kernel, or a program that other threads ran");
     command->footer(
         "Options come first. What follows the operands goes to GDB, as in: cycleprof gdb foo "
         "vis.c0.log.gz -batch -ex prof-top");
@@ -210,9 +215,7 @@ void add_view_options(CLI::App& command, ViewRequest& request) {
         ->type_name("NAME");
     add_repeated(command, "-d,--directory", "DIR", request.source_folders,
                  "Where the sources are, if not beside the ELF or where they were compiled");
-    add_repeated(command, "--elf", "ELF", request.elves,
-                 "The program that ran; again for each that other threads ran");
-    add_map_option(command, request.index);
+    add_input_options(command, request.index, request.elves, about_all_elves);
 }
 
 void add_report_command(CLI::App& app) {
@@ -240,7 +243,8 @@ void add_export_command(CLI::App& app) {
     add_path(*command, "-o,--output", "FILE", given->output, "Where to write it [standard output]");
     add_view_options(*command, *given);
     add("--table", "NAME", given->table,
-        "csv: lines, functions, objects, loops, branches, insns, accesses or samples [lines]");
+        "csv: lines, functions, objects, loops, branches, insns, modules, accesses or samples "
+        "[lines]");
     add("--object", "NAME", given->object, "csv: only the accesses to this object");
     command->add_flag("--misses", given->misses_only, "csv: only the loads that missed");
     add("--event", "KEY", given->event,
@@ -282,7 +286,7 @@ Words::iterator after_gdb_operands(Words& words) {
     };
     size_t at = 1;
     while (at < words.size() && is_option(words[at]))
-        at += words[at] == "--map" || words[at] == "--elf" ? 2 : 1;
+        at += words[at] == "--map" || words[at] == "--elf" || words[at] == "--sysroot" ? 2 : 1;
     for (int operands = 0; operands < 2 && at < words.size() && !is_option(words[at]); ++operands)
         ++at;
     return words.begin() + static_cast<std::ptrdiff_t>(std::min(at, words.size()));

@@ -6,6 +6,7 @@
 #include "query/summary.h"
 #include "record/compiler.h"
 #include "record/perf/sampler.h"
+#include "record/producer.h"
 #include "record/recorder.h"
 #include "record/signals.h"
 #include "terminal.h"
@@ -40,7 +41,7 @@ void report_success(const RecordRequest& request, const Recording& recording) {
                           recording.index}));
 }
 
-int run_perf(const RecordRequest& request) {
+int run_sampler(const RecordRequest& request) {
     Progress progress = terminal_progress();
     const Recording recording = record_samples(
         request, [](const std::string& text) { fmt::print(stderr, "cycleprof: {}\n", text); },
@@ -59,7 +60,7 @@ int run_cc(const std::vector<std::string>& arguments) {
 }
 
 int run_record(const RecordRequest& request) {
-    if (request.producer == "perf") return run_perf(request);
+    if (tool_named(request.producer).producer == nullptr) return run_sampler(request);
     const Recording recording =
         record(request, installed("runtime"),
                {.show_progress = terminal_listener(),

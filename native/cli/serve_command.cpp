@@ -17,7 +17,7 @@ void run_serve(const Path& elf, const Path& trace) {
     const OpenedIndex opened = open_index({.trace = trace, .program = &program}, unseen);
     require_full_trace(*opened.index, "The replay");
     PacketChannel channel(STDIN_FILENO, STDOUT_FILENO);
-    serve_replay(*opened.index, program.elf(), channel);
+    serve_replay(*opened.index, program, channel);
 }
 
 }  // namespace cycleprof

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "export/formats/formats.h"
+#include "indexer/given_files.h"
 #include "query/calls/regions.h"
 #include "query/summary.h"
 #include "terminal.h"
@@ -28,7 +29,7 @@ std::vector<Run> runs_of(const Words& operands) {
     std::string elf;
     bool lacks_trace = false;
     for (const std::string& word : operands) {
-        const bool is_elf = file_starts_with(word, "\177ELF");
+        const bool is_elf = file_starts_with(parse_elf_name(word).path, "\177ELF");
         if (is_elf && lacks_trace) break;
         lacks_trace = is_elf;
         if (is_elf) elf = word;
@@ -56,6 +57,7 @@ IndexRequest index_of(const ViewRequest& request, const Run& run) {
 
 void check_destination(const ViewRequest& request, const Path& output) {
     std::vector<Path> inputs(request.operands.begin(), request.operands.end());
+    for (const std::string& elf : request.elves) inputs.emplace_back(parse_elf_name(elf).path);
     if (request.index.mapping) inputs.push_back(*request.index.mapping);
     protect_inputs(output, inputs);
 }
@@ -104,7 +106,7 @@ const ExportFormat& choose_format(const ExportRequest& request) {
 
 std::shared_ptr<const Region> calls_of(const Selection& selection, const std::string& name) {
     const std::optional<FunctionChoice> function = find_function(selection.profile(), name);
-    if (!function)
+    if (!function || function->routines.empty())
         fail("No function named \"{}\" runs in this trace. Is its ELF given?", excerpt(name));
     return std::make_shared<Region>(
         region_of_calls(selection, "calls of " + function->name, *function));
@@ -226,7 +228,7 @@ void run_export(const ExportRequest& request) {
 
     const OpenedIndex opened = open_for_user(index_of(request, runs.front()), elves);
     check_destination(request, destination);  // It may be the index that was just built.
-    const Profile profile(*opened.index, nullptr);
+    const Profile profile(*opened.index);
     Progress progress = destination == "-" ? Progress() : terminal_progress();
     const ExportJob job{request, format, choices, profile, destination, progress};
     if (opened.index->records().is_sampled()) {

@@ -19,8 +19,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "generic_events.h"
-#include "indirect_functions.h"
 #include "process_counters.h"
+#include "program/dynamic_linking.h"
 
 /// What the counters show for a call of this is what GDB's stops add to any call.
 extern "C" [[gnu::noinline, gnu::visibility("default")]] void cycleprof_empty_function() {
@@ -55,9 +55,16 @@ std::string answer(ProcessCounters& counters, const std::string& request) {
     if (verb == "source")
         return row((operand == "names" ? counters.catalog() : counters.source()).name());
     if (verb == "list") return list_events(counters);
-    if (verb == "resolvers") return row_of(resolver_offsets(operand));
-    if (const size_t blank = operand.find(' '); verb == "slots")
-        return row_of(pointer_slots(operand.substr(blank + 1), operand.substr(0, blank)));
+    // A process maps other files than ELFs too.
+    if (verb == "resolvers")
+        return row_of(file_starts_with(operand, "\177ELF") ? resolver_offsets(ElfImage(operand))
+                                                           : std::vector<u64>{});
+    if (const size_t blank = operand.find(' '); verb == "slots") {
+        const Path file = operand.substr(blank + 1);
+        return row_of(file_starts_with(file, "\177ELF")
+                          ? pointer_slots(ElfImage(file), operand.substr(0, blank))
+                          : std::vector<u64>{});
+    }
     if (verb == "generic") {
         const GenericEvent* generic = find_generic_event(operand);
         return generic == nullptr || has_modifiers(operand) ? "" : row(generic->name);

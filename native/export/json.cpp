@@ -10,15 +10,12 @@ namespace {
 using cycleprof::describe;
 
 Json describe(const Abilities& tells) {
-    return {{"accesses", tells.accesses.known},
-            {"addresses", tells.addresses.known},
-            {"misses", tells.misses.known},
-            {"load_latencies", tells.load_latencies.known},
-            {"mispredicts", tells.mispredicts.known},
-            {"flops", tells.flops.known},
-            {"values", tells.values.known},
-            {"stages", tells.stages.known},
-            {"commit_times", tells.commit_times.known}};
+    return {
+        {"accesses", tells.accesses.known},       {"addresses", tells.addresses.known},
+        {"misses", tells.misses.known},           {"load_latencies", tells.load_latencies.known},
+        {"mispredicts", tells.mispredicts.known}, {"flops", tells.flops.known},
+        {"values", tells.values.known},           {"wrong_paths", tells.wrong_paths.known},
+        {"stages", tells.stages.known},           {"commit_times", tells.commit_times.known}};
 }
 
 Json describe(const Machine& machine) {
@@ -44,6 +41,18 @@ Json describe(const ReplayInfo& replay, const TraceInfo& trace, const Abilities&
             {"loads_predicted", replay.loads_predicted},
             {"loads_revealing", replay.loads_revealing},
             {"loads_contradicted", replay.loads_contradicted}};
+}
+
+Json describe(const Window& window) {
+    return {{"first_cycle", window.first_cycle},
+            {"last_cycle", window.last_cycle},
+            {"weight", window.weight}};
+}
+
+Json describe_all(const auto& items) {
+    Json all = Json::array();
+    for (const auto& item : items) all.push_back(describe(item));
+    return all;
 }
 
 Json describe(const Stages& stages) {
@@ -80,6 +89,10 @@ public:
               {"coverage", write(summary.coverage)},
               {"fill_kinds", fill_kinds(summary.cost.access)},
               {"warm_up_instructions", trace.warm_up_instructions},
+              {"timing", "measured"},
+              {"modules", describe_all(summary.modules)},
+              {"windows", describe_all(trace.windows)},
+              {"timed_share", summary.timed_share},
               {"flushed_ops", trace.counts_flushes ? Json(trace.flushed_ops) : Json()},
               {"unfinished_ops", trace.unfinished_ops},
               {"skipped", skipped},

@@ -32,6 +32,16 @@ Json describe(const Source& source) {
     return {{"file", source.file}, {"line", source.line}, {"function", source.function}};
 }
 
+Json describe(const Module& module) {
+    constexpr std::array kinds{"program", "library", "loader", "kernel", "unknown"};
+    const auto if_any = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    return {{"name", module.name},
+            {"kind", name_in(kinds, module.kind)},
+            {"path", if_any(module.path)},
+            {"build_id", if_any(module.build_id)},
+            {"bias", module.identity == 0 ? Json() : address(Address{module.bias})}};
+}
+
 Json describe(const ObjectName& object) {
     return joined({{{"name", object.name}, {"kind", name_in(kind_names, object.kind)}},
                    describe(object.source)});
@@ -116,6 +126,7 @@ Json JsonParts::write(const CodeRow& row) const {
                      {"cycles_per_iteration", cpi(row.cost.ticks(), loop->iterations)},
                      {"self_cycles", cycles(loop->self_ticks)}});
     }
+    json["module"] = row.module;  // Last, as it is in CSV, whose columns keep their places.
     return json;
 }
 

@@ -17,6 +17,7 @@ Json address(std::optional<Address> at);
 /// One object with the keys of all; a later part's replace an earlier one's.
 Json joined(std::initializer_list<Json> parts);
 Json describe(const Source& source);
+Json describe(const Module& module);
 Json describe(const ObjectName& object);
 /// Null unless the trace can tell it.
 Json if_known(const Ability& ability, const Json& value);

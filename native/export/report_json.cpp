@@ -6,6 +6,7 @@
 #include "export/json_parts.h"
 #include "export/study_json.h"
 #include "query/line.h"
+#include "query/locations.h"
 #include "query/summary.h"
 #include "query/sums.h"
 #include "query/top.h"
@@ -122,7 +123,7 @@ std::string functions_json(Selection& selection, const Stacks& stacks, size_t mo
         FunctionReport report = report_function(selection, function);
         std::erase_if(report.tree, [](const TreeRow& row) { return row.depth > 1; });
         Json code = Json::array();
-        for (const AddressRange range : code_of(selection.profile(), function.routines))
+        for (const auto [module, range] : code_of(selection.profile(), function.routines))
             code.push_back({range.start.value, range.size});
         texts.push_back(
             fmt::format(R"({{"report":{},"code":{}}})", to_json(report, index), dump_json(code)));
@@ -171,7 +172,8 @@ std::string listings_json(Selection& selection, const Top& lines) {
         const auto file = file_of(index, row.source);
         if (!file) continue;
         const std::vector<TabledLine> tabled =
-            selection.profile().program().lines_of(file->full_path);
+            file_with_source(selection.profile(), file->full_path)
+                .program->lines_of(file->full_path);
         u32 last = tabled.empty() ? 1 : std::max(tabled.back().line, 1U);
         for (const Place& place : index.places())
             if (place.line > last && index.text(index.files()[place.file].path) == file->path)

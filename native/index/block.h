@@ -21,7 +21,19 @@ struct Transfer {
 
 /// Consecutive records, decoded. The arrays run in parallel; one that was not asked for is empty.
 struct Block {
-    enum Part : u8 { with_stages = 1, with_values = 2, with_charges = 4 };
+    enum Part : u8 {
+        with_stages = 1,
+        with_values = 2,
+        with_charges = 4,
+        with_flushed_ops = 8,
+        without_timing = 16,  ///< Only the `Execution` of each record is of use.
+    };
+    struct Flushed {
+        u32 before;  ///< The position of the record that its thread retires next.
+        FlushedOp op;
+
+        friend bool operator==(const Flushed&, const Flushed&) = default;
+    };
 
     RecordIndex first;
     std::vector<Record> records;
@@ -30,6 +42,8 @@ struct Block {
     std::vector<Charge> charges;
     std::vector<AccessOutcome> outcomes;  ///< These two come with `charges`.
     std::vector<Transfer> transfers;
+
+    std::vector<Flushed> flushed;  ///< In the order of the records, and then of their fetch.
 
     [[nodiscard]] size_t size() const { return records.size(); }
 };

@@ -42,7 +42,8 @@ struct Place {
 /// A function as the symbol table has it, with all that is inlined into it.
 struct Function {
     /// GCC splits off a function's unlikely blocks, and the part of it that it does not inline.
-    enum class Kind : u32 { whole, cold, part };
+    /// A stub only leads a call to its function: an entry of a PLT, or the loader's code behind it.
+    enum class Kind : u16 { whole, cold, part, stub };
 
     Address start;
     u64 size = 0;
@@ -50,6 +51,7 @@ struct Function {
     Text symbol;
     u32 routine = 0;
     Kind kind = Kind::whole;
+    u16 module = 0;
 };
 
 struct OpOrigin {
@@ -59,7 +61,7 @@ struct OpOrigin {
 
 using ObjectId = u32;
 
-enum class ObjectKind : u32 {
+enum class ObjectKind : u16 {
     global,
     heap,       ///< All blocks of one allocation site.
     stack,      ///< One variable in all calls of its function.
@@ -73,6 +75,7 @@ enum class ObjectKind : u32 {
 
 struct Object {
     ObjectKind kind = ObjectKind::unknown;
+    u16 module = 0;  ///< That `address` is in.
     u32 address_space = 0;
     Text name;
     Text function;  ///< That declares a stack variable or allocates a heap block.

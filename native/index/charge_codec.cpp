@@ -16,7 +16,7 @@ namespace {
 // which starts with the even shares. The first four columns hold the rest of it.
 enum ChargeColumn : u8 {
     share_column,
-    present_column,  // A bit for each cause that has cycles, then one for `caused`.
+    present_column,  // A bit for `caused`, and one for each cause that has cycles.
     cycles_column,
     culprit_column,
     fill_column,
@@ -28,9 +28,11 @@ enum ChargeColumn : u8 {
     // stands for the next entry that no record has yet had.
     low_link_column,
     high_link_column,
+    weight_column,  // Of each distinct charge. It is empty if all are 1.
 };
 
-constexpr u64 caused_bit = u64{1} << cause_count;
+/// The bits of any causes past the seventh come above it.
+constexpr u64 caused_bit = u64{1} << 7;
 
 /// Nearly every share is 1/n of a cycle for a small n, which is then stored in its place.
 constexpr auto even_shares = [] {
@@ -56,14 +58,15 @@ struct ChargeHash {
 
 void encode_charge(const Charge& charge, ColumnSet& columns) {
     columns[share_column].put(pack_share(charge.share));
-    u64 present = charge.caused != 0 ? caused_bit : 0;
+    u64 causes = 0;
     if (charge.caused != 0) columns[cycles_column].put(charge.caused);
     for (size_t cause = 0; cause < cause_count && charge.stall != 0; ++cause) {
         if (charge.causes.cycles[cause] == 0) continue;
-        present |= u64{1} << cause;
+        causes |= u64{1} << cause;
         columns[cycles_column].put(charge.causes.cycles[cause]);
     }
-    columns[present_column].put(present);
+    columns[present_column].put(causes % caused_bit + (charge.caused != 0 ? caused_bit : 0) +
+                                causes / caused_bit * 2 * caused_bit);
     if (charge.causes[Cause::memory] != 0) {
         columns[culprit_column].put_id(charge.blamed_load);
         columns[culprit_column].put_id(charge.blamed_object);
@@ -75,15 +78,19 @@ void encode_charge(const Charge& charge, ColumnSet& columns) {
 
 void encode_stalls(std::span<const Charge> charges, ColumnSet& columns) {
     tsl::robin_map<Charge, u64, ChargeHash> places;
+    const bool is_weighted =
+        std::ranges::any_of(charges, [](const Charge& it) { return it.weight != 1; });
     for (const Charge& charge : charges) {
         u64 place = pack_share(charge.share);
         bool is_new = false;
-        if (place >= even_shares.size() || (charge.stall | charge.caused) != 0) {
+        if (place >= even_shares.size() || (charge.stall | charge.caused) != 0 ||
+            charge.weight != 1) {
             const auto entry = places.try_emplace(charge, even_shares.size() + places.size());
             place = entry.first->second;
             is_new = entry.second;
         }
         if (is_new) encode_charge(charge, columns);
+        if (is_new && is_weighted) columns[weight_column].put(charge.weight);
         columns[low_link_column].put_byte(is_new ? 0 : static_cast<u8>(place % 255 + 1));
         columns[high_link_column].put_byte(is_new ? 0 : static_cast<u8>(place / 255));
     }
@@ -129,6 +136,7 @@ void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count,
     ColumnReader presents = columns.open(present_column);
     ColumnReader cycles = columns.open(cycles_column);
     ColumnReader culprits = columns.open(culprit_column);
+    ColumnReader weights = columns.open(weight_column);
     if (batch.charges.size() < count) batch.charges.resize(count);
     for (size_t at = 0; at < even_shares.size(); ++at) batch.charges[at] = {even_shares[at]};
     for (size_t at = even_shares.size(); at < count; ++at) {
@@ -138,8 +146,11 @@ void decode_stalls(PackedColumns& columns, size_t op_count, size_t object_count,
         charge = {};
         charge.share = share < even_shares.size() ? even_shares[share]
                                                   : share - static_cast<u32>(even_shares.size());
+        if (weights.bytes_left() != 0) charge.weight = weights.get_u32();
         if ((present & caused_bit) != 0) charge.caused = cycles.get_u32();
-        for (u64 causes = present & (caused_bit - 1); causes != 0; causes &= causes - 1)
+        for (u64 causes = low_bits(present % caused_bit + present / (2 * caused_bit) * caused_bit,
+                                   cause_count);
+             causes != 0; causes &= causes - 1)
             charge.stall += charge.causes.cycles[static_cast<size_t>(std::countr_zero(causes))] =
                 cycles.get_u32();
         if (charge.causes[Cause::memory] != 0) {

@@ -92,8 +92,10 @@ public:
         return static_cast<u32>(stored - 1);
     }
 
+    [[nodiscard]] size_t bytes_left() const { return static_cast<size_t>(end_ - at_); }
+
     std::string_view take(u64 size) {
-        if (size > static_cast<u64>(end_ - at_)) fail_on_bad_column();
+        if (size > bytes_left()) fail_on_bad_column();
         at_ += size;
         return {at_ - size, at_};
     }

@@ -15,7 +15,7 @@
 namespace cycleprof {
 
 inline constexpr std::string_view index_magic{"\211CPX\r\n\032\n", 8};
-inline constexpr u32 index_format_version = 1;
+inline constexpr u32 index_format_version = 2;
 /// Its extent is all that lies between the header and the table of sections.
 inline constexpr std::string_view whole_section = "whole";
 inline constexpr size_t records_per_block = 16384;
@@ -49,12 +49,17 @@ template <Storable T>
 struct Section {
     std::string_view name;
     u32 version;
+    bool is_packed = false;  ///< Its extent is a zstd frame of them.
 };
 
-/// Where a block of records is. Warm-up records have no part in its cycles.
-struct BlockEntry {
-    RecordIndex first;
+/// Where a block's execution is.
+struct ExecutionEntry {
     u64 count = 0;
+    Extent extent;
+};
+
+/// Where its timing is. Warm-up records have no part in its cycles.
+struct TimingEntry {
     Cycle first_commit;
     Cycle last_commit;  ///< Before `first_commit` if the block is all warm-up.
     Extent extent;

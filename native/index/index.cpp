@@ -11,8 +11,8 @@ Index::Index(std::unique_ptr<Records> records) : records_(std::move(records)) {
     const IndexFile& file = records_->file();
     from_text(file.read_text(sections::analysis), analysis_);
     if (!records_->is_sampled()) {
-        totals_ = {file.read(sections::op_costs), file.read(sections::access_costs),
-                   file.read(sections::blames)};
+        totals_ = {CostTable(file.read_text(sections::op_costs)), file.read(sections::access_costs),
+                   file.read(sections::blames), file.read(sections::thread_costs)};
         charges_ = file.read(sections::charges);
         filters_ = file.read(sections::filters);
         heap_events_ = file.read(sections::heap_events);
@@ -27,12 +27,28 @@ Index::Index(std::unique_ptr<Records> records) : records_(std::move(records)) {
     functions_ = file.read(sections::functions);
     objects_ = file.read(sections::objects);
     if (!references_hold()) file.fail_as_damaged("its tables contradict each other");
+    find_own_modules();
+}
+
+void Index::find_own_modules() {
+    const bool is_one_process = std::ranges::all_of(
+        trace().threads, [](const ThreadInfo& it) { return it.code_space == 0; });
+    is_own_.assign(modules().size(), is_one_process && !records_->is_sampled());
+    if (records_->is_sampled()) is_own_[main_module] = true;
+    first_threads_.assign(modules().size(), no_id);
+    for (u32 thread = 0; thread < analysis_.threads.size(); ++thread) {
+        for (const u32 module : analysis_.threads[thread].modules) {
+            if (analysis_.threads[thread].runs_main_program()) is_own_[module] = true;
+            first_threads_[module] = std::min(first_threads_[module], thread);
+        }
+    }
 }
 
 bool Index::references_hold() const {
     const size_t op_count = ops().size();
     const size_t block_count = records_->blocks().size();
     const auto optional = [](u32 id, size_t limit) { return id == no_id || id < limit; };
+    const auto is_in_a_module = [&](const auto& it) { return it.module < modules().size(); };
     const auto access_holds = [&](const AccessTotal& total) {
         return total.op < op_count && total.object < objects_.size();
     };
@@ -50,10 +66,12 @@ bool Index::references_hold() const {
                optional(place.caller, static_cast<size_t>(&place - places_.data()));
     };
     const auto routine_holds = [&](const Routine& it) { return optional(it.file, files_.size()); };
-    const auto function_holds = [&](const Function& it) { return it.routine < routines_.size(); };
+    const auto function_holds = [&](const Function& it) {
+        return it.routine < routines_.size() && is_in_a_module(it);
+    };
     const auto object_holds = [&](const Object& object) {
-        return object.kind < ObjectKind::range && optional(object.site, places_.size()) &&
-               optional(object.inner_site, places_.size());
+        return object.kind < ObjectKind::range && is_in_a_module(object) &&
+               optional(object.site, places_.size()) && optional(object.inner_site, places_.size());
     };
     const std::optional<ReplayInfo>& replay = analysis_.replay;
     const BlockEntry last = block_count == 0 ? BlockEntry{} : records_->blocks().back();
@@ -67,7 +85,8 @@ bool Index::references_hold() const {
                     std::ranges::all_of(replay->members, member_holds) &&
                     replay->first_record <= replay->last_record &&
                     replay->last_record < last.first.value + last.count);
-    return replay_holds && heap_events_.size() == block_count &&
+    return replay_holds && !modules().empty() && std::ranges::all_of(ops(), is_in_a_module) &&
+           totals_.threads.size() == trace().threads.size() && heap_events_.size() == block_count &&
            (totals_.ops.size() == op_count || records_->is_sampled()) &&
            op_origins_.size() == op_count && charges_.size() == block_count &&
            filters_.size() == block_count && analysis_.threads.size() == trace().threads.size() &&
@@ -136,8 +155,9 @@ bool is_analysed(const Records& records) {
                    sections::objects) &&
            (records.is_sampled() ||
             has_all(sections::charges, sections::filters, sections::op_costs,
-                    sections::access_costs, sections::blames, sections::heap_events,
-                    sections::registers, sections::checkpoints, sections::memory_resets));
+                    sections::thread_costs, sections::access_costs, sections::blames,
+                    sections::heap_events, sections::registers, sections::checkpoints,
+                    sections::memory_resets));
 }
 
 }  // namespace cycleprof

@@ -33,6 +33,12 @@ public:
 
     [[nodiscard]] std::span<const Function> functions() const { return functions_; }
     [[nodiscard]] std::span<const Object> objects() const { return objects_; }
+    [[nodiscard]] std::span<const Module> modules() const { return analysis_.modules; }
+    /// Whether GDB's addresses mean something in it: the user's program's process has it, or the
+    /// trace has only one process. Of samples, whose processes differ, it is that program alone.
+    [[nodiscard]] bool is_own(u32 module) const { return is_own_[module]; }
+    /// The position of the first thread that had it; `no_id` for samples.
+    [[nodiscard]] u32 first_thread_with(u32 module) const { return first_threads_[module]; }
     [[nodiscard]] std::string text(Text text) const;
 
     [[nodiscard]] bool may_hold(size_t block, const BlockFilter& filter) const;
@@ -49,9 +55,12 @@ public:
 
 private:
     [[nodiscard]] bool references_hold() const;
+    void find_own_modules();
 
     std::unique_ptr<Records> records_;
     AnalysisInfo analysis_;
+    std::vector<bool> is_own_;
+    std::vector<u32> first_threads_;
     Totals totals_;
     std::span<const Extent> charges_;
     std::span<const Extent> filters_;

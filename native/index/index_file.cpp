@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <zstd.h>
 #include <cstring>
 
 #include "base/checksum.h"
@@ -24,6 +25,7 @@ IndexFile::IndexFile(File file) : file_(std::move(file)), stamp_(file_.stamp()),
         fail("{} has index format {}, and this cycleprof reads up to {}. Use a newer cycleprof.",
              path().string(), header.version, index_format_version);
     }
+    version_ = header.version;
     const std::string table = copy(header.sections);
     sections_.resize(table.size() / sizeof(SectionEntry));
     table.copy(reinterpret_cast<char*>(sections_.data()), sections_.size() * sizeof(SectionEntry));
@@ -38,7 +40,7 @@ const SectionEntry* IndexFile::find(std::string_view name) const {
     return nullptr;
 }
 
-std::string_view IndexFile::read_section(std::string_view name, u32 version) const {
+std::string_view IndexFile::read_section(std::string_view name, u32 version, bool is_packed) const {
     const SectionEntry* entry = find(name);
     if (entry == nullptr) fail_as_damaged(fmt::format("it has no section \"{}\"", name));
     if (entry->version > version)
@@ -50,8 +52,18 @@ std::string_view IndexFile::read_section(std::string_view name, u32 version) con
     }
     const std::scoped_lock lock(copies_mutex_);
     std::optional<std::string>& kept = copies_[static_cast<size_t>(entry - sections_.data())];
-    if (!kept) kept = copy(entry->extent);
+    if (!kept) kept = is_packed ? unpack(copy(entry->extent)) : copy(entry->extent);
     return *kept;
+}
+
+std::string IndexFile::unpack(std::string_view frame) const {
+    constexpr u64 best_ratio = 1 << 15;  // A run of 128 KiB takes four bytes.
+    const u64 size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+    std::string bytes(size <= frame.size() * best_ratio ? size : 0, '\0');
+    if (size != bytes.size() ||
+        ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size()) != size)
+        fail_as_damaged("a section cannot be decompressed");
+    return bytes;
 }
 
 std::string_view IndexFile::locate(const Extent& extent) const {

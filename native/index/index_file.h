@@ -23,6 +23,7 @@ public:
     /// Where another process finds this very file, even if it has been replaced or deleted.
     [[nodiscard]] Path lasting_path() const;
     [[nodiscard]] File reopen() const { return file_.duplicate(); }
+    [[nodiscard]] u64 version() const { return version_; }
     [[nodiscard]] u64 size() const { return mapping_.bytes().size(); }
 
     /// Whether the section is there, in this version.
@@ -34,12 +35,13 @@ public:
 
     template <typename T>
     [[nodiscard]] std::span<const T> read(Section<T> section) const {
-        const std::string_view bytes = read_section(section.name, section.version);
+        const std::string_view bytes =
+            read_section(section.name, section.version, section.is_packed);
         return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
     }
 
     [[nodiscard]] std::string_view read_text(Section<char> section) const {
-        return read_section(section.name, section.version);
+        return read_section(section.name, section.version, section.is_packed);
     }
 
     [[nodiscard]] std::string_view read(const Extent& extent) const;
@@ -54,7 +56,9 @@ public:
 
 private:
     [[nodiscard]] const SectionEntry* find(std::string_view name) const;
-    [[nodiscard]] std::string_view read_section(std::string_view name, u32 version) const;
+    [[nodiscard]] std::string_view read_section(std::string_view name, u32 version,
+                                                bool is_packed) const;
+    [[nodiscard]] std::string unpack(std::string_view frame) const;
     [[nodiscard]] std::string_view locate(const Extent& extent) const;
     void verify(std::string_view bytes, const Extent& extent) const;
     [[nodiscard]] std::string copy(const Extent& extent) const;
@@ -62,6 +66,7 @@ private:
     File file_;
     FileStamp stamp_;
     Mapping mapping_;
+    u64 version_ = 0;
     std::vector<SectionEntry> sections_;
     mutable std::mutex copies_mutex_;
     mutable std::vector<std::optional<std::string>> copies_;

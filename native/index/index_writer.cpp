@@ -1,5 +1,7 @@
 #include "index/index_writer.h"
 
+#include <zstd.h>
+#include <cstdlib>
 #include "base/checksum.h"
 
 namespace cycleprof {
@@ -19,6 +21,16 @@ Extent IndexWriter::append(std::string_view bytes) {
     XXH3_64bits_update(whole_.get(), bytes.data(), bytes.size());
     size_ = extent.offset + extent.size;
     return extent;
+}
+
+Extent IndexWriter::append_packed(std::string_view bytes) {
+    // Not a string, which would touch all of the room that is set aside for the worst case.
+    const size_t room = ZSTD_compressBound(bytes.size());
+    const std::unique_ptr<char, void (*)(void*)> frame(static_cast<char*>(std::malloc(room)),
+                                                       std::free);
+    const size_t size = frame ? ZSTD_compress(frame.get(), room, bytes.data(), bytes.size(), 1) : 0;
+    if (size == 0 || ZSTD_isError(size) != 0) throw std::bad_alloc();
+    return append({frame.get(), size});
 }
 
 void IndexWriter::list_section(std::string_view name, u32 version, const Extent& extent) {

@@ -21,9 +21,10 @@ public:
     /// Replaces any section of that name.
     template <typename T>
     void write(Section<T> section, std::type_identity_t<std::span<const T>> elements) {
-        list_section(
-            section.name, section.version,
-            append({reinterpret_cast<const char*>(elements.data()), elements.size_bytes()}));
+        const std::string_view bytes(reinterpret_cast<const char*>(elements.data()),
+                                     elements.size_bytes());
+        list_section(section.name, section.version,
+                     section.is_packed ? append_packed(bytes) : append(bytes));
     }
 
     /// Makes what has been written so far a valid index, and opens it. More may follow.
@@ -33,6 +34,7 @@ public:
     void publish(const Path& name) { pending_.publish(name); }
 
 private:
+    Extent append_packed(std::string_view bytes);
     void list_section(std::string_view name, u32 version, const Extent& extent);
 
     PendingFile pending_;

@@ -5,18 +5,27 @@
 
 namespace cycleprof {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadInfo, id, address_space, core, name, first_cycle)
+// Those with defaults also read what version 1 wrote.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AddressRange, start, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ThreadInfo, id, address_space, core, name,
+                                                first_cycle, code_space)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Window, first_cycle, last_cycle, weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ability, known, advice)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, accesses, addresses, misses, load_latencies,
-                                   mispredicts, flops, values, stages, commit_times,
-                                   mispredicts_are_inferred)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, accesses, addresses, misses,
+                                                load_latencies, mispredicts, flops, values, stages,
+                                                commit_times, wrong_paths, mispredicts_are_inferred)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Traits, reader, machine_file, is_sampled,
+                                                describes_ops, shows_core, is_modelled_closely,
+                                                atomics_bypass_caches, threads_are_processes,
+                                                misses_are_by_latency, store_timing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo, format, producer, first_cycle, last_cycle, threads,
-                                   warm_up_instructions, flushed_ops, counts_flushes,
-                                   unfinished_ops, reaches_exit, cut, skipped, ticks_per_cycle,
-                                   cache_requests, joined_requests, tells, needs_decoding, leeway,
-                                   caveats, unused_lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TraceInfo, format, producer, traits, first_cycle,
+                                                last_cycle, windows, threads, warm_up_instructions,
+                                                flushed_ops, counts_flushes, unfinished_ops,
+                                                reaches_exit, cut, skipped, ticks_per_cycle,
+                                                cache_requests, joined_requests, tells, leeway,
+                                                caveats, unused_lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheGeometry, line_size, sets, ways, perfect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLevel, name, latency)
@@ -29,16 +38,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Core, fetch_width, fetch_line_size, fetch_lat
                                    window_release, replay_scope, schedulers, units)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, source, isa, clock_hz, processors, levels, l1d,
                                    float_load_extra, core, counters, assumptions)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, trace_name, trace_fingerprint, machine, machine_checksum,
-                                   machine_was_named, settings, allocators, mapping_checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ThreadAnalysis, last_commit, has_program, starts_at_entry,
-                                   other_program)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedElf, path, address)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Origin, trace_name, trace_fingerprint, machine,
+                                                machine_checksum, machine_was_named, settings,
+                                                allocators, mapping_checksum, sysroot,
+                                                program_address, other_elves)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, kind, name, path, build_id, identity, is_system, bias,
+                                   extent, versions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ThreadAnalysis, last_commit, pauses, program,
+                                                modules, starts_at_entry)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo::Member, thread, first_record, last_record)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReplayInfo, thread, members, first_record, last_record,
                                    loads_predicted, loads_revealing, loads_contradicted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AnalysisInfo, elf_identity, elf_name,
-                                                other_identities, has_debug_info, debug_problem,
-                                                machine, threads, replay, tells, cause_rule)
+                                                other_identities, modules, module_problems,
+                                                is_migrated, runs_entry, timed_instructions,
+                                                has_debug_info, debug_problem, machine, threads,
+                                                replay, tells, cause_rule)
 
 namespace {
 
@@ -64,7 +80,18 @@ std::string to_text(const AnalysisInfo& info) { return dump_json(nlohmann::json(
 
 void from_text(std::string_view text, TraceInfo& info) {
     parse(text, info);
-    if (info.last_cycle < info.first_cycle || info.threads.size() > max_threads) fail_as_damaged();
+    if (info.windows.empty()) info.windows = {{info.first_cycle, info.last_cycle}};
+    bool holds = info.threads.size() <= max_threads &&
+                 info.windows.front().first_cycle == info.first_cycle &&
+                 info.windows.back().last_cycle == info.last_cycle;
+    Cycle before = unknown_cycle;
+    for (const Window& window : info.windows) {
+        holds &= before < window.first_cycle && window.first_cycle <= window.last_cycle &&
+                 window.weight != 0;
+        before = window.last_cycle;
+    }
+    for (const ThreadInfo& thread : info.threads) holds &= thread.code_space < info.threads.size();
+    if (!holds) fail_as_damaged();
 }
 
 void from_text(std::string_view text, Origin& origin) {
@@ -74,7 +101,12 @@ void from_text(std::string_view text, Origin& origin) {
 
 void from_text(std::string_view text, AnalysisInfo& info) {
     parse(text, info);
-    if (!info.machine.is_plausible()) fail_as_damaged();
+    bool holds = info.machine.is_plausible() && info.modules.size() <= most_modules;
+    for (const ThreadAnalysis& thread : info.threads) {
+        holds &= thread.program == no_id || thread.program < info.modules.size();
+        for (const u32 module : thread.modules) holds &= module < info.modules.size();
+    }
+    if (!holds) fail_as_damaged();
 }
 
 }  // namespace cycleprof

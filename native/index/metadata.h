@@ -5,9 +5,18 @@
 #include <vector>
 
 #include "trace/machine.h"
+#include "trace/module.h"
 #include "trace/trace_info.h"
 
 namespace cycleprof {
+
+/// An ELF file that the user has named beside the program.
+struct NamedElf {
+    std::string path;
+    std::optional<Address> address;  ///< Of its lowest segment, if the user has said.
+
+    friend bool operator==(const NamedElf&, const NamedElf&) = default;
+};
 
 /// Where the records came from, and what the user said about them.
 struct Origin {
@@ -19,15 +28,25 @@ struct Origin {
     std::vector<std::string> settings;
     std::vector<std::string> allocators;
     u64 mapping_checksum = 0;  ///< Of the mapping file that the text was read by, if any.
+    std::string sysroot;       ///< Absolute; empty for this machine's own root.
+    std::optional<Address> program_address;  ///< As in `NamedElf`.
+    std::vector<NamedElf> other_elves;
+    /// These have sections of their own, and are not read with the rest.
+    MachineFiles machine_files;
 };
 
 struct ThreadAnalysis {
     Cycle last_commit = unknown_cycle;
-    /// Whether the ELF is this thread's program. In a trace of several, it may be another's.
-    bool has_program = false;
+    /// Each from its last commit in one window to the start of the next that it commits in.
+    std::vector<Window> pauses;
+    /// The module of the program that it ran, or `no_id`. In a trace of several programs, it may
+    /// be another than the user's.
+    u32 program = no_id;
+    std::vector<u32> modules;  ///< All that its process had.
+    /// Its first op is the first of its program, or of that program's loader.
     bool starts_at_entry = false;
-    /// The name of the further ELF that it ran instead, which gives it lines and objects.
-    std::string other_program;
+
+    [[nodiscard]] bool runs_main_program() const { return program == main_module; }
 };
 
 /// The process that a replay follows, and how its loads compare with the memory rebuilt for it.
@@ -52,6 +71,13 @@ struct AnalysisInfo {
     u64 elf_identity = 0;  ///< 0 with no ELF.
     std::string elf_name;
     u64 other_identities = 0;  ///< A sum over the further ELFs.
+    std::vector<Module> modules;
+    /// Why the libraries that a program needs and that are not among those could not be used.
+    std::vector<std::string> module_problems;
+    /// It comes from an index of version 1, which looked for no libraries.
+    bool is_migrated = false;
+    bool runs_entry = false;     ///< The program's own first instruction is in the trace.
+    u64 timed_instructions = 0;  ///< Each once, whatever its window's weight.
     bool has_debug_info = false;
     std::string debug_problem;  ///< As `ElfFile` has it.
     Machine machine;            ///< As the analysis used it.

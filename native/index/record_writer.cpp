@@ -41,27 +41,32 @@ void RecordWriter::catch_up() {
 void RecordWriter::write_full_block() {
     Block& block = full_block_;
     if (block.size() == 0) return;
-    BlockEntry entry{.first = block.first,
-                     .count = block.size(),
-                     .first_commit = {std::numeric_limits<i64>::max()},
-                     .last_commit = unknown_cycle,
-                     .extent = writer_.append(encode_records(block, ops_of_full_block_, columns_))};
+    encode_execution(block, ops_of_full_block_, columns_);
+    encode_values(block, ops_of_full_block_, columns_);
+    executions_.push_back({block.size(), writer_.append(columns_.pack())});
+    encode_timing(block, ops_of_full_block_, columns_);
+    TimingEntry entry{.first_commit = {std::numeric_limits<i64>::max()},
+                      .last_commit = unknown_cycle,
+                      .extent = writer_.append(columns_.pack())};
     for (const Record& record : block.records) {
         if (record.is(Record::warm_up)) continue;
         entry.first_commit = std::min(entry.first_commit, record.commit);
         entry.last_commit = std::max(entry.last_commit, record.commit);
     }
-    directory_.push_back(entry);
+    timings_.push_back(entry);
     block.records.clear();
     block.stages.clear();
     block.values.clear();
+    block.flushed.clear();
 }
 
 void RecordWriter::finish() {
     hand_over();
     catch_up();
     writer_.write(sections::ops, ops_);
-    writer_.write(sections::blocks, directory_);
+    writer_.write(sections::execution, executions_);
+    writer_.write(sections::timing, timings_);
+    ops_ = std::vector<StaticOp>();
 }
 
 }  // namespace cycleprof

@@ -17,10 +17,13 @@ public:
 
     void define(const StaticOp& op) override;
     void widen_access(OpId op, u8 size) override { ops_[op].access_size = size; }
+    void add_flushed(const FlushedOp& op) override {
+        block_.flushed.push_back({static_cast<u32>(block_.size()), op});
+    }
     void append(const Record& record, const Stages& stages, const Values& values) override;
     void catch_up() override;
 
-    /// Writes the last block, and the sections `ops` and `blocks`.
+    /// Writes the last block, and the sections `ops`, `execution` and `timing`.
     void finish();
 
 private:
@@ -35,7 +38,8 @@ private:
     std::mutex writing_;  ///< Guards the members below, and keeps `ops_` in its place.
     Block full_block_;
     std::span<const StaticOp> ops_of_full_block_;
-    std::vector<BlockEntry> directory_;
+    std::vector<ExecutionEntry> executions_;
+    std::vector<TimingEntry> timings_;
     ColumnSet columns_;
 };
 

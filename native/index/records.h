@@ -10,8 +10,16 @@
 
 namespace cycleprof {
 
-/// All that the trace said. If its ops needed decoding, and the index has them decoded, these ops
-/// and their values stand in for the trace's own.
+/// A block of records. Warm-up records have no part in its cycles.
+struct BlockEntry {
+    RecordIndex first;
+    u64 count = 0;
+    Cycle first_commit;
+    Cycle last_commit;  ///< Before `first_commit` if the block is all warm-up.
+};
+
+/// All that the trace said. Once the analysis has put its ops into their modules, and completed
+/// them and their values, those stand in for the trace's own.
 class Records {
 public:
     explicit Records(File file);
@@ -22,24 +30,41 @@ public:
     [[nodiscard]] std::span<const StaticOp> ops() const { return ops_; }
     [[nodiscard]] std::span<const BlockEntry> blocks() const { return blocks_; }
 
-    /// It holds perf's samples, and no records. Its ops are the places that the samples name.
-    [[nodiscard]] bool is_sampled() const { return trace_.format == sampled_format; }
-    static constexpr std::string_view sampled_format = "perf";
+    [[nodiscard]] bool is_sampled() const { return trace_.traits.is_sampled; }
+    /// Empty where the index does not have them.
+    [[nodiscard]] MachineFiles machine_files() const;
 
-    /// Decodes a block's records, and the stages and values that `parts` asks for.
+    /// Decodes a block's records, and the stages, values and flushed ops that `parts` asks for.
     void read(size_t number, unsigned parts, Block& block) const;
 
     /// Copies all that is primary but the origin into a new index.
     void copy_to(IndexWriter& writer) const;
 
 private:
+    void check_ops() const;
+
     IndexFile file_;
     TraceInfo trace_;
     Origin origin_;
-    std::span<const StaticOp> ops_;
-    std::span<const BlockEntry> blocks_;
+    std::span<const ExecutionEntry> executions_;
+    std::span<const TimingEntry> timings_;
+    std::vector<BlockEntry> blocks_;
     std::span<const StaticOp> traced_ops_;
+    std::vector<u8> usual_bits_;        ///< These two are by traced op.
+    std::span<const OpId> op_numbers_;  ///< Empty if each is itself.
+    std::span<const StaticOp> ops_;
     std::span<const Extent> decoded_values_;
 };
+
+/// Of ops that were read from a file.
+bool are_well_formed(std::span<const StaticOp> ops);
+
+/// Gives each record's op its new number. With no `numbers`, each keeps its own.
+void renumber(Block& block, std::span<const OpId> numbers);
+
+/// Less the machine's files. Every version of the format has it.
+Origin origin_of(const IndexFile& file);
+/// With the machine's files.
+void write_origin(const Origin& origin, IndexWriter& writer);
 
 }  // namespace cycleprof

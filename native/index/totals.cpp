@@ -1,25 +1,65 @@
 #include "index/totals.h"
+#include <algorithm>
+#include <numeric>
 
 namespace cycleprof {
 
-TotalsBuilder::TotalsBuilder(std::span<const StaticOp> ops)
-    : ops_(ops),
-      costs_(ops.size()),
-      last_access_of_op_(ops.size(), no_id),
-      last_blame_of_op_(ops.size(), no_id) {}
+TotalsBuilder::TotalsBuilder(std::span<const StaticOp> ops, size_t thread_count)
+    : ops_(ops), sums_(ops.size()), threads_(thread_count), last_blame_of_op_(ops.size(), no_id) {}
 
 void TotalsBuilder::add_blames(OpId victim, const Charge& charge) {
+    const u64 weight = charge.weight;
     if (const u32 cycles = charge.causes[Cause::memory])
-        add(Blame{victim, charge.blamed_load, charge.blamed_object, 0, cycles});
+        add(Blame{victim, charge.blamed_load, charge.blamed_object, 0, cycles * weight});
     if (const u32 cycles = charge.causes[Cause::branch] - charge.own_redirect)
-        add(Blame{victim, charge.blamed_branch, no_id, 1, cycles});
-    if (charge.own_redirect != 0) add(Blame{victim, victim, no_id, 1, charge.own_redirect});
+        add(Blame{victim, charge.blamed_branch, no_id, 1, cycles * weight});
+    if (charge.own_redirect != 0)
+        add(Blame{victim, victim, no_id, 1, charge.own_redirect * weight});
 }
 
-void TotalsBuilder::add(const Totals& more) {
-    for (size_t op = 0; op < costs_.size(); ++op) costs_[op] += more.ops[op];
-    for (const AccessTotal& total : more.accesses) add(total);
-    for (const Blame& blame : more.blames) add(blame);
+void TotalsBuilder::add(const TotalsBuilder& more) {
+    for (OpId op = 0; op < sums_.size(); ++op) {
+        const OpSums& sums = more.sums_[op];
+        sums_[op].plain_records += sums.plain_records;
+        sums_[op].plain_ticks += sums.plain_ticks;
+        if (sums.rest != no_id) add(op, more.rests_[sums.rest]);
+    }
+    for (const AccessTotal& total : more.accesses_) add(total);
+    for (const Blame& blame : more.blames_) add(blame);
+    for (size_t thread = 0; thread < threads_.size(); ++thread)
+        add_to_thread(thread, more.threads_[thread]);
+}
+
+/// Less its accesses.
+Cost TotalsBuilder::cost_of(OpId op) const {
+    const OpSums& sums = sums_[op];
+    Cost cost = sums.rest == no_id ? Cost{} : rests_[sums.rest];
+    cost.base_ticks += sums.plain_ticks;
+    for (u64 left = sums.plain_records; left != 0;) {
+        const Charge many{.weight = static_cast<u32>(std::min<u64>(left, no_id))};
+        add_record(cost, ops_[op], {}, many, {});
+        left -= many.weight;
+    }
+    cost.access = {};
+    return cost;
+}
+
+Totals TotalsBuilder::totals() {
+    std::vector<u32> by_op(accesses_.size());
+    std::iota(by_op.begin(), by_op.end(), 0);
+    std::ranges::sort(by_op, {}, [&](u32 at) { return accesses_[at].op; });
+    auto access = by_op.begin();
+    ColumnWriter rows;
+    Cost sum;
+    for (OpId op = 0; op < sums_.size(); ++op) {
+        Cost cost = cost_of(op);
+        for (; access != by_op.end() && accesses_[*access].op == op; ++access)
+            cost.access += accesses_[*access].cost;
+        CostTable::add_row(cost, rows);
+        sum += cost;
+    }
+    if (threads_.size() == 1) threads_.front() = sum;
+    return {CostTable(rows.bytes()), accesses_, blames_, threads_};
 }
 
 u32 TotalsBuilder::find_access(OpId op, ObjectId object) {

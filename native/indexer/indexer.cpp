@@ -7,6 +7,7 @@
 #include "indexer/locations.h"
 #include "indexer/merge_cores.h"
 #include "indexer/origins.h"
+#include "indexer/version_1.h"
 #include "input/wrong_form.h"
 #include "query/digests/digests.h"
 #include "readers/readers.h"
@@ -30,6 +31,15 @@ bool may_have_had_program(const Records& records) {
     }
 }
 
+/// Whether a library's debug file has been installed since the analysis, or removed.
+bool has_new_debug_files(const AnalysisInfo& info, const Origin& origin) {
+    const ModuleMap modules(info.modules, origin.sysroot, {});
+    for (u32 id = main_module + 1; id < modules.size(); ++id)
+        if (modules.file(id) && modules.file(id).elf().identity() != modules[id].identity)
+            return true;
+    return false;
+}
+
 /// Tells a live trace's owner how far the reading has come.
 class CountingSink final : public RecordSink {
 public:
@@ -40,6 +50,7 @@ public:
         sink_.define(op);
     }
     void widen_access(OpId op, u8 size) override { sink_.widen_access(op, size); }
+    void add_flushed(const FlushedOp& op) override { sink_.add_flushed(op); }
     void catch_up() override { sink_.catch_up(); }
     void append(const Record& record, const Stages& stages, const Values& values) override {
         sink_.append(record, stages, values);
@@ -75,15 +86,14 @@ public:
         if (given_index_ && (request_.mapping || !request_.more_traces.empty()))
             fail("{} is an index. A mapping, or other cores' files, go with a trace's text.",
                  request_.trace.string());
-        if (request_.program == nullptr && !request_.other_programs.empty())
-            fail("Further ELFs need a first one. Load it with `file`.");
+
         if (given_index_) return finish(open_given_index());
         if (request_.trace != "-" && !is_there(request_.trace)) {
             for (const Path& location : locations_) {
                 if (!is_index(location)) continue;
                 warnings_.push_back(fmt::format("{} is gone; this is its index, {}.",
                                                 request_.trace.string(), location.string()));
-                return finish(refresh(std::make_unique<Records>(File::open(location))));
+                return finish(refresh(read_records(File::open(location))));
             }
         }
         File trace = File::open(request_.trace);
@@ -119,15 +129,52 @@ private:
     std::unique_ptr<Index> open_given_index() {
         File given = File::open(request_.trace);
         const u64 print = fingerprint(given);
-        auto records = std::make_unique<Records>(std::move(given));
         std::error_code ignored;
         if (request_.output && !fs::equivalent(*request_.output, request_.trace, ignored)) {
-            return analyse_again(*records, wanted_origin(*records));
+            const std::unique_ptr<Records> records = read_records(std::move(given));
+            return is_up_to_date(*records) && converted_ ? publish_converted()
+                                                         : analyse_again(*records);
         }
-        if (std::unique_ptr<Index> index = reuse(records)) return index;
+        std::unique_ptr<Records> records;
+        if (!version_1::is_format_of(IndexFile(given.duplicate()))) {
+            records = std::make_unique<Records>(given.duplicate());
+            if (std::unique_ptr<Index> index = reuse(records)) return index;
+        } else if (!is_writable(request_.trace) && locations_.front() == request_.trace) {
+            locations_.erase(locations_.begin());
+            if (locations_.empty()) locations_.emplace_back(request_.trace.string() + ".cpx");
+        }
         copy_of_ = print;
         if (std::unique_ptr<Index> copy = open_existing(print)) return copy;
-        return analyse_again(*records, wanted_origin(*records));
+        return records ? analyse_again(*records) : refresh(read_records(std::move(given)));
+    }
+
+    /// An index of an older format is converted into a file with no name, which replaces it only
+    /// once it is whole.
+    std::unique_ptr<Records> read_records(File file) {
+        const IndexFile old(file.duplicate());
+        converted_.reset();
+        if (!version_1::is_format_of(old)) return std::make_unique<Records>(std::move(file));
+        converted_path_ = destination();
+        IndexWriter& writer = converted_.emplace(converted_path_);
+        write_origin(for_copy(origin_of(old), converted_path_), writer);
+        version_1::convert(old, writer, progress_);
+        if (const Records records(writer.seal()); !is_analysed(records)) {
+            if (old.has(version_1::analysis_section)) damaged_ = old.path();
+        } else if (!records.is_sampled()) {
+            digest(writer);
+        }
+        return std::make_unique<Records>(writer.seal());
+    }
+
+    std::unique_ptr<Index> publish_converted() {
+        work_ = Work::analysed;
+        return publish(*converted_, converted_path_);
+    }
+
+    /// The copy of a given index is known by that index's fingerprint, and not by its trace's.
+    [[nodiscard]] Origin for_copy(Origin origin, const Path& path) const {
+        if (copy_of_ && path != request_.trace) origin.trace_fingerprint = *copy_of_;
+        return origin;
     }
 
     /// Null if no location has a sound index of this very file.
@@ -135,13 +182,13 @@ private:
         for (const Path& location : locations_) {
             if (!is_index(location)) continue;
             try {
-                auto records = std::make_unique<Records>(File::open(location));
-                const Origin& origin = records->origin();
+                File file = File::open(location);
+                const Origin origin = origin_of(IndexFile(file.duplicate()));
                 const bool is_read_alike =
                     !request_.mapping ||
                     content_checksum(*request_.mapping) == origin.mapping_checksum;
                 if (origin.trace_fingerprint == print && is_read_alike)
-                    return refresh(std::move(records));
+                    return refresh(read_records(std::move(file)));
             } catch (const DamagedIndex&) {
                 damaged_ = location;
             }
@@ -152,9 +199,10 @@ private:
     Origin wanted_origin(const Records& records) {
         if (records.is_sampled()) {
             refuse_trace_options();
-            return records.origin();
+            return origins_.with_files(records.origin());
         }
-        return origins_.wanted(records.origin(), format_of(records.trace()), &records.trace());
+        return origins_.wanted(records.origin(), format_named(records.trace().traits.reader),
+                               &records.trace());
     }
 
     bool is_up_to_date(const Records& records) {
@@ -163,11 +211,15 @@ private:
             return false;
         AnalysisInfo info;
         from_text(records.file().read_text(sections::analysis), info);
+        if (request_.program == nullptr) return true;
         u64 others = 0;
-        for (const Program* other : request_.other_programs) others += other->elf().identity();
-        return request_.program == nullptr ||
-               (request_.program->elf().identity() == info.elf_identity &&
-                (others == 0 || others == info.other_identities));
+        for (const GivenFile& other : request_.other_files)
+            others += other.program->elf().identity();
+        // Version 1 looked for no libraries. Its analysis stays if an ELF that it had is not given.
+        const bool can_do_better = info.is_migrated && (others != 0 || info.other_identities == 0);
+        return request_.program->elf().identity() == info.elf_identity &&
+               (others == 0 || others == info.other_identities) && !can_do_better &&
+               !(request_.checks_whole && has_new_debug_files(info, records.origin()));
     }
 
     /// Takes `records`, unless what is derived from them is stale or damaged.
@@ -185,13 +237,34 @@ private:
     }
 
     std::unique_ptr<Index> refresh(std::unique_ptr<Records> records) {
+        if (converted_)
+            return is_up_to_date(*records) ? publish_converted() : analyse_again(*records);
         if (std::unique_ptr<Index> index = reuse(records)) return index;
-        return analyse_again(*records, wanted_origin(*records));
+        return analyse_again(*records);
     }
 
-    std::unique_ptr<Index> analyse_again(const Records& records, Origin origin) {
+    /// Those of the request; or else, beside its program, those that the index was made with.
+    std::vector<GivenFile> files_for(const Origin& origin) {
+        if (request_.program == nullptr) return {};
+        std::vector<GivenFile> files{{request_.program, origin.program_address}};
+        files.insert(files.end(), request_.other_files.begin(), request_.other_files.end());
+        if (!request_.other_files.empty()) return files;
+        for (const NamedElf& named : origin.other_elves) {
+            try {
+                files.push_back({&remembered_.open(named.path), named.address, true});
+            } catch (const Error& error) {
+                warnings_.push_back(fmt::format(
+                    "An ELF that the index was made with is left out. {}", error.what()));
+            }
+        }
+        return files;
+    }
+
+    std::unique_ptr<Index> analyse_again(const Records& records) {
         const Path path = destination();
-        if (copy_of_ && path != request_.trace) origin.trace_fingerprint = *copy_of_;
+        Origin origin = for_copy(wanted_origin(records), path);
+        if (origin.machine_files.description.empty())
+            origin.machine_files = records.machine_files();
         IndexWriter writer(path);
         if (records.is_sampled()) {
             SampleTables(records.file()).copy_to(writer);
@@ -200,9 +273,8 @@ private:
         }
         had_program_ = may_have_had_program(records);
         records.copy_to(writer);
-        writer.write(sections::origin, to_text(origin));
-        analyse(Records(writer.seal()), origin, request_.program, request_.other_programs, writer,
-                progress_);
+        write_origin(origin, writer);
+        analyse(Records(writer.seal()), origin, files_for(origin), writer, progress_);
         digest(writer);
         work_ = Work::analysed;
         return publish(writer, path);
@@ -231,7 +303,7 @@ private:
         RecordSink* first_sink = &sink;
         if (live != nullptr) first_sink = &counted.emplace(sink, *live);
         TraceInfo info = request_.more_traces.empty()
-                             ? format.read(input, hints, *first_sink, progress_)
+                             ? read_as(format, input, hints, *first_sink, progress_)
                              : read_cores(input, request_.more_traces, format, hints, path,
                                           *first_sink, progress_);
         if (live != nullptr) path = live->other_output(info).value_or(path);
@@ -241,7 +313,7 @@ private:
         const auto keep_records = [&](std::string_view problem) {
             // After the first seal, nothing more need be written to a disk that may be full.
             if (!is_sealed) {
-                writer.write(sections::origin, to_text(origin));
+                write_origin(origin, writer);
                 writer.seal();
             }
             fail("{} The trace is not lost: give {} in its place.", problem,
@@ -251,11 +323,10 @@ private:
             origin = origins_.wanted(origin, format, &info);
             adopt_address_spaces(origin.machine, info);
             writer.write(sections::trace, to_text(info));
-            writer.write(sections::origin, to_text(origin));
+            write_origin(origin, writer);
             File sealed = writer.seal();
             is_sealed = true;
-            analyse(Records(std::move(sealed)), origin, request_.program, request_.other_programs,
-                    writer, progress_);
+            analyse(Records(std::move(sealed)), origin, files_for(origin), writer, progress_);
             digest(writer);
         } catch (const Error& error) {
             if (is_pipe_) keep_records(error.what());
@@ -269,6 +340,13 @@ private:
     }
 
     void refuse_trace_options() const {
+        if (request_.program_address ||
+            std::ranges::any_of(request_.other_files,
+                                [](const GivenFile& it) { return it.address.has_value(); }))
+            fail(
+                "{} holds perf's samples, which say where each file was. Name an ELF with no "
+                "@ADDRESS.",
+                request_.trace.string());
         if (request_.machine_file || request_.settings || request_.mapping ||
             !request_.more_traces.empty()) {
             fail(
@@ -295,19 +373,21 @@ private:
                  input.name());
         }
         work_ = Work::built;
-        return link(origin, writer, path);
+        return link(origins_.with_files(origin), writer, path);
     }
 
     /// Samples have this in place of the analysis.
     std::unique_ptr<Index> link(const Origin& origin, IndexWriter& writer, const Path& path) {
-        writer.write(sections::origin, to_text(origin));
+        write_origin(origin, writer);
         const IndexFile file(writer.seal());
         const SampleTables tables(file);
+        std::vector<const Program*> others;
+        for (const GivenFile& other : request_.other_files) others.push_back(other.program);
         try {
-            link_samples(tables, request_.program, request_.other_programs, writer, progress_);
+            link_samples(tables, request_.program, others, origin.sysroot, writer, progress_);
         } catch (const Error& error) {
             if (!is_pipe_) throw;
-            link_samples(tables, nullptr, {}, writer, progress_);
+            link_samples(tables, nullptr, {}, origin.sysroot, writer, progress_);
             writer.seal();
             fail("{} The samples are not lost: they are in {}.", error.what(),
                  rescue(writer, path).string());
@@ -346,6 +426,9 @@ private:
     std::vector<Path> locations_;
     bool is_pipe_ = false;
     std::optional<u64> copy_of_;  ///< The fingerprint of a given index that we may have to copy.
+    std::optional<IndexWriter> converted_;
+    Path converted_path_;
+    ModuleMap remembered_;  ///< Only keeps the files that it opens.
     Path damaged_;
     bool had_program_ = false;  ///< The index that was analysed again.
     Work work_ = Work::reused;

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/modules/place_modules.h"
 #include "base/progress.h"
 #include "index/index.h"
-#include "program/program.h"
 
 namespace cycleprof {
 
@@ -26,14 +26,16 @@ struct LiveTrace {
 struct IndexRequest {
     Path trace;  ///< A trace, an index, or "-" for standard input.
     const Program* program = nullptr;
+    std::optional<Address> program_address;  ///< As in `NamedElf`.
     std::optional<Path> machine_file;
     std::optional<Path> output;
     std::optional<std::vector<std::string>> settings;
     std::optional<std::vector<std::string>> allocators;
     const LiveTrace* live = nullptr;
     std::optional<Path> mapping;  ///< Of an unknown core's Kanata log.
-    /// For the threads that did not run `program`.
-    std::vector<const Program*> other_programs;
+    /// Libraries, a kernel, and the programs of the threads that did not run `program`.
+    std::vector<GivenFile> other_files;
+    std::optional<Path> sysroot;
     /// The files of the run's other cores.
     std::vector<Path> more_traces;
     /// Whether to read all of an existing index, and so mend damage that opening it does not show.

@@ -27,15 +27,14 @@ std::string distinct_name(const Path& trace) {
                        checksum((folder / trace.filename()).string()));
 }
 
-/// Root may write anywhere, but takes a folder with no write permission for read-only too.
-bool is_writable(const Path& folder) {
+}  // namespace
+
+bool is_writable(const Path& path) {
     std::error_code ignored;
     const auto writers = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
-    return access(folder.c_str(), W_OK | X_OK) == 0 &&
-           (fs::status(folder, ignored).permissions() & writers) != fs::perms::none;
+    return access(path.c_str(), fs::is_directory(path, ignored) ? W_OK | X_OK : W_OK) == 0 &&
+           (fs::status(path, ignored).permissions() & writers) != fs::perms::none;
 }
-
-}  // namespace
 
 std::vector<Path> index_locations(const Path& trace) {
     if (const Path folder = from_environment("CYCLEPROF_INDEX_DIR"); !folder.empty())

@@ -20,5 +20,7 @@ u64 fingerprint(const File& file);
 Path replaceable(const Path& path);
 
 bool is_there(const Path& path);
+/// Root may write anything, but takes what has no write permission for read-only too.
+bool is_writable(const Path& path);
 
 }  // namespace cycleprof

@@ -18,11 +18,11 @@ public:
              const Path& scratch, Progress& progress)
         : writer_(scratch) {
         RecordWriter sink(writer_);
-        writer_.write(sections::trace, to_text(format.read(input, hints, sink, progress)));
+        writer_.write(sections::trace, to_text(read_as(format, input, hints, sink, progress)));
         sink.finish();
         writer_.write(sections::origin, to_text(Origin{}));
         records_.emplace(writer_.seal());
-        records_->read(0, Block::with_stages | Block::with_values, block_);
+        records_->read(0, parts, block_);
     }
 
     [[nodiscard]] const TraceInfo& trace() const { return records_->trace(); }
@@ -32,8 +32,9 @@ public:
     /// Returns the number of its ops.
     OpId define_ops(OpId first_op, size_t first_thread, RecordSink& sink) {
         first_op_ = first_op;
+        first_thread_ = static_cast<u16>(first_thread);
         for (StaticOp op : records_->ops()) {
-            op.thread = static_cast<u16>(op.thread + first_thread);
+            op.module += first_thread_;
             sink.define(op);
         }
         return static_cast<OpId>(records_->ops().size());
@@ -44,6 +45,7 @@ public:
         Record record = block_.records[at_];
         Stages stages = block_.stages[at_];
         record.op += first_op_;
+        record.thread += first_thread_;
         for (u32* distance : {&stages.woken_by, &stages.replayed_by}) {
             const bool is_kept = *distance != 0 && *distance < merged_.size() && *distance <= index;
             *distance =
@@ -52,21 +54,29 @@ public:
                     : 0;
         }
         merged_[index % merged_.size()] = merged_index;
+        for (; next_flushed_ < block_.flushed.size() && block_.flushed[next_flushed_].before == at_;
+             ++next_flushed_)
+            sink.add_flushed(block_.flushed[next_flushed_].op);
         sink.append(record, stages, block_.values[at_]);
         const size_t next_block = (index + 1) / records_per_block;
         if (++at_ < block_.size() || next_block >= records_->blocks().size() ||
             block_.size() < records_per_block)
             return;
-        records_->read(next_block, Block::with_stages | Block::with_values, block_);
-        at_ = 0;
+        records_->read(next_block, parts, block_);
+        at_ = next_flushed_ = 0;
     }
 
 private:
+    static constexpr unsigned parts =
+        Block::with_stages | Block::with_values | Block::with_flushed_ops;
+
     IndexWriter writer_;
     std::optional<Records> records_;
     Block block_;
     size_t at_ = 0;
+    size_t next_flushed_ = 0;
     OpId first_op_ = 0;
+    u16 first_thread_ = 0;
     std::array<u64, 1024> merged_{};  ///< Where its latest records have gone.
 };
 
@@ -80,11 +90,12 @@ void add_threads(TraceInfo& whole, const TraceInfo& part) {
     const bool ids_clash = std::ranges::any_of(part.threads, [&](const ThreadInfo& thread) {
         return std::ranges::count(whole.threads, thread.id, &ThreadInfo::id) != 0;
     });
+    const auto first_position = static_cast<u16>(whole.threads.size());
     for (ThreadInfo thread : part.threads) {
+        thread.code_space += first_position;
         thread.id += ids_clash ? next_id : 0;
         thread.core += next_core;
-        // Each of Onikiri's threads runs a process of its own.
-        if (!part.needs_decoding) thread.address_space = thread.id;
+        if (part.traits.threads_are_processes) thread.address_space = thread.id;
         whole.threads.push_back(thread);
     }
     if (whole.threads.size() > max_threads)
@@ -95,6 +106,7 @@ void add_core(TraceInfo& whole, const TraceInfo& part, const std::string& name) 
     add_threads(whole, part);
     whole.first_cycle = std::min(whole.first_cycle, part.first_cycle);
     whole.last_cycle = std::max(whole.last_cycle, part.last_cycle);
+    whole.windows = {{whole.first_cycle, whole.last_cycle}};
     whole.warm_up_instructions += part.warm_up_instructions;
     whole.flushed_ops += part.flushed_ops;
     whole.unfinished_ops += part.unfinished_ops;
@@ -109,7 +121,8 @@ void add_core(TraceInfo& whole, const TraceInfo& part, const std::string& name) 
     using Tells = Abilities;
     for (const auto ability :
          {&Tells::accesses, &Tells::addresses, &Tells::misses, &Tells::load_latencies,
-          &Tells::mispredicts, &Tells::flops, &Tells::values, &Tells::stages, &Tells::commit_times})
+          &Tells::mispredicts, &Tells::flops, &Tells::values, &Tells::stages, &Tells::commit_times,
+          &Tells::wrong_paths})
         if (!(part.tells.*ability)) whole.tells.*ability = part.tells.*ability;
 }
 

@@ -22,7 +22,27 @@ Path OriginChooser::machine_file(const TraceFormat& format) const {
     return request_.machine_file.value_or(request_.trace.parent_path() / format.machine_file);
 }
 
+Origin OriginChooser::with_files(Origin origin) const {
+    namespace fs = std::filesystem;
+    if (request_.sysroot) {
+        std::error_code ignored;
+        if (!fs::is_directory(*request_.sysroot, ignored))
+            fail(
+                "The sysroot {} is no folder. Give the one that has the lib folder of the system "
+                "that the program ran on.",
+                request_.sysroot->string());
+        const Path root = fs::canonical(*request_.sysroot);
+        origin.sysroot = root == "/" ? "" : root;
+    }
+    if (request_.program_address) origin.program_address = request_.program_address;
+    if (!request_.other_files.empty()) origin.other_elves.clear();
+    for (const GivenFile& file : request_.other_files)
+        origin.other_elves.push_back({fs::absolute(file.program->elf().path()), file.address});
+    return origin;
+}
+
 Origin OriginChooser::wanted(Origin origin, const TraceFormat& format, const TraceInfo* trace) {
+    origin = with_files(std::move(origin));
     if (request_.settings) origin.settings = *request_.settings;
     if (request_.allocators) origin.allocators = *request_.allocators;
     const Path file = machine_file(format);
@@ -33,7 +53,7 @@ Origin OriginChooser::wanted(Origin origin, const TraceFormat& format, const Tra
     try {
         const u64 sum = machine_checksum(file, format);
         if (sum == origin.machine_checksum) return origin;
-        origin.machine = format.read_machine(file, trace);
+        origin.machine = format.read_machine(file, trace, origin.machine_files);
         origin.machine_checksum = sum;
         origin.machine_was_named = request_.machine_file.has_value();
     } catch (const Error& error) {
@@ -52,8 +72,9 @@ Machine OriginChooser::early_machine(const Origin& origin, const TraceFormat& fo
         return early.machine;
     }
     try {
+        MachineFiles unused;
         return request_.machine_file || request_.trace != "-"
-                   ? format.read_machine(machine_file(format), nullptr)
+                   ? format.read_machine(machine_file(format), nullptr, unused)
                    : Machine{};
     } catch (const Error&) {
         return {};
@@ -62,7 +83,10 @@ Machine OriginChooser::early_machine(const Origin& origin, const TraceFormat& fo
 
 bool same_choices(const Origin& one, const Origin& other) {
     return one.machine_checksum == other.machine_checksum && one.settings == other.settings &&
-           one.allocators == other.allocators;
+           one.allocators == other.allocators && one.sysroot == other.sysroot &&
+           one.program_address == other.program_address &&
+           std::ranges::equal(one.other_elves, other.other_elves, {}, &NamedElf::address,
+                              &NamedElf::address);
 }
 
 u64 content_checksum(const Path& path) { return checksum(read_small_file(path)); }

@@ -17,6 +17,8 @@ public:
     /// null before it has been read.
     Origin wanted(Origin origin, const TraceFormat& format, const TraceInfo* trace);
 
+    /// The same for the ELFs and the sysroot alone, which is all that samples have.
+    [[nodiscard]] Origin with_files(Origin origin) const;
     /// For a reader. A simulator that is still running may not yet have described its machine.
     Machine early_machine(const Origin& origin, const TraceFormat& format, bool is_pipe);
 

@@ -11,12 +11,14 @@ using Kind = SystemCall::Kind;
 inline constexpr auto generic = std::to_array<SystemCall>({
     {29, Kind::fills_struct, 2, 64},    // ioctl, as for a terminal
     {35},                               // unlinkat
+    {48},                               // faccessat
     {56},                               // openat
     {57},                               // close
     {62, Kind::fills_struct, 3, 8},     // lseek, whose RV32 form has a result pointer
     {63, Kind::fills_buffer, 1},        // read
     {64},                               // write
     {66},                               // writev
+    {67, Kind::fills_buffer, 1},        // pread64
     {78, Kind::fills_buffer, 2},        // readlinkat
     {79, Kind::fills_struct, 2, 128},   // fstatat
     {80, Kind::fills_struct, 1, 128},   // fstat
@@ -51,13 +53,17 @@ inline constexpr auto generic = std::to_array<SystemCall>({
 inline constexpr auto x86_64 = std::to_array<SystemCall>({
     {0, Kind::fills_buffer, 1},         // read
     {1},                                // write
+    {2},                                // open
     {3},                                // close
+    {4, Kind::fills_struct, 1, 144},    // stat
     {5, Kind::fills_struct, 1, 144},    // fstat
     {9, Kind::map},                     // mmap
     {10},                               // mprotect
     {11, Kind::unmap},                  // munmap
     {12, Kind::move_break},             // brk
+    {17, Kind::fills_buffer, 1},        // pread64
     {20},                               // writev
+    {21},                               // access
     {25, Kind::remap},                  // mremap
     {28, Kind::unmap},                  // madvise
     {56, Kind::fills_struct, 2, 4},     // clone
@@ -80,6 +86,7 @@ inline constexpr auto arm = std::to_array<SystemCall>({
     {3, Kind::fills_buffer, 1},         // read
     {4},                                // write
     {6},                                // close
+    {33},                               // access
     {45, Kind::move_break},             // brk
     {85, Kind::fills_buffer, 1},        // readlink
     {91, Kind::unmap},                  // munmap
@@ -87,6 +94,7 @@ inline constexpr auto arm = std::to_array<SystemCall>({
     {125},                              // mprotect
     {146},                              // writev
     {163, Kind::remap},                 // mremap
+    {180, Kind::fills_buffer, 1},       // pread64
     {192, Kind::map},                   // mmap2
     {240, Kind::fills_struct, 0, 4},    // futex
     {248},                              // exit_group

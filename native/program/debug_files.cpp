@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "program/elf_sections.h"
 
 namespace cycleprof {
 namespace {
@@ -31,14 +32,8 @@ void detach_from_file(Dwarf* dwarf) {
 }
 
 Elf_Scn* debug_entries_of(Elf* elf) {
-    size_t names = 0;
-    if (elf_getshdrstrndx(elf, &names) != 0) return nullptr;
-    for (Elf_Scn* at = elf_nextscn(elf, nullptr); at != nullptr; at = elf_nextscn(elf, at)) {
-        GElf_Shdr header;
-        const char* name =
-            gelf_getshdr(at, &header) == nullptr ? nullptr : elf_strptr(elf, names, header.sh_name);
-        if (name != nullptr && std::string_view(name).ends_with("debug_info")) return at;
-    }
+    for (const ElfSection& section : sections_of(elf))
+        if (section.name.ends_with("debug_info")) return section.handle;
     return nullptr;
 }
 

@@ -25,29 +25,6 @@ int open_our_copy(Dwfl_Module* /*module*/, void** user_data, const char* name, D
     return -1;
 }
 
-const Dwfl_Callbacks callbacks{.find_elf = open_our_copy,
-                               .find_debuginfo = find_debug_file,
-                               .section_address = nullptr,
-                               .debuginfo_path = nullptr};
-
-std::string read_elf(const Path& path) {
-    const File file = File::open(path);
-    if (file_starts_with(path, "#!")) {
-        fail("{} is a script, not an ELF program. Give the program that it runs.", path.string());
-    }
-    if (!file_starts_with(path, ELFMAG)) {
-        fail(
-            "{} is not an ELF program. If it is the trace, the two are swapped: the program comes "
-            "first.",
-            path.string());
-    }
-    std::string bytes(file.stamp().size, '\0');
-    bytes.resize(file.read_at(0, bytes));
-    return bytes;
-}
-
-using ElfHandle = std::unique_ptr<Elf, int (*)(Elf*)>;
-
 using FrameHandle = std::unique_ptr<Dwarf_Frame, void (*)(void*)>;
 
 FrameHandle frame_at(Dwfl_Module* module, Address pc) {
@@ -70,18 +47,36 @@ void sort_symbols(std::vector<NamedRange>& symbols) {
 
 }  // namespace
 
-ElfFile::ElfFile(const Path& path)
-    : path_(path), bytes_(read_elf(path)), session_(dwfl_begin(&callbacks), dwfl_end) {
+/// How libdw finds the file and its debug file. It keeps pointers to all of this.
+struct ElfFile::Search {
+    explicit Search(const Path& sysroot) {
+        if (!sysroot.empty()) folders += ":" + (sysroot / "usr/lib/debug").string();
+        text = folders.data();
+    }
+
+    std::string folders = ":.debug:/usr/lib/debug";
+    char* text = nullptr;
+    Dwfl_Callbacks callbacks{.find_elf = open_our_copy,
+                             .find_debuginfo = find_debug_file,
+                             .section_address = nullptr,
+                             .debuginfo_path = &text};
+};
+
+ElfFile::ElfFile(const Path& path, const Path& sysroot)
+    : ElfImage(path),
+      search_(std::make_unique<Search>(sysroot)),
+      session_(dwfl_begin(&search_->callbacks), dwfl_end) {
     if (!session_) throw std::bad_alloc();
-    const u64 content = checksum(bytes_);
-    read_image();
-    module_ =
-        dwfl_report_module(session_.get(), std::filesystem::absolute(path).c_str(),
-                           segments_.front().range.start.value, segments_.back().range.end().value);
+    const u64 content = checksum(bytes());
+    if (machine() == EM_ARM) thumb_from_[entry()] = enters_as_thumb();
+
+    module_ = dwfl_report_module(session_.get(), std::filesystem::absolute(path).c_str(),
+                                 segments().front().range.start.value,
+                                 segments().back().range.end().value);
     if (module_ == nullptr) fail("Cannot read {}: {}.", path.string(), dwfl_errmsg(-1));
     void** user_data = nullptr;
     dwfl_module_info(module_, &user_data, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
-    *user_data = &bytes_;
+    *user_data = &bytes();
     dwfl_report_end(session_.get(), nullptr, nullptr);
     Dwarf_Addr bias = 0;
     dwarf_ = dwfl_module_getdwarf(module_, &bias);
@@ -94,63 +89,6 @@ ElfFile::ElfFile(const Path& path)
 
 ElfFile::~ElfFile() = default;
 
-void ElfFile::read_image() {
-    elf_version(EV_CURRENT);
-    const ElfHandle elf(elf_memory(bytes_.data(), bytes_.size()), elf_end);
-    GElf_Ehdr header;
-    size_t count = 0;
-    if (!elf || gelf_getehdr(elf.get(), &header) == nullptr ||
-        elf_getphdrnum(elf.get(), &count) != 0)
-        fail("{} is a damaged ELF file: {}.", path_.string(), elf_errmsg(-1));
-    machine_ = header.e_machine;
-    isa_ = find_isa(machine_, header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
-    entry_ = {header.e_entry};
-    if (machine_ == EM_ARM) {
-        entry_.value &= ~u64{1};
-        thumb_from_[entry_] = header.e_entry % 2 != 0;
-    }
-    for (size_t number = 0; number < count; ++number) {
-        GElf_Phdr segment;
-        if (gelf_getphdr(elf.get(), static_cast<int>(number), &segment) == nullptr ||
-            segment.p_type != PT_LOAD)
-            continue;
-        if (segment.p_filesz != 0 && (segment.p_offset > bytes_.size() ||
-                                      segment.p_filesz > bytes_.size() - segment.p_offset))
-            fail("{} is a damaged ELF file: its end is missing.", path_.string());
-        segments_.push_back({{{segment.p_vaddr}, segment.p_memsz},
-                             std::string_view(bytes_).substr(
-                                 std::min<u64>(segment.p_offset, bytes_.size()), segment.p_filesz),
-                             (segment.p_flags & PF_W) != 0,
-                             (segment.p_flags & PF_X) != 0});
-    }
-    if (segments_.empty())
-        fail("{} is not a linked program: it has nothing to load.", path_.string());
-
-    if (header.e_shoff + u64{header.e_shnum} * header.e_shentsize > bytes_.size())
-        fail("{} is a damaged ELF file: its end is missing.", path_.string());
-
-    size_t names = 0;
-    if (elf_getshdrstrndx(elf.get(), &names) != 0) return;
-    for (Elf_Scn* at = elf_nextscn(elf.get(), nullptr); at != nullptr;
-         at = elf_nextscn(elf.get(), at)) {
-        GElf_Shdr section;
-        if (gelf_getshdr(at, &section) == nullptr || (section.sh_flags & SHF_ALLOC) == 0 ||
-            (section.sh_flags & SHF_TLS) != 0 || section.sh_size == 0)
-            continue;
-        const char* name = elf_strptr(elf.get(), names, section.sh_name);
-        if (name == nullptr) continue;
-        if (section.sh_type == SHT_NOBITS && std::string_view(name) == ".text") {
-            fail(
-                "{} is a separate debug file, with no code. Give the program itself, and link it "
-                "to "
-                "that file with objcopy --add-gnu-debuglink.",
-                path_.string());
-        }
-        sections_.push_back({name, {{section.sh_addr}, section.sh_size}});
-    }
-    sort_symbols(sections_);
-}
-
 void ElfFile::read_symbols() {
     const int count = dwfl_module_getsymtab(module_);
     for (int number = 1; number < count; ++number) {
@@ -159,14 +97,17 @@ void ElfFile::read_symbols() {
         GElf_Word section = SHN_UNDEF;
         const char* name = dwfl_module_getsym_info(module_, number, &symbol, &relocated, &section,
                                                    nullptr, nullptr);
-        const Segment* segment = name == nullptr ? nullptr : segment_at({symbol.st_value});
-        if (segment == nullptr || section == SHN_UNDEF || section == SHN_ABS) continue;
+        if (name == nullptr || section == SHN_UNDEF || section == SHN_ABS) continue;
         NamedRange entry{name, {{symbol.st_value}, symbol.st_size}};
         const int type = GELF_ST_TYPE(symbol.st_info);
-        if (machine_ == EM_ARM && (type == STT_FUNC || type == STT_GNU_IFUNC)) {
+        if (type == STT_TLS && symbol.st_size != 0)
+            data_symbols_[Storage::per_thread].push_back(entry);
+        const Segment* segment = segment_at(entry.range.start);
+        if (segment == nullptr) continue;
+        if (machine() == EM_ARM && (type == STT_FUNC || type == STT_GNU_IFUNC)) {
             entry.range.start.value &= ~u64{1};
             thumb_from_[entry.range.start] = symbol.st_value % 2 != 0;
-        } else if (machine_ == EM_ARM && name[0] == '$' && (name[1] == 't' || name[1] == 'a')) {
+        } else if (machine() == EM_ARM && name[0] == '$' && (name[1] == 't' || name[1] == 'a')) {
             thumb_from_[entry.range.start] = name[1] == 't';
         }
         const bool is_exported_label =
@@ -175,12 +116,13 @@ void ElfFile::read_symbols() {
             functions_.push_back(entry);
             if (type == STT_GNU_IFUNC) resolvers_.insert(entry.range.start);
         } else if (type == STT_OBJECT && symbol.st_size != 0) {
-            data_symbols_.push_back(entry);
+            data_symbols_[Storage::fixed].push_back(entry);
             has_local_data_symbols_ |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
         }
     }
     sort_symbols(functions_);
-    sort_symbols(data_symbols_);
+    sort_symbols(data_symbols_[Storage::fixed]);
+    sort_symbols(data_symbols_[Storage::per_thread]);
     give_functions_sizes();
 }
 
@@ -190,7 +132,7 @@ void ElfFile::give_functions_sizes() {
     for (size_t at = functions_.size(); at-- > 0;) {
         AddressRange& range = functions_[at].range;
         if (range.size != 0) continue;
-        const NamedRange* section = range_at(sections_, range.start);
+        const NamedRange* section = range_at(sections(), range.start);
         range.size = (section != nullptr ? section->range : segment_at(range.start)->range).end() -
                      range.start;
         if (at + 1 == functions_.size()) continue;
@@ -200,42 +142,12 @@ void ElfFile::give_functions_sizes() {
     }
 }
 
-const Segment* ElfFile::segment_at(Address address) const {
-    const auto found = std::ranges::find_if(
-        segments_, [&](const Segment& segment) { return segment.range.contains(address); });
-    return found == segments_.end() ? nullptr : &*found;
-}
-
-std::optional<u32> ElfFile::instruction_at(Address pc) const {
-    const std::string_view code = bytes_at(pc);
-    if (code.empty()) return std::nullopt;
-    u32 word = 0;
-    code.copy(reinterpret_cast<char*>(&word), sizeof word);
-    return word;
-}
-
-std::string_view ElfFile::bytes_at(Address address) const {
-    const Segment* segment = segment_at(address);
-    if (segment == nullptr) return {};
-    return segment->bytes.substr(
-        std::min<u64>(address - segment->range.start, segment->bytes.size()));
-}
-
-std::optional<Address> ElfFile::code_address(u64 offset) const {
-    for (const Segment& segment : segments_) {
-        const auto start = static_cast<u64>(segment.bytes.data() - bytes_.data());
-        if (segment.executable && offset < start + segment.bytes.size())
-            return segment.range.start + (offset - start);
-    }
-    return std::nullopt;
-}
-
 std::string ElfFile::build_id() const {
-    const unsigned char* bytes = nullptr;
+    const unsigned char* id = nullptr;
     GElf_Addr address = 0;
-    const int size = dwfl_module_build_id(module_, &bytes, &address);
+    const int size = dwfl_module_build_id(module_, &id, &address);
     std::string text;
-    for (int at = 0; at < size; ++at) text += fmt::format("{:02x}", bytes[at]);
+    for (int at = 0; at < size; ++at) text += fmt::format("{:02x}", id[at]);
     return text;
 }
 
@@ -245,11 +157,6 @@ bool ElfFile::is_thumb(Address pc) const {
 }
 
 const NamedRange* ElfFile::function_at(Address pc) const { return range_at(functions_, pc); }
-
-bool ElfFile::is_in_plt(Address pc) const {
-    const NamedRange* section = range_at(sections_, pc);
-    return section != nullptr && section->name.starts_with(".plt");
-}
 
 NamedCode ElfFile::code_named(std::string_view name) const {
     const std::string version = fmt::format("__{}_", name);
@@ -293,13 +200,6 @@ std::vector<i64> ElfFile::saved_register_slots(Address pc) const {
             slots.push_back(static_cast<i64>(steps[1].number));
     }
     return slots;
-}
-
-const NamedRange* range_at(const std::vector<NamedRange>& ranges, Address address) {
-    const auto after = std::ranges::upper_bound(
-        ranges, address, {}, [](const NamedRange& entry) { return entry.range.start; });
-    if (after == ranges.begin() || !std::prev(after)->range.contains(address)) return nullptr;
-    return &*std::prev(after);
 }
 
 std::string demangle(const std::string& symbol) {

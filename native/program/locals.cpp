@@ -123,10 +123,11 @@ void find_locals_in(const Program& program, const Scope& scope, std::string_view
 
 }  // namespace
 
-std::vector<LocalLocation> locals_at(const Program& program, Address pc) {
-    const Scope* function = program.function_scope(pc);
+std::vector<LocalLocation> locals_at(LoadedFile file, Address pc) {
+    pc = file.in_file(pc);
+    const Scope* function = file ? file.program->function_scope(pc) : nullptr;
     return function == nullptr ? std::vector<LocalLocation>{}
-                               : Collector(*function, pc, program.frames_at(pc)).take();
+                               : Collector(*function, pc, file.program->frames_at(pc)).take();
 }
 
 std::vector<Declared> declared_on_line(const Scope& scope, u32 line) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "program/program.h"
+#include "program/module_map.h"
 
 namespace cycleprof {
 
@@ -22,7 +22,7 @@ struct LocalLocation {
 
 /// The variables of the function that holds `pc`, inlined calls included, as far as their places
 /// are that simple. Those in scope come first, from the outermost inwards.
-std::vector<LocalLocation> locals_at(const Program& program, Address pc);
+std::vector<LocalLocation> locals_at(LoadedFile file, Address pc);
 
 struct Declared {
     Dwarf_Die variable;

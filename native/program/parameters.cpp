@@ -57,7 +57,7 @@ std::optional<std::string> Parameter::text_of(u64 contents, const Isa& isa) cons
 std::optional<std::vector<Parameter>> parameters_at(const Program& program, Address entry) {
     const Scope* function = program.function_scope(entry);
     if (function == nullptr) return std::nullopt;
-    const std::vector<LocalLocation> locals = locals_at(program, entry);
+    const std::vector<LocalLocation> locals = locals_at({&program}, entry);
     std::vector<Parameter> parameters;
     for (const Dwarf_Die& variable : function->variables) {
         const std::optional<Dwarf_Die> type = type_of(variable);

@@ -9,7 +9,7 @@ const Unit& Program::LazyUnit::get() const {
     return *unit;
 }
 
-Program::Program(const Path& path) : elf_(path) {
+Program::Program(const Path& path, const Path& sysroot) : elf_(path, sysroot) {
     Dwarf_CU* handle = nullptr;
     u8 kind = 0;
     Dwarf_Die top;
@@ -96,23 +96,25 @@ std::string Program::qualified_name(const Dwarf_Die& die) const {
     return name;
 }
 
-std::vector<StaticVariable> Program::statics_in(AddressRange range) const {
+std::vector<StaticVariable> Program::statics_in(AddressRange range, Storage storage) const {
     if (units_.empty()) return {};
-    if (!mentions_) mentions_ = mentioned_addresses(elf_.dwarf(), skeletons_);
+    std::optional<std::vector<Mention>>& mentions = mentions_[storage];
+    if (!mentions) mentions = mentioned_addresses(elf_.dwarf(), skeletons_, storage);
     const auto from = [&](Address address) {
-        return std::ranges::lower_bound(*mentions_, address, {}, &Mention::address);
+        return std::ranges::lower_bound(*mentions, address, {}, &Mention::address);
     };
     const auto search = [&](auto first, auto last) {
         std::set<u32> units;
         for (; first < last; ++first) units.insert(first->unit);
         std::vector<StaticVariable> found;
         for (const u32 unit : units)
-            std::ranges::copy(units_[unit].get().statics_in(range), std::back_inserter(found));
+            std::ranges::copy(units_[unit].get().statics_in(range, storage),
+                              std::back_inserter(found));
         return found;
     };
     const auto first = from(range.start);
     std::vector<StaticVariable> found = search(first, from(range.end()));
-    if (!found.empty() || first == mentions_->begin()) return found;
+    if (!found.empty() || first == mentions->begin()) return found;
     // Of variables that Clang has merged, only the first one's address is mentioned.
     return search(from(std::prev(first)->address), first);
 }

@@ -20,7 +20,8 @@ struct InlineFrame {
 /// the const members are for one thread at a time.
 class Program {
 public:
-    explicit Program(const Path& path);
+    /// `sysroot` is as for `ElfFile`.
+    explicit Program(const Path& path, const Path& sysroot = {});
 
     [[nodiscard]] const ElfFile& elf() const { return elf_; }
     [[nodiscard]] bool has_debug_info() const { return !units_.empty(); }
@@ -34,7 +35,8 @@ public:
     /// With its namespaces, classes, module or function: "demo::sort<int>", "grid::old".
     [[nodiscard]] std::string qualified_name(const Dwarf_Die& die) const;
     /// The variables that start within `range`.
-    [[nodiscard]] std::vector<StaticVariable> statics_in(AddressRange range) const;
+    [[nodiscard]] std::vector<StaticVariable> statics_in(AddressRange range,
+                                                         Storage storage = Storage::fixed) const;
 
     /// The distinct source files that answer to `name`. Those of the unit that holds `near`, if
     /// it has any, stand for all.
@@ -60,7 +62,7 @@ private:
     ElfFile elf_;
     std::vector<LazyUnit> units_;
     std::vector<Dwarf_Die> skeletons_;
-    mutable std::optional<std::vector<Mention>> mentions_;
+    mutable PerStorage<std::optional<std::vector<Mention>>> mentions_;
     std::vector<std::pair<AddressRange, size_t>> unit_ranges_;
     IntegerMap<size_t> unit_by_root_;
     std::set<std::string> shared_paths_;

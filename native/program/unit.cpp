@@ -8,13 +8,26 @@ namespace {
 
 constexpr int deepest_nesting = 256;
 
-std::optional<Address> fixed_address(Dwarf_Die variable) {
-    Dwarf_Attribute location;
+/// Empty unless it is one expression, of one or two steps.
+std::span<Dwarf_Op> short_location(Dwarf_Die variable, Dwarf_Attribute& location) {
     Dwarf_Op* steps = nullptr;
     size_t count = 0;
     if (dwarf_attr(&variable, DW_AT_location, &location) == nullptr ||
-        dwarf_getlocation(&location, &steps, &count) != 0 || count == 0 || count > 2)
-        return std::nullopt;
+        dwarf_getlocation(&location, &steps, &count) != 0 || count > 2)
+        return {};
+    return {steps, count};
+}
+
+bool is_thread_local(std::span<const Dwarf_Op> steps) {
+    return steps.size() == 2 &&
+           (steps[0].atom == DW_OP_const4u || steps[0].atom == DW_OP_const8u) &&
+           (steps[1].atom == DW_OP_form_tls_address || steps[1].atom == DW_OP_GNU_push_tls_address);
+}
+
+std::optional<Address> fixed_address(Dwarf_Attribute& location, std::span<Dwarf_Op> all) {
+    if (all.empty()) return std::nullopt;
+    Dwarf_Op* steps = all.data();
+    const size_t count = all.size();
     // Clang merges neighbours, and gives each its offset from the first.
     if (count == 2 && steps[1].atom != DW_OP_plus_uconst) return std::nullopt;
     const u64 offset = count == 2 ? steps[1].number : 0;
@@ -58,12 +71,13 @@ const Scope& Scope::function() const {
 Unit::Unit(Dwarf_Die skeleton, Dwarf_Die root) : skeleton_(skeleton) {
     walk(root, std::nullopt, nullptr, 0);
     std::ranges::stable_sort(functions_, {}, [](const auto& entry) { return entry.first.start; });
-    std::ranges::stable_sort(statics_, {}, &StaticVariable::address);
+    for (const Storage storage : {Storage::fixed, Storage::per_thread})
+        std::ranges::stable_sort(statics_[storage], {}, &StaticVariable::address);
 }
 
-std::span<const StaticVariable> Unit::statics_in(AddressRange range) const {
-    return {std::ranges::lower_bound(statics_, range.start, {}, &StaticVariable::address),
-            std::ranges::lower_bound(statics_, std::max(range.start, range.end()), {},
+std::span<const StaticVariable> Unit::statics_in(AddressRange range, Storage storage) const {
+    return {std::ranges::lower_bound(statics_[storage], range.start, {}, &StaticVariable::address),
+            std::ranges::lower_bound(statics_[storage], std::max(range.start, range.end()), {},
                                      &StaticVariable::address)};
 }
 
@@ -76,8 +90,12 @@ void Unit::walk(Dwarf_Die parent, const std::optional<Dwarf_Die>& owner, Scope* 
         if (owner && (can_own(tag) || tag == DW_TAG_variable || tag == DW_TAG_member))
             owners_.emplace(key_of(die), *owner);
         if (is_variable) {
-            if (const auto address = fixed_address(die)) {
-                statics_.push_back({die, *address});
+            Dwarf_Attribute location;
+            const std::span<Dwarf_Op> steps = short_location(die, location);
+            if (const auto address = fixed_address(location, steps)) {
+                statics_[Storage::fixed].push_back({die, *address});
+            } else if (is_thread_local(steps)) {
+                statics_[Storage::per_thread].push_back({die, {steps[0].number}});
             } else if (scope != nullptr) {
                 scope->variables.push_back(die);
             }

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "program/die.h"
 #include "program/source_path.h"
+#include "program/storage.h"
 
 namespace cycleprof {
 
@@ -55,7 +56,8 @@ public:
     /// Where the rows of the line table within `code` start, ascending.
     [[nodiscard]] std::vector<Address> line_starts(AddressRange code) const;
     [[nodiscard]] std::optional<SourceLine> call_site(const Scope& inlined) const;
-    [[nodiscard]] std::span<const StaticVariable> statics_in(AddressRange range) const;
+    [[nodiscard]] std::span<const StaticVariable> statics_in(AddressRange range,
+                                                             Storage storage) const;
 
     /// The namespace, class, module or function that declares `die`.
     [[nodiscard]] std::optional<Dwarf_Die> owner_of(const Dwarf_Die& die) const;
@@ -70,7 +72,7 @@ private:
     Dwarf_Die skeleton_;
     std::deque<Scope> scopes_;
     std::vector<std::pair<AddressRange, const Scope*>> functions_;
-    std::vector<StaticVariable> statics_;
+    PerStorage<std::vector<StaticVariable>> statics_;
     IntegerMap<Dwarf_Die> owners_;
 };
 

@@ -3,6 +3,7 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include "program/elf_sections.h"
 
 namespace cycleprof {
 namespace {
@@ -11,18 +12,9 @@ constexpr size_t npos = std::string_view::npos;
 
 /// Of ".debug_`name`", which libdw has uncompressed. Empty if there is none.
 std::string_view debug_section(Dwarf* dwarf, const std::string& name) {
-    Elf* elf = dwarf_getelf(dwarf);
-    size_t names = 0;
-    if (elf_getshdrstrndx(elf, &names) != 0) return {};
-    for (Elf_Scn* at = elf_nextscn(elf, nullptr); at != nullptr; at = elf_nextscn(elf, at)) {
-        GElf_Shdr header;
-        const char* found =
-            gelf_getshdr(at, &header) == nullptr ? nullptr : elf_strptr(elf, names, header.sh_name);
-        if (found == nullptr || (found != ".debug_" + name && found != ".zdebug_" + name)) continue;
-        const Elf_Data* data = elf_getdata(at, nullptr);
-        if (data != nullptr && data->d_buf != nullptr)
-            return {static_cast<const char*>(data->d_buf), data->d_size};
-    }
+    for (const ElfSection& section : sections_of(dwarf_getelf(dwarf)))
+        if (section.name == ".debug_" + name || section.name == ".zdebug_" + name)
+            return section.bytes();
     return {};
 }
 
@@ -55,6 +47,18 @@ void search_entries(std::string_view entries, u8 size, u32 unit, std::vector<Men
     }
 }
 
+/// Finds those that are a constant of an address's size, and then the look-up of thread-local data.
+void search_thread_locals(std::string_view entries, u8 size, u32 unit,
+                          std::vector<Mention>& found) {
+    const std::array<char, 2> start{static_cast<char>(size + 2),
+                                    size == 4 ? char{DW_OP_const4u} : char{DW_OP_const8u}};
+    for (size_t at = 0; (at = entries.find(start.data(), at + 1, start.size())) != npos;) {
+        const u64 last = number_at(entries, at + 2 + size, 1);
+        if (last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address)
+            found.push_back({{number_at(entries, at + 2, size)}, unit});
+    }
+}
+
 /// `DW_OP_addrx` takes its address from the unit's own part of this table.
 void search_table(std::string_view table, std::span<const Dwarf_Die> units,
                   std::vector<Mention>& found) {
@@ -84,7 +88,9 @@ std::string_view line_table_header(std::string_view tables, u64 offset) {
 
 }  // namespace
 
-std::vector<Mention> mentioned_addresses(Dwarf* dwarf, std::span<const Dwarf_Die> units) {
+std::vector<Mention> mentioned_addresses(Dwarf* dwarf, std::span<const Dwarf_Die> units,
+                                         Storage storage) {
+    const auto search = storage == Storage::fixed ? search_entries : search_thread_locals;
     std::vector<Mention> found;
     const std::string_view entries = debug_section(dwarf, "info");
     for (u32 unit = 0; unit < units.size(); ++unit) {
@@ -92,9 +98,9 @@ std::vector<Mention> mentioned_addresses(Dwarf* dwarf, std::span<const Dwarf_Die
         const Dwarf_Off start = dwarf_dieoffset(&root) - dwarf_cuoffset(&root);
         Dwarf_Off end = 0;
         if (dwarf_nextcu(dwarf, start, &end, nullptr, nullptr, nullptr, nullptr) == 0)
-            search_entries(part_of(entries, start, end - start), address_size(root), unit, found);
+            search(part_of(entries, start, end - start), address_size(root), unit, found);
     }
-    search_table(debug_section(dwarf, "addr"), units, found);
+    if (storage == Storage::fixed) search_table(debug_section(dwarf, "addr"), units, found);
     std::ranges::sort(found);
     return found;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "program/die.h"
+#include "program/storage.h"
 
 namespace cycleprof {
 
@@ -19,7 +20,8 @@ struct Mention {
 
 /// The addresses at which the units may have variables, in ascending order. For a unit with split
 /// debug information, `units` has its skeleton.
-std::vector<Mention> mentioned_addresses(Dwarf* dwarf, std::span<const Dwarf_Die> units);
+std::vector<Mention> mentioned_addresses(Dwarf* dwarf, std::span<const Dwarf_Die> units,
+                                         Storage storage);
 
 /// The units whose line tables may have a file of this name, which has no folder in it.
 std::vector<u32> units_naming(Dwarf* dwarf, std::span<const Dwarf_Die> units,

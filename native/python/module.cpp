@@ -11,6 +11,7 @@
 namespace cycleprof {
 namespace {
 
+using Name = const std::string&;
 using Span = std::pair<u64, u64>;
 
 std::optional<Layout> layout_from(const std::optional<std::string>& text) {
@@ -91,9 +92,10 @@ void bind_queries(py::class_<Session>& session) {
                  return self.answer(options, [&](Selection& it) { return report_line(it, line); });
              })
         .def("instruction",
-             [](Session& self, u64 pc, const Options& options) {
-                 return self.answer(options,
-                                    [&](Selection& it) { return report_instruction(it, {pc}); });
+             [](Session& self, PyLocation pc, const Options& options) {
+                 return self.answer(options, [&](Selection& it) {
+                     return report_instruction(it, location_from(it.profile(), pc));
+                 });
              })
         .def("var", [](Session& self, const Target& target, const std::string& by,
                        const Options& options) {
@@ -113,18 +115,16 @@ void bind_moments(py::class_<Session>& session) {
                  return block_at(profile, {address}, {position});
              }))
         .def("symbol_at", lookup<u64>([](Profile& profile, u64 address) {
-                 const NamedRange* symbol =
-                     range_at(profile.program().elf().data_symbols(), {address});
-                 return symbol == nullptr ? std::nullopt
-                                          : std::optional(std::pair(demangle(symbol->name),
-                                                                    span_of(symbol->range)));
+                 const std::optional<NamedRange> symbol = symbol_at(profile, {address});
+                 return symbol ? std::optional(std::pair(symbol->name, span_of(symbol->range)))
+                               : std::nullopt;
              }))
         .def("require_full_trace",
              lookup<const std::string&>([](Profile& profile, const auto& who) {
                  require_full_trace(profile.index(), who);
                  return std::nullopt;
              }))
-        .def("ops_of_line", lookup<const SourceLine&>(ops_of_line))
+
         .def("index_path", lookup<>([](Profile& profile) {
                  const std::string path = profile.index().records().file().lasting_path();
                  return std::vector<u8>(path.begin(), path.end());
@@ -132,17 +132,7 @@ void bind_moments(py::class_<Session>& session) {
 }
 
 void bind_lookups(py::class_<Session>& session) {
-    using Name = const std::string&;
-    session
-        .def("find_line", lookup<Name, u32, std::optional<u64>>(
-                              [](Profile& profile, Name file, u32 line, std::optional<u64> near) {
-                                  return find_line(
-                                      profile, file, line,
-                                      near ? std::optional(Address{*near}) : std::nullopt);
-                              }))
-        .def("line_at",
-             lookup<u64>([](Profile& profile, u64 pc) { return line_at(profile, {pc}); }))
-        .def("find_sites", lookup<const SourceLine&>(find_sites))
+    session.def("find_sites", lookup<const SourceLine&>(find_sites))
         .def("find_objects", lookup<Name>([](Profile& profile, Name name) {
                  return to_json(find_objects(profile, name));
              }))
@@ -160,16 +150,6 @@ void bind_lookups(py::class_<Session>& session) {
         .def("gdb_architecture", lookup<>([](Profile& profile) {
                  const Isa* isa = profile.has_program() ? profile.program().elf().isa() : nullptr;
                  return isa == nullptr ? std::nullopt : std::optional(isa->gdb.architecture);
-             }))
-        .def("is_static", lookup<u64>([](Profile& profile, u64 address) {
-                 return !profile.has_program() ||
-                        profile.program().elf().segment_at({address}) != nullptr;
-             }))
-        .def("section_start", lookup<Name>([](Profile& profile, Name name) {
-                 const std::vector<NamedRange>& sections = profile.program().elf().sections();
-                 const auto found = std::ranges::find(sections, name, &NamedRange::name);
-                 return found == sections.end() ? std::nullopt
-                                                : std::optional(found->range.start.value);
              }))
         .def("name_range",
              lookup<Name, Span, const std::optional<std::string>&>(
@@ -220,16 +200,17 @@ PYBIND11_MODULE(_native, module) {
                       const std::optional<std::string>&, std::optional<std::vector<std::string>>,
                       std::optional<std::vector<std::string>>, py::object,
                       const std::optional<std::string>&, const std::vector<std::string>&,
-                      const std::vector<std::string>&>(),
+                      const std::vector<std::string>&, const std::optional<std::string>&>(),
              "trace"_a, "elf"_a = py::none(), "config"_a = py::none(), "settings"_a = py::none(),
              "allocators"_a = py::none(), "show_progress"_a = py::none(), "mapping"_a = py::none(),
-             "other_elves"_a = py::list(), "more_traces"_a = py::list())
+             "other_elves"_a = py::list(), "more_traces"_a = py::list(), "sysroot"_a = py::none())
         .def_property_readonly("opening_warnings", [](const Session& self) {
             py::list warnings;
             for (const std::string& warning : self.opening_warnings())
                 warnings.append(to_python(warning));
             return warnings;
         });
+    bind_code(module, session);
     bind_queries(session);
     bind_accesses(session);
     bind_lookups(session);

@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 #include "export/sample_json.h"
-#include "query/line.h"
-#include "samples/query/lookup.h"
 #include "samples/query/queries.h"
 #include "session.h"
 
@@ -11,7 +9,7 @@ namespace cycleprof {
 namespace {
 
 using Name = const std::string&;
-using Numbers = const std::vector<u64>&;
+
 using Need = SampleSelection::Need;
 
 /// Binds a function of a selection and further arguments as a method whose last is the options.
@@ -25,20 +23,18 @@ auto sampled_query(Function function, Need need = Need::nothing) {
     };
 }
 
-template <typename... Arguments, typename Function>
-auto sampled_lookup(Function function) {
-    return [function](Session& self, Arguments... arguments) {
-        return self.use(
-            [&](Profile&, Progress&) { return function(self.samples(), arguments...); });
-    };
-}
+using Locations = const std::vector<PyLocation>&;
 
-SampleReport list_code(SampleSelection& selection, const std::vector<std::pair<u64, u64>>& spans,
-                       Numbers known, Numbers asked) {
-    std::vector<AddressRange> code;
-    code.reserve(spans.size());
-    for (const auto& [start, size] : spans) code.push_back({{start}, size});
-    return sampled_code(selection, code, addresses(known), addresses(asked));
+SampleReport list_code(SampleSelection& selection, const std::vector<PySpan>& spans,
+                       Locations known, Locations asked) {
+    const auto all_of = [&](const auto& items, auto convert) {
+        std::vector<decltype(convert(selection.run().profile(), items.front()))> all;
+        all.reserve(items.size());
+        for (const auto& item : items) all.push_back(convert(selection.run().profile(), item));
+        return all;
+    };
+    return sampled_code(selection, all_of(spans, span_from), all_of(known, location_from),
+                        all_of(asked, location_from));
 }
 
 std::string sampled_diff(const std::vector<Session*>& sessions, const SampleOptions& options) {
@@ -68,8 +64,9 @@ void bind_samples(py::module_& module, py::class_<Session>& session) {
         .def("sampled_top", sampled_query<Name, Name>(rank_samples))
         .def("sampled_objects", sampled_query<Name, Name>(rank_samples, Need::addresses))
         .def("sampled_line", sampled_query<const SourceLine&>(sampled_line))
-        .def("sampled_instruction", sampled_query<u64>([](SampleSelection& it, u64 pc) {
-                 return sampled_instruction(it, {pc});
+        .def("sampled_instruction",
+             sampled_query<PyLocation>([](SampleSelection& it, PyLocation pc) {
+                 return sampled_instruction(it, location_from(it.run().profile(), pc));
              }))
         .def("sampled_function", sampled_query<const FunctionChoice&>(sampled_function))
         .def("sampled_var", sampled_query<const Target&, Name>(sampled_var, Need::addresses))
@@ -79,36 +76,7 @@ void bind_samples(py::module_& module, py::class_<Session>& session) {
                                        return sampled_source(it, line, {last, whole});
                                    }))
         .def("sampled_code",
-             sampled_query<const std::vector<std::pair<u64, u64>>&, Numbers, Numbers>(list_code))
-        .def("sampled_pc", sampled_lookup<Name, u64>([](const SampledRun& run, Name name, u64 pc) {
-                 return find_sampled_pc(run, name, {pc}).value;
-             }))
-        .def("sampled_ops_of_line",
-             sampled_lookup<const SourceLine&>([](const SampledRun& run, const SourceLine& line) {
-                 return ops_of_line(profile_with_file(run, line.file.full_path), line);
-             }))
-        .def("sampled_line_at", sampled_lookup<u64>([](const SampledRun& run, u64 pc) {
-                 return sampled_line_at(run, {pc});
-             }))
-        .def("sampled_function_at", sampled_lookup<u64>([](const SampledRun& run, u64 pc) {
-                 return sampled_function_at(run, {pc});
-             }))
-        .def("sampled_instruction_text",
-             sampled_lookup<Name, u64>([](const SampledRun& run, Name name, u64 pc) {
-                 return instruction_text(run, name, {pc});
-             }))
-        .def("module_names",
-             [](Session& self) {
-                 py::list names;
-                 for (u32 image = 0; image < self.samples().image_count(); ++image)
-                     names.append(to_python(self.samples().image_name(image)));
-                 return names;
-             })
-        .def("find_sampled_function", sampled_lookup<Name>(find_sampled_function))
-        .def("find_sampled_line",
-             sampled_lookup<Name, u32>([](const SampledRun& run, Name file, u32 line) {
-                 return find_line(profile_with_file(run, file), file, line, std::nullopt);
-             }));
+             sampled_query<const std::vector<PySpan>&, Locations, Locations>(list_code));
     module.def("sampled_diff", sampled_diff);
 }
 

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "indexer/indexer.h"
+#include "indexer/given_files.h"
 #include "query/selection.h"
 #include "samples/query/run.h"
 
@@ -47,26 +47,24 @@ public:
             std::optional<std::vector<std::string>> settings,
             std::optional<std::vector<std::string>> allocators, py::object show_progress,
             const std::optional<std::string>& mapping, const std::vector<std::string>& other_elves,
-            const std::vector<std::string>& more_traces)
+            const std::vector<std::string>& more_traces, const std::optional<std::string>& sysroot)
         : show_progress_(std::move(show_progress)) {
         opened_ = run_released(show_progress_, [&](Progress& progress) {
-            if (elf) program_ = std::make_unique<Program>(*elf);
-            std::vector<const Program*> others;
-            others.reserve(other_elves.size());
-            for (const std::string& other : other_elves)
-                others.push_back(
-                    other_programs_.emplace_back(std::make_unique<Program>(other)).get());
-            return open_index({.trace = trace,
-                               .program = program_.get(),
-                               .machine_file = config,
-                               .settings = std::move(settings),
-                               .allocators = std::move(allocators),
-                               .mapping = mapping,
-                               .other_programs = others,
-                               .more_traces = {more_traces.begin(), more_traces.end()}},
-                              progress);
+            if (!elf && !other_elves.empty())
+                fail("Further ELFs need a first one. Load it with `file`.");
+            std::vector<std::string> names = other_elves;
+            if (elf) names.insert(names.begin(), *elf);
+            IndexRequest request{.trace = trace,
+                                 .machine_file = config,
+                                 .settings = std::move(settings),
+                                 .allocators = std::move(allocators),
+                                 .mapping = mapping,
+                                 .sysroot = sysroot,
+                                 .more_traces = {more_traces.begin(), more_traces.end()}};
+            files_.emplace(names).add_to(request);
+            return open_index(request, progress);
         });
-        profile_ = std::make_unique<Profile>(*opened_.index, program_.get());
+        profile_ = std::make_unique<Profile>(*opened_.index, files_->programs());
         if (opened_.index->records().is_sampled())
             samples_ = std::make_unique<SampledRun>(*profile_);
     }
@@ -76,6 +74,11 @@ public:
     [[nodiscard]] const SampledRun& samples() const {
         if (!samples_) fail("This needs perf's samples, and a simulator's trace is loaded.");
         return *samples_;
+    }
+
+    /// As `locate` takes them.
+    [[nodiscard]] std::span<const u64> shown_addresses() const {
+        return samples_ ? samples_->shown_addresses() : std::span<const u64>{};
     }
 
     /// Runs `work(profile, progress)`, and fails if the index changed under it.
@@ -102,7 +105,7 @@ public:
     /// Without the user's ranges, which another run would not have.
     [[nodiscard]] Profile plain_profile() const {
         opened_.index->records().file().check_unchanged();
-        return {*opened_.index, program_.get()};
+        return profile_->without_ranges();
     }
 
     [[nodiscard]] const std::vector<std::string>& opening_warnings() const {
@@ -111,8 +114,7 @@ public:
 
 private:
     py::object show_progress_;
-    std::unique_ptr<Program> program_;
-    std::vector<std::unique_ptr<Program>> other_programs_;
+    std::optional<GivenFiles> files_;
     OpenedIndex opened_;
     std::unique_ptr<Profile> profile_;
     std::unique_ptr<SampledRun> samples_;
@@ -135,6 +137,22 @@ inline std::vector<Address> addresses(const std::vector<u64>& numbers) {
     return all;
 }
 
+/// A module and an address in it; and those with a size.
+using PyLocation = std::pair<u32, u64>;
+using PySpan = std::tuple<u32, u64, u64>;
+
+inline Location location_from(const Profile& profile, PyLocation it) {
+    if (it.first >= profile.modules().size()) fail("That code is another run's.");
+    return {it.first, {it.second}};
+}
+
+inline CodeSpan span_from(const Profile& profile, PySpan it) {
+    const auto [module, start, size] = it;
+    return {location_from(profile, {module, start}).module, {{start}, size}};
+}
+
+/// The look-ups of code, which serve traces and samples alike.
+void bind_code(py::module_& module, py::class_<Session>& session);
 /// The questions about perf's samples.
 void bind_samples(py::module_& module, py::class_<Session>& session);
 

@@ -5,7 +5,6 @@
 #include "export/report_json.h"
 #include "export/study_json.h"
 #include "query/calls/regions.h"
-#include "query/rows.h"
 #include "session.h"
 
 namespace cycleprof {
@@ -13,13 +12,6 @@ namespace {
 
 using Name = const std::string&;
 using Numbers = const std::vector<u64>&;
-
-std::vector<std::pair<u64, u64>> spans(const std::vector<AddressRange>& ranges) {
-    std::vector<std::pair<u64, u64>> all;
-    all.reserve(ranges.size());
-    for (const AddressRange range : ranges) all.emplace_back(range.start.value, range.size);
-    return all;
-}
 
 /// Binds a function of a selection and further arguments as a method whose last is the options.
 template <typename... Arguments, typename Function>
@@ -55,20 +47,8 @@ std::string diff(const std::vector<std::pair<Session*, Options>>& runs) {
     });
 }
 
-void bind_functions(py::module_& module, py::class_<Session>& session) {
-    py::class_<FunctionChoice>(module, "Function")
-        .def(py::init([](Name name) { return FunctionChoice{name}; }))
-        .def_property_readonly("name", [](const FunctionChoice& it) { return to_python(it.name); })
-        .def_property_readonly("has_run",
-                               [](const FunctionChoice& it) { return !it.routines.empty(); });
-    session.def("find_function", lookup<Name>(find_function))
-        .def("caveat_on_function", lookup<Name>(caveat_on_function))
-        .def("function_at",
-             lookup<u64>([](Profile& profile, u64 pc) { return function_at(profile, {pc}); }))
-        .def("function_of_line", lookup<const SourceLine&>(function_of_line))
-        .def("function_names", lookup<>(function_names))
-        .def("definition_of", lookup<const FunctionChoice&>(definition_line))
-        .def("function", query<const FunctionChoice&>(report_function))
+void bind_functions(py::class_<Session>& session) {
+    session.def("function", query<const FunctionChoice&>(report_function))
         .def("region", region<Name>(region_of))
         .def("region_of_calls", region<Name, const FunctionChoice&>(region_of_calls))
         .def("region_between", region<Name, Numbers, Numbers>([](const Selection& it, Name name,
@@ -86,25 +66,6 @@ void bind_listings(py::class_<Session>& session) {
                  }))
         .def("instructions", query<Numbers>([](Selection& it, Numbers pcs) {
                  return list_instructions(it, addresses(pcs));
-             }))
-        .def("code_around",
-             lookup<const std::vector<OpId>&>([](Profile& profile, const std::vector<OpId>& ops) {
-                 return spans(code_around(profile, ops));
-             }))
-        .def("code_of",
-             lookup<const FunctionChoice&>([](Profile& profile, const FunctionChoice& function) {
-                 return spans(code_of(profile, function.routines));
-             }))
-        .def("pcs_of",
-             lookup<const std::vector<OpId>&>([](Profile& profile, const std::vector<OpId>& ops) {
-                 std::vector<u64> pcs;
-                 for (const OpId op : ops)
-                     if (op < profile.index().ops().size() && !foreign_thread(profile.index(), op))
-                         pcs.push_back(profile.index().ops()[op].pc.value);
-                 return pcs;
-             }))
-        .def("ops_at", lookup<u64, u64>([](Profile& profile, u64 start, u64 size) {
-                 return ops_in(profile.index(), {{start}, size});
              }));
 }
 
@@ -112,7 +73,7 @@ void bind_listings(py::class_<Session>& session) {
 
 void bind_studies(py::module_& module, py::class_<Session>& session) {
     using Ops = const std::vector<OpId>&;
-    bind_functions(module, session);
+    bind_functions(session);
     bind_listings(session);
     session
         .def(

@@ -19,9 +19,11 @@ StripGatherer::StripGatherer(u64 extent, u64 grain) {
     strip_.events = strip_.misses = strip_.stalls = std::vector<u64>(parts);
 }
 
-void StrideGatherer::add(OpId op, Address address) {
+void StrideGatherer::add(const Execution& access) {
+    const Address address = access.address;
     constexpr size_t most_strides = 512;
-    const auto [last, is_first] = last_addresses_.try_emplace(op, address);
+    const auto [last, is_first] =
+        last_addresses_.try_emplace(pair_key(access.thread, access.op), address);
     if (is_first) return;
     ++counts_[address - std::exchange(last.value(), address)];
     ++steps_;

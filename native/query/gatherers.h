@@ -33,10 +33,10 @@ private:
     u64 part_ = 0;  ///< Of the last position, which spares most divisions.
 };
 
-/// Finds the commonest steps between one instruction's successive addresses.
+/// Finds the commonest steps between one instruction's successive addresses in one thread.
 class StrideGatherer {
 public:
-    void add(OpId op, Address address);
+    void add(const Execution& access);
     void merge(const StrideGatherer& other);
     /// Those that make up at least a tenth of the steps, the commonest first.
     [[nodiscard]] std::vector<Stride> strides() const;

@@ -33,7 +33,7 @@ HistoryEntry describe_moment(const Profile& profile, const Moment& moment) {
     const StaticOp& op = profile.index().ops()[moment.record.op];
     HistoryEntry entry{.position = moment.index,
                        .pc = op.pc,
-                       .thread = profile.index().trace().threads[op.thread].id,
+                       .thread = profile.index().trace().threads[moment.record.thread].id,
                        .source = profile.source_of(moment.record.op),
                        .stall_cycles = moment.stall,
                        .caused_cycles = moment.caused,

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "query/line_walk.h"
 #include "query/listing.h"
+#include "query/locations.h"
 #include "query/rows.h"
 
 namespace cycleprof {
@@ -44,14 +45,14 @@ public:
             copy_of_op_[op] = copy_of_line(index_, line, index_.op_origins()[op].place);
     }
 
-    LineQuery(Selection& selection, Address pc)
+    LineQuery(Selection& selection, Location pc)
         : selection_(selection),
           index_(selection.index()),
           copy_of_op_(index_.ops().size(), no_id),
-          ops_(ops_in(index_, {pc, 1})) {
-        if (ops_.empty()) fail("No instruction at {:#x} runs in this trace.", pc.value);
+          ops_(ops_in(index_, {pc.module, {pc.address, 1}})) {
+        if (ops_.empty()) fail("No instruction at {:#x} runs in this trace.", pc.address.value);
         report_.source = selection.profile().source_of(ops_.front());
-        report_.pc = pc;
+        report_.pc = pc.address;
         for (const OpId op : ops_) copy_of_op_[op] = 0;
     }
 
@@ -115,7 +116,11 @@ private:
 
 SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
                      std::optional<Address> near) {
-    const Program& program = profile.program();
+    const std::optional<u32> holder = near ? module_holding(profile, *near) : std::nullopt;
+    const LoadedFile loaded = holder && profile.modules().file(*holder)
+                                  ? profile.modules().file(*holder)
+                                  : file_with_source(profile, file);
+    const Program& program = *loaded.program;
     const std::string elf = program.elf().path().filename().string();
     if (!program.has_debug_info() && !program.elf().debug_problem().empty())
         fail("{} {}", elf, program.elf().debug_problem());
@@ -124,8 +129,9 @@ SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
             "{} has no debug information, and so no lines. Build it with -g, or use prof-top "
             "functions.",
             elf);
-    std::vector<SourcePath> files = program.find_files(file, near);
-    // Another thread's program is known only through the index.
+    std::vector<SourcePath> files =
+        program.find_files(file, near ? std::optional(loaded.in_file(*near)) : std::nullopt);
+    // A module whose file is not at hand is known only through the index.
     if (files.empty()) {
         for (const SourceFile& known : profile.index().files()) {
             const SourcePath path{profile.index().text(known.path),
@@ -141,14 +147,16 @@ SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
     return {files.front(), line};
 }
 
-SourceLine line_at(const Profile& profile, Address pc) {
-    const std::vector<InlineFrame> frames = profile.program().frames_at(pc);
+SourceLine line_at(const Profile& profile, Location pc) {
+    const LoadedFile file = profile.modules().file(pc.module);
+    if (!file) fail("That code's file is not at hand, so it has no lines.");
+    const std::vector<InlineFrame> frames = file.program->frames_at(file.in_file(pc.address));
     if (frames.empty()) {
-        const NamedRange* function = profile.program().elf().function_at(pc);
+        const NamedRange* function = file.elf().function_at(file.in_file(pc.address));
         fail(
             "There is no line information for {:#x}{}. prof-top functions and prof-top insns need "
             "none.",
-            pc.value, function == nullptr ? "" : " in " + demangle(function->name));
+            pc.address.value, function == nullptr ? "" : " in " + demangle(function->name));
     }
     const auto users = std::ranges::find_if(
         frames, [](const InlineFrame& frame) { return !frame.source.file.is_system_header(); });
@@ -170,11 +178,11 @@ std::vector<OpId> ops_of_line(const Profile& profile, const SourceLine& line) {
     std::vector<OpId> ops;
     for (OpId op = 0; op < index.ops().size(); ++op)
         if (copy_of_line(index, line, index.op_origins()[op].place) != no_id) ops.push_back(op);
-    if (ops.empty()) require_code(profile.program(), line);
+    if (ops.empty()) require_code(*file_with_source(profile, line.file.full_path).program, line);
     return ops;
 }
 
-LineReport report_instruction(Selection& selection, Address pc) {
+LineReport report_instruction(Selection& selection, Location pc) {
     return LineQuery(selection, pc).run();
 }
 

@@ -10,7 +10,7 @@ SourceLine find_line(const Profile& profile, std::string_view file, u32 line,
                      std::optional<Address> near);
 
 /// The line that holds `pc`, outside system headers if it is inlined from one.
-SourceLine line_at(const Profile& profile, Address pc);
+SourceLine line_at(const Profile& profile, Location pc);
 
 /// Whether a place, or one that it is inlined into, is a copy of `line`; and if so, which.
 u32 copy_of_line(const Index& index, const SourceLine& line, u32 place);
@@ -22,6 +22,6 @@ std::vector<OpId> ops_of_line(const Profile& profile, const SourceLine& line);
 LineReport report_line(Selection& selection, const SourceLine& line);
 
 /// The same, for an instruction that has no line.
-LineReport report_instruction(Selection& selection, Address pc);
+LineReport report_instruction(Selection& selection, Location pc);
 
 }  // namespace cycleprof

@@ -28,7 +28,7 @@ void ExecutionCutter::add(const Event& event, MomentSink& history) {
         entry_is_closed_ = true;
     }
     last_pc_ = event.op.pc;
-    const bool is_anchor = event.record.op == anchor_;
+    const bool is_anchor = this->is_anchor(event.op);
     const bool is_access = event.op.access != Access::none;
     has_anchor_ |= is_anchor;
     if (is_access || (is_anchor && (!entry_ || entry_is_closed_))) {
@@ -63,20 +63,18 @@ LineWalk::LineWalk(Selection& selection, const std::vector<LineOp>& ops)
     const Index& index = selection.index();
     ExecutionCounter counter;
     for (const auto [op, copy] : ops) counter.add(index, op, copy, {});
-    std::map<std::pair<u32, u16>, u32> cutter_of_copy;
-    for (const OpId anchor : counter.anchors()) {
-        const u32 copy = std::ranges::lower_bound(ops, anchor, {}, &LineOp::op)->copy;
-        cutter_of_copy[{copy, index.ops()[anchor].thread}] = static_cast<u32>(cutters_.size());
-        cutters_.emplace_back(anchor);
+    std::map<u32, u32> positions;
+    for (const auto& [copy, anchor] : counter.anchors()) {
+        positions[copy] = static_cast<u32>(unused_cutters_.size());
+        unused_cutters_.emplace_back(anchor);
     }
-    for (const auto [op, copy] : ops) {
-        const auto found = cutter_of_copy.find({copy, index.ops()[op].thread});
-        cutter_of_op_.push_back(found == cutter_of_copy.end() ? no_id : found->second);
-    }
+    for (const auto [op, copy] : ops)
+        copy_of_op_.push_back(positions.contains(copy) ? positions[copy] : no_id);
 }
 
 void LineWalk::finish(MomentSink& history) {
-    for (ExecutionCutter& cutter : cutters_) cutter.finish(history);
+    for (std::vector<ExecutionCutter>& own : cutters_)
+        for (ExecutionCutter& cutter : own) cutter.finish(history);
 }
 
 void LineWalk::describe(LineReport& report) const {

@@ -16,9 +16,11 @@ struct LineOp {
 /// one for an execution that has none. An entry takes the stalls of the instructions after it.
 class ExecutionCutter {
 public:
-    explicit ExecutionCutter(OpId anchor) : anchor_(anchor) {}
+    explicit ExecutionCutter(Address anchor) : anchor_(anchor) {}
 
-    [[nodiscard]] OpId anchor() const { return anchor_; }
+    [[nodiscard]] bool is_anchor(const StaticOp& op) const {
+        return op.pc == anchor_ && op.micro_op == 0;
+    }
 
     void add(const Event& event, MomentSink& history);
     void finish(MomentSink& history);
@@ -30,7 +32,7 @@ private:
         bool mispredicted = false;
     };
 
-    OpId anchor_;
+    Address anchor_;
     Address last_pc_;
     bool has_anchor_ = false;
     std::optional<Moment> entry_;
@@ -46,15 +48,16 @@ public:
 
     /// `at` is the position of the event's op among the line's.
     void add(const Event& event, size_t at, MomentSink& history) {
-        if (cutter_of_op_[at] == no_id) return;
-        ExecutionCutter& cutter = cutters_[cutter_of_op_[at]];
+        if (copy_of_op_[at] == no_id) return;
+        if (event.record.thread >= cutters_.size()) cutters_.resize(event.record.thread + 1);
+        std::vector<ExecutionCutter>& own = cutters_[event.record.thread];
+        if (own.empty()) own = unused_cutters_;
+        ExecutionCutter& cutter = own[copy_of_op_[at]];
         cutter.add(event, history);
         timeline_.add(static_cast<u64>(event.record.commit - first_cycle_),
-                      event.record.op == cutter.anchor() ? 1 : 0, event.outcome.missed,
-                      event.charge.stall);
+                      cutter.is_anchor(event.op) ? 1 : 0, event.outcome.missed, event.charge.stall);
         if (event.op.access == Access::none) return;
-        if (event.record.is(Record::has_address))
-            strides_.add(event.record.op, event.record.address);
+        if (event.record.is(Record::has_address)) strides_.add(event.record);
         latencies_.add(event);
     }
 
@@ -67,8 +70,10 @@ public:
     }
 
 private:
-    std::vector<ExecutionCutter> cutters_;
-    std::vector<u32> cutter_of_op_;
+    std::vector<ExecutionCutter> unused_cutters_;  ///< One for each copy that ran.
+    std::vector<std::vector<ExecutionCutter>>
+        cutters_;  ///< The same for each thread that has run one.
+    std::vector<u32> copy_of_op_;
     Cycle first_cycle_;
     StripGatherer timeline_;
     StrideGatherer strides_;

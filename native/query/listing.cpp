@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "index/block_filter.h"
+#include "query/locations.h"
 #include "query/rows.h"
 
 namespace cycleprof {
@@ -37,24 +38,31 @@ std::pair<u32, u32> lines_to_list(const std::vector<TabledLine>& tabled, u32 lin
     return around;
 }
 
-std::vector<AddressRange> ranges_in(const RunSet& set) {
-    std::vector<AddressRange> ranges;
-    for (const RunSet::Run run : set.runs())
-        ranges.push_back({{run.first}, run.last - run.first + 1});
-    return ranges;
+using RunsByModule = std::map<u32, std::vector<RunSet::Run>>;
+
+std::vector<CodeSpan> spans_of(const RunsByModule& runs) {
+    std::vector<CodeSpan> spans;
+    for (const auto& [module, unmerged] : runs) {
+        const RunSet set(unmerged);
+        for (const RunSet::Run run : set.runs())
+            spans.push_back({module, {{run.first}, run.last - run.first + 1}});
+    }
+    return spans;
 }
 
 /// A range may end inside an instruction: what counts is where each one starts.
-std::vector<RunSet::Run> runs_around(const Index& index, const std::vector<OpId>& ops) {
-    std::set<u64> pcs;
+RunsByModule runs_around(const Index& index, const std::vector<OpId>& ops) {
+    std::set<Location> pcs;
     for (const OpId op : ops)
-        if (index.ops()[op].micro_op == 0) pcs.insert(index.ops()[op].pc.value);
-    std::vector<RunSet::Run> runs;
-    for (const u64 pc : pcs) {
-        if (runs.empty() || pc - runs.back().last > widest_gap) runs.push_back({pc, pc});
-        runs.back().last = pc;
+        if (index.ops()[op].micro_op == 0) pcs.insert({index.ops()[op].module, index.ops()[op].pc});
+    RunsByModule all;
+    for (const auto [module, pc] : pcs) {
+        std::vector<RunSet::Run>& runs = all[module];
+        if (runs.empty() || pc.value - runs.back().last > widest_gap)
+            runs.push_back({pc.value, pc.value});
+        runs.back().last = pc.value;
     }
-    return runs;
+    return all;
 }
 
 [[noreturn]] void fail_as_foreign(u32 thread) {
@@ -64,15 +72,13 @@ std::vector<RunSet::Run> runs_around(const Index& index, const std::vector<OpId>
         thread);
 }
 
-/// Any one of the thread's ops tells.
 void require_own_program(const Selection& selection) {
-    const std::span<const StaticOp> ops = selection.index().ops();
-    const auto first = std::ranges::find_if(
-        ops, [&](const StaticOp& op) { return selection.has_thread(op.thread); });
-    if (first == ops.end()) return;
-    if (const auto other =
-            foreign_thread(selection.index(), static_cast<OpId>(first - ops.begin())))
-        fail_as_foreign(*other);
+    const Index& index = selection.index();
+    for (size_t thread = 0; thread < index.trace().threads.size(); ++thread) {
+        const std::vector<u32>& modules = index.analysis().threads[thread].modules;
+        if (selection.has_thread(thread) && !modules.empty() && !index.is_own(modules.front()))
+            fail_as_foreign(index.trace().threads[thread].id);
+    }
 }
 
 /// Those in the user's program. The addresses of the others mean something else there.
@@ -90,9 +96,10 @@ RunSet::Run run_of(const Function& function) {
 
 }  // namespace
 
-std::vector<ListedLine> blank_lines(const Program& program, const SourceLine& line,
+std::vector<ListedLine> blank_lines(const Profile& profile, const SourceLine& line,
                                     ListExtent extent) {
-    const std::vector<TabledLine> tabled = program.lines_of(line.file.full_path);
+    const std::vector<TabledLine> tabled =
+        file_with_source(profile, line.file.full_path).program->lines_of(line.file.full_path);
     const auto [first, last] = lines_to_list(tabled, line.line, extent);
     std::vector<ListedLine> lines;
     for (u32 number = first; number <= last; ++number) lines.push_back({number});
@@ -105,9 +112,11 @@ std::vector<ListedLine> blank_lines(const Program& program, const SourceLine& li
     return lines;
 }
 
-Source source_at(const Program& program, Address pc) {
+Source source_at(const Profile& profile, Location pc) {
     Source source;
-    for (const InlineFrame& frame : program.frames_at(pc)) {
+    const LoadedFile file = profile.modules().file(pc.module);
+    if (!file) return source;
+    for (const InlineFrame& frame : file.program->frames_at(file.in_file(pc.address))) {
         const bool is_users = !frame.source.file.is_system_header();
         if (is_users || !source.line) source = {frame.source.file.path, frame.source.line};
         if (is_users) break;
@@ -119,7 +128,7 @@ Listing list_source(Selection& selection, const SourceLine& line, ListExtent ext
     const Index& index = selection.index();
     Listing listing{selection.coverage(),
                     {line.file.path, line.line},
-                    blank_lines(selection.profile().program(), line, extent)};
+                    blank_lines(selection.profile(), line, extent)};
     const u32 first = listing.lines.front().line;
     const u32 last = listing.lines.back().line;
     const auto file = static_cast<u32>(
@@ -163,34 +172,38 @@ Disassembly list_instructions(Selection& selection, const std::vector<Address>& 
             continue;
         }
         CodeRow& row = listed.instructions.emplace_back(CodeRow{.executions = 0, .pc = pc});
-        if (profile.has_program()) row.source = source_at(profile.program(), pc);
+        if (const std::optional<u32> module = module_holding(profile, pc)) {
+            row.source = source_at(profile, {*module, pc});
+            row.module = index.modules()[*module].name;
+        }
     }
     return listed;
 }
 
-std::vector<OpId> ops_in(const Index& index, AddressRange code) {
+std::vector<OpId> ops_in(const Index& index, CodeSpan code) {
     std::vector<OpId> ops;
     for (OpId op = 0; op < index.ops().size(); ++op)
-        if (code.contains(index.ops()[op].pc) && !foreign_thread(index, op)) ops.push_back(op);
+        if (index.ops()[op].module == code.module && code.range.contains(index.ops()[op].pc))
+            ops.push_back(op);
     return ops;
 }
 
-std::vector<AddressRange> code_around(const Profile& profile, const std::vector<OpId>& ops) {
+std::vector<CodeSpan> code_around(const Profile& profile, const std::vector<OpId>& ops) {
     const Index& index = profile.index();
     if (std::ranges::any_of(ops, [&](OpId op) { return op >= index.ops().size(); }))
         fail("Those instructions are another trace's.");
     const std::vector<OpId> own = own_among(index, ops);
-    std::vector<RunSet::Run> runs = runs_around(index, own);
+    RunsByModule runs = runs_around(index, own);
     std::set<u32> functions;
     for (const OpId op : own) functions.insert(index.op_origins()[op].function);
     if (functions.size() == 1 && !functions.contains(no_id))
         if (const Function& only = index.functions()[*functions.begin()];
             only.size <= longest_short_code)
-            runs.push_back(run_of(only));
-    return ranges_in(RunSet(std::move(runs)));
+            runs[only.module].push_back(run_of(only));
+    return spans_of(runs);
 }
 
-std::vector<AddressRange> code_of(const Profile& profile, const std::vector<u32>& routines) {
+std::vector<CodeSpan> code_of(const Profile& profile, const std::vector<u32>& routines) {
     const Index& index = profile.index();
     const std::set<u32> wanted(routines.begin(), routines.end());
     const auto is_compiled_for_it = [&](OpId op) {
@@ -205,12 +218,13 @@ std::vector<AddressRange> code_of(const Profile& profile, const std::vector<u32>
         if (is_in_it) ops.push_back(op);
     }
     ops = own_among(index, std::move(ops));
-    std::vector<RunSet::Run> runs = runs_around(index, ops);
+    RunsByModule runs = runs_around(index, ops);
     std::set<u32> functions;
     for (const OpId op : ops)
         if (is_compiled_for_it(op)) functions.insert(index.op_origins()[op].function);
-    for (const u32 function : functions) runs.push_back(run_of(index.functions()[function]));
-    return ranges_in(RunSet(std::move(runs)));
+    for (const u32 function : functions)
+        runs[index.functions()[function].module].push_back(run_of(index.functions()[function]));
+    return spans_of(runs);
 }
 
 }  // namespace cycleprof

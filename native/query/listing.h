@@ -26,7 +26,7 @@ struct ListExtent {
 };
 
 /// The lines to list, as the line table has them: none has run.
-std::vector<ListedLine> blank_lines(const Program& program, const SourceLine& line,
+std::vector<ListedLine> blank_lines(const Profile& profile, const SourceLine& line,
                                     ListExtent extent);
 
 Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent);
@@ -37,18 +37,17 @@ struct Disassembly {
 };
 
 /// The line of an instruction that the index may not have, outside system headers if it can be.
-Source source_at(const Program& program, Address pc);
+Source source_at(const Profile& profile, Location pc);
 
 /// A row for each of `pcs`, whether it ran or not.
 Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs);
 
-/// Those of the user's program.
-std::vector<OpId> ops_in(const Index& index, AddressRange code);
+std::vector<OpId> ops_in(const Index& index, CodeSpan code);
 
 /// The code of the functions that these ops are in, or, if that is long, the parts around the ops.
-std::vector<AddressRange> code_around(const Profile& profile, const std::vector<OpId>& ops);
+std::vector<CodeSpan> code_around(const Profile& profile, const std::vector<OpId>& ops);
 
 /// All compiled parts of these routines, and the parts of others that they are inlined into.
-std::vector<AddressRange> code_of(const Profile& profile, const std::vector<u32>& routines);
+std::vector<CodeSpan> code_of(const Profile& profile, const std::vector<u32>& routines);
 
 }  // namespace cycleprof

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "query/history.h"
-#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -17,12 +16,14 @@ public:
         const std::optional<ReplayInfo>& replay = profile.index().analysis().replay;
         if (!replay) fail("A replay needs the program's ELF file.");
         replay_ = *replay;
-        thread_ = op(std::clamp(position, first(), last())).thread;
+        thread_ = of(&Block::records, std::clamp(position, first(), last())).thread;
     }
 
     [[nodiscard]] RecordIndex first() const { return {replay_.first_record}; }
     [[nodiscard]] RecordIndex last() const { return {replay_.last_record}; }
-    [[nodiscard]] bool is_ours(RecordIndex index) { return op(index).thread == thread_; }
+    [[nodiscard]] bool is_ours(RecordIndex index) {
+        return of(&Block::records, index).thread == thread_;
+    }
     const StaticOp& op(RecordIndex index) {
         return profile_.index().ops()[of(&Block::records, index).op];
     }
@@ -74,7 +75,7 @@ StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex
     if (report.is_last) return report;
 
     const u32 place = profile.ranked_place(first.op);
-    TotalsBuilder totals(index.ops());
+
     Address last_pc;
     for (RecordIndex at = here; at <= near.last() && at - here < longest_execution; ++at.value) {
         if (!near.is_ours(at)) continue;
@@ -85,13 +86,15 @@ StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex
         if (is_on_line && op.micro_op == 0 && op.pc <= last_pc) break;
         if (is_on_line) {
             last_pc = op.pc;
-            totals.add(record, near.of(&Block::charges, at), near.of(&Block::outcomes, at));
+            if (!record.is(Record::warm_up))
+                add_record(report.cost, op, record, near.of(&Block::charges, at),
+                           near.of(&Block::outcomes, at));
             const bool is_notable = op.access != Access::none || record.is(Record::mispredicted);
             if (is_notable) report.entries.push_back(near.entry(at));
         }
         if (op.flow == Flow::call || op.flow == Flow::ret) break;
     }
-    report.cost = total_of(totals.totals());
+
     return report;
 }
 

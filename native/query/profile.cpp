@@ -19,8 +19,15 @@ void require_full_trace(const Index& index, std::string_view who) {
 }
 
 const Program& Profile::program() const {
-    if (program_ == nullptr) fail("This needs the program's ELF file, and none is loaded.");
-    return *program_;
+    const LoadedFile file = modules_->file(main_module);
+    if (!file) fail("This needs the program's ELF file, and none is loaded.");
+    return *file.program;
+}
+
+Profile Profile::without_ranges() const {
+    Profile plain = *this;
+    plain.user_ranges_.clear();
+    return plain;
 }
 
 void Profile::name_range(UserRange range) {

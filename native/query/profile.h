@@ -7,7 +7,7 @@
 
 #include "index/index.h"
 #include "program/layout.h"
-#include "program/program.h"
+#include "program/module_map.h"
 #include "query/results.h"
 
 namespace cycleprof {
@@ -25,17 +25,26 @@ struct UserRange {
     std::optional<Layout> layout;
 };
 
-/// What queries look at: an index, its program if there is one, and the user's ranges.
+/// What queries look at: an index, its modules' files, and the user's ranges.
 /// Those are objects too, numbered on from the index's own.
 class Profile {
 public:
-    Profile(const Index& index, const Program* program) : index_(index), program_(program) {}
+    /// `given` are the files that the user has named, the program first. The others are opened
+    /// where the index says that they are.
+    explicit Profile(const Index& index, std::span<const Program* const> given = {})
+        : index_(index),
+          has_program_(!given.empty()),
+          modules_(std::make_shared<ModuleMap>(index.modules(), index.records().origin().sysroot,
+                                               given)) {}
 
     [[nodiscard]] const Index& index() const { return index_; }
-    [[nodiscard]] bool has_program() const { return program_ != nullptr; }
-
-    /// Fails if there is none.
+    [[nodiscard]] const ModuleMap& modules() const { return *modules_; }
+    /// Whether the user has given it.
+    [[nodiscard]] bool has_program() const { return has_program_; }
+    /// The user's. Fails if it is not at hand.
     [[nodiscard]] const Program& program() const;
+    /// The same, with none of the user's ranges.
+    [[nodiscard]] Profile without_ranges() const;
 
     /// Replaces a range of the same name. Where ranges overlap, the later one wins.
     void name_range(UserRange range);
@@ -64,7 +73,8 @@ private:
     }
 
     const Index& index_;
-    const Program* program_;
+    bool has_program_;
+    std::shared_ptr<const ModuleMap> modules_;
     std::vector<UserRange> user_ranges_;
     mutable std::map<ObjectId, Layout> layouts_;
 };

@@ -65,6 +65,7 @@ struct CodeRow {
     std::optional<Address> pc;
     std::optional<std::string> name;  ///< A function's, or an instruction's mnemonic.
     std::optional<std::string> symbol;
+    std::optional<std::string> module;
     std::optional<u32> thread;  ///< Of code in a program that we do not have.
     std::optional<BlameRow> culprit;
     std::optional<LoopCounts> loop;
@@ -162,6 +163,9 @@ struct Summary {
     std::string index_path;
     u64 index_size = 0;
     std::optional<ReplayInfo> replay;
+    std::vector<Module> modules;
+    double timed_share =
+        1;  ///< Of the instructions that the totals stand for, or that ran beside those.
     /// Why a counter of the simulator's differs from our total.
     std::map<std::string, std::string> simulator_notes;
     std::vector<Capability> capabilities;

@@ -81,26 +81,32 @@ std::vector<BlameRow> blame_rows(const Profile& profile, const Totals& totals,
 void ExecutionCounter::add(const Index& index, OpId op, u32 place, const Cost& cost) {
     const u64 in_whole_run = index.totals().ops[op].instructions;
     if (in_whole_run == 0) return;
-    // A loop in an inlined callee does not run the line that calls it any more often.
-    const Anchor offered{index.op_origins()[op].place == place, in_whole_run, cost.instructions,
-                         op};
-    Anchor& anchor = anchors_[{place, index.ops()[op].thread}];
-    if (std::tie(offered.is_own, offered.in_whole_run) >
-        std::tie(anchor.is_own, anchor.in_whole_run))
-        anchor = offered;
+    Candidate& candidate = copies_[place][index.ops()[op].pc];
+    candidate.is_own = index.op_origins()[op].place == place;
+    candidate.in_whole_run += in_whole_run;
+    candidate.count += cost.instructions;
+    candidate.first = std::min(candidate.first, op);
+}
+
+/// A loop in an inlined callee does not run the line that calls it any more often.
+const ExecutionCounter::Candidates::value_type& ExecutionCounter::anchor_among(
+    const Candidates& all) {
+    return *std::ranges::max_element(all, {}, [](const auto& it) {
+        return std::tuple(it.second.is_own, it.second.in_whole_run, ~it.second.first);
+    });
 }
 
 u64 ExecutionCounter::executions() const {
     u64 sum = 0;
-    for (const auto& [copy, anchor] : anchors_) sum += anchor.count;
+    for (const auto& [copy, candidates] : copies_) sum += anchor_among(candidates).second.count;
     return sum;
 }
 
-std::vector<OpId> ExecutionCounter::anchors() const {
-    std::vector<OpId> ops;
-    ops.reserve(anchors_.size());
-    for (const auto& [copy, anchor] : anchors_) ops.push_back(anchor.op);
-    return ops;
+std::map<u32, Address> ExecutionCounter::anchors() const {
+    std::map<u32, Address> pcs;
+    for (const auto& [copy, candidates] : copies_)
+        pcs.emplace(copy, anchor_among(candidates).first);
+    return pcs;
 }
 
 std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& totals,
@@ -115,6 +121,7 @@ std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& tota
             entry->second = {.source = profile.source_of(id),
                              .pc = op.pc,
                              .name = std::string(op.mnemonic()),
+                             .module = module_name_of(profile.index(), id),
                              .thread = thread};
         }
         entry->second.is_branch |= op.flow != Flow::next;
@@ -127,18 +134,12 @@ std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& tota
     return rows;
 }
 
-std::string module_name_of(const Index& index, OpId op) {
-    const std::optional<u32> thread = foreign_thread(index, op);
-    if (!thread) return index.analysis().elf_name;
-    const std::string& other = index.analysis().threads[index.ops()[op].thread].other_program;
-    return other.empty() ? fmt::format("thread {}", *thread) : other;
-}
-
 std::optional<u32> foreign_thread(const Index& index, OpId op) {
-    const size_t thread = index.ops()[op].thread;
-    if (index.trace().threads.size() == 1 || index.analysis().threads[thread].has_program)
-        return std::nullopt;
-    return index.trace().threads[thread].id;
+    const u32 module = index.ops()[op].module;
+    const u32 thread = index.first_thread_with(module);
+    return index.is_own(module) || thread == no_id
+               ? std::nullopt
+               : std::optional(index.trace().threads[thread].id);
 }
 
 }  // namespace cycleprof

@@ -32,26 +32,34 @@ public:
     void add(const Index& index, OpId op, u32 place, const Cost& cost);
 
     [[nodiscard]] u64 executions() const;
-    /// The op that counts for each copy in each thread.
-    [[nodiscard]] std::vector<OpId> anchors() const;
+    /// For each copy, the instruction that counts.
+    [[nodiscard]] std::map<u32, Address> anchors() const;
 
 private:
-    struct Anchor {
+    /// An instruction may have several first micro-ops, such as one for when it is annulled.
+    struct Candidate {
         bool is_own = false;
         u64 in_whole_run = 0;
         u64 count = 0;
-        OpId op = 0;
+        OpId first = no_id;
     };
-    std::map<std::pair<u32, u16>, Anchor> anchors_;
+    using Candidates = std::map<Address, Candidate>;
+
+    static const Candidates::value_type& anchor_among(const Candidates& all);
+
+    std::map<u32, Candidates> copies_;
 };
 
 /// One row for each instruction among `ops` that ran, in the order of their addresses.
 std::vector<CodeRow> instruction_rows(const Profile& profile, const Totals& totals,
                                       const std::vector<OpId>& ops);
 
-/// The trace's own number for the thread of an op whose program we do not have.
+/// The trace's own number for the first thread that had the module of an op, unless the user's
+/// program had it too.
 std::optional<u32> foreign_thread(const Index& index, OpId op);
 
-std::string module_name_of(const Index& index, OpId op);
+inline const std::string& module_name_of(const Index& index, OpId op) {
+    return index.modules()[index.ops()[op].module].name;
+}
 
 }  // namespace cycleprof

@@ -98,10 +98,11 @@ std::vector<size_t> Selection::passing(const std::vector<size_t>& numbers,
 const Totals& Selection::totals() {
     if (totals_) return *totals_;
     const bool has_ranges = !profile_.user_ranges().empty();
+    const size_t thread_count = index().trace().threads.size();
     if (is_whole_run() && !has_ranges) return totals_.emplace(index().totals());
-    TotalsBuilder& summed = summed_.emplace(ops_);
+    TotalsBuilder& summed = summed_.emplace(ops_, thread_count);
     std::vector<size_t> numbers = blocks();
-    if (records_ == nullptr && !has_ranges) add_whole_segments(*this, thread_, numbers, summed);
+    if (records_ == nullptr && !has_ranges && !thread_) add_whole_segments(*this, numbers, summed);
     struct Part {
         TotalsBuilder totals;
         RecordBatch batch;
@@ -109,31 +110,37 @@ const Totals& Selection::totals() {
     std::array<std::unique_ptr<Part>, most_workers> parts;
     in_parallel(numbers.size(), [&](size_t worker, size_t task) {
         if (worker == 0) show_progress(numbers[task]);
-        if (!parts[worker]) parts[worker] = std::make_unique<Part>(Part{TotalsBuilder(ops_), {}});
+        if (!parts[worker])
+            parts[worker] = std::make_unique<Part>(Part{TotalsBuilder(ops_, thread_count), {}});
         Part& part = *parts[worker];
         stream(numbers[task], part.batch, [&](const Event& event) {
             if (contains(event)) part.totals.add(event.record, event.charge, event.outcome);
         });
     });
     for (const auto& part : parts)
-        if (part) summed.add(part->totals.totals());
+        if (part) summed.add(part->totals);
     return totals_.emplace(summed.totals());
 }
 
 u64 Selection::unattributed_cycles(size_t thread) const {
-    const Cycle last_commit = index().analysis().threads[thread].last_commit;
-    const Cycle last_charged = std::max(last_commit, from_ - 1);
     if (!has_thread(thread) || records_ != nullptr) return 0;
-    const Cycle start =
-        last_commit == unknown_cycle ? from_ : index().trace().threads[thread].first_cycle;
-    const i64 before = start > from_ ? std::min(start, to_ + 1) - from_ : 0;
-    return static_cast<u64>(before + (to_ > last_charged ? to_ - last_charged : 0));
+    const auto selected = [&](Cycle first, Cycle last) {
+        return weighted_cycles(index().trace().windows, std::max(first, from_),
+                               std::min(last, to_));
+    };
+    const ThreadAnalysis& analysed = index().analysis().threads[thread];
+    if (analysed.last_commit == unknown_cycle) return selected(from_, to_);
+    u64 cycles = selected(from_, std::max(index().trace().threads[thread].first_cycle, from_) - 1) +
+                 selected(analysed.last_commit + 1, to_);
+    for (const Window& pause : analysed.pauses)
+        cycles += selected(pause.first_cycle, pause.last_cycle);
+    return cycles;
 }
 
 Coverage Selection::coverage() {
     Coverage coverage{.first_cycle = from_, .last_cycle = to_, .is_whole_run = is_whole_run()};
     if (options_.focus) coverage.focus = options_.focus->description;
-    for (const Cost& cost : totals().ops) {
+    for (const Cost& cost : totals().threads) {
         coverage.ticks += cost.ticks();
         coverage.memory_cycles += cost.access.stall_cycles;
     }
@@ -146,7 +153,7 @@ Coverage Selection::coverage() {
 u64 Selection::elapsed_ticks() {
     if (records_ != nullptr || index().trace().threads.size() == 1) return coverage().ticks;
     if (thread_) return coverage().ticks + unattributed_cycles(*thread_) * ticks_per_cycle;
-    return (static_cast<u64>(to_ - from_) + 1) * ticks_per_cycle;
+    return weighted_cycles(index().trace().windows, from_, to_) * ticks_per_cycle;
 }
 
 }  // namespace cycleprof

@@ -48,7 +48,7 @@ public:
 
     [[nodiscard]] bool contains(const Event& event) const {
         return event.record.commit >= from_ && event.record.commit <= to_ &&
-               has_thread(event.op.thread) && !event.record.is(Record::warm_up) &&
+               has_thread(event.record.thread) && !event.record.is(Record::warm_up) &&
                (records_ == nullptr || records_->contains(event.index));
     }
 
@@ -60,7 +60,7 @@ public:
     Coverage coverage();
     /// The time that the selection takes: threads that run side by side count once.
     u64 elapsed_ticks();
-    /// The selected cycles before the thread starts, and after its last commit.
+    /// The selected cycles before the thread starts, and after its last commit in each window.
     [[nodiscard]] u64 unattributed_cycles(size_t thread) const;
 
     /// Those that may hold a selected record.

@@ -75,13 +75,13 @@ std::vector<SharedLine> ContendedLines::examine(const Selection& selection, size
     const BlockFilter filter{BlockFilter::addresses, RunSet(std::move(runs))};
     const Selection all(selection.profile(), {first, last}, selection.progress());
     const auto key_of = [&](const Event& event) {
-        return std::pair(index.trace().threads[event.op.thread].address_space,
+        return std::pair(index.trace().threads[event.record.thread].address_space,
                          event.record.address.value / size);
     };
     all.scan_accesses(
         all.blocks(), filter, [&](const Event& event) { return watches.contains(key_of(event)); },
         [&](const Event& event) {
-            watches.at(key_of(event)).add(event, index.trace().threads[event.op.thread], size);
+            watches.at(key_of(event)).add(event, index.trace().threads[event.record.thread], size);
         });
     std::vector<SharedLine> lines;
     lines.reserve(ranked.size());

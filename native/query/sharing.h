@@ -11,7 +11,7 @@ class ContendedLines {
 public:
     void add(const Index& index, const Event& event) {
         if (event.outcome.fill != Fill::coherence || !index.machine().l1d) return;
-        ++fills_[{index.trace().threads[event.op.thread].address_space,
+        ++fills_[{index.trace().threads[event.record.thread].address_space,
                   event.record.address.value / index.machine().l1d->line_size}];
     }
 

@@ -27,12 +27,17 @@ void split_own_code(Selection& selection, StatReport& report) {
     for (OpId op = 0; op < costs.size(); ++op) {
         if (costs[op].micro_ops == 0) continue;
         const u32 place = selection.profile().ranked_place(op);
-        const bool is_users = place != no_id && is_own[index.places()[place].file];
+        const bool is_users = place != no_id &&
+                              !index.modules()[index.ops()[op].module].is_system &&
+                              is_own[index.places()[place].file];
         (is_users ? own : others[index.op_origins()[op].function]) += costs[op];
     }
     for (const auto& [function, cost] : others) {
         CodeRow& row = report.other_functions.emplace_back(CodeRow{.cost = cost});
-        if (function != no_id) row.name = index.text(index.functions()[function].name);
+        if (function != no_id) {
+            row.name = index.text(index.functions()[function].name);
+            row.module = index.modules()[index.functions()[function].module].name;
+        }
     }
     std::ranges::stable_sort(report.other_functions, std::greater{},
                              [](const CodeRow& row) { return row.cost.ticks(); });

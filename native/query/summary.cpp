@@ -1,6 +1,7 @@
 #include "query/summary.h"
 
 #include <algorithm>
+#include "query/sums.h"
 
 namespace cycleprof {
 namespace {
@@ -14,7 +15,7 @@ void add_timing(const Index& index, std::vector<Capability>& all) {
     const AnalysisInfo& analysis = index.analysis();
     const Abilities& tells = analysis.tells;
     const bool is_assumed = !index.machine().assumptions.empty();
-    const bool is_onikiri = index.trace().producer.starts_with("Onikiri");
+    const Traits& traits = index.trace().traits;
     all.push_back(tells.commit_times
                       ? Capability{"cycles and instructions", "measured", ""}
                       : Capability{"each instruction's cycles", "modelled",
@@ -25,12 +26,12 @@ void add_timing(const Index& index, std::vector<Capability>& all) {
         tells.mispredicts_are_inferred
             ? capability("mispredicts", tells.mispredicts, "modelled", "from the ops thrown away")
             : capability("mispredicts", tells.mispredicts));
-    all.push_back(capability("load misses", tells.misses, "measured",
-                             is_assumed && is_onikiri ? "the hit latency is assumed" : ""));
+    all.push_back(
+        capability("load misses", tells.misses, "measured",
+                   is_assumed && traits.misses_are_by_latency ? "the hit latency is assumed" : ""));
     all.push_back(capability("load latencies", tells.load_latencies));
-    if (is_onikiri)
-        all.push_back(
-            {"store latencies and misses", "unknown", "Onikiri does not log them; see line fills"});
+    if (!traits.store_timing)
+        all.push_back(capability("store latencies and misses", traits.store_timing));
     all.push_back(capability("pipeline stages", tells.stages));
     all.push_back({"causes and culprits", "modelled",
                    !analysis.cause_rule.empty() ? analysis.cause_rule
@@ -44,7 +45,7 @@ std::vector<Capability> capabilities_of(const Index& index) {
     std::vector<Capability> all;
     add_timing(index, all);
     all.push_back(capability("addresses and variables", tells.addresses));
-    const std::string file = machine_file_of(index.trace());
+    const std::string file = index.trace().traits.machine_file;
     const Ability fills =
         Ability::unless(!index.machine().l1d, !tells.addresses ? "no addresses"
                                               : file.empty() ? "give the cache with prof-load -set"
@@ -57,14 +58,18 @@ std::vector<Capability> capabilities_of(const Index& index) {
     } else if (!analysis.has_debug_info) {
         all.push_back({"lines, types and local variables", "unknown", "build with -g"});
     }
-    const auto starts_late = [](const ThreadAnalysis& it) {
-        return it.has_program && !it.starts_at_entry;
-    };
-    if (std::ranges::any_of(analysis.threads, starts_late) &&
+    if (analysis.elf_identity != 0 && !analysis.runs_entry &&
         std::ranges::none_of(analysis.threads, &ThreadAnalysis::starts_at_entry))
         all.push_back({"blocks and frames older than the trace", "unknown", "it starts mid-run"});
     std::ranges::stable_sort(all, {}, &Capability::basis);
     return all;
+}
+
+double timed_share_of(const Index& index) {
+    const u64 timed = index.analysis().timed_instructions;
+    const u64 all =
+        std::max(total_of(index.totals()).instructions, timed + index.trace().warm_up_instructions);
+    return all == 0 ? 1 : static_cast<double>(timed) / static_cast<double>(all);
 }
 
 ThreadSummary summarise_thread(const Selection& selection, size_t thread, const Cost& cost) {
@@ -79,7 +84,7 @@ ThreadSummary summarise_thread(const Selection& selection, size_t thread, const 
             selection.unattributed_cycles(thread),
             info.core,
             if_any(info.name),
-            if_any(analysed.has_program ? index.analysis().elf_name : analysed.other_program)};
+            if_any(analysed.program == no_id ? "" : index.modules()[analysed.program].name)};
 }
 
 }  // namespace
@@ -94,12 +99,12 @@ Summary summarise(Selection& selection) {
                     .index_path = index.records().file().path().string(),
                     .index_size = index.records().file().size(),
                     .replay = index.analysis().replay,
+                    .modules = index.analysis().modules,
+                    .timed_share = timed_share_of(index),
                     .simulator_notes = notes_on_counters(index),
                     .capabilities = capabilities_of(index),
                     .warnings = warnings_about(index)};
-    std::vector<Cost> by_thread(index.trace().threads.size());
-    const CostTable& costs = selection.totals().ops;
-    for (size_t op = 0; op < costs.size(); ++op) by_thread[index.ops()[op].thread] += costs[op];
+    const std::span<const Cost> by_thread = selection.totals().threads;
     for (size_t thread = 0; thread < by_thread.size(); ++thread) {
         if (!selection.has_thread(thread)) continue;
         summary.threads.push_back(summarise_thread(selection, thread, by_thread[thread]));

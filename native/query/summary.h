@@ -6,10 +6,6 @@ namespace cycleprof {
 
 Summary summarise(Selection& selection);
 
-/// The name of the file in which the trace's producer describes its machine; empty if there is
-/// none.
-std::string machine_file_of(const TraceInfo& trace);
-
 /// For each counter of the simulator's that rightly differs from our total, the reason.
 std::map<std::string, std::string> notes_on_counters(const Index& index);
 

@@ -8,7 +8,7 @@ namespace cycleprof {
 
 inline Cost total_of(const Totals& totals) {
     Cost total;
-    for (const Cost& cost : totals.ops) total += cost;
+    for (const Cost& cost : totals.threads) total += cost;
     return total;
 }
 

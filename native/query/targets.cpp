@@ -14,13 +14,24 @@
 namespace cycleprof {
 namespace {
 
-bool is_own_space(const Index& index, u32 space) {
+bool is_foreign(const Index& index, const Object& object) {
     const std::vector<ThreadInfo>& threads = index.trace().threads;
-    for (size_t thread = 0; thread < threads.size(); ++thread)
-        if (threads[thread].address_space == space &&
-            !index.analysis().threads[thread].other_program.empty())
-            return false;
-    return true;
+    for (size_t at = 0; at < threads.size(); ++at) {
+        const ThreadAnalysis& thread = index.analysis().threads[at];
+        if (threads[at].address_space == object.address_space && thread.program != no_id &&
+            !thread.runs_main_program())
+            return true;
+    }
+    return !index.is_own(object.module);
+}
+
+/// The files of the user's program and of its process's other modules.
+std::vector<LoadedFile> own_files(const Profile& profile) {
+    std::vector<LoadedFile> files{{&profile.program(), profile.modules()[main_module].bias}};
+    for (u32 id = main_module + 1; id < profile.modules().size(); ++id)
+        if (profile.index().is_own(id) && profile.modules().file(id))
+            files.push_back(profile.modules().file(id));
+    return files;
 }
 
 std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
@@ -38,7 +49,7 @@ TargetMatcher::TargetMatcher(const Profile& profile, const Target& target)
     if (!wanted_.empty() && wanted_.back() >= index.objects().size() + profile.user_ranges().size())
         fail("There is no object {}.", wanted_.back());
     for (const ThreadAnalysis& thread : index.analysis().threads)
-        means_something_.push_back(!target.is_static || thread.has_program ? 1 : 0);
+        means_something_.push_back(!target.is_static || thread.runs_main_program() ? 1 : 0);
     if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
     require(index.analysis().tells.addresses, "addresses, so accesses cannot be tied to variables");
 }
@@ -65,7 +76,7 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
                 {id, profile.name_of(id), index.text(object.variable), object.address, object.size,
                  element_type(profile, id),
                  object.blocks == 1 ? std::optional(object.last_block.value) : std::nullopt,
-                 !is_own_space(index, object.address_space)});
+                 is_foreign(index, object)});
     }
     return found;
 }
@@ -134,8 +145,17 @@ std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line)
 }
 
 std::optional<AddressRange> find_symbol(const Profile& profile, std::string_view name) {
-    for (const NamedRange& symbol : profile.program().elf().data_symbols())
-        if (symbol.name == name || demangle(symbol.name) == name) return symbol.range;
+    for (const LoadedFile file : own_files(profile))
+        for (const NamedRange& symbol : file.elf().data_symbols())
+            if (symbol.name == name || demangle(symbol.name) == name)
+                return file.in_process(symbol.range);
+    return std::nullopt;
+}
+
+std::optional<NamedRange> symbol_at(const Profile& profile, Address address) {
+    for (const LoadedFile file : own_files(profile))
+        if (const NamedRange* symbol = range_at(file.elf().data_symbols(), file.in_file(address)))
+            return NamedRange{demangle(symbol->name), file.in_process(symbol->range)};
     return std::nullopt;
 }
 
@@ -146,8 +166,12 @@ std::optional<std::string> explain_local(const Profile& profile, std::string_vie
     std::set<std::string> functions;
     Home home = Home::optimised_out;
     for (const Function& function : profile.index().functions()) {
+        const LoadedFile file = profile.modules()[function.module].is_system
+                                    ? LoadedFile{}
+                                    : profile.modules().file(function.module);
+        if (!file) continue;
         for (const LocalVariable& local :
-             find_locals(profile.program(), function.start, variable)) {
+             find_locals(*file.program, file.in_file(function.start), variable)) {
             if (!answers_to(fmt::format("{}::{}", local.function, variable), name)) continue;
             if (functions.size() < 3) functions.insert(local.function);
             home = std::max(home, local.home);

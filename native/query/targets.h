@@ -16,7 +16,8 @@ struct Target {
     /// If there are any, `range` is a part of each of them, in offsets; otherwise it is addresses.
     std::vector<ObjectId> objects;
     std::optional<AddressRange> range;
-    /// The addresses are in the ELF's own data, and mean nothing in another thread's program.
+    /// The addresses are in the data of the program or its libraries, and mean nothing in another
+    /// thread's program.
     bool is_static = false;
     std::optional<LiveBlock> block;  ///< Limits addresses to one heap block's lifetime.
     std::optional<Layout> layout;    ///< Of `range`. Whole objects have their own.
@@ -39,7 +40,7 @@ public:
         const AddressRange bytes{by_address ? event.record.address : Address{event.outcome.offset},
                                  event.op.access_size};
         if ((range_ && !range_->overlaps(bytes)) || !event.record.is(Record::has_address) ||
-            (by_address && means_something_[event.op.thread] == 0))
+            (by_address && means_something_[event.record.thread] == 0))
             return {};
         if (block_ && (event.index < block_->born || event.index >= block_->released ||
                        object != block_->object))
@@ -85,6 +86,7 @@ std::vector<ObjectId> find_sites(const Profile& profile, const SourceLine& line)
 
 /// A variable of the symbol table.
 std::optional<AddressRange> find_symbol(const Profile& profile, std::string_view name);
+std::optional<NamedRange> symbol_at(const Profile& profile, Address address);
 
 /// Why a local, "function::variable" or "variable", has no accesses; nothing if no function that
 /// ran has such a local.

@@ -46,7 +46,7 @@ struct OpGroup {
     u64 executions = 0;
 };
 
-enum class Subject : u8 { lines, functions, insns, branches };
+enum class Subject : u8 { lines, functions, insns, branches, modules };
 
 class CodeRanking {
 public:
@@ -96,11 +96,14 @@ private:
     }
 
     [[nodiscard]] Key key_of(OpId op) const {
+        if (subject_ == Subject::modules) return {std::nullopt, 0, index_.ops()[op].module};
         const std::optional<u32> thread = foreign_thread(index_, op);
         if (subject_ == Subject::insns || subject_ == Subject::branches)
             return {thread, 0, index_.ops()[op].pc.value};
         const u32 place = subject_ == Subject::lines ? profile_.ranked_place(op) : no_id;
-        if (place == no_id) return {thread, no_id, index_.op_origins()[op].function};
+        if (place == no_id)
+            return {thread, no_id,
+                    pair_key(index_.ops()[op].module, index_.op_origins()[op].function)};
         return {thread, index_.places()[place].file, index_.places()[place].line};
     }
 
@@ -119,14 +122,16 @@ private:
             std::ranges::max(group.ops, {}, [&](OpId op) { return totals_.ops[op].ticks(); });
         CodeRow row{.source = profile_.source_of(costliest),
                     .cost = group.cost,
+                    .module = module_name_of(index_, costliest),
                     .thread = foreign_thread(index_, costliest)};
         if (subject_ == Subject::lines) {
             if (row.source.line) row.executions = group.executions;
             return row;
         }
         row.source = {};
+        if (subject_ == Subject::modules) row.name = row.module;
         const u32 id = index_.op_origins()[costliest].function;
-        if (id == no_id) return row;
+        if (id == no_id || subject_ == Subject::modules) return row;
         const Function& function = index_.functions()[id];
         row.name = index_.text(function.name);
         row.symbol = index_.text(function.symbol);
@@ -183,9 +188,11 @@ void require_figure(const Abilities& tells, const std::string& subject, const st
 Subject subject_named(const std::string& name) {
     if (name == "lines") return Subject::lines;
     if (name == "functions") return Subject::functions;
+    if (name == "modules") return Subject::modules;
     if (name == "insns") return Subject::insns;
     if (name == "branches") return Subject::branches;
-    fail("Cannot rank {}: there are lines, functions, loops, vars, branches and insns.", name);
+    fail("Cannot rank {}: there are lines, functions, loops, vars, branches, insns and modules.",
+         name);
 }
 
 }  // namespace
@@ -194,7 +201,8 @@ std::vector<std::string> sort_keys(const std::string& subject) {
     std::vector<std::string> names;
     for (const SortKey& key : all_sort_keys) {
         const bool fits = subject == "vars" ? key.fits_objects
-                                            : subject != "functions" || key.name != "executions";
+                                            : (subject != "functions" && subject != "modules") ||
+                                                  key.name != "executions";
         if (fits) names.emplace_back(key.name);
     }
     if (subject == "branches") std::swap(names[0], names[1]);

@@ -38,7 +38,7 @@ void VarWalk::add(const Event& event, MomentSink& history) {
     grouping_->add(event, offsets, address);
     OpUse& use = uses_[record.op];
     use.cost.add(op.access, outcome, charge);
-    use.strides.add(record.op, record.address);
+    use.strides.add(record);
     by_object_[outcome.object].add(op.access, outcome, charge);
     if (outcome.evicted_by != no_id) ++evicted_by_[outcome.evicted_by];
     if (outcome.evicted != no_id) ++evicts_[outcome.evicted];

@@ -79,12 +79,42 @@ void warn_about_completeness(const Index& index, std::vector<std::string>& warni
     }
 }
 
-}  // namespace
-
-std::string machine_file_of(const TraceInfo& trace) {
-    if (trace.producer.starts_with("Onikiri")) return "result.xml";
-    return trace.producer.starts_with("gem5") ? "config.ini" : "";
+/// A thread that ran another program has a warning of its own.
+void warn_about_unknown_code(const Index& index, std::vector<std::string>& warnings) {
+    const std::span<const Module> modules = index.modules();
+    if (std::ranges::count(modules, Module::Kind::unknown, &Module::kind) == 0) return;
+    u64 instructions = 0;
+    std::optional<Address> first;
+    for (OpId id = 0; id < index.ops().size(); ++id) {
+        const StaticOp& op = index.ops()[id];
+        if (modules[op.module].kind != Module::Kind::unknown || !index.is_own(op.module)) continue;
+        instructions += index.totals().ops[id].instructions;
+        first = first.value_or(op.pc);
+    }
+    if (instructions == 0) return;
+    const AnalysisInfo& analysis = index.analysis();
+    constexpr size_t most_listed = 3;
+    const auto problems = std::span(analysis.module_problems)
+                              .first(std::min(analysis.module_problems.size(), most_listed));
+    const std::string cure =
+        analysis.is_migrated ? "An older cycleprof made this index, and looked for no libraries. "
+                               "Load it with its ELF."
+        : problems.empty() ? "If that is a kernel, or a library that was opened at run time, name "
+                             "its file with --elf FILE, or FILE@ADDRESS."
+                           : fmt::format(
+                                 "Of the libraries that {} needs, {}. Give the folder that has "
+                                 "those that ran with --sysroot, or each file with --elf.",
+                                 analysis.elf_name, fmt::join(problems, "; "));
+    warnings.push_back(
+        fmt::format("{} instructions ({:.1f}%), the first at {:#x}, are in no known module, so "
+                    "their functions, variables and allocations are unknown. {}",
+                    with_commas(instructions),
+                    100 * static_cast<double>(instructions) /
+                        static_cast<double>(total_of(index.totals()).instructions),
+                    first->value, cure));
 }
+
+}  // namespace
 
 std::map<std::string, std::string> notes_on_counters(const Index& index) {
     std::map<std::string, std::string> notes;
@@ -104,7 +134,7 @@ std::vector<std::string> warnings_about(const Index& index) {
     }
     warnings.insert(warnings.end(), index.trace().caveats.begin(), index.trace().caveats.end());
     const Machine& machine = analysis.machine;
-    const std::string file = machine_file_of(index.trace());
+    const std::string file = index.trace().traits.machine_file;
     if (!machine.assumptions.empty() && machine.source.empty() && !file.empty()) {
         warnings.push_back(
             fmt::format("No {} describes the machine, so {}{}. Put it beside the trace, or name it "
@@ -129,6 +159,7 @@ std::vector<std::string> warnings_about(const Index& index) {
                         with_commas(analysis.replay->loads_contradicted)));
     }
     if (analysis.elf_identity == 0) return warnings;
+    warn_about_unknown_code(index, warnings);
     if (!analysis.debug_problem.empty()) {
         warnings.push_back(fmt::format("{} {}", analysis.elf_name, analysis.debug_problem));
     } else if (!analysis.has_debug_info) {
@@ -138,8 +169,7 @@ std::vector<std::string> warnings_about(const Index& index) {
                         analysis.elf_name));
     }
     for (size_t thread = 0; thread < analysis.threads.size(); ++thread) {
-        if (analysis.threads[thread].has_program || !analysis.threads[thread].other_program.empty())
-            continue;
+        if (analysis.threads[thread].program != no_id) continue;
         warnings.push_back(
             fmt::format("Thread {} ran another program than {}, so it has no lines "
                         "or variables.",

@@ -84,7 +84,8 @@ public:
         if (needs_timing()) {
             const Times before = times_;
             for (const ChangedOp op : stretch_)
-                run(batch, block, op, ops_following(ops.subspan(op.at), thread_count), *ops[op.at]);
+                run(batch, block, op, ops_following(ops, block.records, op.at, thread_count),
+                    *ops[op.at]);
             const i64 as_run = times_.as_run - before.as_run;
             const i64 with_hits = times_.with_hits - before.with_hits;
             const i64 all = as_run - (times_.all_hit - before.all_hit);
@@ -192,7 +193,7 @@ public:
 private:
     void take(const Event& event) {
         const auto& [position, op, record, charge, outcome] = event;
-        if (record.is(Record::warm_up) || !selection_.has_thread(op.thread)) return;
+        if (record.is(Record::warm_up) || !selection_.has_thread(record.thread)) return;
         const bool hits =
             op.access == Access::load && selection_.contains(event) && changes_.makes_hit(event);
         const bool is_predicted =
@@ -204,7 +205,7 @@ private:
             counts_.mispredicts += is_predicted && record.is(Record::mispredicted) ? 1 : 0;
             counts_.blamed_cycles += charge.caused;
         }
-        std::unique_ptr<WhatIfThread>& thread = threads_[op.thread];
+        std::unique_ptr<WhatIfThread>& thread = threads_[record.thread];
         if (!thread) thread = std::make_unique<WhatIfThread>(selection_.index().machine());
         if (thread->add(event,
                         {static_cast<u32>(position.value % records_per_block), hits, is_predicted}))

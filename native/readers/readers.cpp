@@ -14,8 +14,9 @@ namespace cycleprof {
 namespace {
 
 Machine no_machine() { return {}; }
+Traits no_traits() { return {}; }
 
-Machine refuse_machine(const Path& path, const TraceInfo* /*trace*/) {
+Machine refuse_machine(const Path& path, const TraceInfo* /*trace*/, MachineFiles& /*files*/) {
     fail(
         "{} is of no use here: cycleprof reads no description of this trace's core. Give its cache "
         "with --set.",
@@ -23,17 +24,33 @@ Machine refuse_machine(const Path& path, const TraceInfo* /*trace*/) {
 }
 
 constexpr auto formats = std::to_array<TraceFormat>({
-    {"kanata", onikiri::is_kanata, onikiri::read_kanata, "result.xml", "", onikiri::read_result_xml,
-     onikiri::assumed_machine},
-    {"kanata", kanata::has_header, mapped::read_kanata, "", "", refuse_machine, no_machine},
+    {"onikiri-kanata", onikiri::is_kanata, onikiri::read_kanata, "result.xml", "",
+     onikiri::read_result_xml, onikiri::assumed_machine, onikiri::traits},
+    {"kanata", kanata::has_header, mapped::read_kanata, "", "", refuse_machine, no_machine,
+     no_traits},
     {"onikiri-dump", onikiri::is_dump, onikiri::read_dump, "result.xml", "",
-     onikiri::read_result_xml, onikiri::assumed_machine},
+     onikiri::read_result_xml, onikiri::assumed_machine, onikiri::traits},
     {"gem5", gem5::is_trace, gem5::read_trace, "config.ini", "stats.txt", gem5::read_config,
-     no_machine},
+     no_machine, no_traits},
 });
 constexpr const TraceFormat& mapped_kanata = formats[1];
 
 }  // namespace
+
+Traits TraceFormat::traits() const {
+    Traits all = producers_traits();
+    all.reader = name;
+    all.machine_file = machine_file;
+    return all;
+}
+
+TraceInfo read_as(const TraceFormat& format, TextInput& input, const ReadingHints& hints,
+                  RecordSink& sink, Progress& progress) {
+    TraceInfo info = format.read(input, hints, sink, progress);
+    info.traits = format.traits();
+    if (info.windows.empty()) info.windows = {{info.first_cycle, info.last_cycle}};
+    return info;
+}
 
 bool is_trace(std::string_view head) {
     return std::ranges::any_of(formats, [&](const TraceFormat& it) { return it.recognises(head); });
@@ -61,13 +78,11 @@ const TraceFormat& recognise_format(const TextInput& input, bool has_mapping) {
         input.name(), excerpt(text.substr(0, text.find('\n'))), TextChunk::capacity / 1024);
 }
 
-const TraceFormat& format_of(const TraceInfo& trace) {
-    const std::string_view name = trace.format;
-    if (name == mapped_kanata.name && trace.needs_decoding) return mapped_kanata;
+const TraceFormat& format_named(std::string_view reader) {
     for (const TraceFormat& format : formats)
-        if (format.name == name) return format;
+        if (format.name == reader) return format;
     fail("The index holds a trace of the format \"{}\", which needs a newer cycleprof.",
-         excerpt(name));
+         excerpt(reader));
 }
 
 }  // namespace cycleprof

@@ -19,16 +19,23 @@ struct ReadingHints {
 
 /// A kind of trace, and the files that its producer leaves beside it.
 struct TraceFormat {
-    std::string_view name;  ///< As in `TraceInfo::format`.
+    std::string_view name;  ///< As in `Traits::reader`.
     bool (*recognises)(std::string_view head);
     TraceInfo (*read)(TextInput& input, const ReadingHints& hints, RecordSink& sink,
                       Progress& progress);
     std::string_view machine_file;   ///< Empty if its producer writes none.
     std::string_view counters_file;  ///< Beside that one, if they are not in it.
-    /// `trace` is null before it has been read.
-    Machine (*read_machine)(const Path& path, const TraceInfo* trace);
+    /// `trace` is null before it has been read. Unless it fails, it fills `files`.
+    Machine (*read_machine)(const Path& path, const TraceInfo* trace, MachineFiles& files);
     Machine (*assumed_machine)();
+    Traits (*producers_traits)();
+
+    [[nodiscard]] Traits traits() const;
 };
+
+/// Reads all of `input`, and gives what it learns the format's traits.
+TraceInfo read_as(const TraceFormat& format, TextInput& input, const ReadingHints& hints,
+                  RecordSink& sink, Progress& progress);
 
 /// Whether text that starts with `head` is a simulator's trace.
 bool is_trace(std::string_view head);
@@ -37,6 +44,6 @@ bool is_trace(std::string_view head);
 /// the input is instead. Its `head` has been read.
 const TraceFormat& recognise_format(const TextInput& input, bool has_mapping);
 
-const TraceFormat& format_of(const TraceInfo& trace);
+const TraceFormat& format_named(std::string_view reader);
 
 }  // namespace cycleprof

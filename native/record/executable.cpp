@@ -1,6 +1,6 @@
 #include "record/executable.h"
 
-#include <gelf.h>
+#include <elf.h>
 
 #include <algorithm>
 
@@ -9,23 +9,14 @@
 namespace cycleprof {
 namespace {
 
-constexpr u32 riscv_attributes = SHT_LOPROC + 3;
-
 std::string up_to_null(std::string_view bytes) {
     return std::string(bytes.substr(0, bytes.find('\0')));
 }
 
-std::string architecture_in(Elf* elf) {
-    for (Elf_Scn* at = elf_nextscn(elf, nullptr); at != nullptr; at = elf_nextscn(elf, at)) {
-        GElf_Shdr section;
-        if (gelf_getshdr(at, &section) == nullptr || section.sh_type != riscv_attributes) continue;
-        const Elf_Data* data = elf_rawdata(at, nullptr);
-        if (data == nullptr) continue;
-        const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
-        if (const size_t start = bytes.find("\5rv"); start != std::string_view::npos)
-            return up_to_null(bytes.substr(start + 1));
-    }
-    return {};
+std::string architecture_in(const ElfFile& elf) {
+    const std::string_view bytes = elf.section_bytes(".riscv.attributes");
+    const size_t start = bytes.find("\5rv");
+    return start == std::string_view::npos ? "" : up_to_null(bytes.substr(start + 1));
 }
 
 std::optional<std::string> text_named(const ElfFile& elf, std::string_view name) {
@@ -43,27 +34,9 @@ Executable::Executable(const ElfFile& file)
     : elf(file),
       name(file.path().string()),
       escape_mark(text_named(file, "__cycleprof_escape_mark")) {
-    const File input = File::open(file.path());
-    const std::unique_ptr<Elf, int (*)(Elf*)> handle(
-        elf_begin(input.descriptor(), ELF_C_READ, nullptr), elf_end);
-    GElf_Ehdr header;
-    if (!handle || gelf_getehdr(handle.get(), &header) == nullptr)
-        fail("Cannot read {}: {}.", name, elf_errmsg(-1));
-    is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
-    is_position_independent = header.e_type == ET_DYN;
-    if (header.e_machine == EM_RISCV) {
-        may_be_compressed = (header.e_flags & EF_RISCV_RVC) != 0;
-        architecture = architecture_in(handle.get());
-    }
-    GElf_Phdr segment;
-    for (int number = 0; gelf_getphdr(handle.get(), number, &segment) != nullptr; ++number) {
-        if (segment.p_type == PT_LOAD && segment.p_filesz != 0 && segment.p_paddr != 0)
-            is_rom_image |= segment.p_paddr != segment.p_vaddr;
-        if (segment.p_type != PT_INTERP) continue;
-        std::string bytes(std::min<u64>(segment.p_filesz, 4096), '\0');
-        bytes.resize(input.read_at(segment.p_offset, bytes));
-        interpreter = up_to_null(bytes);
-    }
+    if (file.machine() != EM_RISCV) return;
+    may_be_compressed = (file.machine_flags() & EF_RISCV_RVC) != 0;
+    architecture = architecture_in(file);
 }
 
 std::string Executable::processor() const {
@@ -103,7 +76,7 @@ void Executable::require_linux() const {
     const auto has_section = [&](std::string_view wanted) {
         return std::ranges::count(elf.sections(), wanted, &NamedRange::name) != 0;
     };
-    if (is_rom_image || std::ranges::any_of(elf.function_symbols(), is_board_code) ||
+    if (elf.is_rom_image() || std::ranges::any_of(elf.function_symbols(), is_board_code) ||
         (has_section(".init") && has_section(".stack"))) {
         fail(
             "{} is linked for a bare-metal board, as picolibc's own start-up code is, and the "

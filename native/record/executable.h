@@ -20,12 +20,7 @@ struct Executable {
 
     const ElfFile& elf;
     std::string name;
-    bool is_64_bit = false;
-    bool is_position_independent = false;
     bool may_be_compressed = false;
-    /// Its data is stored at other addresses than it runs at, as in a ROM.
-    bool is_rom_image = false;
-    std::string interpreter;   ///< Empty if it is static.
     std::string architecture;  ///< As RISC-V's tools note it: "rv64i2p1_m2p0".
     /// Its start-up code is ours, which decodes the arguments that follow this one.
     std::optional<std::string> escape_mark;

@@ -9,11 +9,10 @@
 #include "base/text.h"
 #include "record/gem5/gem5.h"
 #include "record/onikiri/onikiri.h"
+#include "record/perf/sampler.h"
 
 namespace cycleprof {
 namespace {
-
-constexpr std::array producers{&onikiri_producer, &gem5_producer};
 
 std::string escaped(std::string_view argument) {
     std::string text = ".";
@@ -27,16 +26,28 @@ std::string escaped(std::string_view argument) {
 
 }  // namespace
 
-const Producer& producer_named(std::string_view name) {
-    for (const Producer* producer : producers)
-        if (producer->name == name) return *producer;
+std::span<const Tool> all_tools() {
+    static const auto tools = std::to_array<Tool>({{onikiri_producer.name, &onikiri_producer},
+                                                   {gem5_producer.name, &gem5_producer},
+                                                   {sampler_name, nullptr}});
+    return tools;
+}
+
+Path Tool::find() const {
+    return producer != nullptr ? find_simulator(*producer, {}) : find_sampler();
+}
+
+const Tool& tool_named(std::string_view name) {
+    for (const Tool& tool : all_tools())
+        if (tool.name == name) return tool;
     fail("--with {}: expected {}.", excerpt(name), producer_names());
 }
 
 std::string producer_names() {
     std::string names;
-    for (const Producer* producer : producers) names += fmt::format("{}|", producer->name);
-    return names + "perf";
+    for (const Tool& tool : all_tools())
+        names += fmt::format("{}{}", names.empty() ? "" : "|", tool.name);
+    return names;
 }
 
 Path find_simulator(const Producer& producer, const std::optional<std::string>& option) {

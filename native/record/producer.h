@@ -57,9 +57,17 @@ struct Producer {
     Outcome (*conclude)(const Job& job, const Ending& ending, std::string_view log);
 };
 
-const Producer& producer_named(std::string_view name);
+/// What `--with` can name.
+struct Tool {
+    std::string_view name;
+    const Producer* producer;  ///< Null for the one that takes samples: see `record_samples`.
 
-/// "onikiri|gem5|perf". perf is no `Producer`: see `record_samples`.
+    /// Its executable. Fails with how to get it.
+    [[nodiscard]] Path find() const;
+};
+std::span<const Tool> all_tools();
+const Tool& tool_named(std::string_view name);
+/// "onikiri|gem5|perf".
 std::string producer_names();
 
 /// From the option, else the environment, else PATH.

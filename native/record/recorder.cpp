@@ -207,7 +207,7 @@ void check_output(const Path& path) {
 
 Recording record(const RecordRequest& request, const Path& runtime,
                  const RecordListeners& listeners) {
-    const Producer& producer = producer_named(request.producer);
+    const Producer& producer = *tool_named(request.producer).producer;
     if (request.limit == u64{0}) fail("--limit 0 would record nothing. Leave it out for no limit.");
     if (request.sampling != Sampling{})
         fail("--event, --frequency, --period, --call-graph and --data go with --with perf.");

@@ -18,12 +18,10 @@ void copy_bytes(MemoryLine& line, u64 wanted, u64 mask, u64 value) {
 
 }  // namespace
 
-MachineState::MachineState(Tape& tape, const ElfFile& elf)
+MachineState::MachineState(Tape& tape, const ModuleMap& modules)
     : tape_(tape),
-      isa_(*elf.isa()),
-      background_(
-          elf.segments(),
-          tape.index().analysis().threads[tape.index().analysis().replay->thread].starts_at_entry),
+      isa_(*modules.file(main_module).elf().isa()),
+      background_(modules.image(tape.first_thread().modules), tape.first_thread().starts_at_entry),
       resets_(tape.index().memory_resets()) {}
 
 const Registers& MachineState::registers(RecordIndex position) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "program/elf_file.h"
+#include "program/module_map.h"
 #include "replay/tape.h"
 #include "state/background.h"
 #include "state/memory_effects.h"
@@ -15,7 +15,7 @@ namespace cycleprof {
 /// The work for one position is bounded by an epoch, however long the trace is.
 class MachineState {
 public:
-    MachineState(Tape& tape, const ElfFile& elf);
+    MachineState(Tape& tape, const ModuleMap& modules);
 
     /// Of the thread that runs next there.
     const Registers& registers(RecordIndex position);

@@ -8,11 +8,11 @@
 
 namespace cycleprof {
 
-Process::Process(const Index& index, const ElfFile& elf, std::function<bool()> is_interrupted)
-    : elf_(elf),
-      isa_(*elf.isa()),
+Process::Process(const Index& index, const ModuleMap& modules, std::function<bool()> is_interrupted)
+    : modules_(modules),
+      isa_(*modules.file(main_module).elf().isa()),
       tape_(index),
-      state_(tape_, elf),
+      state_(tape_, modules),
       is_interrupted_(std::move(is_interrupted)) {
     rewind();
 }
@@ -130,6 +130,12 @@ bool Process::is_alive(u32 member) {
            tape_.upcoming(member, position_) < tape_.end();
 }
 
+LoadedFile Process::file_at(Address pc) const {
+    const u32 module = modules_.find(pc, tape_.first_thread().modules);
+    return module != no_id && modules_.file(module) ? modules_.file(module)
+                                                    : modules_.file(main_module);
+}
+
 bool Process::is_probe(Address address) const {
     return AddressRange{probe_base(isa_.pointer_size), probe_area_size}.contains(address);
 }
@@ -144,7 +150,10 @@ std::optional<u64> Process::register_at(RecordIndex position, u64 number, bool u
     if (number == gdb.pc) return tape_.pc(position).value;
     if (number == gdb.zero) return 0;
     // GDB cannot do without this register. It gets user mode and the Thumb bit, and no flags.
-    if (number == gdb.thumb_status) return elf_.is_thumb(tape_.pc(position)) ? 0x30 : 0x10;
+    if (number == gdb.thumb_status) {
+        const Address pc = tape_.pc(position);
+        return file_at(pc).elf().is_thumb(file_at(pc).in_file(pc)) ? 0x30 : 0x10;
+    }
     if (number - gdb.first_float < gdb.float_count) {
         const Register first = upper ? first_upper_half : first_float_register;
         return state_.registers(position).get(
@@ -204,7 +213,8 @@ bool Process::holds(RecordIndex position, const std::vector<std::string>& condit
 
 void Process::set_breakpoint(Address pc, std::vector<std::string> conditions) {
     requests_.breakpoints[pc] = std::move(conditions);
-    if (const u8 skipped = isa_.skippable_entry(elf_.instruction_at(pc).value_or(0)))
+    if (const u8 skipped = isa_.skippable_entry(
+            file_at(pc).elf().instruction_at(file_at(pc).in_file(pc)).value_or(0)))
         requests_.skipped_entries[pc + skipped] = pc;
 }
 

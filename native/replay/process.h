@@ -13,7 +13,7 @@ class Process {
 public:
     enum class Direction : u8 { forward, backward };
 
-    Process(const Index& index, const ElfFile& elf, std::function<bool()> is_interrupted);
+    Process(const Index& index, const ModuleMap& modules, std::function<bool()> is_interrupted);
 
     [[nodiscard]] const Isa& isa() const { return isa_; }
     [[nodiscard]] Tape& tape() { return tape_; }
@@ -58,6 +58,8 @@ private:
     RecordIndex seen_subject() {
         return tape_.member_at(subject_) == member_ ? subject_ : seen_position();
     }
+    /// The file that has `pc`, or else the program.
+    [[nodiscard]] LoadedFile file_at(Address pc) const;
     [[nodiscard]] bool is_probe(Address address) const;
     std::optional<u64> register_at(RecordIndex position, u64 number, bool upper = false);
     std::vector<u8> memory_at(RecordIndex position, RecordIndex subject, AddressRange range);
@@ -66,7 +68,7 @@ private:
     Search search(const StopRequests& requests);
     Stop arrive(Stop stop, Direction direction);
 
-    const ElfFile& elf_;
+    const ModuleMap& modules_;
     const Isa& isa_;
     Tape tape_;
     MachineState state_;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "replay/library_list.h"
 #include "replay/monitor.h"
 #include "replay/process.h"
 
@@ -45,12 +46,25 @@ std::string describe_target(const Isa& isa) {
         isa.gdb.features == nullptr ? "" : isa.gdb.features(isa.pointer_size));
 }
 
+/// The part of `text` that an "OFFSET,LENGTH" asks for, with the protocol's own characters escaped.
+std::string transfer(const std::string& text, std::string_view wanted) {
+    const AddressRange part = range_in(wanted);
+    if (part.start.value >= text.size()) return "l";
+    std::string reply = part.size >= text.size() - part.start.value ? "l" : "m";
+    for (const char byte : text.substr(part.start.value, part.size)) {
+        const bool is_special = std::string_view("#$}*").find(byte) != std::string_view::npos;
+        reply += is_special ? std::string{'}', static_cast<char>(byte ^ 0x20)} : std::string{byte};
+    }
+    return reply;
+}
+
 class Server {
 public:
-    Server(const Index& index, const ElfFile& elf, PacketChannel& channel)
+    Server(const Index& index, const ModuleMap& modules, PacketChannel& channel)
         : index_(index),
+          modules_(modules),
           channel_(channel),
-          process_(index, elf, [&channel] { return channel.is_interrupted(); }) {
+          process_(index, modules, [&channel] { return channel.is_interrupted(); }) {
         for (const ReplayInfo::Member& member : process_.tape().members())
             threads_.push_back(member.thread);
         for (u32 thread = 0; thread < index.trace().threads.size(); ++thread)
@@ -135,7 +149,7 @@ private:
         if (packet.starts_with("qSupported")) {
             return fmt::format(
                 "PacketSize={:x};QStartNoAckMode+;qXfer:features:read+;ReverseStep+;"
-                "ReverseContinue+;"
+                "ReverseContinue+;qXfer:libraries:read+;"
                 "ConditionalBreakpoints+;swbreak+;hwbreak+;vContSupported+",
                 PacketChannel::largest_packet);
         }
@@ -146,13 +160,13 @@ private:
         if (take(packet, "qThreadExtraInfo,")) return describe_thread(member_in(packet));
         if (packet == "qsThreadInfo") return "l";
         if (packet.starts_with("qAttached")) return "0";
-        if (take(packet, "qXfer:features:read:target.xml:")) {
-            const std::string text = describe_target(process_.isa());
-            const AddressRange part = range_in(packet);
-            if (part.start.value >= text.size()) return "l";
-            return (part.size >= text.size() - part.start.value ? "l" : "m") +
-                   text.substr(part.start.value, part.size);
-        }
+        if (take(packet, "qXfer:features:read:target.xml:"))
+            return transfer(describe_target(process_.isa()), packet);
+        if (take(packet, "qXfer:libraries:read::"))
+            return transfer(describe_libraries(modules_, process_.tape().first_thread().modules),
+                            packet);
+        if (packet == "qOffsets")
+            return fmt::format("Text={0:x};Data={0:x};Bss={0:x}", modules_[main_module].bias);
         if (take(packet, "qTV:")) {
             const std::optional<u64> value =
                 is_running_ ? process_.read_variable(hex(packet)) : std::nullopt;
@@ -258,6 +272,7 @@ private:
     }
 
     const Index& index_;
+    const ModuleMap& modules_;
     PacketChannel& channel_;
     Process process_;
     /// The members of the replayed process, and then the threads of any other.
@@ -269,11 +284,16 @@ private:
 
 }  // namespace
 
-void serve_replay(const Index& index, const ElfFile& elf, PacketChannel& channel) {
+void serve_replay(const Index& index, const Program& program, PacketChannel& channel) {
+    const ElfFile& elf = program.elf();
     if (index.analysis().elf_identity != elf.identity())
         fail("{} is not the program that the index was made for. Load the trace again.",
              elf.path().string());
-    Server(index, elf, channel).run();
+    const ModuleMap modules(index.modules(), index.records().origin().sysroot,
+                            std::array{&program});
+    if (!modules.file(main_module))
+        index.records().file().fail_as_damaged("its program is none of its modules");
+    Server(index, modules, channel).run();
 }
 
 }  // namespace cycleprof

@@ -16,7 +16,7 @@ Tape::Tape(const Index& index) : index_(index) {
     begin_ = {replay->first_record};
     last_ = {replay->last_record};
     for (OpId op = 0; op < index.ops().size(); ++op)
-        if (member_of_thread_[index.ops()[op].thread] != no_id && index.ops()[op].micro_op == 0)
+        if (index.is_own(index.ops()[op].module) && index.ops()[op].micro_op == 0)
             ops_by_pc_.emplace(index.ops()[op].pc, op);
     // Where a last branch went is unknown, so the tape then ends before it.
     end_ = last_ + 1;

@@ -24,13 +24,17 @@ public:
     }
     [[nodiscard]] bool is_ours(const Record& record) const { return member_of(record) != no_id; }
     [[nodiscard]] u32 member_of(const Record& record) const {
-        return member_of_thread_[op_of(record).thread];
+        return member_of_thread_[record.thread];
     }
     u32 member_at(RecordIndex position) { return member_of(record(position)); }
     [[nodiscard]] std::span<const ReplayInfo::Member> members() const {
         return index_.analysis().replay->members;
     }
 
+    /// Those of the first member, and so of the process.
+    [[nodiscard]] const ThreadAnalysis& first_thread() const {
+        return index_.analysis().threads[index_.analysis().replay->thread];
+    }
     /// The ops that start an instruction of ours there.
     [[nodiscard]] std::vector<OpId> ops_at(Address pc) const;
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "program/libraries.h"
 #include "query/names.h"
-#include "samples/link.h"
 
 namespace cycleprof {
 namespace {
@@ -37,7 +37,8 @@ std::string some_of(const std::vector<std::string>& names) {
 
 }  // namespace
 
-Binaries::Binaries(const SampleTables& tables) : tables_(tables), sites_(tables.modules.size()) {
+Binaries::Binaries(const SampleTables& tables, const ModuleMap& modules)
+    : tables_(tables), modules_(modules), sites_(tables.modules.size()) {
     for (u32 site = 0; site < tables.sites.size(); ++site)
         sites_[tables.sites[site].module].push_back(site);
 }
@@ -65,8 +66,6 @@ std::optional<Address> Binaries::address_of(const Site& site, const ElfFile& elf
 }
 
 std::string Binaries::objection(u32 module, const ElfFile& elf) {
-    if (elf.segments().back().range.end().value > image_base(1))
-        return "its addresses are too high";
     const std::string recorded = tables_.text(tables_.modules[module].build_id);
     if (!recorded.empty()) {
         if (is_same_build(recorded, elf.build_id())) return "";
@@ -106,8 +105,8 @@ void Binaries::give(const Program& program) {
     std::vector<Likeness> likeness(tables_.modules.size());
     bool is_taken = false;
     for (u32 module = 0; module < tables_.modules.size(); ++module) {
-        const Module& it = tables_.modules[module];
-        if (it.kind != Module::Kind::file) continue;
+        const SampledFile& it = tables_.modules[module];
+        if (it.kind != SampledFile::Kind::file) continue;
         const std::string name = tables_.module_name(module);
         if (name == real_name || name == elf.path().filename()) likeness[module] = Likeness::name;
         if (fs::equivalent(tables_.text(it.path), elf.path(), ignored))
@@ -135,7 +134,7 @@ void Binaries::give(const Program& program) {
 std::string Binaries::sampled_files() const {
     std::vector<std::string> names;
     for (u32 module = 0; module < tables_.modules.size(); ++module)
-        if (tables_.modules[module].kind == Module::Kind::file && !sites_[module].empty())
+        if (tables_.modules[module].kind == SampledFile::Kind::file && !sites_[module].empty())
             names.push_back(tables_.module_name(module));
     return names.empty() ? "there are none" : some_of(names);
 }
@@ -150,20 +149,21 @@ Path Binaries::cached_copy(u32 module) const {
 const Program* Binaries::of(u32 module) {
     if (!found_.contains(module))
         found_[module] =
-            tables_.modules[module].kind == Module::Kind::file ? search(module) : nullptr;
+            tables_.modules[module].kind == SampledFile::Kind::file ? search(module) : nullptr;
     return found_[module];
 }
 
 const Program* Binaries::search(u32 module) {
     const std::string recorded = tables_.text(tables_.modules[module].path);
     bool is_changed = false;
-    for (const Path& path : {Path(recorded), cached_copy(module)}) {
+    for (const Path& path :
+         {in_sysroot(modules_.sysroot(), recorded), Path(recorded), cached_copy(module)}) {
         try {
             if (!file_starts_with(path, "\177ELF")) continue;
-            auto program = std::make_unique<Program>(path);
-            if (objection(module, program->elf()).empty()) {
-                adopt(module, *program);
-                return opened_.emplace_back(std::move(program)).get();
+            const Program& program = modules_.open(path);
+            if (objection(module, program.elf()).empty()) {
+                adopt(module, program);
+                return &program;
             }
             is_changed = true;
         } catch (const Error&) {

@@ -2,16 +2,17 @@
 
 #include <map>
 
-#include "program/program.h"
+#include "program/module_map.h"
 #include "samples/tables.h"
 
 namespace cycleprof {
 
-/// Finds the ELF file of each module: one that the user gave, the one at its path, or the copy in
-/// perf's cache. It takes none that can be told from the one that ran.
+/// Finds the ELF file of each module: one that the user gave, the one at its path in the sysroot or
+/// here, or the copy in perf's cache. It takes none that can be told from the one that ran.
 class Binaries {
 public:
-    explicit Binaries(const SampleTables& tables);
+    /// It opens files through `modules`.
+    Binaries(const SampleTables& tables, const ModuleMap& modules);
 
     /// Fails unless it is one of the modules.
     void give(const Program& program);
@@ -33,9 +34,10 @@ private:
     [[nodiscard]] std::string sampled_files() const;
 
     const SampleTables& tables_;
+    const ModuleMap& modules_;
     std::vector<std::vector<u32>> sites_;  ///< By module.
     std::map<u32, const Program*> found_;
-    std::vector<std::unique_ptr<Program>> opened_;
+
     /// The starts of each file's functions, by the names that perf gives them.
     std::map<u64, std::multimap<std::string, Address>> starts_;
     std::vector<std::string> missing_, changed_, unchecked_;

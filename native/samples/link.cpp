@@ -3,26 +3,31 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/analyse.h"
 #include "analysis/objects/static_objects.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "index/records.h"
 #include "index/sections.h"
+#include "program/libraries.h"
 #include "samples/binaries.h"
 
 namespace cycleprof {
 namespace {
 
-constexpr size_t most_images = size_t{1} << (64 - image_bits);
+/// Marks the PC of a site that has no place in its module's ELF, so that it is none of that ELF's.
+constexpr u64 outside_elf = u64{1} << 63;
 /// Of the ops that no sample names; see `add_unsampled_lines`.
 constexpr size_t most_unsampled_ops = 200'000;
-/// The address spaces of the catalog's objects.
-enum Space : u8 { own_space, other_space };
 
 class Linker {
 public:
-    Linker(const SampleTables& tables, IndexWriter& writer, Progress& progress)
-        : tables_(tables), writer_(writer), progress_(progress), binaries_(tables) {}
+    Linker(const SampleTables& tables, const Path& sysroot, IndexWriter& writer, Progress& progress)
+        : tables_(tables),
+          writer_(writer),
+          progress_(progress),
+          modules_(sysroot),
+          binaries_(tables, modules_) {}
 
     void link(const Program* program, std::span<const Program* const> others) {
         if (program != nullptr) binaries_.give(*program);
@@ -32,78 +37,69 @@ public:
         }
         if (program == nullptr && tables_.run.first_program != no_id)
             program = binaries_.of(tables_.run.first_program);
-        add_image(program, no_id);
+        program != nullptr ? modules_.add({program}, Module::Kind::program)
+                           : modules_.add(Module{});
         link_sites();
         add_unsampled_lines();
         link_addresses();
-        if (program != nullptr) describe_program(*program);
+        if (program != nullptr) describe_program(*program, info_);
         write();
     }
 
 private:
-    void add_image(const Program* program, u32 module) {
-        if (images_.size() == most_images) fail("The recording has too many files.");
-        Image& image = images_.emplace_back(Image{.module = module});
-        programs_.push_back(program);
-        if (program == nullptr) return;
-        image.path = catalog_.intern(std::filesystem::absolute(program->elf().path()).string());
-        image.identity = program->elf().identity();
-    }
-
-    /// Copies of one file share an image.
-    u32 image_for(u32 module) {
-        const auto [entry, added] = image_ids_.try_emplace(module, images_.size());
+    /// Copies of one file share a module, which has the name of the first.
+    u32 module_for(u32 file) {
+        const auto [entry, added] = module_ids_.try_emplace(file);
         if (!added) return entry->second;
-        const Program* program = binaries_.of(module);
-        if (program != nullptr) {
-            const auto same =
-                std::ranges::find(images_, program->elf().identity(), &Image::identity);
-            entry->second = static_cast<u32>(same - images_.begin());
+        const Module bare = module_without_elf(tables_, file);
+        const Program* program = binaries_.of(file);
+        entry->second =
+            program == nullptr ? modules_.add(bare) : modules_.add({program}, bare.kind);
+        if (u32& first = first_files_.try_emplace(entry->second, file).first->second;
+            file <= first) {
+            first = file;
+            modules_[entry->second].name = bare.name;
         }
-        if (entry->second == images_.size()) add_image(program, module);
-        images_[entry->second].module = std::min<u64>(images_[entry->second].module, module);
         return entry->second;
     }
 
     /// Nothing if the op is there already.
-    std::optional<OpId> new_op(Address pc, u64 shown) {
-        if (!op_ids_.try_emplace(pc.value, ops_.size()).second) return std::nullopt;
-        ops_.push_back({.pc = pc});
+    std::optional<OpId> new_op(Location pc, u64 shown) {
+        if (!op_ids_.try_emplace(pc, ops_.size()).second) return std::nullopt;
+        ops_.push_back({.pc = pc.address, .module = static_cast<u16>(pc.module)});
         op_addresses_.push_back(shown);
         return ops_.size() - 1;
     }
 
     void link_site(const Site& site) {
-        const u32 image = image_for(site.module);
-        const Program* program = programs_[image];
+        const u32 module = module_for(site.module);
+        const LoadedFile file = modules_.file(module);
         const std::optional<Address> in_file =
-            program == nullptr ? std::nullopt : binaries_.address_of(site, program->elf());
-        const u64 base = image_base(image);
-        // What has no place in a file keeps to the upper half of its image.
-        const u64 loose = (site.offset == Site::unknown ? site.address : site.offset) |
-                          u64{1} << (image_bits - 1);
-        const Address pc{base + low_bits(in_file ? in_file->value : loose, image_bits)};
+            file ? binaries_.address_of(site, file.elf()) : std::nullopt;
+        const u64 loose = (site.offset == Site::unknown ? site.address : site.offset) | outside_elf;
+        const Location pc{module, in_file.value_or(Address{loose})};
         if (const auto op = new_op(pc, in_file ? in_file->value : site.address)) {
             ops_[*op].micro_op = 1;
-            catalog_.add_op(in_file ? program : nullptr, pc - base, base);
+            catalog_.add_op(pc, in_file.has_value());
             if (catalog_.origin(*op).function == no_id)
-                name_function(*op, site, base, in_file && program->elf().is_in_plt(*in_file));
+                name_function(*op, site, in_file && file.elf().is_in_plt(*in_file));
         }
-        const OpId op = op_ids_.at(pc.value);
+        const OpId op = op_ids_.at(pc);
         if (site.is_within_call == 0) ops_[op].micro_op = 0;
         site_ops_.push_back(op);
     }
 
     /// By perf's symbol, where our ELF has none. perf takes the start of the PLT for `_init`.
-    void name_function(OpId op, const Site& site, u64 base, bool is_in_plt) {
+    void name_function(OpId op, const Site& site, bool is_in_plt) {
         const Address pc = ops_[op].pc;
         if (site.symbol.size == 0 || (is_in_plt && !tables_.text(site.symbol).ends_with("@plt"))) {
             const std::string name = "(no symbol in " + tables_.module_name(site.module) + ")";
-            catalog_.name_function(op, name, base, {{base}, image_base(1) - 1});
+            catalog_.name_function(op, ops_[op].module, name, {{0}, ~u64{0}});
             return;
         }
-        const u64 offset = site.symbol_offset < pc.value - base ? site.symbol_offset : 0;
-        catalog_.name_function(op, tables_.text(site.symbol), base, {pc - offset, offset + 1});
+        const u64 offset = site.symbol_offset < (pc.value & ~outside_elf) ? site.symbol_offset : 0;
+        catalog_.name_function(op, ops_[op].module, tables_.text(site.symbol),
+                               {pc - offset, offset + 1});
     }
 
     void link_sites() {
@@ -116,22 +112,23 @@ private:
     /// Adds an op for each row of a sampled function's line table. Two runs then have the same
     /// lines to be matched by, wherever their samples happened to fall.
     void add_unsampled_lines() {
-        std::set<std::pair<Address, u64>> functions;
+        std::set<std::pair<Location, u64>> functions;
         for (OpId op = 0; op < ops_.size(); ++op) {
             const OpOrigin origin = catalog_.origin(op);
             if (origin.place == no_id) continue;
             const Function& function = catalog_.function(origin.function);
-            if (function.size < image_base(1) - 1) functions.emplace(function.start, function.size);
+            if (function.size < outside_elf)
+                functions.emplace(Location{function.module, function.start}, function.size);
         }
         const size_t most = ops_.size() + most_unsampled_ops;
         for (const auto& [start, size] : functions) {
             if (ops_.size() > most) return;
             progress_.update("Finding the functions' lines", ops_.size(), most);
-            const Program& program = *programs_[image_of(start)];
-            const u64 base = image_base(image_of(start));
-            for (const Address pc : program.line_starts({start - base, size}))
-                if (program.elf().function_at(pc) != nullptr && new_op(pc + base, pc.value))
-                    catalog_.add_op(&program, pc, base);
+            const Program& program = *modules_.file(start.module).program;
+            for (const Address pc : program.line_starts({start.address, size}))
+                if (program.elf().function_at(pc) != nullptr &&
+                    new_op({start.module, pc}, pc.value))
+                    catalog_.add_op({start.module, pc});
         }
     }
 
@@ -161,14 +158,8 @@ private:
         if (!code) return {};
         const Address in_file = *code + (address - area.code_start);
         if (program->elf().segment_at(in_file) == nullptr) return {};
-        const u32 image = image_for(area.code_module);
-        StaticObjects& statics = statics_
-                                     .try_emplace(image, *programs_[image], catalog_,
-                                                  image == 0 ? own_space : other_space)
-                                     .first->second;
-        const Found found = statics.find(in_file);
-        if (found) catalog_.object(found.object).address.value |= image_base(image);
-        return found;
+        const u32 module = module_for(area.code_module);
+        return statics_.try_emplace(module, module, catalog_, 0).first->second.find(in_file);
     }
 
     void link_addresses() {
@@ -189,29 +180,17 @@ private:
         }
     }
 
-    void describe_program(const Program& program) {
-        info_.elf_identity = program.elf().identity();
-        info_.elf_name = program.elf().path().filename().string();
-        info_.has_debug_info = program.has_debug_info();
-        info_.debug_problem = program.elf().debug_problem();
-    }
-
     void write() {
-        TraceInfo trace{.format = std::string(Records::sampled_format),
-                        .producer = tables_.text(tables_.run.producer),
-                        .threads = {{0, own_space}, {1, other_space}}};
-        const std::string caveats = tables_.text(tables_.run.caveats);
-        for (const std::string_view caveat : split(caveats, '\n'))
-            if (!caveat.empty()) trace.caveats.emplace_back(caveat);
+        TraceInfo trace = describe_samples(tables_);
         for (const std::string& warning : binaries_.warnings()) trace.caveats.push_back(warning);
         if (!info_.debug_problem.empty())
             trace.caveats.push_back(info_.elf_name + " " + info_.debug_problem);
-        info_.threads = {{.has_program = true}, {.other_program = "a library"}};
+        info_.modules = modules_.all();
         writer_.write(sections::trace, to_text(trace));
         writer_.write(sections::analysis, to_text(info_));
         writer_.write(sections::ops, ops_);
-        writer_.write(sections::blocks, {});
-        writer_.write(sections::sample_images, images_);
+        writer_.write(sections::execution, {});
+        writer_.write(sections::timing, {});
         writer_.write(sections::site_ops, site_ops_);
         writer_.write(sections::op_addresses, op_addresses_);
         writer_.write(sections::sample_objects, object_blocks_);
@@ -221,15 +200,15 @@ private:
     const SampleTables& tables_;
     IndexWriter& writer_;
     Progress& progress_;
+    ModuleMap modules_;
     Binaries binaries_;
-    CatalogBuilder catalog_{{}, {}};
+    CatalogBuilder catalog_{modules_};
     AnalysisInfo info_;
-    std::vector<Image> images_;
-    std::vector<const Program*> programs_;  ///< By image.
-    std::map<u32, u32> image_ids_;          ///< By module.
+    std::map<u32, u32> module_ids_;   ///< By file of the recording.
+    std::map<u32, u32> first_files_;  ///< By module.
     /// One that lies within a call, and so starts no instruction, is not a first micro-op.
     std::vector<StaticOp> ops_;
-    IntegerMap<OpId> op_ids_;
+    std::map<Location, OpId> op_ids_;
     std::vector<u64> op_addresses_;
     std::vector<OpId> site_ops_;
     std::map<u32, StaticObjects> statics_;
@@ -239,9 +218,31 @@ private:
 
 }  // namespace
 
+Module module_without_elf(const SampleTables& tables, u32 file) {
+    const SampledFile& it = tables.modules[file];
+    Module module{.kind = Module::Kind::library,
+                  .name = tables.module_name(file),
+                  .build_id = tables.text(it.build_id)};
+    if (it.kind == SampledFile::Kind::file) module.path = tables.text(it.path);
+    if (it.kind == SampledFile::Kind::kernel) module.kind = Module::Kind::kernel;
+    if (is_loader(module.name)) module.kind = Module::Kind::loader;
+    return module;
+}
+
+TraceInfo describe_samples(const SampleTables& tables) {
+    TraceInfo trace{.format = "perf",
+                    .producer = tables.text(tables.run.producer),
+                    .traits = {.is_sampled = true}};
+    const std::string caveats = tables.text(tables.run.caveats);
+    for (const std::string_view caveat : split(caveats, '\n'))
+        if (!caveat.empty()) trace.caveats.emplace_back(caveat);
+    return trace;
+}
+
 void link_samples(const SampleTables& tables, const Program* program,
-                  std::span<const Program* const> others, IndexWriter& writer, Progress& progress) {
-    Linker(tables, writer, progress).link(program, others);
+                  std::span<const Program* const> others, const Path& sysroot, IndexWriter& writer,
+                  Progress& progress) {
+    Linker(tables, sysroot, writer, progress).link(program, others);
 }
 
 }  // namespace cycleprof

@@ -10,6 +10,7 @@
 #include "index/catalog.h"
 #include "index/index_file.h"
 #include "index/index_writer.h"
+#include "trace/module.h"
 
 namespace cycleprof {
 
@@ -55,7 +56,7 @@ struct SampledThread {
 };
 
 /// A program, a library or any other file that was mapped, or code that has no file.
-struct Module {
+struct SampledFile {
     enum class Kind : u64 { file, kernel, other };
 
     Text path;
@@ -112,7 +113,7 @@ struct Sample {
     // Derived.
     ObjectId object = no_id;
     u64 offset = 0;                   ///< In its object; the address itself if that has no bounds.
-    std::optional<Address> in_image;  ///< Its data among the catalog's addresses, if it is static.
+    std::optional<Location> in_file;  ///< Of its data, if that is static.
 };
 
 struct SampleBlock {
@@ -125,7 +126,7 @@ inline constexpr Section<SampledRunInfo> sample_run{"sample_run", 1};
 inline constexpr Section<char> sample_texts{"sample_texts", 1};
 inline constexpr Section<SampledEvent> sample_events{"sample_events", 1};
 inline constexpr Section<SampledThread> sample_threads{"sample_threads", 1};
-inline constexpr Section<Module> sample_modules{"sample_modules", 1};
+inline constexpr Section<SampledFile> sample_modules{"sample_modules", 1};
 inline constexpr Section<Site> sample_sites{"sample_sites", 1};
 inline constexpr Section<StackNode> sample_stacks{"sample_stacks", 1};
 inline constexpr Section<Area> sample_areas{"sample_areas", 1};
@@ -147,7 +148,7 @@ public:
     SampledRunInfo run;
     std::span<const SampledEvent> events;
     std::span<const SampledThread> threads;
-    std::span<const Module> modules;
+    std::span<const SampledFile> modules;
     std::span<const Site> sites;
     std::span<const StackNode> stacks;
     std::span<const Area> areas;

@@ -1,18 +1,19 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "trace/memory.h"
 
 namespace cycleprof {
 
-/// What memory holds where no op has touched it: the program's image, and what the system put
+/// What memory holds where no op has touched it: its modules' images, and what the system put
 /// there.
 class Background {
 public:
     /// Writable data is known only if the trace starts with the program.
-    Background(std::span<const Segment> image, bool starts_at_entry)
-        : image_(image), starts_at_entry_(starts_at_entry) {}
+    Background(std::vector<Segment> image, bool starts_at_entry)
+        : image_(std::move(image)), starts_at_entry_(starts_at_entry) {}
 
     /// Line `number`, after `resets`.
     [[nodiscard]] MemoryLine line(u64 number, std::span<const MemoryReset> resets) const;
@@ -23,7 +24,7 @@ public:
     [[nodiscard]] bool overlaps_image(AddressRange range) const;
 
 private:
-    std::span<const Segment> image_;
+    std::vector<Segment> image_;
     bool starts_at_entry_;
 };
 

@@ -12,7 +12,7 @@ constexpr u64 line_size = MemoryLine::size;
 
 }  // namespace
 
-Memory::Reading Memory::take(const StaticOp& op, const Record& record, const Values& values,
+Memory::Reading Memory::take(const StaticOp& op, const Execution& record, const Values& values,
                              const Registers& registers, RecordIndex index) {
     if (op.flow == Flow::system_call)
         for (const SystemWrite& written : system_calls_.writes_of(registers, values))
@@ -20,7 +20,7 @@ Memory::Reading Memory::take(const StaticOp& op, const Record& record, const Val
     return record.is(Record::has_address) ? take_access(op, record, values) : Reading::none;
 }
 
-Memory::Reading Memory::take_access(const StaticOp& op, const Record& record,
+Memory::Reading Memory::take_access(const StaticOp& op, const Execution& record,
                                     const Values& values) {
     MemoryEffect effect = effect_of_access(isa_, op, record, values);
     const std::optional<u64> held =

@@ -17,12 +17,12 @@ public:
     enum class Reading : u8 { none, predicted, revealing, contradicted };
 
     Memory(const Isa& isa, Background background)
-        : isa_(isa), background_(background), system_calls_(isa) {}
+        : isa_(isa), background_(std::move(background)), system_calls_(isa) {}
     Memory(const Memory&) = delete;
     Memory& operator=(const Memory&) = delete;
 
     /// `registers` are the thread's, from before the op's results.
-    Reading take(const StaticOp& op, const Record& record, const Values& values,
+    Reading take(const StaticOp& op, const Execution& record, const Values& values,
                  const Registers& registers, RecordIndex index);
     void apply(const SystemWrite& system_write, RecordIndex since);
 
@@ -43,7 +43,7 @@ private:
     Line& line_at(u64 number);
     MemoryLine& change(u64 number);
     void write(AddressRange range, std::optional<u64> value);
-    Reading take_access(const StaticOp& op, const Record& record, const Values& values);
+    Reading take_access(const StaticOp& op, const Execution& record, const Values& values);
 
     const Isa& isa_;
     Background background_;

@@ -34,7 +34,7 @@ void describe_atomic(const StaticOp& op, const Values& values, MemoryEffect& eff
 
 }  // namespace
 
-MemoryEffect effect_of_access(const Isa& isa, const StaticOp& op, const Record& record,
+MemoryEffect effect_of_access(const Isa& isa, const StaticOp& op, const Execution& record,
                               const Values& values) {
     MemoryEffect effect{.range = {record.address, op.access_size},
                         .changes = op.access == Access::store};

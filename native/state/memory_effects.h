@@ -19,7 +19,7 @@ struct MemoryEffect {
 };
 
 /// Of a load, a store or an atomic whose address is known.
-MemoryEffect effect_of_access(const Isa& isa, const StaticOp& op, const Record& record,
+MemoryEffect effect_of_access(const Isa& isa, const StaticOp& op, const Execution& record,
                               const Values& values);
 
 /// The value that an atomic leaves in place of `old`.

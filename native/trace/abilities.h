@@ -29,6 +29,8 @@ struct Abilities {
     Ability stages;  ///< Fetch and dispatch at least. Without it, no cause is `frontend`.
     /// Without it, an instruction's commit is only estimated, and so is each line's time.
     Ability commit_times;
+    /// The PCs and addresses of the ops that were thrown away.
+    Ability wrong_paths;
     /// The trace marks none: a branch counts as one if the ops behind it were thrown away.
     bool mispredicts_are_inferred = false;
 };

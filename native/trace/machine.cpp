@@ -60,8 +60,8 @@ std::string Machine::served_by(u32 access_latency) const {
     return level == levels.end() ? "in flight" : level->name;
 }
 
-std::string Machine::served_by(const StaticOp& op, const Record& record) const {
-    switch (record.supplier) {
+std::string Machine::served_by(const StaticOp& op, const Timing& timing) const {
+    switch (timing.supplier) {
         case Supplier::store_queue: return "store queue";
         case Supplier::l1: return "L1";
         case Supplier::beyond_l1: return "beyond L1";
@@ -72,8 +72,8 @@ std::string Machine::served_by(const StaticOp& op, const Record& record) const {
         case Supplier::other_cache: return "other L1";
         default: break;
     }
-    if (!record.is(Record::has_latency)) return "";
-    return served_by(access_latency(op.op_class, record.latency));
+    if (!timing.is(Timing::has_latency)) return "";
+    return served_by(access_latency(op.op_class, timing.latency));
 }
 
 bool Machine::is_plausible() const {

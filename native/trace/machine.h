@@ -103,16 +103,22 @@ struct Machine {
     /// The level that serves an access in exactly this time, or words for none doing so.
     [[nodiscard]] std::string served_by(u32 access_latency) const;
     /// By the trace's own mark, or else by the load's latency; empty if it has neither.
-    [[nodiscard]] std::string served_by(const StaticOp& op, const Record& record) const;
+    [[nodiscard]] std::string served_by(const StaticOp& op, const Timing& timing) const;
     /// Likewise. Only a load counts.
-    [[nodiscard]] bool missed(const StaticOp& op, const Record& record) const {
-        if (record.supplier != Supplier::unstated)
-            return op.access == Access::load && record.supplier > Supplier::l1;
-        return record.is(Record::has_latency) &&
-               access_latency(op.op_class, record.latency) > hit_latency();
+    [[nodiscard]] bool missed(const StaticOp& op, const Timing& timing) const {
+        if (timing.supplier != Supplier::unstated)
+            return op.access == Access::load && timing.supplier > Supplier::l1;
+        return timing.is(Timing::has_latency) &&
+               access_latency(op.op_class, timing.latency) > hit_latency();
     }
     /// Whether every size is one that the models can work with.
     [[nodiscard]] bool is_plausible() const;
+};
+
+/// All that a simulator says of its machine and its run, of which a `Machine` is what we use.
+struct MachineFiles {
+    std::string description;  ///< In UTF-8, and in the simulator's own form.
+    std::string statistics;   ///< Likewise, if they are not in the description.
 };
 
 /// Applies `l1d.size=16KiB`, `l1d.ways=2`, `l1d.line=64` or `l1d.latency=4`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "base/types.h"
 #include "trace/static_op.h"
@@ -20,28 +21,59 @@ enum class Supplier : u8 {
     other_cache,
 };
 
-/// One retired micro-op, as far as most questions need it. `Stages` and `Values` hold the rest.
-struct Record {
+/// What one retired micro-op did, on whatever machine. `Values` hold the rest of that.
+struct Execution {
     enum Flag : u8 {
-        warm_up = 1,  ///< Run without timing: it changes state and costs nothing.
-        mispredicted = 2,
         has_address = 4,
-        has_latency = 8,
-        found_late = 16,  ///< A load that some try found missing after its users were woken.
-        order_violation = 32,
         annulled = 64,    ///< Its condition was false, so it changed nothing.
         after_gap = 128,  ///< A trap, or a hole in the trace, may come just before it.
     };
 
-    Cycle commit;
     Address address;
     OpId op = 0;
-    u32 latency = 0;  ///< Of a load's last try, from the start of its execution to its result.
+    u16 thread = 0;  ///< A position among the trace's.
     u8 flags = 0;
-    Supplier supplier = Supplier::unstated;
 
     [[nodiscard]] bool is(Flag flag) const { return (flags & flag) != 0; }
+    void set(Flag flag) { flags |= flag; }
+    friend bool operator==(const Execution&, const Execution&) = default;
+};
+
+/// How it went on one machine. `Stages` and `FlushedOp`s hold the rest of that.
+struct Timing {
+    enum Mark : u8 {
+        warm_up = 1,  ///< Run outside the timed windows: it changes state and costs nothing.
+        mispredicted = 2,
+        has_latency = 8,
+        found_late = 16,  ///< A load that some try found missing after its users were woken.
+        order_violation = 32,
+    };
+
+    Cycle commit;
+    u32 latency = 0;  ///< Of a load's last try, from the start of its execution to its result.
+    u8 marks = 0;
+    Supplier supplier = Supplier::unstated;
+
+    [[nodiscard]] bool is(Mark mark) const { return (marks & mark) != 0; }
+    void set(Mark mark) { marks |= mark; }
+    friend bool operator==(const Timing&, const Timing&) = default;
+};
+
+/// Code that does not depend on the machine takes just the `Execution`.
+struct Record : Execution, Timing {
+    using Execution::is;
+    using Execution::set;
+    using Timing::is;
+    using Timing::set;
     friend bool operator==(const Record&, const Record&) = default;
+};
+
+/// An op that was fetched and then thrown away.
+struct FlushedOp {
+    Address pc;
+    std::optional<Address> address;  ///< Of its access, if it got that far.
+
+    friend bool operator==(const FlushedOp&, const FlushedOp&) = default;
 };
 
 /// An op's way through the pipeline. For an op that was replayed, the times of its last try.
@@ -85,6 +117,8 @@ public:
     virtual void define(const StaticOp& op) = 0;
     /// Gives a size to an access that had none, or a smaller one.
     virtual void widen_access(OpId /*op*/, u8 /*size*/) {}
+    /// Adds the next op of the wrong path that the next record's thread took just before it.
+    virtual void add_flushed(const FlushedOp& op) = 0;
     virtual void append(const Record& record, const Stages& stages, const Values& values) = 0;
     /// Does work that `append` has put off. Any thread may call it, at any time.
     virtual void catch_up() {}

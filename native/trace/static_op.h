@@ -60,11 +60,12 @@ enum class Shown : u8 {
     stored_data,
 };
 
-/// What all executions of one micro-op by one thread have in common.
+/// What all executions of one micro-op have in common, whichever thread runs it.
 /// Registers are in the instruction set's own numbering, with the zero register left out.
 struct StaticOp {
     Address pc;
-    u16 thread = 0;
+    /// A reader knows no files, and gives its thread's `code_space`. The analysis finds the module.
+    u16 module = 0;
     u8 micro_op = 0;  ///< 0 for the first micro-op of an instruction.
     OpClass op_class = OpClass::other;
     Flow flow = Flow::next;
@@ -77,7 +78,7 @@ struct StaticOp {
     std::array<Register, max_sources> sources{};
     std::array<char, 16> mnemonic_letters{};
 
-    // The rest is for traces that need decoding.
+    // The rest is for traces that do not describe their ops.
     u64 clobbered = 0;  ///< A bit for each further register below 64 that it may change.
     Formula formula;
     u8 length = 0;  ///< Of its instruction; 0 if unknown.

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "base/types.h"
-#include "trace/abilities.h"
+#include "trace/traits.h"
+#include "trace/windows.h"
 
 namespace cycleprof {
 
@@ -18,15 +19,21 @@ struct ThreadInfo {
     std::string name;       ///< The trace's own, such as "system.cpu1"; it may have none.
     /// Its first fetch, if it starts after the trace does. The cycles before are unattributed.
     Cycle first_cycle = unknown_cycle;
+    /// The position of the first thread that the reader knows to have the same code at the same
+    /// addresses. It gives such threads the same ops.
+    u16 code_space = 0;
 };
 
 /// What a reader learns of the trace as a whole.
 struct TraceInfo {
     std::string format;
     std::string producer;
+    Traits traits;
     Cycle first_cycle;
     Cycle last_cycle;
-    std::vector<ThreadInfo> threads;  ///< `StaticOp::thread` is a position in this list.
+    /// From `first_cycle` to `last_cycle`. A reader leaves it empty if that is one of weight 1.
+    std::vector<Window> windows;
+    std::vector<ThreadInfo> threads;
 
     u64 warm_up_instructions = 0;
     u64 flushed_ops = 0;
@@ -38,9 +45,7 @@ struct TraceInfo {
     u64 joined_requests = 0;
     /// By the trace alone. `AnalysisInfo::tells` has what the ELF adds.
     Abilities tells;
-    /// Its ops give registers, flow and FLOP counts only in part, and at most one value each.
-    /// The analysis completes them from the ELF.
-    bool needs_decoding = false;
+
     bool reaches_exit = false;  ///< The program's exit is in the trace.
     /// How the text shows that it was cut off; empty if it does not.
     std::string cut;
@@ -64,7 +69,8 @@ struct TraceInfo {
     /// By what was wrong with them.
     std::map<std::string, SkippedLines> skipped;
 
-    [[nodiscard]] u64 span() const { return static_cast<u64>(last_cycle - first_cycle) + 1; }
+    /// The cycles that the run is taken to have had.
+    [[nodiscard]] u64 span() const { return weighted_cycles(windows, first_cycle, last_cycle); }
 };
 
 }  // namespace cycleprof

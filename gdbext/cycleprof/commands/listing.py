@@ -5,7 +5,8 @@ import re
 
 import gdb
 
-from .. import _native, options, session
+from .. import addresses, options, session
+from ..addresses import Location, Span
 from ..command import (
     QUERY_OPTIONS,
     Command,
@@ -19,12 +20,10 @@ from ..options import Arguments
 from ..render import listing
 from ..render.margins import render_disassembly, render_source
 from ..resolve import statements
-from ..resolve.functions import as_linespec, names_a_place, resolve_function
-from ..resolve.lines import breakpoint_sites, resolve_line
+from ..resolve.functions import as_linespec, names_a_function, resolve_function
+from ..resolve.lines import code_at, resolve_address, resolve_line
 from ..results import CodeRanking
 from ..study_results import Disassembly, Listing
-
-_MOST_BYTES = 1 << 20
 
 
 def _costliest_place(arguments: Arguments, subject: str) -> str:
@@ -34,7 +33,7 @@ def _costliest_place(arguments: Arguments, subject: str) -> str:
     # Another thread's program comes last: GDB knows only its own.
     for row in sorted(top["rows"], key=lambda it: it["thread"] is not None):
         if row["pc"]:
-            return f"*{int(row['pc'], 16) + session.load_bias()}"
+            return f"*{addresses.in_gdb(int(row['pc'], 16))}"
         if row["line"]:
             return f'"{row["file"]}":{row["line"]}'
     raise UserError("No line is known to have run. prof-disas needs no debug information.")
@@ -71,7 +70,7 @@ class List(Command):
     def run(self, arguments: Arguments) -> None:
         trace = session.current()
         place, last = split_extent(_place(arguments, "lines"))
-        is_function = bool(place) and not names_a_place(place)
+        is_function = names_a_function(place)
         line = trace.definition_of(resolve_function(place)) if is_function else None
         answer = trace.source(
             line or resolve_line(place), last, is_function, query_options(arguments)
@@ -99,42 +98,50 @@ def with_text(listed: Listing) -> Listing:
     return listed
 
 
-def span_named(place: str) -> tuple[int, int] | None:
+def _address(expression: str) -> Location:
+    found = resolve_address(f"*{expression}")
+    assert found is not None
+    return found
+
+
+def _span_named(place: str) -> Span | None:
     """Of START,END or START,+LENGTH."""
     if "," not in place or place.rstrip().endswith((")", ">")):
         return None
     start, _, end = (it.strip(" *") for it in place.rpartition(","))
-    first = breakpoint_sites(f"*{start}")[0][0]
+    module, first = _address(start)
     size = (
         int(gdb.parse_and_eval(end[1:]))
         if end[:1] == "+"
-        else breakpoint_sites(f"*({end})-1")[0][0] + 1 - first
+        else _address(f"({end})-1")[1] + 1 - first
     )
-    if not 0 < size <= _MOST_BYTES:
-        raise UserError(f"{place} is an empty range, or more than {_MOST_BYTES:,} bytes.")
-    return first, size
+    if not 0 < size <= listing.MOST_BYTES:
+        raise UserError(f"{place} is an empty range, or more than {listing.MOST_BYTES:,} bytes.")
+    return module, first, size
 
 
-def _code(place: str) -> tuple[list[tuple[int, int]], tuple[_native.Line | None, int | None]]:
-    """The spans to list, and the line or the address that was asked for."""
-    trace = session.current()
-    span = span_named(place)
+def code_to_list(place: str) -> tuple[list[Span], list[Location]]:
+    """The spans, and the instructions in them that were asked for."""
+    run = session.current()
+    span = _span_named(place)
     if span is not None:
-        return [span], (None, None)
-    if place and not names_a_place(place):
+        return [span], []
+    if names_a_function(place):
         function = resolve_function(place)
         if not function.has_run:
-            raise UserError(f"{function.name} never runs in this trace. Use disassemble.")
-        return trace.code_of(function), (None, None)
-    if place.startswith("*") or not (place or gdb.selected_frame().find_sal().symtab):
-        pc = breakpoint_sites(place or "*$pc")[0][0]
-        near = trace.code_around(trace.ops_at(max(pc - 32, 0), 64))
-        return near or [(pc, 1)], (None, pc)
+            raise UserError(f"{function.name} {session.absence()}. Use disassemble.")
+        return run.code_of(function), []
+    pc = resolve_address(place)
+    if not place and not gdb.selected_frame().find_sal().symtab:
+        pc = code_at(int(gdb.selected_frame().pc()))
+    if pc is not None:
+        near = run.code_around(run.ops_at((pc[0], max(pc[1] - 32, 0), 64)))
+        return near or [(*pc, 1)], [pc]
     line = resolve_line(place)
-    ops = trace.ops_of_line(line)
+    ops = run.ops_of_line(line)
     if not ops:
-        raise UserError(f"{line.label} never runs in this trace. Use disassemble /s.")
-    return trace.code_around(ops), (line, None)
+        raise UserError(f"{line.label} {session.absence()}. Use disassemble /s.")
+    return run.code_around(ops), run.pcs_of(ops)
 
 
 class Disas(Command):
@@ -151,14 +158,13 @@ class Disas(Command):
 
     def run(self, arguments: Arguments) -> None:
         trace = session.current()
-        spans, (line, address) = _code(_place(arguments, "insns"))
-        texts = {pc: text for span in spans for pc, text in listing.instructions_in(span)}
-        ran = trace.pcs_of([op for span in spans for op in trace.ops_at(*span)])
+        spans, marked = code_to_list(_place(arguments, "insns"))
+        texts = {pc: text for it in spans for pc, text in listing.instructions_in(it).items()}
+        ran = trace.pcs_of([op for span in spans for op in trace.ops_at(span)])
         listed: Disassembly = json.loads(
-            trace.instructions([*texts, *ran], query_options(arguments))
+            trace.instructions([*texts, *(pc for _, pc in ran)], query_options(arguments))
         )
-        asked = {address, *(trace.pcs_of(trace.ops_of_line(line)) if line else ())}
-        starts = {start for start, _ in spans[1:]}
+        asked, starts = {pc for _, pc in marked}, {start for _, start, _ in spans[1:]}
         for row in listed["rows"]:
             pc = int(row["pc"] or "0", 16)
             row["text"], row["asked"], row["after_gap"] = texts.get(pc), pc in asked, pc in starts

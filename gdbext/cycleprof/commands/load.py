@@ -59,7 +59,8 @@ class Load(Command):
             "set", "Describe the cache: l1d.size, l1d.ways, l1d.line, l1d.latency.", "KEY=N,..."
         ),
         Option("map", "Read an unknown core's Kanata log by this mapping file.", "FILE"),
-        Option("elf", "The programs that the other threads ran.", "ELF,..."),
+        Option("elf", "Libraries, a kernel, or other threads' programs.", "ELF[@ADDRESS],..."),
+        Option("sysroot", "Look for the program's libraries under this folder.", "DIR"),
         Option("cores", "The files of the run's other cores.", "TRACE,..."),
     )
 
@@ -76,6 +77,9 @@ class Load(Command):
                 settings=None if changes is None else [it for it in changes.split(",") if it],
                 allocators=settings.allocators(),
                 mapping=_path(arguments.values["map"]) if "map" in arguments.values else None,
+                sysroot=_path(arguments.values["sysroot"])
+                if "sysroot" in arguments.values
+                else None,
                 other_elves=_paths(arguments.values.get("elf", "")),
                 more_traces=_paths(arguments.values.get("cores", "")),
             )

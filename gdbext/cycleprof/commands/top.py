@@ -9,17 +9,18 @@ from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.top import render_code, render_loops, render_objects
 
-SUBJECTS = ("lines", "functions", "loops", "vars", "branches", "insns")
+SUBJECTS = ("lines", "functions", "loops", "vars", "branches", "insns", "modules")
 
 
 class Top(Command):
     """Rank what costs most.
-    Usage: prof-top [OPTION]... [lines|functions|loops|vars|branches|insns]
+    Usage: prof-top [OPTION]... [lines|functions|loops|vars|branches|insns|modules]
 
     "cycles" are those that the code itself was charged; "caused" are the memory
     and branch cycles, anywhere, that are blamed on its loads and branches.
     Code inlined from system headers counts for your line that calls it.
     A loop includes those within it and its callees, and a function does not.
+    A module is the program, a library, or the code that is in no known file.
     Variables rank by the stall blamed on them, branches by the cycles caused."""
 
     name = "prof-top"

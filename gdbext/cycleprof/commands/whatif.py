@@ -7,20 +7,18 @@ from ..command import QUERY_OPTIONS, Command, Completions, completed_as_for, que
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.advice import render_whatif
-from ..resolve.functions import as_linespec, names_a_place, resolve_function
-from ..resolve.lines import breakpoint_sites, resolve_line
+from ..resolve.functions import names_a_place, resolve_function
+from ..resolve.lines import resolve_address, resolve_line
 from ..resolve.variables import resolve_expression
 
 
 def _ops(place: str) -> tuple[list[int], str]:
     trace = session.current()
-    place = as_linespec(place)
-    if place.startswith("*"):
-        pc = breakpoint_sites(place)[0][0]
-        return trace.ops_at(pc, 1), f"at {pc:#x}"
+    if (pc := resolve_address(place)) is not None:
+        return trace.ops_at((*pc, 1)), f"at {pc[1]:#x}"
     if not names_a_place(place):
         function = resolve_function(place)
-        ops = [op for span in trace.code_of(function) for op in trace.ops_at(*span)]
+        ops = [op for span in trace.code_of(function) for op in trace.ops_at(span)]
         return ops, f"in {function.name}"
     line = resolve_line(place)
     return trace.ops_of_line(line), f"at {line.label}"

@@ -41,8 +41,8 @@ class Reading(NamedTuple):
 
 def require_native_target() -> None:
     """GDB has a process on this machine, or would start one."""
-    connection = target.current_connection()
-    if target.is_connected():
+    connection = session.current_connection()
+    if session.is_connected():
         raise UserError(
             "A replayed trace has no live counters; prof-stat and prof-func give its figures. "
             "To run the program itself, `disconnect` first."

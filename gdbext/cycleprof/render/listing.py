@@ -8,10 +8,13 @@ import os
 
 import gdb
 
-from .. import _native, session
+from .. import _native, addresses, session
+from ..addresses import Span
 from ..gdb_tools import file_name, places_in_file
 from ..resolve.lines import line_in
 from ..results import CodeRow, Source
+
+MOST_BYTES = 1 << 20
 
 
 @functools.lru_cache(maxsize=16)
@@ -76,36 +79,32 @@ def _in_directories(file: str, line: int) -> str:
     return next(filter(os.path.isfile, paths), "")
 
 
-def instruction_at(pc: str, bias: int = 0) -> str:
-    """Empty where GDB cannot tell."""
-    if session.missing_architecture():
-        return ""
-    try:
-        listed = gdb.selected_inferior().architecture().disassemble(int(pc, 16) + bias)
-    except gdb.error:
-        return ""
-    return " ".join(str(listed[0]["asm"]).split())
+def instruction_at(pc: str, module: str | None = None) -> str:
+    """Of an address as a report shows it. Empty where that cannot be told."""
+    has_files = session.program_path() or session.is_sampled()
+    found = session.current().locate(module or "", int(pc, 16)) if has_files else None
+    return next(iter(instructions_in((*found, 1)).values()), "") if found else ""
 
 
-def instructions_in(span: tuple[int, int]) -> list[tuple[int, str]]:
-    """Those that start in a span of the file's addresses. Empty where GDB cannot tell."""
-    if session.missing_architecture():
-        return []
-    bias = session.load_bias()
-    first = span[0] + bias
+def instructions_in(span: Span) -> dict[int, str]:
+    """Those that start in it, by their addresses: in GDB's words, if it has read the module."""
+    module, start, size = span
+    offset = addresses.gdb_offset(module)
+    if offset is None:
+        return session.current().instruction_texts(span)
+    if session.missing_architecture() or size > MOST_BYTES:
+        return {}
+    first = start + offset
     try:
-        listed = gdb.selected_inferior().architecture().disassemble(first, first + span[1] - 1)
-    except gdb.error:
-        return []
-    return [(int(str(it["addr"])) - bias, " ".join(str(it["asm"]).split())) for it in listed]
+        listed = gdb.selected_inferior().architecture().disassemble(first, first + size - 1)
+    except (gdb.error, OverflowError, UnicodeError):
+        return {}
+    return {int(str(it["addr"])) - offset: " ".join(str(it["asm"]).split()) for it in listed}
 
 
 def disassembly(rows: list[CodeRow]) -> list[str]:
-    """Failing GDB, or in another thread's program, the trace's own mnemonic."""
-    bias = session.load_bias()
+    """Failing that, or in another thread's program, the trace's own mnemonic."""
     return [
-        (row["pc"] and row["thread"] is None and instruction_at(row["pc"], bias))
-        or row["name"]
-        or ""
+        (row["pc"] and row["thread"] is None and instruction_at(row["pc"])) or row["name"] or ""
         for row in rows
     ]

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ..results import Machine, Summary
+from ..results import Machine, Module, Summary
 from . import parts
 from .numbers import count, counted, rate, size
 from .page import Column, Page
@@ -90,6 +90,25 @@ def _threads(page: Page, summary: Summary) -> None:
     )
 
 
+def _modules(page: Page, modules: list[Module]) -> None:
+    page.heading("Modules", "prof-top modules has their costs")
+    page.table(
+        [Column("moved by"), Column("", True, "name"), Column("", True, "faint", spare=1)],
+        [[it["bias"] or "", it["name"], it["path"] or ""] for it in modules],
+    )
+
+
+def _windows(page: Page, summary: Summary) -> None:
+    shown = parts.first(page, summary["windows"], 5)
+    timed = f"{summary['timed_share']:.1%} of the instructions were timed"
+    notes = (parts.of_how_many(len(shown), len(summary["windows"])), timed)
+    page.heading("Windows", "; ".join(filter(None, notes)))
+    page.table(
+        [Column("from cycle"), Column("to cycle"), Column("weight")],
+        [[count(it["first_cycle"]), count(it["last_cycle"]), count(it["weight"])] for it in shown],
+    )
+
+
 def _machine(page: Page, machine: Machine) -> None:
     page.heading("Machine", f"from {machine['source']}" if machine["source"] else "not described")
     facts = [" or ".join(machine["isa"].split())] if machine["isa"] else []
@@ -120,6 +139,10 @@ def render_summary(page: Page, summary: Summary) -> None:
     _totals(page, summary)
     if len(summary["threads"]) > 1:
         _threads(page, summary)
+    if len(summary["windows"]) > 1:
+        _windows(page, summary)
+    if any(it["kind"] != "program" for it in summary["modules"]) and summary["elf"]:
+        _modules(page, summary["modules"])
     _machine(page, summary["machine"])
     page.heading("What this trace tells")
     page.glossary(

@@ -16,11 +16,22 @@ def _title(page: Page, ranking: Ranking, subject: str, shown: int, total: str) -
     page.title((title, "strong"), (f" ({'; '.join(filter(None, notes))})", "faint"))
 
 
+def _library(row: CodeRow) -> str:
+    """The module, where that is not the program and a function's name does not tell."""
+    module = row["module"] or ""
+    is_plain = module == session.program_name() or row["thread"] is not None
+    return (
+        ""
+        if is_plain or module in (row["function"] or "") or not session.program_name()
+        else module
+    )
+
+
 def _place(row: CodeRow, subject: str, name: str) -> str:
-    if row["thread"] is not None and row["function"] is None:
+    if row["thread"] is not None and row["function"] is None and subject != "modules":
         return f"(thread {row['thread']}, another program)"
     thread = "" if row["thread"] is None else f" (thread {row['thread']})"
-    if subject == "functions":
+    if subject in ("functions", "modules"):
         return name + thread
     return (
         names.short_source(row) + thread
@@ -53,6 +64,7 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
     _title(page, ranking, subject, len(rows), total)
     is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
+    is_named = subject in ("functions", "modules")
     texts = (
         listing.disassembly(rows)
         if subject == "insns"
@@ -74,9 +86,8 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
         ),
         Column("main cause", True, spare=1),
         Column("pc"),
-        Column("function", True, "name")
-        if subject == "functions"
-        else Column("line", True, "place"),
+        Column(subject[:-1], True, "name") if is_named else Column("line", True, "place"),
+        Column("module", True, spare=2),
         Column("stalled by", True, "name", spare=4 if by_pc else 2),
         Column("", True, "faint", spare=0 if subject == "insns" else 6),
     ]
@@ -93,8 +104,9 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
                 "" if is_branches else parts.main_cause(row),
                 (row["pc"] or "") if by_pc else "",
                 _place(row, subject, name),
+                "" if subject == "modules" else _library(row),
                 "" if is_branches else _culprit(row),
-                "" if subject == "functions" else text,
+                "" if is_named else text,
             ]
             for row, text, name in zip(rows, texts, labels)
         ],

@@ -24,12 +24,12 @@ def _on_load() -> None:
 def _on_new_process(event: object) -> None:
     global _last_cycle
     _last_cycle = None
-    if target.is_connected():
+    if session.is_connected():
         printers.register()
 
 
 def _on_stop(event: object) -> None:
-    if target.is_quiet or not target.is_running():
+    if target.is_quiet or not session.is_replaying():
         return
     try:
         _announce(getattr(event, "breakpoints", ()))

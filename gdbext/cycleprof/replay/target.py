@@ -32,34 +32,31 @@ _WATCHPOINTS = (
     gdb.BP_ACCESS_WATCHPOINT,
 )
 
-_connection: object = None
 _settings = contextlib.ExitStack()
 is_quiet = False
 
 
-def current_connection() -> Any:
-    return gdb.selected_inferior().connection  # type: ignore[attr-defined]  # Not in the stubs.
-
-
-def is_connected() -> bool:
-    return _connection is not None and current_connection() is _connection
-
-
-def is_running() -> bool:
-    return is_connected() and session.has_process()
+def _for_libraries() -> dict[str, str]:
+    """The replay names each library by its whole path on this machine."""
+    if not session.has_libraries():
+        return {}
+    folders = str(gdb.parameter("debug-file-directory"))
+    own = os.path.join(session.sysroot(), "usr/lib/debug")
+    # GDB's list of folders has no way to hold a colon, nor its command a line break.
+    has_own = session.sysroot() and os.path.isdir(own) and own.isprintable() and ":" not in own
+    return {"sysroot": "", "debug-file-directory": f"{folders}:{own}" if has_own else folders}
 
 
 def connect() -> None:
     """Makes `run` replay the open trace, unless GDB is busy with another target."""
-    global _connection
     if session.is_sampled() or session.missing_architecture():
         # There is no replay, and an earlier trace's is not this run's.
-        if is_connected():
+        if session.is_connected():
             with setting("confirm", "off"):
                 run_gdb("disconnect")
         return
-    other = current_connection()
-    if not is_connected() and (session.has_process() or (other and other.type != "native")):
+    other = session.current_connection()
+    if not session.is_connected() and (session.has_process() or (other and other.type != "native")):
         return
     # The shell that GDB starts takes the paths from the environment, where they stay text.
     paths = {
@@ -84,17 +81,16 @@ def connect() -> None:
             del os.environb[variable]
         os.environb.update(before)
     _settings.close()
-    _connection = current_connection()
-    for name, value in _WHILE_CONNECTED.items():
+    session.replay_connection = session.current_connection()
+    for name, value in {**_WHILE_CONNECTED, **_for_libraries()}.items():
         _settings.enter_context(setting(name, value))
     for number, probe in probes.declare_to_target():
         run_gdb(f"monitor variable {number} {probe}")
 
 
 def note_disconnection(event: Any) -> None:
-    global _connection
-    if event.connection is _connection:
-        _connection = None
+    if event.connection is session.replay_connection:
+        session.replay_connection = None
         with contextlib.suppress(gdb.error):
             # GDB would keep the replay's architecture. With a program of another, it then refuses
             # `file`, and dies of `set osabi`.
@@ -106,7 +102,7 @@ def note_disconnection(event: Any) -> None:
 
 def retire() -> None:
     """GDB has read another program, whose symbols would misname all that the replay shows."""
-    if is_connected():
+    if session.is_connected():
         run_gdb("monitor retire")
         session.warn("The program has changed. To replay it, check it with prof-load first.")
 
@@ -115,14 +111,14 @@ def require_connection() -> None:
     session.current()
     if lack := session.missing_architecture():
         raise UserError(lack)
-    if not is_connected():
+    if not session.is_connected():
         connect()
-    if not is_connected():
+    if not session.is_connected():
         raise UserError("GDB is attached to a live target. End that, and then the trace can run.")
 
 
 def position() -> int | None:
-    return probes.read("position") if is_running() else None
+    return probes.read("position") if session.is_replaying() else None
 
 
 @contextlib.contextmanager
@@ -144,7 +140,7 @@ def jump(destination: str) -> None:
     try:
         for watchpoint in watchpoints:
             watchpoint.enabled = False
-        if not is_running():
+        if not session.is_replaying():
             with _quietly(), setting("exec-direction", "forward"):
                 run_gdb("starti")
         run_gdb(f"monitor jump {destination}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import gdb
 
-from .. import session
+from .. import addresses, session
 from ..render import listing
 from ..resolve import statements
 from ..study_results import Diff
@@ -20,6 +20,7 @@ _CONTEXT_LINES = 12
 _LONGEST_LINE = 400
 _MOST_GROUPS = 32
 _MOST_ROWS = 24
+_LONGEST_INSTRUCTION = 15
 _MOST_LINE_INSTRUCTIONS = 64
 
 
@@ -66,6 +67,12 @@ def _disassemble(row: Json, bias: int) -> None:
         row.pop(key)
     if row["thread"] is not None or not session.program_path() or session.missing_architecture():
         return
+    if row["module"] != session.program_name():
+        found = session.current().locate("", pc)
+        texts = listing.instructions_in((*found, _LONGEST_INSTRUCTION + 1)) if found else {}
+        row["text"] = texts.get(pc, row["text"])
+        row["next"] = next((hex(it) for it in texts if it > pc), None)
+        return
     try:
         listed = gdb.selected_inferior().architecture().disassemble(pc + bias)[0]
     except (gdb.error, UnicodeError):
@@ -75,7 +82,7 @@ def _disassemble(row: Json, bias: int) -> None:
 
 
 def _add_code(data: Json) -> None:
-    rows, bias = data["top_insns"]["rows"], session.load_bias()
+    rows, bias = data["top_insns"]["rows"], addresses.program_bias()
     for line in data["lines"]:
         line["insn_count"] = len(line["insns"])
         line["insns"].sort(key=lambda it: -it["cycles"])

@@ -9,7 +9,17 @@ from ..errors import UserError
 from ..results import Candidate
 
 # Of objects that share a name, the block is what the user means, not the pointer to it.
-_PREFERENCE = ("range", "heap", "global", "stack", "frame", "allocator", "region", "unknown")
+_PREFERENCE = (
+    "range",
+    "heap",
+    "global",
+    "thread_local",
+    "stack",
+    "frame",
+    "allocator",
+    "region",
+    "unknown",
+)
 
 
 @dataclass
@@ -48,7 +58,9 @@ def one_meaning(name: str, found: list[Candidate]) -> list[Candidate]:
     kind = min((it["kind"] for it in found), key=_PREFERENCE.index)
     found = [it for it in found if it["kind"] == kind]
     meanings = sorted({_full_name(it) for it in found})
-    if len(meanings) > 1 or (kind == "global" and len({it["address"] for it in found}) > 1):
+    if len(meanings) > 1 or (
+        kind in ("global", "thread_local") and len({it["address"] for it in found}) > 1
+    ):
         raise UserError(f"{name} may be {' or '.join(meanings[:4])}. Name one of them.")
     return found
 

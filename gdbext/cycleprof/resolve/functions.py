@@ -7,10 +7,10 @@ import re
 
 import gdb
 
-from .. import _native, session
+from .. import _native, addresses, session
 from ..errors import UserError
 from ..options import unquote
-from .lines import breakpoint_sites, resolve_line
+from .lines import breakpoint_sites, code_at, resolve_address, resolve_line
 
 
 def as_linespec(text: str) -> str:
@@ -23,9 +23,15 @@ def names_a_place(text: str) -> bool:
     return bool(re.fullmatch(r"\*.*|(.*[^:]:\s*)?[+-]?[0-9]+", text))
 
 
+def names_a_function(text: str) -> bool:
+    return bool(text) and not names_a_place(text) and resolve_address(text) is None
+
+
 def resolve_function(text: str) -> _native.Function:
     """With no text, the selected frame's function, or else main."""
     trace = session.current()
+    if (pc := resolve_address(text)) is not None:
+        return trace.function_at(pc)
     if not text and not session.has_process():
         return trace.find_function("MAIN__") or resolve_function("main")
     if not text:
@@ -41,9 +47,11 @@ def resolve_function(text: str) -> _native.Function:
     found = trace.find_function(unquote(text))
     if found is not None:
         return found
+    if not session.program_path():
+        raise UserError(f"No function is called {text}. prof-top functions lists them.")
     # GDB knows other spellings, and the functions that never ran.
     try:
-        found = trace.function_at(breakpoint_sites(text)[0][0])
+        found = trace.function_at(code_at(addresses.in_gdb(breakpoint_sites(text)[0][0])))
     except gdb.error:
         raise UserError(f"No function is called {text}. prof-top functions lists them.") from None
     last_word = re.findall(r"\w+", re.split(r"[(<]", text)[0])[-1:]
@@ -53,11 +61,10 @@ def resolve_function(text: str) -> _native.Function:
 
 def _function_around(place: str) -> _native.Function:
     trace = session.current()
-    has_line = not place.startswith("*") if place else gdb.selected_frame().find_sal().symtab
-    if not has_line:
-        return trace.function_at(breakpoint_sites(place or "*$pc")[0][0])
+    if not place and not gdb.selected_frame().find_sal().symtab:
+        return trace.function_at(code_at(int(gdb.selected_frame().pc())))
     line = resolve_line(place)
     found = trace.function_of_line(line)
     if found is None:
-        raise UserError(f"{line.label} never runs in this trace. Name its function.")
+        raise UserError(f"{line.label} {session.absence()}. Name its function.")
     return found

@@ -62,7 +62,7 @@ def _pointee(name: str, pointer: gdb.Value, position: int) -> Bytes | None:
 def _place(name: str, value: gdb.Value, is_fortran: bool, position: int) -> Bytes | None:
     trace, address, size = session.current(), int(value.address), value.type.sizeof
     block = trace.block_at(address, position)
-    if size == 0 or (block is None and trace.is_static(address)):
+    if size == 0 or (block is None and trace.module_holding(address) is not None):
         return None
     span = (address, size)
     found = Bytes(name, span=span, layout=layout_text(value.type, is_fortran), addresses=span)

@@ -8,7 +8,8 @@ import re
 
 import gdb
 
-from .. import _native, session
+from .. import _native, addresses, options, session
+from ..addresses import Location
 from ..errors import UserError
 from ..gdb_tools import decode_line, file_name, name_of, places_in_file
 
@@ -20,8 +21,8 @@ def resolve_line(linespec: str) -> _native.Line:
     saying so, and for that reason a line number that the user typed is taken as typed."""
     if not linespec:
         return _selected_line()
-    if linespec.startswith("*"):
-        return _line_at(_address(linespec))
+    if (pc := resolve_address(linespec)) is not None:
+        return session.current().line_at(pc)
     numbered = re.fullmatch(r"(?:(.*[^:]):\s*)?([+-]?)([0-9]+)", linespec)
     if numbered and (numbered[2] or not numbered[1]):
         current = _decode("")[0]
@@ -29,16 +30,56 @@ def resolve_line(linespec: str) -> _native.Line:
         return line_in(current, offset + int(numbered[2] + numbered[3]))
     if numbered:
         return _numbered_line(linespec, numbered[1], int(numbered[3]))
-    return _only_line(linespec, _decode(linespec), None)
+    try:
+        return _only_line(linespec, _decode(linespec), None)
+    except (UserError, _native.Error, gdb.error):
+        defined = _in_a_library(options.unquote(linespec))
+        if defined is None:
+            raise
+        return defined
+
+
+def _in_a_library(name: str) -> _native.Line | None:
+    """The line that defines a function, which a GDB with no process may know nothing of."""
+    run = session.current()
+    found = run.find_function(name) if run.function_names() else None
+    if found is None or not found.has_run:
+        return None
+    defined = run.definition_of(found)
+    if defined is None:
+        raise UserError(f"{found.name} has no debug information. Use prof-func or prof-disas.")
+    return defined
 
 
 def _address(linespec: str) -> int:
     return int(gdb.parse_and_eval(f"(unsigned long long) ({linespec[1:]})"))
 
 
-def lineless_address(linespec: str) -> int | None:
-    """The file's address for a *ADDRESS that has no line."""
-    pc = session.to_file_address(_address(linespec)) if linespec.startswith("*") else None
+def resolve_address(text: str) -> Location | None:
+    """Of *ADDRESS, or of ADDRESS or MODULE+ADDRESS as the reports print them. None for other text."""
+    run = session.current()
+    printed = re.fullmatch(r"\*?(?:(.+)\+)?(0x[0-9a-fA-F]{1,16})", text)
+    if printed and printed[1] in run.module_names():
+        found = run.locate(printed[1], int(printed[2], 16))
+        if found is None:
+            raise UserError(f"{printed[1]} has no code at {printed[2]} in this run.")
+        return found
+    if printed and not printed[1]:
+        return code_at(int(printed[2], 16))
+    return code_at(_address(text)) if text.startswith("*") else None
+
+
+def code_at(address: int) -> Location:
+    """`address` is GDB's."""
+    found = addresses.code_at(address)
+    if found is None:
+        raise UserError(f"{address:#x} is not in the program that was traced.")
+    return found
+
+
+def lineless_address(text: str) -> Location | None:
+    """An address that has no line."""
+    pc = resolve_address(text)
     try:
         if pc is not None:
             session.current().line_at(pc)
@@ -55,7 +96,7 @@ def breakpoint_sites(linespec: str) -> tuple[list[int], str]:
         places = [it for it in _decode(linespec) if it.pc]
         named = [f"{os.path.basename(name_of(it.symtab))}:{it.line}" for it in places if it.symtab]
         pcs, name = [it.pc for it in places], (named or [linespec])[0]
-    sites = {it for it in map(session.to_file_address, pcs) if it is not None}
+    sites = {it for it in map(addresses.in_index, pcs) if it is not None}
     if not sites:
         raise UserError(f"{linespec} has no code in the program that was traced.")
     return sorted(sites), name
@@ -106,15 +147,12 @@ def _only_line(linespec: str, places: list[gdb.Symtab_and_line], line: int | Non
 def line_in(place: gdb.Symtab_and_line, line: int) -> _native.Line:
     if place.symtab is None:
         raise UserError("There is no current source file. Write FILE:LINE.")
-    near = session.to_file_address(place.pc) if place.pc else None
+    near = addresses.in_index(place.pc) if place.pc else None
     return session.current().find_line(os.fsencode(name_of(place.symtab)), _checked(line), near)
 
 
 def _line_at(pc: int) -> _native.Line:
-    address = session.to_file_address(pc)
-    if address is None:
-        raise UserError(f"{pc:#x} is not in the program that was traced.")
-    return session.current().line_at(address)
+    return session.current().line_at(code_at(pc))
 
 
 def _selected_line() -> _native.Line:
@@ -122,6 +160,6 @@ def _selected_line() -> _native.Line:
         raise UserError("There is no frame to take the line from. Name one: prof-line FILE:LINE.")
     frame = gdb.selected_frame()
     place = frame.find_sal()
-    if place.symtab is None or session.to_file_address(int(frame.pc())) is None:
+    if place.symtab is None or addresses.in_index(int(frame.pc())) is None:
         return _line_at(int(frame.pc()))
     return line_in(place, place.line)

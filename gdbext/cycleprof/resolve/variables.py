@@ -6,7 +6,7 @@ import re
 
 import gdb
 
-from .. import session
+from .. import addresses, session
 from ..errors import UserError
 from ..replay import target
 from ..results import Candidate
@@ -14,7 +14,7 @@ from .bytes import Bytes, whole
 from .evaluate import evaluate
 from .instant import at_this_instant
 from .layout import layout_text
-from .objects import find_objects, pointer_type
+from .objects import VARIABLES, find_objects, pointer_type
 
 _FIRST_PAGE = 4096
 # Where a heap or stack object is imagined to lie, so that GDB can work out a part's offset.
@@ -35,7 +35,7 @@ def resolve_expression(expression: str) -> Bytes:
     start = len(expression) - len(expression.lstrip("*( "))
     for end in reversed([it.start() for it in re.finditer(r"[\[.@)]|->", expression)]):
         objects = find_objects(expression[start:end]) if end > start else []
-        if objects and objects[0]["kind"] in ("heap", "stack", "range"):
+        if objects and objects[0]["kind"] in ("heap", "range", *VARIABLES):
             return _part(objects, expression, (start, end))
     return _placed_by_gdb(name if takes_address else expression)
 
@@ -44,7 +44,7 @@ def _part(objects: list[Candidate], expression: str, name_at: tuple[int, int]) -
     """A part of each block or of each call's variable, such as `matrix[80]@80` or `node->next`."""
     first = objects[0]
     gdb.set_convenience_variable("_prof_object", gdb.Value(_NOWHERE).cast(pointer_type(first)))
-    stand_in = "(*$_prof_object)" if first["kind"] == "stack" else "$_prof_object"
+    stand_in = "(*$_prof_object)" if first["kind"] in VARIABLES else "$_prof_object"
     elements, at, length = (
         expression[: name_at[0]] + stand_in + expression[name_at[1] :]
     ).partition("@")
@@ -83,17 +83,17 @@ def _placed_by_gdb(expression: str) -> Bytes:
     if value.address is None or (session.has_process() and not _is_static(value)):
         raise UserError(trace.explain_local(expression) or _why_unplaced(expression, value))
     address = int(value.address)
-    in_file = session.to_file_address(address)
-    if in_file is None and address < _FIRST_PAGE:
+    in_index = addresses.in_index(address)
+    if in_index is None and address < _FIRST_PAGE:
         raise UserError(
             f"{expression} goes through a pointer that is null before the program runs. "
             "prof-top vars lists the heap's blocks."
         )
     if value.type.sizeof == 0:
         raise UserError(f"{expression} has no size. Give it one with @, as in array[0]@16.")
-    span = (address if in_file is None else in_file, value.type.sizeof)
+    span = (address if in_index is None else in_index, value.type.sizeof)
     layout = layout_text(value.type, is_fortran)
-    return Bytes(expression, [], span, in_file is not None, layout, span)
+    return Bytes(expression, [], span, in_index is not None, layout, span)
 
 
 def _needs_values(expression: str) -> str:
@@ -101,11 +101,11 @@ def _needs_values(expression: str) -> str:
 
 
 def _is_static(value: gdb.Value) -> bool:
-    return session.to_file_address(int(value.address)) is not None
+    return addresses.in_index(int(value.address)) is not None
 
 
 def _why_unplaced(expression: str, value: gdb.Value) -> str:
-    if value.address is not None and target.is_running():
+    if value.address is not None and session.is_replaying():
         return f"{expression} is in no object that the trace accesses."
     if value.address is not None:
         return (
@@ -126,8 +126,8 @@ def resolve_range(text: str) -> Bytes:
     size = _number(second[1:]) if second.startswith("+") else _number(second) - start
     if size <= 0 or start < 0 or start + size >= 2**64:
         raise UserError(f"{text} is an empty range, or lies outside memory.")
-    in_file = session.to_file_address(start)
-    span = (start if in_file is None else in_file, size)
+    in_index = addresses.in_index(start)
+    span = (start if in_index is None else in_index, size)
     return Bytes(f"{span[0]:#x},+{size}", span=span, addresses=span)
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from .. import _native, command, options, session
+from .. import _native, addresses, command, options, session
 from ..commands import diff as traced_diff
 from ..commands import listing as traced_listing
 from ..commands.top import SUBJECTS, Top
@@ -18,7 +18,8 @@ from ..options import Arguments, Option
 from ..render import listing
 from ..render.numbers import percent
 from ..render.page import Page
-from ..resolve.functions import names_a_place
+from ..resolve.functions import names_a_function, resolve_function
+from ..resolve.lines import lineless_address, resolve_line
 from ..resolve.variables import resolve_range
 from . import resolve
 from .render import figures, margins, overview, reports
@@ -33,8 +34,6 @@ _OPTIONS = (
 )
 _SORT_KEYS = ("value", "samples", "inclusive", "latency", "misses")
 _NEED_A_TRACE = ("why", "whatif", "stat", "focus", "goto", "break", "pipe", "report")
-# The index has the user's program below this address, and each other module above it.
-_IMAGE_SIZE = 1 << 47
 
 
 def _options(arguments: Arguments) -> _native.SampleOptions:
@@ -88,17 +87,16 @@ def _top(arguments: Arguments) -> None:
 
 
 def _line(arguments: Arguments) -> None:
-    run, pc = session.current(), resolve.address(arguments.operand)
-    line = resolve.line(arguments.operand) if pc is None else resolve.line_at(pc)
-    if line is not None:
-        answer = run.sampled_line(line, _options(arguments))
+    run, pc = session.current(), lineless_address(arguments.operand)
+    if pc is None:
+        answer = run.sampled_line(resolve_line(arguments.operand), _options(arguments))
     else:
-        answer = run.sampled_instruction(pc or 0, _options(arguments))
+        answer = run.sampled_instruction(pc, _options(arguments))
     _show(json.loads(answer), arguments, reports.render_line)
 
 
 def _func(arguments: Arguments) -> None:
-    function = resolve.function(arguments.operand)
+    function = resolve_function(arguments.operand)
     answer = session.current().sampled_function(function, _options(arguments))
     _show(json.loads(answer), arguments, reports.render_function)
 
@@ -131,49 +129,25 @@ def _place(arguments: Arguments, subject: str) -> str:
     raise UserError("No sample is in code that can be listed. Try prof-top functions.")
 
 
-def _line_of(place: str) -> _native.Line:
-    pc = resolve.address(place)
-    return resolve.line(place) if pc is None else session.current().sampled_line_at(pc)
-
-
 def _list(arguments: Arguments) -> None:
     run = session.current()
     place, last = traced_listing.split_extent(_place(arguments, "lines"))
-    is_function = bool(place) and not names_a_place(place) and resolve.address(place) is None
-    line = run.definition_of(resolve.function(place)) if is_function else None
-    answer = run.sampled_source(line or _line_of(place), last, is_function, _options(arguments))
+    is_function = names_a_function(place)
+    line = run.definition_of(resolve_function(place)) if is_function else None
+    answer = run.sampled_source(line or resolve_line(place), last, is_function, _options(arguments))
     listed = json.loads(answer)
     traced_listing.with_text(listed)
     _show(listed, arguments, margins.render_source)
 
 
-def _code(place: str) -> tuple[list[tuple[int, int]], list[int]]:
-    """The spans to list, and the instructions to mark."""
-    run = session.current()
-    span = traced_listing.span_named(place)
-    if span is not None:
-        return [span], []
-    pc = resolve.address(place)
-    if pc is not None:
-        return run.code_around(run.ops_at(max(pc - 32, 0), 64)) or [(pc, 1)], [pc]
-    if place and not names_a_place(place):
-        function = resolve.function(place)
-        if not function.has_run:
-            raise UserError(f"{function.name} has no samples. Use disassemble.")
-        return run.code_of(function), []
-    line = resolve.line(place)
-    ops = run.sampled_ops_of_line(line)
-    if not ops:
-        raise UserError(f"{line.label} has no samples. Use disassemble /s.")
-    return run.code_around(ops), run.pcs_of(ops)
-
-
 def _disas(arguments: Arguments) -> None:
-    spans, asked = _code(_place(arguments, "insns"))
-    own = [it for it in spans if sum(it) < _IMAGE_SIZE and session.program_path()]
-    texts = {pc: text for span in own for pc, text in listing.instructions_in(span)}
-    answer = session.current().sampled_code(spans, list(texts), asked, _options(arguments))
-    listed: Table = json.loads(answer)
+    spans, asked = traced_listing.code_to_list(_place(arguments, "insns"))
+    own = [it for it in spans if addresses.gdb_offset(it[0]) is not None]
+    texts = {pc: text for span in own for pc, text in listing.instructions_in(span).items()}
+    known = [(_native.MAIN_MODULE, pc) for pc in texts]
+    listed: Table = json.loads(
+        session.current().sampled_code(spans, known, asked, _options(arguments))
+    )
     for row in listed["rows"]:
         row["text"] = (
             texts.get(int(row["pc"], 16)) if row["in_program"] and texts else row.get("text")

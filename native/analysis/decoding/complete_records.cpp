@@ -4,10 +4,8 @@
 #include <map>
 #include <set>
 
-#include "analysis/decoding/decode_ops.h"
 #include "base/parallel.h"
 #include "index/record_codec.h"
-#include "index/sections.h"
 #include "state/memory.h"
 
 namespace cycleprof {
@@ -21,7 +19,7 @@ public:
     ValueCompleter(const Isa& isa, Memory* memory)
         : bits_(isa.pointer_size * 8U), memory_(memory) {}
 
-    Values complete(const StaticOp& op, const Record& record, const Values& raw,
+    Values complete(const StaticOp& op, const Execution& record, const Values& raw,
                     RecordIndex index) {
         Values values;
         const bool runs = !record.is(Record::annulled);
@@ -56,7 +54,7 @@ private:
     }
 
     /// A sum that the trace shows gives away the one register that went into it.
-    void reveal_addend(const StaticOp& op, const Record& record, const Values& raw) {
+    void reveal_addend(const StaticOp& op, const Execution& record, const Values& raw) {
         const Register addend = op.formula.sole_addend();
         if (addend == no_register || op.formula.bits != bits_ || registers_.get(addend)) return;
         const bool is_address = op.formula.operation == Operation::address;
@@ -82,7 +80,7 @@ private:
     }
 
     /// The trace shows the second of a pair. The first is in memory, if that agrees on the second.
-    [[nodiscard]] std::optional<u64> first_of_pair(const StaticOp& op, const Record& record,
+    [[nodiscard]] std::optional<u64> first_of_pair(const StaticOp& op, const Execution& record,
                                                    u64 second) const {
         const u64 size = op.access_size / 2;
         if (!record.is(Record::has_address) || size == 0 || size > sizeof(u64)) return std::nullopt;
@@ -95,7 +93,7 @@ private:
         return op.loads_signed ? static_cast<u64>(sign_extend(*first, bits)) : *first;
     }
 
-    [[nodiscard]] Results results_of(const StaticOp& op, const Record& record,
+    [[nodiscard]] Results results_of(const StaticOp& op, const Execution& record,
                                      const Values& raw) const {
         if (!raw.has_result(0)) return {};
         switch (op.shown) {
@@ -114,58 +112,52 @@ private:
     Registers registers_;
 };
 
-std::vector<StaticOp> decode_all(std::span<const StaticOp> raw,
-                                 std::span<const Program* const> programs) {
-    std::vector<StaticOp> ops(raw.begin(), raw.end());
-    for (const Program* program : std::set(programs.begin(), programs.end())) {
-        if (program == nullptr) continue;
-        const std::vector<DecodedOp> decoded = decode_ops(raw, program->elf());
-        for (size_t id = 0; id < ops.size(); ++id)
-            if (programs[ops[id].thread] == program) ops[id] = decoded[id].op;
-    }
-    return ops;
-}
-
 }  // namespace
 
-void complete_records(const Records& records, std::span<const Program* const> programs,
-                      IndexWriter& writer, Progress& progress) {
-    const std::vector<StaticOp> ops = decode_all(records.ops(), programs);
+std::vector<Extent> complete_records(const Records& records, const ModuleOps& decoded,
+                                     const ModuleLayout& layout,
+                                     std::span<const ThreadAnalysis> threads, IndexWriter& writer,
+                                     Progress& progress) {
+    const std::vector<StaticOp>& ops = decoded.ops;
     const bool loads_pairs = std::ranges::count(ops, Shown::second_result, &StaticOp::shown) != 0;
     std::map<u32, Memory> memories;
-    std::vector<std::optional<ValueCompleter>> completers(programs.size());
-    for (size_t thread = 0; thread < programs.size(); ++thread) {
-        if (programs[thread] == nullptr) continue;
-        const ElfFile& elf = programs[thread]->elf();
-        const auto first = std::ranges::find(ops, thread, &StaticOp::thread);
+    std::vector<std::optional<ValueCompleter>> completers(threads.size());
+    for (size_t thread = 0; thread < threads.size(); ++thread) {
+        const Process& process = layout.process_of(thread);
+        if (process.modules.empty()) continue;
+        const Isa& isa = layout.isa_of(process);
         Memory& memory = memories
-                             .try_emplace(records.trace().threads[thread].address_space, *elf.isa(),
-                                          Background(elf.segments(), first != ops.end() &&
-                                                                         first->pc == elf.entry()))
+                             .try_emplace(process.address_space, isa,
+                                          Background(layout.modules.image(process.modules),
+                                                     threads[thread].starts_at_entry))
                              .first->second;
-        completers[thread].emplace(*elf.isa(), loads_pairs ? &memory : nullptr);
+        completers[thread].emplace(isa, loads_pairs ? &memory : nullptr);
     }
+
     std::vector<Extent> extents;
     ColumnSet columns;
     const auto complete = [&](Block& block, size_t) {
         for (size_t at = 0; at < block.size(); ++at) {
             const StaticOp& op = ops[block.records[at].op];
-            if (std::optional<ValueCompleter>& completer = completers[op.thread])
+            if (std::optional<ValueCompleter>& completer = completers[block.records[at].thread])
                 block.values[at] =
                     completer->complete(op, block.records[at], block.values[at], block.first + at);
         }
-        extents.push_back(writer.append(encode_values_alone(block, ops, columns)));
+        encode_values(block, ops, columns);
+        extents.push_back(writer.append(columns.pack()));
         return true;
     };
     in_order<Block>(
         records.blocks().size(),
-        [&](Block& block, size_t number) { records.read(number, Block::with_values, block); },
+        [&](Block& block, size_t number) {
+            records.read(number, Block::with_values | Block::without_timing, block);
+            renumber(block, decoded.numbers);
+        },
         complete,
         [&](size_t number) {
             progress.update("Following values ", number, records.blocks().size());
         });
-    writer.write(sections::decoded_ops, ops);
-    writer.write(sections::decoded_values, extents);
+    return extents;
 }
 
 }  // namespace cycleprof

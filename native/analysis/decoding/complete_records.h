@@ -1,17 +1,15 @@
 #pragma once
 
-#include <span>
-
-#include "base/progress.h"
-#include "index/records.h"
-#include "program/program.h"
+#include "analysis/modules/module_ops.h"
+#include "index/index_writer.h"
 
 namespace cycleprof {
 
-/// Writes the sections `decoded_ops` and `decoded_values`, which give a raw trace what Onikiri's
-/// has by itself: each op's registers, and their values as far as they can be known. `programs` are
-/// by thread, and null where the program is unknown.
-void complete_records(const Records& records, std::span<const Program* const> programs,
-                      IndexWriter& writer, Progress& progress);
+/// Gives a trace that does not describe its ops what one that does has by itself: the values of
+/// each op's registers, as far as they can be known. Returns where each block's are.
+std::vector<Extent> complete_records(const Records& records, const ModuleOps& decoded,
+                                     const ModuleLayout& layout,
+                                     std::span<const ThreadAnalysis> threads, IndexWriter& writer,
+                                     Progress& progress);
 
 }  // namespace cycleprof

@@ -11,7 +11,7 @@
 namespace cycleprof {
 namespace {
 
-/// The micro-ops of one instruction in one thread, in their order.
+/// The micro-ops of one instruction in one code space, in their order.
 using Group = std::vector<DecodedOp*>;
 
 std::span<const Register> results_of(const StaticOp& op) {
@@ -178,12 +178,11 @@ void find_access(StaticOp& op, const Decoded& whole) {
     if (op.op_class == OpClass::other && !op.has_registers) op.access = whole.op.access;
 }
 
-void decode_group(const Group& group, const ElfFile& elf) {
-    const Isa& isa = *elf.isa();
+void decode_group(const Group& group, LoadedFile file) {
+    const Isa& isa = *file.elf().isa();
     const Address pc = group.front()->op.pc;
-    const std::string_view code = elf.bytes_at(pc);
-    const std::optional<Decoded> whole =
-        code.empty() ? std::nullopt : isa.describe(code, pc, elf.is_thumb(pc));
+    const std::string_view code = file.bytes_at(pc);
+    const std::optional<Decoded> whole = file.describe(pc);
     // An annulled op stands beside the one that ran, and changes nothing.
     Group running;
     for (DecodedOp* member : group)
@@ -218,19 +217,22 @@ void decode_group(const Group& group, const ElfFile& elf) {
 
 }  // namespace
 
-std::vector<DecodedOp> decode_ops(std::span<const StaticOp> raw, const ElfFile& elf) {
+std::vector<DecodedOp> decode_ops(std::span<const StaticOp> raw,
+                                  std::span<const Placement> placements,
+                                  std::span<const u32> placement_of) {
     std::vector<DecodedOp> decoded;
     decoded.reserve(raw.size());
     Group sorted;
     for (const StaticOp& op : raw) sorted.push_back(&decoded.emplace_back(DecodedOp{op}));
     std::ranges::stable_sort(sorted, {}, [](const DecodedOp* it) {
-        return std::tuple(it->op.thread, it->op.pc, it->op.micro_op);
+        return std::tuple(it->op.module, it->op.pc, it->op.micro_op);
     });
     for (auto first = sorted.begin(); first != sorted.end();) {
         const auto end = std::find_if(first, sorted.end(), [&](const DecodedOp* it) {
-            return it->op.thread != (*first)->op.thread || it->op.pc != (*first)->op.pc;
+            return it->op.module != (*first)->op.module || it->op.pc != (*first)->op.pc;
         });
-        decode_group({first, end}, elf);
+        if (const u32 at = placement_of[static_cast<size_t>(*first - decoded.data())]; at != no_id)
+            decode_group({first, end}, placements[at].file);
         first = end;
     }
     return decoded;

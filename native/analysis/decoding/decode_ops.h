@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "program/elf_file.h"
+#include "analysis/program_check.h"
 
 namespace cycleprof {
 
@@ -19,7 +19,9 @@ struct DecodedOp {
 };
 
 /// Shares each instruction's registers out among the micro-ops that the trace has for it.
-/// The result runs parallel to `raw`.
-std::vector<DecodedOp> decode_ops(std::span<const StaticOp> raw, const ElfFile& elf);
+/// `placement_of` and the result run parallel to `raw`. An op with no placement stays as it is.
+std::vector<DecodedOp> decode_ops(std::span<const StaticOp> raw,
+                                  std::span<const Placement> placements,
+                                  std::span<const u32> placement_of);
 
 }  // namespace cycleprof

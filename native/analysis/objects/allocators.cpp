@@ -82,28 +82,39 @@ Allocator parse_named(std::string_view& text) {
 
 }  // namespace
 
-std::vector<Allocator> find_allocators(const ElfFile& elf, const std::vector<std::string>& named) {
+std::vector<Allocator> find_allocators(const ModuleMap& map, std::span<const u32> modules,
+                                       const std::vector<std::string>& named) {
     std::map<Address, Allocator> found;
-    const auto add = [&](Allocator allocator, const NamedRange& symbol) {
-        allocator.code = symbol.range;
-        found.insert_or_assign(symbol.range.start, allocator);
+    const auto add_each = [&](auto allocator_of) {
+        bool exists = false;
+        for (const u32 module : modules) {
+            const LoadedFile file = map.file(module);
+            for (const NamedRange& symbol : file.elf().function_symbols()) {
+                std::optional<Allocator> allocator =
+                    allocator_of(symbol.name.substr(0, symbol.name.find('@')));
+                if (!allocator) continue;
+                allocator->code = file.in_process(symbol.range);
+                found.insert_or_assign(allocator->code.start, *allocator);
+                exists = true;
+            }
+        }
+        return exists;
     };
-    for (const NamedRange& symbol : elf.function_symbols())
-        if (const auto allocator = as_library_allocator(symbol.name)) add(*allocator, symbol);
+    add_each(as_library_allocator);
+
     for (std::string_view name : named) {
         const Allocator allocator = parse_named(name);
-        bool exists = false;
-        for (const NamedRange& symbol : elf.function_symbols()) {
-            const std::string signature = demangle(symbol.name);
-            if (symbol.name != name && signature.substr(0, signature.find('(')) != name) continue;
-            add(allocator, symbol);
-            exists = true;
-        }
+        const bool exists = add_each([&](const std::string& symbol) {
+            const std::string signature = demangle(symbol);
+            return symbol == name || signature.substr(0, signature.find('(')) == name
+                       ? std::optional(allocator)
+                       : std::nullopt;
+        });
         if (!exists) {
             fail(
                 "{} has no function \"{}\" to take for an allocator. One that is inlined or cloned "
                 "leaves no call to follow: mark it __attribute__((noipa)).",
-                elf.path().string(), excerpt(name));
+                map.file(modules.front()).elf().path().string(), excerpt(name));
         }
     }
     std::vector<Allocator> allocators;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "program/elf_file.h"
+#include "program/module_map.h"
 
 namespace cycleprof {
 
@@ -20,9 +20,10 @@ struct Allocator {
     AddressRange code;
 };
 
-/// The C and C++ libraries' allocators that the ELF has, and those in `named`, in the order of
-/// their addresses. A name is "FUNCTION", "FUNCTION:size=N[:count=N]" or "FUNCTION:free=N", with
-/// arguments counted from 1.
-std::vector<Allocator> find_allocators(const ElfFile& elf, const std::vector<std::string>& named);
+/// The C and C++ libraries' allocators that a process's modules have, and those in `named`, in the
+/// order of their addresses. A name is "FUNCTION", "FUNCTION:size=N[:count=N]" or
+/// "FUNCTION:free=N", with arguments counted from 1.
+std::vector<Allocator> find_allocators(const ModuleMap& map, std::span<const u32> modules,
+                                       const std::vector<std::string>& named);
 
 }  // namespace cycleprof

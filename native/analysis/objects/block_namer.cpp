@@ -33,7 +33,7 @@ void BlockNamer::watch(u16 thread, const HeapBlock& block) {
     ++site.blocks_watched;
     if (watches_.size() == most_watches) watches_.erase(watches_.begin());
     watches_.push_back({thread, block.range, block.object, block.site_depth, steps_to_watch});
-    watches_.back().holders.set(program_.elf().isa()->return_value);
+    watches_.back().holders.set(isa_.return_value);
 }
 
 /// An optimised `std::vector` has no location at all. Until a receiver shows, the one variable that
@@ -47,7 +47,8 @@ void BlockNamer::name_by_declaration(ObjectId id, u32 place) {
     if (!pointer || !pointer->path.empty()) return;
     Object& object = catalog_.object(id);
     object.name = object.variable = catalog_.intern(name_of(declared[0].variable));
-    object.address = declared[0].scope->ranges.front().start;
+    object.address =
+        declared[0].scope->ranges.front().start + catalog_.modules()[object.module].bias;
     if (pointer->target && size_of(*pointer->target) != 0)
         catalog_.type_of_object(id) = pointer->target;
 }
@@ -57,14 +58,14 @@ void BlockNamer::observe(const Step& step, const std::vector<Frame>& frames,
     const StaticOp& op = step.op;
     const size_t depth = frames.size() - 1;
     std::erase_if(watches_, [&](const Watch& watch) {
-        return watch.thread == op.thread && (depth < watch.depth || watch.steps_left == 0);
+        return watch.thread == step.record.thread && (depth < watch.depth || watch.steps_left == 0);
     });
     for (Watch& watch : watches_) {
-        if (watch.thread != op.thread) continue;
+        if (watch.thread != step.record.thread) continue;
         const u64 address = watch.block.start.value;
         if (depth == watch.depth) {
             --watch.steps_left;
-            look_in_registers(watch, op.pc);
+            look_in_registers(watch, op);
         }
         if (op.access != Access::none && watch.block.contains(step.record.address))
             ++watch.accesses;
@@ -111,19 +112,21 @@ bool BlockNamer::locate(const Watch& watch, Receiver& receiver, IsThere is_there
     return false;
 }
 
-void BlockNamer::look_in_registers(const Watch& watch, Address pc) {
+void BlockNamer::look_in_registers(const Watch& watch, const StaticOp& op) {
     if (watch.holders.none()) return;
-    for (const LocalLocation& local : locals_at(program_, pc)) {
+    const LoadedFile file = catalog_.modules().file(op.module);
+    for (const LocalLocation& local : locals_at(file, op.pc)) {
         if (local.kind != LocalLocation::Kind::in_register || !watch.holders[local.base]) continue;
         const std::optional<Dwarf_Die> type = type_of(local.variable);
         const auto pointer = type ? pointer_at(*type, local.piece_offset) : std::nullopt;
         if (!pointer || name_of(local.variable).empty() || is_declared_by_system(local.variable))
             continue;
-        Receiver receiver{name_of(local.variable) + pointer->path,
-                          pointer->target,
-                          {},
-                          no_id,
-                          local.in_scope ? pc : local.scope->ranges.front().start};
+        Receiver receiver{
+            name_of(local.variable) + pointer->path,
+            pointer->target,
+            {},
+            no_id,
+            local.in_scope ? op.pc : file.in_process(local.scope->ranges.front().start)};
         const Scope* function = &local.scope->function();
         if (!locate(watch, receiver,
                     [&](u32 place) { return catalog_.scope_of(place) == function; }))

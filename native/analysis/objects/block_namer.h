@@ -16,8 +16,7 @@ namespace cycleprof {
 /// holds the same address.
 class BlockNamer {
 public:
-    BlockNamer(const Program& program, CatalogBuilder& catalog)
-        : program_(program), catalog_(catalog) {}
+    BlockNamer(const Isa& isa, CatalogBuilder& catalog) : isa_(isa), catalog_(catalog) {}
 
     [[nodiscard]] bool is_watching() const { return !watches_.empty(); }
 
@@ -64,14 +63,14 @@ private:
     };
 
     void name_by_declaration(ObjectId id, u32 place);
-    void look_in_registers(const Watch& watch, Address pc);
+    void look_in_registers(const Watch& watch, const StaticOp& op);
     void look_in_memory(const Watch& watch, Found where);
     /// The place, out from the site through inlined wrappers, that `is_there` accepts.
     template <typename IsThere>
     bool locate(const Watch& watch, Receiver& receiver, IsThere is_there);
     void offer(const Watch& watch, const Receiver& receiver);
 
-    const Program& program_;
+    const Isa& isa_;
     CatalogBuilder& catalog_;
     std::vector<Watch> watches_;
     IntegerMap<Site> sites_;

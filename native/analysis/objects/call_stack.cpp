@@ -13,9 +13,9 @@ void CallStack::enter(const Registers& registers) {
     check_depth(frames_.size());
     find_cfa(registers);
     Frame& caller = frames_.back();
-    caller.stack_pointer = registers.get(elf_.isa()->stack_pointer);
-    if (caller.stack_pointer) *caller.stack_pointer += elf_.isa()->return_address_size;
-    caller.frame_pointer = registers.get(elf_.isa()->frame_pointer);
+    caller.stack_pointer = registers.get(isa_.stack_pointer);
+    if (caller.stack_pointer) *caller.stack_pointer += isa_.return_address_size;
+    caller.frame_pointer = registers.get(isa_.frame_pointer);
     Frame callee;
     if (caller.stack_pointer) callee.cfa = Address{*caller.stack_pointer};
     frames_.push_back(callee);
@@ -35,32 +35,35 @@ Frame CallStack::leave() {
 /// In a recursion, an exception may land just after the call that threw it, but in an outer frame.
 bool CallStack::resumes_caller(Address pc, const Registers& registers) const {
     if (frames_.size() == 1) return true;
-    const std::optional<u64> stack_pointer = registers.get(elf_.isa()->stack_pointer);
+    const std::optional<u64> stack_pointer = registers.get(isa_.stack_pointer);
     const std::optional<Address> cfa = frames_.back().cfa;
     return follows_call(frames_[frames_.size() - 2], pc) &&
            (!stack_pointer || !cfa || *stack_pointer <= cfa->value);
 }
 
 bool CallStack::follows_call(const Frame& caller, Address pc) const {
-    const u64 longest_call = elf_.isa()->return_address_size != 0 ? 8 : 4;
+    const u64 longest_call = isa_.return_address_size != 0 ? 8 : 4;
     const StaticOp& call = ops_[caller.op];
     return call.length != 0 ? pc == call.pc + call.length : pc - call.pc - 1 < longest_call;
 }
 
 /// With no stack pointer, a `longjmp` or an exception shows by the function that it lands in.
-size_t CallStack::frames_above(Address pc) const {
+size_t CallStack::frames_above(OpId op) const {
     constexpr size_t deepest_search = 1024;
-    const NamedRange* function = elf_.function_at(pc);
-    if (function == nullptr || function->range.start == pc) return 0;
+    const u32 function = catalog_.origin(op).function;
+    if (function == no_id || catalog_.function(function).start == ops_[op].pc ||
+        catalog_.function(function).kind == Function::Kind::stub)
+        return 0;
     for (size_t count = 0; count < std::min(frames_.size(), deepest_search); ++count)
-        if (function->range.contains(ops_[frames_[frames_.size() - 1 - count].op].pc)) return count;
+        if (catalog_.origin(frames_[frames_.size() - 1 - count].op).function == function)
+            return count;
     return 0;
 }
 
 /// A frame is gone once the stack pointer is back at its CFA; but there a jump is a tail call.
-size_t CallStack::frames_left(Flow flow, Address pc, const Registers& registers) const {
-    const std::optional<u64> stack_pointer = registers.get(elf_.isa()->stack_pointer);
-    if (!stack_pointer) return frames_above(pc);
+size_t CallStack::frames_left(Flow flow, OpId op, const Registers& registers) const {
+    const std::optional<u64> stack_pointer = registers.get(isa_.stack_pointer);
+    if (!stack_pointer) return frames_above(op);
     size_t count = 0;
     for (auto frame = frames_.rbegin(); stack_pointer && frame != frames_.rend();
          ++frame, ++count) {
@@ -74,7 +77,9 @@ void CallStack::find_cfa(const Registers& registers) {
     Frame& frame = frames_.back();
     if (frame.cfa) return;
     const auto [entry, added] = rules_.try_emplace(frame.op);
-    if (added) entry.value() = elf_.frame_rule(ops_[frame.op].pc);
+    if (const LoadedFile file =
+            added ? catalog_.modules().file(ops_[frame.op].module) : LoadedFile{})
+        entry.value() = file.elf().frame_rule(file.in_file(ops_[frame.op].pc));
     const std::optional<FrameRule>& rule = entry->second;
     if (const auto base = rule ? registers.get(rule->base) : std::nullopt)
         frame.cfa = Address{*base + static_cast<u64>(rule->offset)};

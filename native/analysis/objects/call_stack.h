@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/catalog_builder.h"
 #include "base/hash.h"
 #include "index/block.h"
-#include "program/elf_file.h"
 #include "state/registers.h"
 
 namespace cycleprof {
@@ -28,7 +28,8 @@ public:
     /// Fails past the limit.
     static void check_depth(size_t depth);
 
-    CallStack(std::span<const StaticOp> ops, const ElfFile& elf) : ops_(ops), elf_(elf) {}
+    CallStack(std::span<const StaticOp> ops, const Isa& isa, const CatalogBuilder& catalog)
+        : ops_(ops), isa_(isa), catalog_(catalog) {}
 
     /// Moves on to the op `id`, with its sources revealed in `registers`. If that leaves calls,
     /// `on_leave(frame, depth, returned)` is told of each, innermost first, after its removal.
@@ -36,16 +37,14 @@ public:
     template <typename OnLeave>
     Transfer move_to(OpId id, const Registers& registers, OnLeave on_leave) {
         const OpId from = frames_.back().op;
-        const Flow flow =
-            from == no_id || falls_through(ops_[from], ops_[id]) ? Flow::next : ops_[from].flow;
+        const Flow flow = from == no_id || falls_through(from, id) ? Flow::next : ops_[from].flow;
         Transfer transfer;
         if (flow == Flow::call) {
             enter(registers);
             transfer.entered = 1;
         } else if (flow == Flow::ret || flow == Flow::jump) {
             const bool returned = flow == Flow::ret && resumes_caller(ops_[id].pc, registers);
-            transfer.left =
-                returned ? 1 : static_cast<u32>(frames_left(flow, ops_[id].pc, registers));
+            transfer.left = returned ? 1 : static_cast<u32>(frames_left(flow, id, registers));
             transfer.abandoned = returned || transfer.left == 0 ? 0 : 1;
             for (size_t count = transfer.left; count > 0; --count) {
                 const size_t depth = frames_.size() - 1;
@@ -64,20 +63,22 @@ public:
 
 private:
     /// On Arm, a call or a return can have a condition. Elsewhere a call may just read the PC.
-    [[nodiscard]] bool falls_through(const StaticOp& from, const StaticOp& to) const {
-        if (from.flow == Flow::next || !from.is_decoded || to.pc != from.pc + from.length)
+    [[nodiscard]] bool falls_through(OpId from, OpId to) const {
+        const StaticOp& op = ops_[from];
+        if (op.flow == Flow::next || !op.is_decoded || ops_[to].pc != op.pc + op.length)
             return false;
-        return elf_.function_at(to.pc) == elf_.function_at(from.pc);
+        return catalog_.origin(to).function == catalog_.origin(from).function;
     }
     void enter(const Registers& registers);
     Frame leave();
     [[nodiscard]] bool resumes_caller(Address pc, const Registers& registers) const;
     [[nodiscard]] bool follows_call(const Frame& caller, Address pc) const;
-    [[nodiscard]] size_t frames_above(Address pc) const;
-    [[nodiscard]] size_t frames_left(Flow flow, Address pc, const Registers& registers) const;
+    [[nodiscard]] size_t frames_above(OpId op) const;
+    [[nodiscard]] size_t frames_left(Flow flow, OpId op, const Registers& registers) const;
 
     std::span<const StaticOp> ops_;
-    const ElfFile& elf_;
+    const Isa& isa_;
+    const CatalogBuilder& catalog_;
     std::vector<Frame> frames_{Frame{}};
     IntegerMap<std::optional<FrameRule>> rules_;
 };

@@ -14,16 +14,17 @@ auto log_releases(HeapLog& log, u32 address_space) {
 
 }  // namespace
 
-HeapObjects::HeapObjects(const Program& program, CatalogBuilder& catalog, RecentBlocks& recent,
-                         HeapLog& log, u32 address_space)
-    : isa_(*program.elf().isa()),
+HeapObjects::HeapObjects(std::span<const StaticOp> ops, const Isa& isa, CatalogBuilder& catalog,
+                         RecentBlocks& recent, HeapLog& log, u32 address_space)
+    : ops_(ops),
+      isa_(isa),
       catalog_(catalog),
       recent_(recent),
       log_(log),
       address_space_(address_space),
       blocks_(log_releases(log, address_space)),
       carved_(log_releases(log, address_space)),
-      namer_(program, catalog) {}
+      namer_(isa, catalog) {}
 
 std::optional<u64> HeapObjects::pointer_in(const Registers& registers, Register name) const {
     const std::optional<u64> value = registers.get(name);
@@ -104,7 +105,7 @@ void HeapObjects::complete(const AllocatorCall& call, const Step& step, std::vec
     add(layer, block);
     ++frames.back().allocations;
     frames.back().last_block = block.range.start;
-    namer_.watch(step.op.thread, block);
+    namer_.watch(step.record.thread, block);
     if (call.stores_into) namer_.note_stored(block.range.start, call.stored_in);
 }
 
@@ -132,7 +133,7 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     if (!type) type = catalog_.type_of_object(inner);
     log_.events.push_back({log_.now, block->range, block->object, address_space_, true});
     if (block->accesses != 0) reassign_accesses(*block, inner, step.index);
-    if (result == block->range.start) namer_.watch(step.op.thread, *block);
+    if (result == block->range.start) namer_.watch(step.record.thread, *block);
 }
 
 /// These fill their block, but it is their caller's all the same.
@@ -160,6 +161,7 @@ void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames
     const auto [entry, added] = sites_.try_emplace({call, inner_site, block.allocator_call});
     if (added) {
         Object site{.kind = ObjectKind::heap,
+                    .module = call == no_id ? u16{0} : ops_[call].module,
                     .address_space = address_space_,
                     .site = place,
                     .inner_site = inner_site};

@@ -26,8 +26,8 @@ struct AllocatorCall {
 /// The heap blocks of one address space, each under the object of the site that allocated it.
 class HeapObjects {
 public:
-    HeapObjects(const Program& program, CatalogBuilder& catalog, RecentBlocks& recent, HeapLog& log,
-                u32 address_space);
+    HeapObjects(std::span<const StaticOp> ops, const Isa& isa, CatalogBuilder& catalog,
+                RecentBlocks& recent, HeapLog& log, u32 address_space);
 
     /// `at_entry` is false if the trace starts inside the allocator, where its arguments are lost.
     AllocatorCall enter(const Allocator& allocator, bool at_entry, size_t depth,
@@ -59,6 +59,7 @@ private:
     void reassign_accesses(const HeapBlock& block, ObjectId from, RecordIndex until);
     [[nodiscard]] std::optional<u64> pointer_in(const Registers& registers, Register name) const;
 
+    std::span<const StaticOp> ops_;
     const Isa& isa_;
     CatalogBuilder& catalog_;
     RecentBlocks& recent_;

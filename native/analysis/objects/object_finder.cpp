@@ -1,6 +1,7 @@
 #include "analysis/objects/object_finder.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace cycleprof {
 namespace {
@@ -13,54 +14,53 @@ constexpr u64 below_stack_pointer = 4096;
 
 }  // namespace
 
-ObjectFinder::ObjectFinder(const Records& records, const std::vector<ThreadAnalysis>& threads,
-                           std::span<const Program* const> programs,
+ObjectFinder::ObjectFinder(const Records& records, const ModuleLayout& layout,
                            const std::vector<std::string>& named_allocators,
                            CatalogBuilder& catalog, RecentBlocks& recent)
-    : catalog_(catalog), threads_(threads.size()) {
-    for (size_t thread = 0; thread < threads.size(); ++thread) {
+    : catalog_(catalog), threads_(records.trace().threads.size()) {
+    const std::span<const StaticOp> ops = records.ops();
+    std::vector<const Space*> space_of_module(layout.modules.size());
+    for (const Process& process : layout.processes) {
+        std::unique_ptr<Space>& space = spaces_.emplace_back();
+        if (process.modules.empty()) continue;
+        const u32 number = process.address_space;
+        const Isa& isa = layout.isa_of(process);
         // The allocators that the user names are those of the main program.
-        if (const Program* program = programs[thread];
-            program != nullptr && !allocators_.contains(program))
-            allocators_[program] = find_allocators(
-                program->elf(),
-                threads[thread].has_program ? named_allocators : std::vector<std::string>{});
+        const bool is_main = process.program == main_module;
+        space = std::make_unique<Space>(
+            Space{number,
+                  isa,
+                  find_allocators(layout.modules, process.modules,
+                                  is_main ? named_allocators : std::vector<std::string>{}),
+                  {process, threads_.size(), catalog},
+                  {ops, isa, catalog, number},
+                  {ops, isa, catalog, recent, heap_log_, number}});
+        for (const u32 module : process.modules)
+            if (is_main || space_of_module[module] == nullptr)
+                space_of_module[module] = space.get();
     }
-    for (const StaticOp& op : records.ops()) {
-        const std::vector<Allocator>& all = allocators_[programs[op.thread]];
-        const auto found = std::ranges::find_if(
-            all, [&](const Allocator& allocator) { return allocator.code.contains(op.pc); });
-        allocator_of_op_.push_back(found == all.end() ? nullptr : &*found);
+    allocator_of_op_.resize(ops.size());
+    for (OpId op = 0; op < ops.size(); ++op) {
+        if (space_of_module[ops[op].module] == nullptr) continue;
+        for (const Allocator& allocator :
+             std::views::reverse(space_of_module[ops[op].module]->allocators))
+            if (allocator.code.contains(ops[op].pc)) allocator_of_op_[op] = &allocator;
     }
-    for (size_t thread = 0; thread < threads.size(); ++thread) {
-        const Program* program = programs[thread];
-        if (program == nullptr) continue;
-        const u32 number = records.trace().threads[thread].address_space;
-        auto space = std::ranges::find_if(spaces_, [&](const auto& it) {
-            return it->number == number && &it->program == program;
-        });
-        if (space == spaces_.end()) {
-            space = spaces_.insert(space, std::make_unique<Space>(Space{
-                                              number,
-                                              *program,
-                                              {*program, catalog, number},
-                                              {records.ops(), *program, catalog, number},
-                                              {*program, catalog, recent, heap_log_, number}}));
-        }
-        threads_[thread] =
-            std::make_unique<Thread>(Thread{**space, {}, {records.ops(), program->elf()}, {}});
-    }
+    for (size_t thread = 0; thread < threads_.size(); ++thread)
+        if (Space* space = spaces_[layout.process_of_thread[thread]].get())
+            threads_[thread] =
+                std::make_unique<Thread>(Thread{*space, {}, {ops, space->isa, catalog}, {}});
 }
 
 void ObjectFinder::take(const Step& step) {
-    Thread* thread = threads_[step.op.thread].get();
+    Thread* thread = threads_[step.record.thread].get();
     Found found;
     heap_log_.now = step.index;
     if (thread != nullptr) {
         thread->registers.reveal_sources(step.op, step.values);
         follow_calls(*thread, step);
-        if (step.record.is(Record::has_address))
-            found = find(*thread, {step.record.address, step.op.access_size});
+        thread->space.statics.observe(step, thread->registers);
+        if (step.record.is(Record::has_address)) found = find(*thread, step);
     }
     if (step.op.access != Access::none) {
         if (!found)
@@ -101,7 +101,8 @@ void ObjectFinder::follow_calls(Thread& thread, const Step& step) {
     }
 }
 
-Found ObjectFinder::find(Thread& thread, AddressRange bytes) {
+Found ObjectFinder::find(Thread& thread, const Step& step) {
+    const AddressRange bytes{step.record.address, step.op.access_size};
     Space& space = thread.space;
     const Address address = bytes.start;
     const Allocator* inside = thread.call.allocator;
@@ -109,12 +110,12 @@ Found ObjectFinder::find(Thread& thread, AddressRange bytes) {
     // a pointer to fill in, and a pool's state may well live in a block of malloc's.
     const bool is_programs = inside == nullptr || thread.call.stores_into == address;
     if (const Found found = is_programs ? space.heap.find_carved(bytes) : Found{}) return found;
-    if (const Found found = space.statics.find(address)) return found;
+    if (const Found found = space.statics.find(address, step.record.thread)) return found;
     if (const Found found = is_programs || inside->carves ? space.heap.find(bytes) : Found{})
         return found;
     if (const Found found = space.stack.find(address, thread.stack, thread.registers)) return found;
 
-    const auto stack_pointer = thread.registers.get(space.program.elf().isa()->stack_pointer);
+    const auto stack_pointer = thread.registers.get(space.isa.stack_pointer);
     if (stack_pointer && address.value - *stack_pointer + below_stack_pointer < stack_reach)
         return region(space.stack_region, ObjectKind::region, "(stack)", space.number, address);
     if (inside != nullptr)

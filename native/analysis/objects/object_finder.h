@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "analysis/objects/heap_objects.h"
+#include "analysis/objects/module_objects.h"
 #include "analysis/objects/stack_objects.h"
-#include "analysis/objects/static_objects.h"
 #include "index/records.h"
 
 namespace cycleprof {
@@ -15,8 +15,7 @@ namespace cycleprof {
 /// Gives each access the one object that holds its first byte at that instant.
 class ObjectFinder {
 public:
-    ObjectFinder(const Records& records, const std::vector<ThreadAnalysis>& threads,
-                 std::span<const Program* const> programs,
+    ObjectFinder(const Records& records, const ModuleLayout& layout,
                  const std::vector<std::string>& named_allocators, CatalogBuilder& catalog,
                  RecentBlocks& recent);
 
@@ -29,8 +28,9 @@ public:
 private:
     struct Space {
         u32 number;
-        const Program& program;
-        StaticObjects statics;
+        const Isa& isa;
+        std::vector<Allocator> allocators;
+        ModuleObjects statics;
         StackObjects stack;
         HeapObjects heap;
         ObjectId allocator = no_id;
@@ -45,15 +45,15 @@ private:
     };
 
     void follow_calls(Thread& thread, const Step& step);
-    Found find(Thread& thread, AddressRange bytes);
+    Found find(Thread& thread, const Step& step);
     Found region(ObjectId& id, ObjectKind kind, const char* name, u32 space, Address address);
 
     CatalogBuilder& catalog_;
     HeapLog heap_log_;
-    std::map<const Program*, std::vector<Allocator>> allocators_;
+
     std::vector<const Allocator*> allocator_of_op_;
-    std::vector<std::unique_ptr<Space>> spaces_;
-    std::vector<std::unique_ptr<Thread>> threads_;  ///< Null where the program is unknown.
+    std::vector<std::unique_ptr<Space>> spaces_;    ///< By process.
+    std::vector<std::unique_ptr<Thread>> threads_;  ///< Null where no file is known.
     ObjectId unknown_ = no_id;
 };
 

@@ -8,13 +8,9 @@ namespace cycleprof {
 
 using Kind = LocalLocation::Kind;
 
-StackObjects::StackObjects(std::span<const StaticOp> ops, const Program& program,
-                           CatalogBuilder& catalog, u32 address_space)
-    : ops_(ops),
-      program_(program),
-      isa_(*program.elf().isa()),
-      catalog_(catalog),
-      address_space_(address_space) {}
+StackObjects::StackObjects(std::span<const StaticOp> ops, const Isa& isa, CatalogBuilder& catalog,
+                           u32 address_space)
+    : ops_(ops), isa_(isa), catalog_(catalog), address_space_(address_space) {}
 
 Found StackObjects::find(Address address, CallStack& stack, const Registers& registers) {
     const std::optional<u64> stack_pointer = registers.get(isa_.stack_pointer);
@@ -57,10 +53,10 @@ std::optional<u64> StackObjects::base_of(const LocalLocation& location, const Fr
 
 /// `registers` are those of the innermost frame, and null for a caller.
 Found StackObjects::find_variable(Address address, const Frame& frame, const Registers* registers) {
-    const Address pc = ops_[frame.op].pc;
+    const StaticOp& op = ops_[frame.op];
     const auto [entry, added] = slots_by_op_.try_emplace(frame.op);
     if (added) {
-        for (const LocalLocation& location : locals_at(program_, pc))
+        for (const LocalLocation& location : locals_at(file_of(op), op.pc))
             if (location.kind != Kind::in_register && !name_of(location.variable).empty())
                 entry.value().push_back({location});
     }
@@ -80,7 +76,7 @@ Found StackObjects::find_variable(Address address, const Frame& frame, const Reg
     if (match == nullptr) return {};
     if (match->location.kind == Kind::from_register && holds_saved_register(address, frame))
         return {};
-    if (match->object == no_id) match->object = variable_object(match->location, pc);
+    if (match->object == no_id) match->object = variable_object(match->location, op);
     return {match->object, match->location.piece_offset + match_offset};
 }
 
@@ -89,34 +85,39 @@ Found StackObjects::find_variable(Address address, const Frame& frame, const Reg
 bool StackObjects::holds_saved_register(Address address, const Frame& frame) {
     const auto [entry, added] =
         saved_slots_by_function_.try_emplace(catalog_.origin(frame.op).function);
+    const LoadedFile file = added ? file_of(ops_[frame.op]) : LoadedFile{};
     if (const NamedRange* function =
-            added ? program_.elf().function_at(ops_[frame.op].pc) : nullptr) {
+            file ? file.elf().function_at(file.in_file(ops_[frame.op].pc)) : nullptr) {
         for (const Address pc :
              {function->range.start + function->range.size / 2, function->range.end() - 1})
-            for (const i64 slot : program_.elf().saved_register_slots(pc))
+            for (const i64 slot : file.elf().saved_register_slots(pc))
                 entry.value().push_back(slot);
     }
     return frame.cfa &&
            std::ranges::count(entry->second, static_cast<i64>(address - *frame.cfa)) != 0;
 }
 
-ObjectId StackObjects::variable_object(const LocalLocation& location, Address pc) {
+ObjectId StackObjects::variable_object(const LocalLocation& location, const StaticOp& op) {
     const auto [entry, added] =
         by_declaration_.try_emplace(key_of(declaration_of(location.variable)));
     if (!added) return entry->second;
-    const std::string function = program_.qualified_name(location.scope->function().die);
+    const LoadedFile file = file_of(op);
+    const std::string function = file.program->qualified_name(location.scope->function().die);
     const std::string name = name_of(location.variable);
     const std::optional<Dwarf_Die> type = type_of(location.variable);
     entry.value() = catalog_.add_object(
         {.kind = ObjectKind::stack,
+         .module = op.module,
          .address_space = address_space_,
          .name = catalog_.intern(function + "::" + name),
          .function = catalog_.intern(function),
          .variable = catalog_.intern(name),
-         .address = location.in_scope ? pc : location.scope->ranges.front().start,
+         .address =
+             location.in_scope ? op.pc : file.in_process(location.scope->ranges.front().start),
          .size = type ? size_of(*type) : 0},
         type);
-    if (is_declared_by_system(location.variable)) of_system_.emplace(entry->second, true);
+    if (catalog_.modules()[op.module].is_system || is_declared_by_system(location.variable))
+        of_system_.emplace(entry->second, true);
     return entry->second;
 }
 

@@ -12,7 +12,7 @@ namespace cycleprof {
 /// The variables and frames on the stacks of one address space.
 class StackObjects {
 public:
-    StackObjects(std::span<const StaticOp> ops, const Program& program, CatalogBuilder& catalog,
+    StackObjects(std::span<const StaticOp> ops, const Isa& isa, CatalogBuilder& catalog,
                  u32 address_space);
 
     /// The variable, or else the frame, that holds `address` on this thread's stack now.
@@ -30,12 +30,15 @@ private:
     [[nodiscard]] std::optional<u64> base_of(const LocalLocation& location, const Frame& frame,
                                              const Registers* registers) const;
     Found find_variable(Address address, const Frame& frame, const Registers* registers);
-    ObjectId variable_object(const LocalLocation& location, Address pc);
+    ObjectId variable_object(const LocalLocation& location, const StaticOp& op);
     ObjectId frame_object(OpId op);
+    [[nodiscard]] LoadedFile file_of(const StaticOp& op) const {
+        return catalog_.modules().file(op.module);
+    }
     bool holds_saved_register(Address address, const Frame& frame);
 
     std::span<const StaticOp> ops_;
-    const Program& program_;
+
     const Isa& isa_;
     CatalogBuilder& catalog_;
     u32 address_space_;

@@ -7,18 +7,26 @@
 
 namespace cycleprof {
 
-StaticObjects::StaticObjects(const Program& program, CatalogBuilder& catalog, u32 address_space)
-    : program_(program), catalog_(catalog), address_space_(address_space) {
-    for (const NamedRange& symbol : program.elf().data_symbols())
+StaticObjects::StaticObjects(u32 module, CatalogBuilder& catalog, u32 address_space,
+                             Storage storage, std::string suffix)
+    : module_(static_cast<u16>(module)),
+      program_(*catalog.modules().file(module).program),
+      catalog_(catalog),
+      address_space_(address_space),
+      storage_(storage),
+      suffix_(std::move(suffix)) {
+    static const NamedRange thread_data{".tdata or .tbss", {{0}, ~u64{0}}};
+    for (const NamedRange& symbol : program_.elf().data_symbols(storage))
         symbols_.push_back({symbol.range, std::nullopt, &symbol, ObjectKind::global});
-    for (const NamedRange& section : program.elf().sections())
+    for (const NamedRange& section :
+         storage == Storage::fixed ? program_.elf().sections() : std::span(&thread_data, 1))
         sections_.push_back({section.range, std::nullopt, &section, ObjectKind::region});
 }
 
 /// Only the debug information of what the run touches is read.
 void StaticObjects::search(Entry& holder) {
     if (std::exchange(holder.is_searched, true)) return;
-    for (const StaticVariable& variable : program_.statics_in(holder.range)) {
+    for (const StaticVariable& variable : program_.statics_in(holder.range, storage_)) {
         const std::optional<Dwarf_Die> type = type_of(variable.die);
         u64 size = type ? size_of(*type) : 0;
         // The type of a Fortran allocatable does not give its descriptor's size.
@@ -48,7 +56,7 @@ StaticObjects::Entry* StaticObjects::entry_at(std::vector<Entry>& layer, Address
 Found StaticObjects::find(Address address) {
     if (last_variable_ != nullptr && last_variable_->range.contains(address))
         return {last_variable_->object, address - last_variable_->range.start};
-    if (program_.elf().segment_at(address) == nullptr) return {};
+    if (storage_ == Storage::fixed && program_.elf().segment_at(address) == nullptr) return {};
     Entry* entry = variable_at(address);
     if (entry == nullptr) {
         Entry* symbol = entry_at(symbols_, address);
@@ -65,9 +73,16 @@ Found StaticObjects::find(Address address) {
 
 ObjectId StaticObjects::add(const Entry& entry) {
     Object object{.kind = entry.kind,
+                  .module = module_,
                   .address_space = address_space_,
-                  .address = entry.range.start,
+                  .address = entry.range.start + catalog_.modules()[module_].bias,
                   .size = entry.range.size};
+    if (storage_ == Storage::per_thread) {
+        const bool is_variable = entry.kind == ObjectKind::global;
+        object.kind = is_variable ? ObjectKind::per_thread : entry.kind;
+        object.address = entry.range.start;
+        object.size = is_variable ? entry.range.size : program_.elf().thread_block().size;
+    }
     if (entry.variable) {
         object.name = catalog_.intern(program_.qualified_name(*entry.variable));
         object.variable = catalog_.intern(name_of(*entry.variable));
@@ -75,8 +90,9 @@ ObjectId StaticObjects::add(const Entry& entry) {
         return catalog_.add_object(object, type_of(*entry.variable));
     }
     object.name =
-        catalog_.intern(entry.kind == ObjectKind::region ? "(section " + entry.named->name + ")"
-                                                         : demangle(entry.named->name));
+        catalog_.intern(entry.kind == ObjectKind::region
+                            ? "(section " + entry.named->name + suffix_ + ")"
+                            : demangle(entry.named->name.substr(0, entry.named->name.find('@'))));
     return catalog_.add_object(object);
 }
 

@@ -8,11 +8,15 @@
 
 namespace cycleprof {
 
-/// The globals and statics of one address space, and the sections around them.
+/// One module's globals and statics in one address space, and the sections around them. Or else its
+/// thread-local variables.
 class StaticObjects {
 public:
-    StaticObjects(const Program& program, CatalogBuilder& catalog, u32 address_space);
+    /// `suffix` ends the name of a section.
+    StaticObjects(u32 module, CatalogBuilder& catalog, u32 address_space,
+                  Storage storage = Storage::fixed, std::string suffix = "");
 
+    /// `address` is the file's own.
     Found find(Address address);
 
 private:
@@ -30,9 +34,12 @@ private:
     void search(Entry& holder);
     ObjectId add(const Entry& entry);
 
+    u16 module_;
     const Program& program_;
     CatalogBuilder& catalog_;
     u32 address_space_;
+    Storage storage_;
+    std::string suffix_;
     // An address belongs to the first of these that has it.
     std::map<Address, Entry> variables_;
     std::vector<Entry> symbols_;

@@ -30,7 +30,7 @@ Gap CommitAccounting::charge(const Step& step) {
         sharers_.push_back(step.index);
     }
     last_commit_ = commit;
-    has_committed_ = true;
+
     previous_ = step.index;
     previous_mispredicted_ = step.record.is(Record::mispredicted);
     return gap;

@@ -25,17 +25,12 @@ public:
     /// Settles the shares of a cycle whose first commit is before `index`.
     void settle_before(RecordIndex index);
 
-    /// `unknown_cycle` if nothing has committed.
-    [[nodiscard]] Cycle last_commit() const {
-        return has_committed_ ? last_commit_ : unknown_cycle;
-    }
-
 private:
     void share_cycle();
 
     RecentBlocks& recent_;
     Cycle last_commit_;
-    bool has_committed_ = false;
+
     RecordIndex previous_;
     bool previous_mispredicted_ = false;
     std::vector<RecordIndex> sharers_;

@@ -9,16 +9,19 @@
 
 namespace cycleprof {
 
-/// The ops that retire after the first of `ops`, as far as they are the same thread's and could
-/// share its fetch.
+/// The ops that retire after the one `at` this position, as far as they are the same thread's and
+/// could share its fetch. `ops` are those of `records`.
 inline std::span<const StaticOp* const> ops_following(std::span<const StaticOp* const> ops,
+                                                      std::span<const Record> records, size_t at,
                                                       size_t thread_count) {
-    const std::span rest = ops.subspan(1);
+    constexpr size_t widest_fetch = 16;
+    const std::span rest = ops.subspan(at + 1);
     if (thread_count == 1) return rest;
-    const std::span near = rest.first(std::min<size_t>(rest.size(), 16));
-    return {near.begin(), std::ranges::find_if(near, [&](const StaticOp* op) {
-                return op->thread != ops.front()->thread;
-            })};
+    size_t count = 0;
+    while (count < std::min(rest.size(), widest_fetch) &&
+           records[at + 1 + count].thread == records[at].thread)
+        ++count;
+    return rest.first(count);
 }
 
 /// Turns one thread's records, in order, into the ops that a timeline runs.

@@ -218,10 +218,12 @@ private:
     }
 
     [[nodiscard]] u32 function_of(OpId op) const { return run_.index().op_origins()[op].function; }
-    [[nodiscard]] Spot spot_of(OpId op) const { return code_.spot_of(op, run_.shown_address(op)); }
+    [[nodiscard]] Spot spot_of(OpId op) const {
+        return code_.spot_of(op, Address{run_.shown_addresses()[op]});
+    }
 
     [[nodiscard]] Procedure procedure_of(OpId op) const {
-        return code_.procedure(run_.image_name(run_.image_of_op(op)), function_of(op));
+        return code_.procedure(module_name_of(run_.index(), op), function_of(op));
     }
 
     SampleSelection& selection_;

@@ -41,6 +41,7 @@ constexpr auto rankings = std::to_array<Ranking>({
     {"loops", "loops", "name symbol"},
     {"branches", "branches", "symbol"},
     {"insns", "insns", "symbol"},
+    {"modules", "modules", "file line function symbol pc executions module"},
 });
 
 void write_ranking(Selection& selection, const Ranking& ranking, Output& output) {
@@ -161,7 +162,7 @@ std::string data_cells(const SampledRun& run, const Sample& sample) {
     const ObjectName object = run.profile().name_of(sample.object);
     return fmt::format("{:#x},{},{},{},{}", sample.address, text_cell(object.name),
                        name_in(kind_names, object.kind),
-                       known_if(sample.in_image.has_value(), sample.offset),
+                       known_if(sample.in_file.has_value(), sample.offset),
                        text_cell(run.profile().element_at({sample.offset, sample.object})));
 }
 
@@ -196,10 +197,13 @@ void write_sampled_csv(SampleSelection& selection, const ExportChoices& choices,
     if (table.empty()) table = is_of_samples ? "samples" : "lines";
     if (table == "samples" || table == "accesses")
         return write_samples(selection, choices.object, output);
-    if (table != "lines" && table != "functions" && table != "vars" && table != "insns")
-        fail("Samples have the tables lines, functions, objects, insns and samples; \"{}\" {}.",
-             excerpt(table),
-             table == "loops" || table == "branches" ? "needs a full trace" : "is none of them");
+    if (table != "lines" && table != "functions" && table != "vars" && table != "insns" &&
+        table != "modules")
+        fail(
+            "Samples have the tables lines, functions, objects, insns, modules and samples; \"{}\" "
+            "{}.",
+            excerpt(table),
+            table == "loops" || table == "branches" ? "needs a full trace" : "is none of them");
     if (is_of_samples) fail("--object and --misses are for --table samples.");
     write_sampled_ranking(selection, table, output);
 }
@@ -212,7 +216,8 @@ void write_csv(Selection& selection, const ExportChoices& choices, Output& outpu
     const auto* ranking = std::ranges::find(rankings, table, &Ranking::table);
     if (ranking == rankings.end())
         fail(
-            "There is no table \"{}\". There are lines, functions, objects, loops, branches, insns "
+            "There is no table \"{}\". There are lines, functions, objects, loops, branches, "
+            "insns, modules "
             "and accesses.",
             excerpt(table));
     if (is_of_accesses) fail("--object and --misses are for --table accesses.");

@@ -44,7 +44,7 @@ Registers ArgumentReader::registers_before(RecordIndex index, u16 thread) {
     for (; reached_ < index; ++reached_.value) {
         const size_t at = reached_ - block.first;
         const StaticOp& op = trace.ops()[block.records[at].op];
-        if (op.thread != thread) continue;
+        if (block.records[at].thread != thread) continue;
         registers_.reveal_sources(op, block.values[at]);
         registers_.write_results(op, block.values[at]);
     }
@@ -59,7 +59,7 @@ void ArgumentReader::scan_prologue(RecordIndex entry, u16 thread, Visit visit) {
         const Block& block = block_of(index);
         const Record& record = block.records[index - block.first];
         const StaticOp& op = profile_.index().ops()[record.op];
-        if (op.thread != thread) continue;
+        if (record.thread != thread) continue;
         if (op.flow == Flow::call || op.flow == Flow::ret) return;
         visit(op, record, block.values[index - block.first]);
     }
@@ -70,12 +70,14 @@ std::optional<std::vector<Argument>> ArgumentReader::read(RecordIndex entry) {
     if (!index.analysis().tells.values || !profile_.has_program()) return std::nullopt;
     const Block& block = block_of(entry);
     const StaticOp& first = index.ops()[block.records[entry - block.first].op];
-    if (!index.analysis().threads[first.thread].has_program) return std::nullopt;
-    Registers at_entry = registers_before(entry, first.thread);
+    const u16 thread = block.records[entry - block.first].thread;
+    const LoadedFile file = profile_.modules().file(first.module);
+    if (!file || !index.analysis().threads[thread].runs_main_program()) return std::nullopt;
+    Registers at_entry = registers_before(entry, thread);
     std::bitset<register_count> is_written;
     std::bitset<register_count> is_input;
     std::map<u64, std::optional<u64>> first_stores;
-    scan_prologue(entry, first.thread,
+    scan_prologue(entry, thread,
                   [&](const StaticOp& op, const Record& record, const Values& values) {
                       for (size_t slot = 0; slot < op.source_count; ++slot) {
                           if (is_written[op.sources[slot]]) continue;
@@ -88,10 +90,11 @@ std::optional<std::vector<Argument>> ArgumentReader::read(RecordIndex entry) {
                       if (op.access == Access::store && record.is(Record::has_address))
                           first_stores.try_emplace(record.address.value, stored_value(op, values));
                   });
-    const Program& program = profile_.program();
+    const Program& program = *file.program;
     const Isa& isa = *program.elf().isa();
     std::vector<Argument> arguments;
-    const std::optional<std::vector<Parameter>> parameters = parameters_at(program, first.pc);
+    const std::optional<std::vector<Parameter>> parameters =
+        parameters_at(program, file.in_file(first.pc));
     for (size_t number = 0; !parameters && number < isa.arguments.size(); ++number) {
         const Register name = isa.arguments[number];
         if (!is_input[name]) continue;
@@ -99,7 +102,7 @@ std::optional<std::vector<Argument>> ArgumentReader::read(RecordIndex entry) {
         arguments.push_back({fmt::format("arg{}", number + 1),
                              value ? std::optional(guess_text(*value)) : std::nullopt});
     }
-    const std::optional<FrameRule> rule = program.elf().frame_rule(first.pc);
+    const std::optional<FrameRule> rule = program.elf().frame_rule(file.in_file(first.pc));
     const std::optional<u64> base = rule ? at_entry.get(rule->base) : std::nullopt;
     for (const Parameter& parameter : parameters.value_or(std::vector<Parameter>{})) {
         std::optional<u64> value;

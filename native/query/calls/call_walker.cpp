@@ -20,6 +20,7 @@ constexpr size_t deepest_search = 1 << 12;
 /// Whether `function` is a part of `caller` that was compiled apart.
 bool is_part_of(const Index& index, u32 function, const Activation& caller) {
     return function != no_id && index.functions()[function].kind != Function::Kind::whole &&
+           index.functions()[function].kind != Function::Kind::stub &&
            index.functions()[function].routine == caller.routine;
 }
 
@@ -40,8 +41,7 @@ CallWalker::CallWalker(const Selection& selection, CallListener& listener, bool 
       cutter_(index_, chains_ ? &*chains_ : nullptr),
       threads_(index_.trace().threads.size()) {
     for (size_t number = 0; number < threads_.size(); ++number)
-        threads_[number].is_unanalysed =
-            SpanCutter::lacks_transfers(index_.analysis().threads[number]);
+        threads_[number].is_unanalysed = SpanCutter::lacks_transfers(index_, number);
 }
 
 void CallWalker::walk_spans(const SpanVisitor& visit) {
@@ -66,7 +66,7 @@ void CallWalker::walk_blocks(size_t end, const SpanVisitor& visit) {
             for (size_t at = 0; at + 1 < it.cuts.size(); ++at) {
                 const SpanCutter::Cut from = it.cuts[at];
                 const SpanCutter::Cut to = it.cuts[at + 1];
-                const u16 thread = index_.ops()[it.batch.records[from.at].op].thread;
+                const u16 thread = it.batch.records[from.at].thread;
                 if (selection_.has_thread(thread))
                     advance({it.batch, from.at, to.at, thread, is_all_selected},
                             to.branches_before - from.branches_before, visit);
@@ -106,10 +106,11 @@ Transfer CallWalker::transfer_by_flow(const Thread& thread, const Event& event) 
 
 /// A trace that starts inside calls shows each of their callers when it returns to it.
 void CallWalker::find_older_frames() {
-    const auto starts_inside = [](const ThreadAnalysis& thread) {
-        return !SpanCutter::lacks_transfers(thread) && !thread.starts_at_entry;
-    };
-    if (std::ranges::none_of(index_.analysis().threads, starts_inside)) return;
+    bool starts_inside = false;
+    for (size_t number = 0; number < threads_.size(); ++number)
+        starts_inside |=
+            !threads_[number].is_unanalysed && !index_.analysis().threads[number].starts_at_entry;
+    if (!starts_inside) return;
     Deaf deaf;
     CallWalker scout(selection_, deaf, false);
     scout.walk_blocks(index_.records().blocks().size(), [](const RecordSpan&) {});
@@ -135,7 +136,7 @@ void CallWalker::change_frames(Thread& thread, const Event& event, Transfer tran
             pop(thread, ending);
     if (thread.frames.empty()) {
         const bool starts_program =
-            index_.analysis().threads[event.op.thread].starts_at_entry && thread.older.empty();
+            index_.analysis().threads[event.record.thread].starts_at_entry && thread.older.empty();
         thread.older.push_back(routine);
         push(thread, event, routine, starts_program ? Start::called : Start::unseen, no_id);
     } else if (transfer.entered != 0) {
@@ -170,7 +171,15 @@ void CallWalker::move_sideways(Thread& thread, const Event& event, bool has_retu
         for (; down > 0; --down) pop(thread, ending);
         return;
     }
-    // A stub of the linker's has no symbol, and is no caller.
+    // A stub is no caller: the function that it leads to takes its place.
+    if (!has_returned && top.function != no_id &&
+        index_.functions()[top.function].kind == Function::Kind::stub) {
+        pop(thread, Ending::returned);
+        push(thread, event, routine, caller.start, caller.site);
+        thread.frames.back().tail_calls = top.tail_calls;
+        return;
+    }
+    // Nor is one of a static program's, which has no name.
     const bool is_stub = caller.routine == index_.routines().size() && top.tail_calls == 0;
     if (has_returned || is_stub) {
         for (u32 chain = top.tail_calls + 1; chain > 0; --chain) pop(thread, Ending::returned);
@@ -218,7 +227,7 @@ void CallWalker::enter_inlined(Thread& thread, const Event& event, size_t first_
     for (size_t level = thread.stack.size() - first; level < chain.size(); ++level) {
         const Place& place = index_.places()[chain[level]];
         thread.stack.push_back({place.routine, chain[level], place.caller,
-                                static_cast<u32>(thread.frames.size()), event.op.thread,
+                                static_cast<u32>(thread.frames.size()), event.record.thread,
                                 level < first_new ? Start::resumed : Start::called});
         listener_.enter(thread.stack.back(), event.index);
     }
@@ -230,7 +239,7 @@ void CallWalker::push(Thread& thread, const Event& event, u32 routine, Start sta
     thread.frames.push_back({.activation = thread.stack.size()});
     thread.inlined.enter_frame();
     thread.stack.push_back(
-        {routine, no_id, site, static_cast<u32>(thread.frames.size()), event.op.thread, start});
+        {routine, no_id, site, static_cast<u32>(thread.frames.size()), event.record.thread, start});
     listener_.enter(thread.stack.back(), event.index);
 }
 

@@ -37,7 +37,7 @@ public:
 
     void add(const Event& event) {
         if (event.op.micro_op != 0) return;
-        Frame& frame = threads_[event.op.thread].back();
+        Frame& frame = threads_[event.record.thread].back();
         if (frame.last != no_id) {
             graph_.add(frame.last, event.record.op);
         } else if (frame.is_called) {
@@ -85,7 +85,7 @@ public:
     }
 
     void add(const Event& event, bool is_selected) {
-        Thread& thread = threads_[event.op.thread];
+        Thread& thread = threads_[event.record.thread];
         if (event.op.micro_op == 0) follow(thread, event.record.op, is_selected);
         if (!is_selected || thread.open.empty()) return;
         Open& open = thread.open.back();
@@ -242,6 +242,7 @@ std::vector<CodeRow> measure_loops(const Selection& selection) {
                         .cost = cost,
                         .executions = counts.iterations,
                         .pc = index.ops()[header].pc,
+                        .module = module_name_of(index, header),
                         .thread = foreign_thread(index, header),
                         .loop = counts});
     }

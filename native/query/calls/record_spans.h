@@ -28,10 +28,8 @@ public:
     /// `chains` is null if inlined calls are not followed.
     SpanCutter(const Index& index, const InlineChains* chains);
 
-    /// With no program, the index has none of a thread's transfers.
-    static bool lacks_transfers(const ThreadAnalysis& thread) {
-        return !thread.has_program && thread.other_program.empty();
-    }
+    /// With no file, the index has none of a thread's transfers.
+    static bool lacks_transfers(const Index& index, size_t thread);
 
     /// Cuts at both ends, before each transfer, and wherever the thread, the function or the chain
     /// of inlined calls changes. Any thread may call it.
@@ -42,11 +40,11 @@ public:
 private:
     struct Way {
         u32 group;  ///< Equal for the ops that need no cut between them.
-        u8 branches;
-        u8 stands_alone;
+        u32 branches;
     };
 
     std::vector<Way> ways_;
+    std::vector<u8> lacks_transfers_;  ///< By thread. Each of such a thread's records stands alone.
 };
 
 }  // namespace cycleprof

@@ -55,14 +55,14 @@ public:
         };
         for (const StaticOp& op : index.ops()) {
             const bool counts =
-                op.micro_op == 0 && (index.analysis().threads[op.thread].has_program ||
-                                     index.analysis().elf_identity == 0);
+                op.micro_op == 0 && (index.is_own(op.module) || index.analysis().elf_identity == 0);
             marks_.push_back({counts && holds(from, op.pc), counts && holds(to, op.pc)});
         }
         holds_end_.resize(index.routines().size() + 1);
         for (const Function& function : index.functions())
             for (const Address pc : to)
-                if (AddressRange{function.start, function.size}.contains(pc))
+                if (index.is_own(function.module) &&
+                    AddressRange{function.start, function.size}.contains(pc))
                     holds_end_[function.routine] = true;
     }
 
@@ -79,7 +79,7 @@ public:
     }
 
     void add(const Event& event, bool is_selected) {
-        Thread& thread = threads_[event.op.thread];
+        Thread& thread = threads_[event.record.thread];
         const Marks marks = marks_[event.record.op];
         const size_t depth = thread.routines.size();
         if (thread.is_inside && marks.ends && (thread.depth == 0 || thread.depth == depth))

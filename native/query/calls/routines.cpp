@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include <functional>
 #include "base/error.h"
 #include "base/text.h"
 #include "query/names.h"
@@ -34,16 +35,31 @@ int fit_of(const Index& index, const Routine& routine, std::string_view name) {
                : 0;
 }
 
-std::vector<u32> routines_of_symbol(const Profile& profile, std::string_view name) {
-    std::set<Address> starts;
-    if (profile.has_program())
-        for (const NamedRange& alias : profile.program().elf().function_symbols())
-            if (alias.name == name) starts.insert(alias.range.start);
+/// Of the functions that are compiled for a symbol of this name, or that start in `code`.
+std::set<u32> routines_at(const Index& index, u32 module, const NamedCode& code,
+                          std::string_view symbol = "") {
     std::set<u32> found;
-    for (const Function& function : profile.index().functions())
-        if (starts.contains(function.start) || profile.index().text(function.symbol) == name)
+    for (const Function& function : index.functions())
+        if (function.module == module &&
+            (code.starts.contains(function.start) ||
+             (!symbol.empty() && index.text(function.symbol) == symbol)))
             found.insert(function.routine);
-    return {found.begin(), found.end()};
+    return found;
+}
+
+/// For each routine, whether it has code in one of the modules.
+std::vector<bool> routines_in(const Index& index, std::span<const u32> modules) {
+    std::vector<bool> is_wanted(index.modules().size());
+    for (const u32 module : modules) is_wanted[module] = true;
+    std::vector<bool> marks(index.routines().size());
+    for (OpId op = 0; op < index.ops().size(); ++op) {
+        if (!is_wanted[index.ops()[op].module]) continue;
+        const OpOrigin origin = index.op_origins()[op];
+        if (origin.function != no_id) marks[index.functions()[origin.function].routine] = true;
+        for (u32 place = origin.place; place != no_id; place = index.places()[place].caller)
+            if (index.places()[place].routine != no_id) marks[index.places()[place].routine] = true;
+    }
+    return marks;
 }
 
 /// Splits "FILE:NAME" at its one lone colon.
@@ -75,13 +91,6 @@ FunctionChoice choice_of(const Index& index, const std::vector<u32>& routines) {
             routines};
 }
 
-std::set<u32> routines_at(const Index& index, const NamedCode& code, u64 base) {
-    std::set<u32> found;
-    for (const Function& function : index.functions())
-        if (code.starts.contains(function.start - base)) found.insert(function.routine);
-    return found;
-}
-
 std::string about_indirect(const Index& index, std::string_view name,
                            const std::set<u32>& versions) {
     std::set<std::string> names;
@@ -108,20 +117,18 @@ std::string about_indirect(const Index& index, std::string_view name,
          fmt::join(choices, " or "));
 }
 
-}  // namespace
-
-std::optional<FunctionChoice> find_function(const Profile& profile, std::string_view name) {
-    const Index& index = profile.index();
-    if (index.analysis().elf_identity == 0)
-        fail(
-            "Functions are unknown without the program's ELF file. prof-top loops and insns need "
-            "none.");
-    return find_function_among(profile, name, std::vector(index.routines().size(), true));
+std::optional<FunctionChoice> only_function(const Index& index, std::string_view name,
+                                            const std::vector<u32>& found) {
+    if (found.empty()) return std::nullopt;
+    for (const u32 id : found)
+        if (identity_of(index, id) != identity_of(index, found.front()))
+            fail_as_ambiguous(index, name, found);
+    return choice_of(index, found);
 }
 
-std::optional<FunctionChoice> find_function_among(const Profile& profile, std::string_view name,
-                                                  const std::vector<bool>& routines) {
-    const Index& index = profile.index();
+std::optional<FunctionChoice> find_by_name(const Index& index, std::string_view name,
+                                           std::span<const u32> modules) {
+    const std::vector<bool> routines = routines_in(index, modules);
     const auto [file, function] = split_file(name);
     std::vector<u32> found;
     int best = 1;
@@ -133,29 +140,83 @@ std::optional<FunctionChoice> find_function_among(const Profile& profile, std::s
         if (fit >= best) found.push_back(id);
         best = std::max(best, fit);
     }
-    if (found.empty()) found = routines_of_symbol(profile, name);
-    std::erase_if(found, [&](u32 id) { return !routines[id]; });
-    if (found.empty()) return std::nullopt;
-    for (const u32 id : found)
-        if (identity_of(index, id) != identity_of(index, found.front()))
-            fail_as_ambiguous(index, name, found);
-    return choice_of(index, found);
+    return only_function(index, name, found);
 }
 
-std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const NamedCode& code,
-                                                      u64 base, std::string_view name) {
-    const std::set<u32> found = routines_at(index, code, base);
-    if (found.size() == 1) return choice_of(index, {*found.begin()});
-    if (code.is_indirect) fail("{}", about_indirect(index, name, found));
-    if (code.starts.empty() || !found.empty()) return std::nullopt;
-    return FunctionChoice{std::string(name)};
+/// The functions that choose the code of an indirect one and that ran.
+std::set<u32> resolvers_of(const Profile& profile, u32 module, std::string_view name) {
+    const LoadedFile file = profile.modules().file(module);
+    NamedCode code;
+    if (!file) return {};
+    for (const NamedRange& symbol : file.elf().function_symbols())
+        if (symbol.name == name && file.elf().is_resolver(symbol.range.start))
+            code.starts.insert(file.in_process(symbol.range.start));
+    return routines_at(profile.index(), module, code);
+}
+
+/// In a library the symbol comes first: `malloc` has another name in the source, and `memcpy` may
+/// have inlined namesakes. In the user's own code, such namesakes make the name ambiguous.
+std::optional<FunctionChoice> find_in(const Profile& profile, std::string_view name,
+                                      std::span<const u32> modules) {
+    const Index& index = profile.index();
+    std::set<u32> by_symbol;
+    bool has_symbol = false;
+    for (const u32 module : modules) {
+        const bool is_program = index.modules()[module].kind == Module::Kind::program;
+        const NamedCode code = profile.modules().code_named(module, name);
+        has_symbol |= !code.starts.empty();
+        // A static program's resolver has the name, and `caveat_on_function` warns of that.
+        if (is_program && code.is_indirect && !resolvers_of(profile, module, name).empty()) {
+            by_symbol.merge(resolvers_of(profile, module, name));
+            continue;
+        }
+        std::set<u32> found = routines_at(index, module, code, code.is_indirect ? "" : name);
+        if (found.size() == 1 && (!is_program || code.is_indirect))
+            return choice_of(index, {*found.begin()});
+        if (code.is_indirect) fail("{}", about_indirect(index, name, found));
+        by_symbol.merge(found);
+    }
+    if (auto named = find_by_name(index, name, modules)) return named;
+    if (auto aliased = only_function(index, name, {by_symbol.begin(), by_symbol.end()}))
+        return aliased;
+    return has_symbol ? std::optional(FunctionChoice{demangle(std::string(name))}) : std::nullopt;
+}
+
+std::vector<u32> modules_where(const Index& index,
+                               const std::function<bool(const Module&)>& counts) {
+    std::vector<u32> found;
+    for (u32 id = 0; id < index.modules().size(); ++id)
+        if (counts(index.modules()[id])) found.push_back(id);
+    return found;
+}
+
+}  // namespace
+
+std::optional<FunctionChoice> find_function(const Profile& profile, std::string_view name) {
+    const Index& index = profile.index();
+    if (index.analysis().elf_identity == 0 && index.functions().empty())
+        fail(
+            "Functions are unknown without the program's ELF file. prof-top loops and insns need "
+            "none.");
+    for (const Module& module : index.modules())
+        if (name.starts_with(module.name + ":") && !name.starts_with(module.name + "::"))
+            return find_in(
+                profile, name.substr(module.name.size() + 1),
+                modules_where(index, [&](const Module& it) { return it.name == module.name; }));
+    using enum Module::Kind;
+    for (const Module::Kind kind : {program, library, loader, kernel, unknown})
+        if (auto found = find_in(profile, name, modules_where(index, [&](const Module& it) {
+                                     return it.kind == kind;
+                                 })))
+            return found;
+    return std::nullopt;
 }
 
 std::string caveat_on_function(const Profile& profile, std::string_view name) {
-    const NamedCode code =
-        profile.has_program() ? profile.program().elf().code_named(name) : NamedCode{};
-    if (!code.is_indirect) return "";
-    return about_indirect(profile.index(), name, routines_at(profile.index(), code, 0));
+    if (resolvers_of(profile, main_module, name).empty()) return "";
+    return about_indirect(
+        profile.index(), name,
+        routines_at(profile.index(), main_module, profile.modules().code_named(main_module, name)));
 }
 
 std::optional<FunctionChoice> function_of_line(const Profile& profile, const SourceLine& line) {
@@ -174,13 +235,22 @@ std::optional<FunctionChoice> function_of_line(const Profile& profile, const Sou
     return choice_of(index, {found.begin(), found.end()});
 }
 
-FunctionChoice function_at(const Profile& profile, Address pc) {
+FunctionChoice function_at(const Profile& profile, Location pc) {
     const Index& index = profile.index();
-    const NamedRange* symbol = profile.program().elf().function_at(pc);
-    if (symbol == nullptr) fail("No function holds {:#x}.", pc.value);
-    const auto found = std::ranges::find(index.functions(), symbol->range.start, &Function::start);
-    if (found == index.functions().end()) return {demangle(symbol->name)};
-    return {index.text(index.routines()[found->routine].name), {found->routine}};
+    const auto choice = [&](const Function& it) {
+        return FunctionChoice{index.text(index.routines()[it.routine].name), {it.routine}};
+    };
+    for (OpId op = 0; op < index.ops().size(); ++op)
+        if (const u32 function = index.op_origins()[op].function;
+            function != no_id && Location{index.ops()[op].module, index.ops()[op].pc} == pc)
+            return choice(index.functions()[function]);
+    const LoadedFile file = profile.modules().file(pc.module);
+    const NamedRange* symbol = file ? file.elf().function_at(file.in_file(pc.address)) : nullptr;
+    if (symbol == nullptr) fail("No function holds {:#x}.", pc.address.value);
+    for (const Function& function : index.functions())
+        if (function.module == pc.module && function.start == file.in_process(symbol->range.start))
+            return choice(function);
+    return {demangle(symbol->name)};
 }
 
 std::vector<std::string> function_names(const Profile& profile) {

@@ -10,21 +10,12 @@ struct FunctionChoice {
     std::vector<u32> routines;  ///< Empty if none of its code is in the trace.
 };
 
-/// The function that ran and answers to `name`: with or without its scopes, template arguments and
-/// parameters, by its symbol, or after "FILE:". Nothing if there is none, and a failure if there
-/// are several.
+/// The function that answers to `name`: with or without its scopes, template arguments and
+/// parameters, by its symbol, or after "FILE:" or "MODULE:". The user's program hides a library's
+/// namesakes, and those the loader's and the kernel's, even with a function that never ran. An
+/// indirect function means the version of it that ran. Nothing if there is none, and a failure if
+/// there are several.
 std::optional<FunctionChoice> find_function(const Profile& profile, std::string_view name);
-
-/// The same, among the routines that are marked.
-std::optional<FunctionChoice> find_function_among(const Profile& profile, std::string_view name,
-                                                  const std::vector<bool>& routines);
-
-/// The function that runs `code`, which is the symbol `name`'s in a file that the index has at
-/// `base`. Nothing if there is no such symbol, or several that ran. It fails for an indirect
-/// function, unless just one of its versions ran.
-std::optional<FunctionChoice> find_function_by_symbol(const Index& index, const NamedCode& code,
-                                                      u64 base, std::string_view name);
-
 /// Why what `find_function` gives may not be what the user means. Mostly empty.
 std::string caveat_on_function(const Profile& profile, std::string_view name);
 
@@ -32,7 +23,7 @@ std::string caveat_on_function(const Profile& profile, std::string_view name);
 std::optional<FunctionChoice> function_of_line(const Profile& profile, const SourceLine& line);
 
 /// The compiled function that holds `pc`.
-FunctionChoice function_at(const Profile& profile, Address pc);
+FunctionChoice function_at(const Profile& profile, Location pc);
 
 /// Of all functions that ran.
 std::vector<std::string> function_names(const Profile& profile);

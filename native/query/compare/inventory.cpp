@@ -10,7 +10,7 @@
 namespace cycleprof {
 namespace {
 
-void list_functions(const Profile& profile, std::span<const Cost> costs, Inventory& inventory) {
+void list_functions(const Profile& profile, const CostTable& costs, Inventory& inventory) {
     const Index& index = profile.index();
     std::map<u32, Cost> by_routine;
     for (OpId op = 0; op < costs.size(); ++op) {
@@ -30,7 +30,7 @@ void list_functions(const Profile& profile, std::span<const Cost> costs, Invento
 }
 
 /// All lines that ever ran, selected or not, since each helps to place its neighbours.
-void list_lines(const Profile& profile, std::span<const Cost> costs, Inventory& inventory) {
+void list_lines(const Profile& profile, const CostTable& costs, Inventory& inventory) {
     struct Sums {
         u32 place = no_id;
         Inventory::Line line;
@@ -52,7 +52,7 @@ void list_lines(const Profile& profile, std::span<const Cost> costs, Inventory& 
         sums.line.cost += costs[op];
         sums.line.print.columns |= place.columns;
         sums.line.print.mnemonics += checksum(index.ops()[op].mnemonic());
-        if (!index.records().is_sampled()) sums.counter.add(index, op, id, index.totals().ops[op]);
+        if (op < index.totals().ops.size()) sums.counter.add(index, op, id, index.totals().ops[op]);
     }
     for (const auto& [source, cost] : lineless) inventory.lineless.push_back({source, {}, cost});
     std::map<std::tuple<u32, u32, std::string>, size_t> bodies;

@@ -31,7 +31,7 @@ void write_digests(const Index& index, IndexWriter& writer, Progress& progress) 
                 if (is_cancelled) throw Cancelled();
                 if (worker == 0) progress.update("Summing up       ", kind + 1, makers.size() + 1);
             });
-            const Profile profile(index, nullptr);
+            const Profile profile(index);
             Selection selection(profile, {}, own);
             try {
                 makers[kind](selection, made[kind]);

@@ -20,29 +20,32 @@ struct SegmentTotals {
     std::vector<std::pair<OpId, Cost>> ops;
     std::vector<AccessTotal> accesses;
     std::vector<Blame> blames;
+    std::vector<Cost> threads;
 
     template <typename Archive>
     void archive(Archive& members) {
-        members(ops, accesses, blames);
+        members(ops, accesses, blames, threads);
     }
 };
 
-void add_segment(const Index& index, const SegmentTotals& segment, std::optional<size_t> thread,
-                 TotalsBuilder& sum) {
-    const auto is_wanted = [&](OpId op) {
+void add_segment(const Index& index, const SegmentTotals& segment, TotalsBuilder& sum) {
+    for (const auto& [op, cost] : segment.ops) {
         require_id(index, op, index.ops().size());
-        return !thread || index.ops()[op].thread == *thread;
-    };
-    for (const auto& [op, cost] : segment.ops)
-        if (is_wanted(op)) sum.add(op, cost);
+        sum.add(op, cost);
+    }
     for (const AccessTotal& total : segment.accesses) {
+        require_id(index, total.op, index.ops().size());
         require_id(index, total.object, index.objects().size());
-        if (is_wanted(total.op)) sum.add(total);
+        sum.add(total);
     }
     for (const Blame& blame : segment.blames) {
-        require_id(index, blame.culprit, index.ops().size());
+        require_id(index, std::max(blame.victim, blame.culprit), index.ops().size());
         require_id(index, blame.object, index.objects().size(), true);
-        if (is_wanted(blame.victim)) sum.add(blame);
+        sum.add(blame);
+    }
+    for (size_t thread = 0; thread < segment.threads.size(); ++thread) {
+        require_id(index, thread, index.trace().threads.size());
+        sum.add_to_thread(thread, segment.threads[thread]);
     }
 }
 
@@ -53,7 +56,7 @@ void digest_segments(Selection& selection, DigestWriter& digests) {
     const size_t size = blocks_per_segment(index);
     RecordBatch batch;
     for (size_t first = 0; first + size <= index.records().blocks().size(); first += size) {
-        TotalsBuilder sum(index.ops());
+        TotalsBuilder sum(index.ops(), index.trace().threads.size());
         for (size_t block = first; block < first + size; ++block) {
             selection.show_progress(block);
             selection.stream(block, batch, [&](const Event& event) {
@@ -63,15 +66,16 @@ void digest_segments(Selection& selection, DigestWriter& digests) {
         const Totals totals = sum.totals();
         SegmentTotals segment{{},
                               {totals.accesses.begin(), totals.accesses.end()},
-                              {totals.blames.begin(), totals.blames.end()}};
+                              {totals.blames.begin(), totals.blames.end()},
+                              {totals.threads.begin(), totals.threads.end()}};
         for (OpId op = 0; op < totals.ops.size(); ++op)
             if (totals.ops[op].micro_ops != 0) segment.ops.emplace_back(op, totals.ops[op]);
         digests.add(digest_name(first, first + size), segment);
     }
 }
 
-void add_whole_segments(const Selection& selection, std::optional<size_t> thread,
-                        std::vector<size_t>& blocks, TotalsBuilder& sum) {
+void add_whole_segments(const Selection& selection, std::vector<size_t>& blocks,
+                        TotalsBuilder& sum) {
     const Index& index = selection.index();
     const Selection whole(selection.profile(), {}, selection.progress());
     const std::span<const BlockEntry> all = index.records().blocks();
@@ -85,7 +89,7 @@ void add_whole_segments(const Selection& selection, std::optional<size_t> thread
         if (!std::ranges::all_of(all.subspan(first, size), is_inside) ||
             !load_digest(whole, digest_name(first, first + size), segment))
             continue;
-        add_segment(index, segment, thread, sum);
+        add_segment(index, segment, sum);
         blocks.erase(std::ranges::lower_bound(blocks, first),
                      std::ranges::lower_bound(blocks, first + size));
     }

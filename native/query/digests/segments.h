@@ -7,9 +7,9 @@ namespace cycleprof {
 
 void digest_segments(Selection& selection, DigestWriter& digests);
 
-/// Adds to `sum` the segments that lie wholly in the selection's cycles, for one thread or all, and
+/// Adds to `sum` the segments that lie wholly in the selection's cycles, for all threads, and
 /// takes their blocks out of `blocks`.
-void add_whole_segments(const Selection& selection, std::optional<size_t> thread,
-                        std::vector<size_t>& blocks, TotalsBuilder& sum);
+void add_whole_segments(const Selection& selection, std::vector<size_t>& blocks,
+                        TotalsBuilder& sum);
 
 }  // namespace cycleprof

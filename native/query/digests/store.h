@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "index/index_writer.h"
+#include "index/sections.h"
 #include "query/digests/archive.h"
 #include "query/selection.h"
 
@@ -16,7 +17,7 @@ struct DigestEntry {
     Extent extent;
 };
 
-inline constexpr Section<DigestEntry> digests_section{"digests", 1};
+inline constexpr Section<DigestEntry> digests_section{"digests", sections::costs_version};
 
 class DigestWriter {
 public:

@@ -91,7 +91,7 @@ public:
     void open(Call& call, const Call* /*caller*/) { call.state.before = clocks_[call.how.thread]; }
 
     void add(Call& call, const Event& event, bool is_selected) {
-        Clock& clock = clocks_[event.op.thread];
+        Clock& clock = clocks_[event.record.thread];
         if (!event.record.is(Record::warm_up)) clock.now += event.charge.ticks();
         if (is_selected) {
             clock.last_selected = clock.now;

@@ -43,7 +43,7 @@ std::vector<Subject> choose_subjects(Selection& selection, size_t most) {
 Target target_of(const Profile& profile, const std::vector<ObjectId>& objects) {
     const Index& index = profile.index();
     if (objects.size() == 1 && !profile.is_user_range(objects.front()) &&
-        std::ranges::all_of(index.analysis().threads, &ThreadAnalysis::has_program)) {
+        std::ranges::all_of(index.analysis().threads, &ThreadAnalysis::runs_main_program)) {
         const Object& object = index.objects()[objects.front()];
         if (object.kind == ObjectKind::global && object.size != 0)
             return {.range = AddressRange{object.address, object.size}, .is_static = true};

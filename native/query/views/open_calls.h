@@ -58,7 +58,7 @@ void walk_open_calls(const Selection& selection, bool with_inlined_calls, Gather
 
     CallWalker(selection, listener, with_inlined_calls)
         .walk([&](const Event& event, bool is_selected) {
-            Stack& stack = listener.stacks[event.op.thread];
+            Stack& stack = listener.stacks[event.record.thread];
             OpenCall<State>& top = stack.calls.back();
             top.last_op = event.record.op;
             if (top.first_op == no_id) top.first_op = event.record.op;

@@ -26,7 +26,7 @@ public:
         leaders_.add(part_, origins_[event.record.op].function, charge.ticks());
         // A mispredicted branch is also charged a wait that follows its commit. The start of a
         // block takes all to come before, so that the order of the blocks does not matter.
-        Charged& last = charged_[event.op.thread];
+        Charged& last = charged_[event.record.thread];
         const u64 block = event.index.value / records_per_block;
         i64 before = charge.stall;
         if (last.block == block && event.record.is(Record::mispredicted))

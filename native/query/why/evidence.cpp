@@ -148,7 +148,7 @@ private:
     }
 
     void take(const Event& event, const Stages& stages) {
-        Thread& thread = threads_[event.op.thread];
+        Thread& thread = threads_[event.record.thread];
         thread.dataflow.take(event, stages, is_on_stack(event), selection_.contains(event));
         if (thread.branch != nullptr && event.op.micro_op == 0) {
             BranchEvidence::Way& way = std::exchange(thread.branch, nullptr)->ways[event.op.pc];
@@ -196,7 +196,7 @@ private:
         memory.store_misses +=
             event.op.access == Access::store && event.record.supplier > Supplier::l1 ? 1 : 0;
         memory.contended.add(index_, event);
-        memory.strides.add(event.record.op, event.record.address);
+        memory.strides.add(event.record);
         if (fields_[id])
             fields_[id]->add(event, {{event.outcome.offset}, event.op.access_size},
                              event.record.address);

@@ -138,6 +138,18 @@ void Caches::take_request(const Packet& packet, Part& queue) {
         request.access = access_count_;
 }
 
+std::optional<Address> Caches::address_of_request(const std::string& cpu, u64 sequence) const {
+    for (const Part& queue : parts_) {
+        if (queue.requests.empty()) continue;
+        const Request& request = queue.requests[sequence % requests_kept];
+        const Access* access = request.sequence == sequence && is_within(queue.name, cpu)
+                                   ? find(request.access)
+                                   : nullptr;
+        if (access != nullptr) return access->address;
+    }
+    return std::nullopt;
+}
+
 std::optional<Service> Caches::of_request(const std::string& cpu, u64 sequence) {
     std::optional<Service> service;
     for (const Part& queue : parts_) {

@@ -26,6 +26,10 @@ public:
 
     /// By the op's sequence number, which takes LSQUnit. `cpu` is the CPU's name.
     [[nodiscard]] std::optional<Service> of_request(const std::string& cpu, u64 sequence);
+    /// The physical address of that request, if it reached a cache.
+    [[nodiscard]] std::optional<Address> address_of_request(const std::string& cpu,
+                                                            u64 sequence) const;
+
     /// By the tick in which a load was sent, which O3PipeView gives, and its place in its page.
     [[nodiscard]] Service sent_at(const std::string& cpu, Tick tick, Address address) const;
     /// By order, for a CPU that makes its accesses in order. `last` is the caller's place among

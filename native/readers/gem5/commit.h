@@ -13,6 +13,7 @@ struct Commit {
     u64 accesses_seen = 0;  ///< By the caches, when Exec printed it.
     OpId op = 0;
     u16 cpu = 0;
+    u16 thread = 0;
     bool has_stages = false;
     bool follows_hole = false;  ///< The trace lacks ops just before it.
 

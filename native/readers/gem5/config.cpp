@@ -15,16 +15,27 @@ using Model = Processor::Model;
 
 constexpr u64 usual_ticks_per_second = 1'000'000'000'000;
 
-/// The figures of the last dump in `stats.txt`, as far as they are whole numbers.
-std::map<std::string, u64, std::less<>> read_statistics(const Path& path) {
-    std::map<std::string, u64, std::less<>> figures;
+/// All dumps of a `stats.txt`, without the comments and the padding that are most of its size.
+std::string read_statistics(const Path& path) {
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) return figures;
+    if (!std::filesystem::is_regular_file(path, ignored)) return "";
     const std::string text = read_small_file(path);
     require_plain_text(text, "the stats.txt beside it");
-    const size_t start = text.rfind("Begin Simulation Statistics");
+    std::string kept;
+    for (const std::string_view line : split(text, '\n')) {
+        std::ranges::unique_copy(trim(line.substr(0, line.find(" #"))), std::back_inserter(kept),
+                                 [](char one, char other) { return one == ' ' && other == ' '; });
+        kept += '\n';
+    }
+    return kept;
+}
+
+/// Those of the last dump, as far as they are whole numbers.
+std::map<std::string, u64, std::less<>> figures_in(std::string_view statistics) {
+    std::map<std::string, u64, std::less<>> figures;
+    const size_t start = statistics.rfind("Begin Simulation Statistics");
     if (start == std::string::npos) return figures;
-    for (const std::string_view line : split(std::string_view(text).substr(start), '\n')) {
+    for (const std::string_view line : split(statistics.substr(start), '\n')) {
         const std::string_view name = line.substr(0, line.find(' '));
         const std::string_view rest = trim(line.substr(name.size()));
         if (const auto value = parse_integer<u64>(rest.substr(0, rest.find(' '))))
@@ -35,10 +46,8 @@ std::map<std::string, u64, std::less<>> read_statistics(const Path& path) {
 
 class ConfigReader {
 public:
-    ConfigReader(std::string_view text, const Path& path, const TraceInfo* trace)
-        : ini_(text),
-          statistics_(read_statistics(path.parent_path() / "stats.txt")),
-          trace_(trace) {}
+    ConfigReader(const MachineFiles& files, const TraceInfo* trace)
+        : ini_(files.description), statistics_(figures_in(files.statistics)), trace_(trace) {}
 
     Machine read() {
         read_processors();
@@ -254,11 +263,13 @@ private:
 
 }  // namespace
 
-Machine read_config(const Path& path, const TraceInfo* trace) {
+Machine read_config(const Path& path, const TraceInfo* trace, MachineFiles& files) {
     const std::string text = read_small_file(path);
     try {
         require_plain_text(text, "it");
-        Machine machine = ConfigReader(text, path, trace).read();
+        MachineFiles read{text, read_statistics(path.parent_path() / "stats.txt")};
+        Machine machine = ConfigReader(read, trace).read();
+        files = std::move(read);
         machine.source = path.filename().string();
         return machine;
     } catch (const Error& error) {

@@ -12,6 +12,6 @@ TraceInfo read_trace(TextInput& input, const ReadingHints& hints, RecordSink& si
                      Progress& progress);
 
 /// Reads `config.ini`, and the `stats.txt` beside it if there is one.
-Machine read_config(const Path& path, const TraceInfo* trace);
+Machine read_config(const Path& path, const TraceInfo* trace, MachineFiles& files);
 
 }  // namespace cycleprof::gem5

@@ -31,8 +31,8 @@ void Joiner::make_room() {
 void Joiner::add(const Commit& commit, u16 micro_pc) {
     if (end_ - first_ == slots_.size()) make_room();
     const StaticOp& op = ops_[commit.op];
-    if (op.thread >= last_of_thread_.size()) last_of_thread_.resize(op.thread + size_t{1});
-    const u64 previous = std::exchange(last_of_thread_[op.thread], end_);
+    if (commit.thread >= last_of_thread_.size()) last_of_thread_.resize(commit.thread + size_t{1});
+    const u64 previous = std::exchange(last_of_thread_[commit.thread], end_);
     if (previous >= first_) {
         Commit& before = at(previous).commit;
         before.next_op = commit.op;

@@ -16,7 +16,7 @@ OpId OpTable::find_or_add(Key key, std::string_view text, std::string_view op_cl
 }
 
 OpId OpTable::look_up(const Key& key, std::string_view text, std::string_view op_class) {
-    u64 hash = key.pc.value * 0x10001 + pair_key(key.thread, key.micro_pc) * 0x9e3779b1;
+    u64 hash = key.pc.value * 0x10001 + pair_key(key.code_space, key.micro_pc) * 0x9e3779b1;
     // Two ops with one hash take consecutive keys.
     for (auto found = by_hash_.find(hash); found != by_hash_.end(); found = by_hash_.find(++hash)) {
         const Entry& entry = entries_[found->second];
@@ -31,7 +31,7 @@ OpId OpTable::look_up(const Key& key, std::string_view text, std::string_view op
               .has_registers = true};
     }
     op.pc = key.pc;
-    op.thread = key.thread;
+    op.module = key.code_space;
     op.micro_op = static_cast<u8>(std::min<u16>(key.micro_pc, 255));
     const bool is_size_stated = op.access_size != 0;
     if (op.access != Access::none && !is_size_stated) op.access_size = 1;
@@ -53,7 +53,7 @@ void OpTable::note_size(OpId id, u8 size) {
 
 std::optional<u16> OpTable::caller_before(Address pc) const {
     for (const Entry& entry : entries_)
-        if (entry.op.flow == Flow::system_call && pc - entry.op.pc - 1 < 4) return entry.op.thread;
+        if (entry.op.flow == Flow::system_call && pc - entry.op.pc - 1 < 4) return entry.op.module;
     return std::nullopt;
 }
 

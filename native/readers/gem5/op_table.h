@@ -12,7 +12,7 @@ class OpTable {
 public:
     struct Key {
         Address pc;
-        u16 thread = 0;
+        u16 code_space = 0;
         u16 micro_pc = 0;
         bool is_annulled = false;
 
@@ -27,7 +27,7 @@ public:
     [[nodiscard]] bool is_same(OpId one, OpId other) const;
     /// The cache saw an access of this size by the op.
     void note_size(OpId id, u8 size);
-    /// The thread that makes a system call just before `pc`, if any does.
+    /// The code space that has a system call just before `pc`, if any has.
     [[nodiscard]] std::optional<u16> caller_before(Address pc) const;
 
 private:

@@ -55,7 +55,7 @@ public:
         if (headings_ != 0) info_.unused_lines["headings of instructions"] = headings_;
         info_.format = "gem5";
         info_.producer = joiner_.is_used() ? "gem5" : "gem5, or another writer of O3PipeView";
-        info_.needs_decoding = true;
+
         info_.unfinished_ops = sorter_.holes();
         recorder_.see_tick(now_);
         recorder_.finish(joiner_.is_used(), info_);
@@ -95,11 +95,14 @@ private:
         const size_t cpu_count = threads_.cpus().size();
         const auto [cpu_number, thread] = threads_.find_or_add(line.cpu, line.thread, line.pc);
         if (threads_.cpus().size() != cpu_count) caches_.set_cpu_count(threads_.core_count());
-        Commit commit{
-            .outcome = line.outcome, .accesses_seen = caches_.access_count(), .cpu = cpu_number};
+        Commit commit{.outcome = line.outcome,
+                      .accesses_seen = caches_.access_count(),
+                      .cpu = cpu_number,
+                      .thread = thread};
         commit.outcome.printed_at = std::max(now_, line.outcome.printed_at);
-        commit.op = ops_.find_or_add({line.pc, thread, line.micro_pc, line.outcome.is_annulled},
-                                     line.text, line.op_class);
+        commit.op = ops_.find_or_add(
+            {line.pc, threads_.infos()[thread].code_space, line.micro_pc, line.outcome.is_annulled},
+            line.text, line.op_class);
         Cpu& cpu = threads_.cpus()[cpu_number];
         if (!cpu.model && line.outcome.tick < cpu.last_printed_at) cpu.prints_fetch_ticks = true;
         if (cpu_count == 1 && line.thread == 0 && line.outcome.tick < last_exec_tick_ / 2 &&
@@ -135,8 +138,13 @@ private:
         const bool retires = record.ticks[retire] != 0;
         if (!joiner_.is_used()) return sort(record);
         if (joiner_.join(record)) return;
-        info_.flushed_ops += retires ? 0 : 1;
-        if (retires) ++info_.unused_lines["O3PipeView records with no Exec line in reach"];
+        if (!retires) return count_squashed(record);
+        ++info_.unused_lines["O3PipeView records with no Exec line in reach"];
+    }
+
+    void count_squashed(const Staged& record) {
+        ++info_.flushed_ops;
+        recorder_.see_squashed(record);
     }
 
     /// Exec prints an op before O3PipeView does, so one that retires unannounced shows that the
@@ -158,7 +166,7 @@ private:
             sorts_ && record.ticks[complete] != 0 &&
             (bare.starts_with("ecall") || bare.starts_with("svc") || bare.starts_with("syscall"));
         if (!retires && !calls_system) {
-            ++info_.flushed_ops;
+            count_squashed(record);
             if (sorts_) sorter_.add(record.sequence, nullptr);
             if (!sorts_ && squashed_early_.size() < 1 << 12)
                 squashed_early_.push_back(record.sequence);
@@ -169,10 +177,10 @@ private:
         Commit commit{.outcome = {.tick = record.ticks[fetch], .sequence = record.sequence},
                       .ticks = record.ticks,
                       .has_stages = true};
-        const u16 thread = threads_.find_or_add({}, 0, record.pc).thread;
+        commit.thread = threads_.find_or_add({}, 0, record.pc).thread;
         Cpu& cpu = threads_.cpus().front();
         cpu.has_stages = cpu.prints_fetch_ticks = true;
-        commit.op = ops_.find_or_add({record.pc, thread, record.micro_pc}, text, op_class);
+        commit.op = ops_.find_or_add({record.pc, commit.thread, record.micro_pc}, text, op_class);
         recorder_.find_service(commit);
         sorter_.add(record.sequence, &commit);
     }

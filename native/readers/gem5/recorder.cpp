@@ -85,7 +85,7 @@ void Recorder::add_access(Commit& commit, Thread& thread, Record& record, Stages
     const Outcome& outcome = commit.outcome;
     if (outcome.has_address) {
         record.address = outcome.address;
-        record.flags |= Record::has_address;
+        record.set(Record::has_address);
     }
     find_service(commit);
     if (!commit.service && outcome.has_address && !cpu.prints_fetch_ticks) {
@@ -96,6 +96,7 @@ void Recorder::add_access(Commit& commit, Thread& thread, Record& record, Stages
     }
     const Service service = commit.service.value_or(Service{});
     ops_.note_size(commit.op, service.size);
+    if (commit.has_stages) wrong_paths_.learn_page(cpu.name, commit);
     if (record.is(Record::warm_up)) return;
     atomics_ += op.access == Access::atomic ? 1 : 0;
     if (op.access == Access::load || service.supplier != Supplier::store_queue)
@@ -107,7 +108,7 @@ void Recorder::add_access(Commit& commit, Thread& thread, Record& record, Stages
     unserved_loads_ += service.supplier == Supplier::unstated ? 1 : 0;
     if (service.arrived <= service.sent) return;
     record.latency = clamped(static_cast<u64>(cycle_of(service.arrived) - cycle_of(service.sent)));
-    record.flags |= Record::has_latency;
+    record.set(Record::has_latency);
     // O3PipeView's `complete` is only when a load was sent.
     if (commit.has_stages) stages.complete = std::min(cycle_of(service.arrived), record.commit);
 }
@@ -117,10 +118,12 @@ Stages Recorder::stages_of(const Commit& commit, Thread& thread) {
     const Cpu& cpu = threads_.cpus()[commit.cpu];
     const u64 sequence = commit.outcome.sequence;
     const u64 last = std::exchange(thread.last_sequence, sequence);
+    const Tick last_fetch = std::exchange(thread.last_fetch, commit.outcome.tick);
     if (cpu.prints_fetch_ticks && !cpu.has_several_threads && !commit.follows_hole &&
         sequence != no_sequence && last < sequence) {
         stages.flushed_before = clamped(sequence - last - 1);
         gaps_ += sequence - last - 1;
+        wrong_paths_.pass_on_before(cpu.name, commit, last, last_fetch);
     }
     if (!cpu.prints_fetch_ticks) return stages;
     const StageTicks& ticks = commit.ticks;
@@ -136,35 +139,55 @@ Stages Recorder::stages_of(const Commit& commit, Thread& thread) {
     return stages;
 }
 
+void Recorder::count_timed(const Commit& commit, Thread& thread, Cycle cycle) {
+    const Cycle start =
+        std::min(cycle, cycle_of(commit.has_stages ? commit.ticks[fetch] : commit.outcome.tick));
+    if (!std::exchange(thread.has_started, true))
+        threads_.infos()[commit.thread].first_cycle = start;
+    if (std::exchange(thread.is_between_windows, false) && start > last_commit_ + 1)
+        pauses_.emplace_back(last_commit_, start);
+    first_cycle_ = first_cycle_ == unknown_cycle ? start : std::min(first_cycle_, start);
+    last_commit_ = std::max(last_commit_, thread.last_commit = cycle);
+}
+
+void Recorder::list_windows(TraceInfo& info) const {
+    // What runs untimed after the last window is no part of it.
+    const auto has_stopped = [](const Thread& it) {
+        return it.is_between_windows || !it.has_started;
+    };
+    if (std::ranges::all_of(states_, has_stopped)) info.last_cycle = last_commit_;
+    info.windows = {{info.first_cycle, info.last_cycle}};
+    for (const auto& [last, next] : pauses_) {
+        info.windows.back().last_cycle = last;
+        info.windows.push_back({next, info.last_cycle});
+    }
+}
+
 void Recorder::take(Commit& commit) {
     if (period_ == 0) choose_period();
     const StaticOp& op = ops_[commit.op];
     const Cpu& cpu = threads_.cpus()[commit.cpu];
     const Outcome& outcome = commit.outcome;
     states_.resize(threads_.infos().size());
-    Thread& thread = states_[op.thread];
+    Thread& thread = states_[commit.thread];
     if (faulted(commit)) {
         thread.dropped_an_op = true;
         ++faults_;
         return;
     }
     const Tick tick = commit_tick(commit);
-    Record record{.commit = std::max(cycle_of(tick), thread.last_commit), .op = commit.op};
+    Record record{{.op = commit.op, .thread = commit.thread},
+                  {std::max(cycle_of(tick), thread.last_commit)}};
     Stages stages = stages_of(commit, thread);
     if (std::exchange(thread.dropped_an_op, false) || commit.follows_hole)
-        record.flags |= Record::after_gap;
+        record.set(Record::after_gap);
     if (cpu.is_warm_up) {
-        record.flags |= Record::warm_up;
+        record.set(Record::warm_up);
         record.commit = {};
         warm_up_instructions_ += op.micro_op == 0 ? 1 : 0;
+        thread.is_between_windows = thread.has_started;
     } else {
-        const Cycle start = cycle_of(commit.has_stages ? commit.ticks[fetch] : outcome.tick);
-        if (!std::exchange(thread.has_started, true))
-            threads_.infos()[op.thread].first_cycle = std::min(start, record.commit);
-        first_cycle_ = first_cycle_ == unknown_cycle
-                           ? std::min(start, record.commit)
-                           : std::min({first_cycle_, start, record.commit});
-        last_commit_ = std::max(last_commit_, thread.last_commit = record.commit);
+        count_timed(commit, thread, record.commit);
         off_the_clock_ +=
             commit.ticks[retire] != 0 && (tick - first_edge_.value_or(0)) % period_ != 0 ? 1 : 0;
         system_calls_ += op.flow == Flow::system_call ? 1 : 0;
@@ -175,8 +198,8 @@ void Recorder::take(Commit& commit) {
         (op.flow != Flow::next && op.flow != Flow::system_call) || op.mnemonic() == "br";
     if (branches && cpu.prints_fetch_ticks && !cpu.has_several_threads &&
         commit.next_sequence != no_sequence && commit.next_sequence - outcome.sequence > 1)
-        record.flags |= Record::mispredicted;
-    if (outcome.is_annulled) record.flags |= Record::annulled;
+        record.set(Record::mispredicted);
+    if (outcome.is_annulled) record.set(Record::annulled);
     if (op.access != Access::none) add_access(commit, thread, record, stages);
     has_values_ |= outcome.data_words != 0;
     has_addresses_ |= outcome.has_address;
@@ -220,6 +243,7 @@ void Recorder::say_what_it_tells(bool has_exec, TraceInfo& info) const {
                         is_smt  ? "gem5 marks none, and threads share their sequence numbers"
                         : is_o3 ? add("O3PipeView")
                                 : "only the O3 CPU shows them, with the flag O3PipeView");
+    tells.wrong_paths = tells.stages ? tells.mispredicts : tells.stages;
     tells.mispredicts_are_inferred = tells.mispredicts.known;
 }
 
@@ -231,6 +255,7 @@ void Recorder::finish(bool has_exec, TraceInfo& info) {
     info.last_cycle =
         std::max(last_commit_,
                  Cycle{static_cast<i64>(std::min<u64>(last_tick_ / period_, last_possible_cycle))});
+    list_windows(info);
     info.ticks_per_cycle = period_;
     threads_.number_threads();
     info.threads = threads_.infos();

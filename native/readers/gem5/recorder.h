@@ -4,6 +4,7 @@
 
 #include "readers/gem5/commit.h"
 #include "readers/gem5/threads.h"
+#include "readers/gem5/wrong_paths.h"
 
 namespace cycleprof::gem5 {
 
@@ -12,7 +13,12 @@ class Recorder {
 public:
     Recorder(RecordSink& sink, OpTable& ops, Threads& threads, Caches& caches,
              const Machine& machine)
-        : sink_(sink), ops_(ops), threads_(threads), caches_(caches), machine_(machine) {}
+        : sink_(sink),
+          ops_(ops),
+          threads_(threads),
+          caches_(caches),
+          machine_(machine),
+          wrong_paths_(sink, caches) {}
 
     /// Shows it a tick of a CPU's clock. Those before the first `take` give the clock's period.
     void see_edge(Tick tick);
@@ -21,6 +27,8 @@ public:
 
     /// Looks the op's access up, if that can be done before its turn.
     void find_service(Commit& commit);
+    void see_squashed(const Staged& record) { wrong_paths_.add(record); }
+
     /// Takes the commits in their order.
     void take(Commit& commit);
 
@@ -32,10 +40,12 @@ private:
     struct Thread {
         Cycle last_commit = unknown_cycle;
         u64 last_sequence = no_sequence;
+        Tick last_fetch = 0;
         u64 last_read = 0;
         u64 last_write = 0;
         bool dropped_an_op = false;
         bool has_started = false;
+        bool is_between_windows = false;
     };
 
     void choose_period();
@@ -47,6 +57,8 @@ private:
     [[nodiscard]] Tick commit_tick(const Commit& commit) const;
     Stages stages_of(const Commit& commit, Thread& thread);
     void add_access(Commit& commit, Thread& thread, Record& record, Stages& stages);
+    void count_timed(const Commit& commit, Thread& thread, Cycle cycle);
+    void list_windows(TraceInfo& info) const;
     void say_what_it_tells(bool has_exec, TraceInfo& info) const;
 
     RecordSink& sink_;
@@ -54,7 +66,10 @@ private:
     Threads& threads_;
     Caches& caches_;
     const Machine& machine_;
+    WrongPaths wrong_paths_;
     std::vector<Thread> states_;
+    /// The last cycle of each window but the last, and the first cycle of the next.
+    std::vector<std::pair<Cycle, Cycle>> pauses_;
 
     std::optional<Tick> first_edge_;
     Tick common_divisor_ = 0;

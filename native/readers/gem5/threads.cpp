@@ -44,9 +44,10 @@ Threads::Position Threads::find_or_add(const Component& cpu, u16 hardware_thread
     if (thread == infos_.end()) {
         // A thread that `clone` made starts where that call returns.
         const std::optional<u16> parent = ops_.caller_before(pc);
-        const auto space = parent ? infos_[*parent].address_space : static_cast<u32>(infos_.size());
-        thread =
-            infos_.insert(thread, {.id = hardware_thread, .address_space = space, .core = core});
+        const u16 first = parent.value_or(static_cast<u16>(infos_.size()));
+        thread = infos_.insert(
+            thread,
+            {.id = hardware_thread, .address_space = first, .core = core, .code_space = first});
     }
     thread->name = cpu.name;
     position.thread = static_cast<u16>(thread - infos_.begin());

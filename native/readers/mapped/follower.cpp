@@ -70,11 +70,7 @@ const char* Follower::apply(const Event& event, std::string_view text) {
     }
     if (event.kind == Kind::stage) enter(*op, event.stage);
     if (event.kind == Kind::retire) retire(*op);
-    if (event.kind == Kind::flush) {
-        ++threads_[op->thread].flushed;
-        ++flushed_ops_;
-        ops_.end(*op);
-    }
+    if (event.kind == Kind::flush) flush(*op);
     return nullptr;
 }
 
@@ -132,6 +128,21 @@ void Follower::add_text(const Event& event, std::string_view text) {
     whole += text.substr(0, longest_op_text);
 }
 
+std::optional<Address> Follower::address_of(const Op& op) const {
+    std::optional<u64> address = find_last(mapping_.address, op.detail);
+    if (!address) address = find_last(mapping_.address, op.label);
+    return address ? std::optional(Address{*address}) : std::nullopt;
+}
+
+void Follower::flush(Op& op) {
+    Thread& thread = threads_[op.thread];
+    if (const std::optional<Pattern::Match> pc = find_first(mapping_.pc, op.label))
+        thread.wrong_path.add(op.id, {{pc->number}, address_of(op)});
+    ++thread.flushed;
+    ++flushed_ops_;
+    ops_.end(op);
+}
+
 void Follower::retire(Op& op) {
     Thread& thread = threads_[op.thread];
     has_commit_stage_ |= op.commit != unknown_cycle;
@@ -172,7 +183,7 @@ OpId Follower::identify(const Op& op, bool has_address) {
     u64 key = address.value + (pair_key(op.thread, micro_op) * 0x9e3779b97f4a7c15);
     for (auto found = ids_.find(key); found != ids_.end(); found = ids_.find(++key))
         if (const StaticOp& known = table_[found->second];
-            known.pc == address && known.thread == op.thread && known.micro_op == micro_op)
+            known.pc == address && known.module == op.thread && known.micro_op == micro_op)
             return thread.last_op = found->second;
     StaticOp added =
         op_from_disassembly(pc ? disassembly_in(std::string_view(op.label).substr(pc->end)) : "");
@@ -187,7 +198,7 @@ OpId Follower::identify(const Op& op, bool has_address) {
     if (added.access != Access::none) added.access_size = std::max<u8>(added.access_size, 1);
     added.flops_vary |= pc && added.mnemonic().empty();
     added.pc = address;
-    added.thread = op.thread;
+    added.module = op.thread;
     added.micro_op = micro_op;
     sink_.define(table_.emplace_back(added));
     return thread.last_op = ids_[key] = static_cast<OpId>(table_.size() - 1);
@@ -197,24 +208,22 @@ void Follower::yield(const Op& op) {
     const auto says = [&](const Patterns& patterns) {
         return find_first(patterns, op.label) || find_first(patterns, op.detail);
     };
-    std::optional<u64> address = find_last(mapping_.address, op.detail);
-    if (!address) address = find_last(mapping_.address, op.label);
+    const std::optional<Address> address = address_of(op);
     const OpId last = threads_[op.thread].last_op;
-    Record record{.commit = op.commit,
-                  .address = {address.value_or(0)},
-                  .op = identify(op, address.has_value())};
+    Record record{{address.value_or(Address{}), identify(op, address.has_value()), op.thread},
+                  {op.commit}};
     const StaticOp& what = table_[record.op];
-    if (op.mispredicted || says(mapping_.mispredict)) record.flags |= Record::mispredicted;
+    if (op.mispredicted || says(mapping_.mispredict)) record.set(Record::mispredicted);
     // A trap flushes the pipeline, or at least stops the fetch.
     if (last != no_id && (op.stages.flushed_before != 0 || table_[last].pc.value == 0))
-        record.flags |= Record::after_gap;
+        record.set(Record::after_gap);
     has_dispatch_ |= op.stages.dispatch != unknown_cycle;
     if (what.access == Access::none) {
         record.address = {};
     } else {
         ++accesses_;
         addresses_ += address ? 1 : 0;
-        if (address) record.flags |= Record::has_address;
+        if (address) record.set(Record::has_address);
     }
     const bool marks_misses =
         !mapping_.miss.empty() || std::ranges::count(mapping_.stages, Stage::load_found_late,
@@ -227,11 +236,12 @@ void Follower::yield(const Op& op) {
         op.stages.complete >= op.first_execute) {
         record.latency =
             static_cast<u32>(std::min<i64>(op.stages.complete - op.first_execute, 1 << 30));
-        record.flags |= Record::has_latency;
+        record.set(Record::has_latency);
         has_latencies_ = true;
     }
     has_misses_ |= record.supplier == Supplier::beyond_l1;
     has_mispredicts_ |= record.is(Record::mispredicted);
+    threads_[op.thread].wrong_path.pass_on_before(op.id, sink_);
     sink_.append(record, op.stages, {});
 }
 
@@ -289,10 +299,13 @@ void Follower::finish(TraceInfo& info) {
                     mapping_advice);
     info.format = "kanata";
     info.producer = mapping_.core;
-    info.needs_decoding = true;
+
     info.first_cycle = first_fetch_.value_or(now_);
     info.last_cycle = now_;
-    for (const Thread& thread : threads_) info.threads.push_back({.id = thread.id});
+    // A log does not say whether its threads run the same code.
+    for (const Thread& thread : threads_)
+        info.threads.push_back(
+            {.id = thread.id, .code_space = static_cast<u16>(info.threads.size())});
     info.flushed_ops = flushed_ops_;
     // A core's log does not show where its program ends.
     info.reaches_exit = info.cut.empty();

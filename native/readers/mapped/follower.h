@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "readers/kanata/in_flight.h"
+#include "readers/kanata/wrong_path.h"
 #include "readers/mapped/mapping.h"
 #include "trace/record.h"
 #include "trace/trace_info.h"
@@ -37,6 +38,7 @@ private:
     struct Thread {
         u32 id = 0;
         u32 flushed = 0;
+        kanata::WrongPath wrong_path;
         Cycle last_commit = unknown_cycle;
         Cycle last_fetch = unknown_cycle;
         OpId last_op = no_id;
@@ -48,6 +50,8 @@ private:
     void enter(Op& op, kanata::Stage stage);
     void add_text(const kanata::Event& event, std::string_view text);
     void retire(Op& op);
+    void flush(Op& op);
+    [[nodiscard]] std::optional<Address> address_of(const Op& op) const;
     OpId identify(const Op& op, bool has_address);
     void yield(const Op& op);
     void say_what_it_tells(TraceInfo& info) const;

@@ -16,9 +16,11 @@ TraceInfo read_dump(TextInput& input, const ReadingHints& hints, RecordSink& sin
                     Progress& progress);
 
 /// Reads the `result.xml` that Onikiri 2 writes when a run ends.
-Machine read_result_xml(const Path& path, const TraceInfo* trace);
+Machine read_result_xml(const Path& path, const TraceInfo* trace, MachineFiles& files);
 
 /// Onikiri's defaults for what a trace cannot reveal.
 Machine assumed_machine();
+
+Traits traits();
 
 }  // namespace cycleprof::onikiri

@@ -7,7 +7,7 @@ namespace cycleprof::onikiri {
 namespace {
 
 bool is_it(const OpTable::Entry& entry, std::string_view label, u16 thread, u8 micro_op) {
-    return entry.label == label && entry.op.thread == thread && entry.op.micro_op == micro_op;
+    return entry.label == label && entry.op.module == thread && entry.op.micro_op == micro_op;
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ OpTable::Entry* OpTable::look_up(std::string_view label, std::string_view op_cla
         if (is_it(*found->second, label, thread, micro_op)) return found->second;
     std::optional<StaticOp> op = parse_label(label, op_class);
     if (!op) return nullptr;
-    op->thread = thread;
+    op->module = thread;
     op->micro_op = micro_op;
     sink_.define(*op);
     entries_.push_back({static_cast<OpId>(entries_.size()), *op, scratch_values(*op),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "readers/cursor.h"
 #include "readers/onikiri/op_text.h"
 
 namespace cycleprof::onikiri {
@@ -32,6 +33,16 @@ std::optional<Address> address_of(const StaticOp& op, const Detail& detail) {
     if (op.access == Access::atomic && detail.source_count > 0)
         return Address{detail.values.sources[0]};
     return op.access == Access::none ? std::nullopt : detail.address;
+}
+
+/// Onikiri prints all ones for an access that has not worked its address out.
+std::optional<Address> flushed_address(std::string_view detail) {
+    const size_t at = detail.ends_with(']') ? detail.rfind('x') : std::string_view::npos;
+    u64 address = 0;
+    if (at == std::string_view::npos || !LineCursor(detail.substr(at + 1)).number<16>(address) ||
+        address == ~u64{0})
+        return std::nullopt;
+    return Address{address};
 }
 
 Values program_values(const OpTable::Entry& entry, const Detail& detail) {
@@ -94,12 +105,12 @@ const char* Pipeline::take(std::span<const Event>& events, std::string_view text
             } else if ((++event)->kind == Kind::retire) {
                 retire(*op, detail);
             } else {
-                flush(*op);
+                flush(*op, detail);
             }
             break;
         }
         case Kind::retire: retire(*op, op->detail); break;
-        default: flush(*op); break;
+        default: flush(*op, op->detail); break;
     }
     return nullptr;
 }
@@ -130,7 +141,9 @@ void Pipeline::add_detail(Op& op, std::string_view text) {
     if (op.detail.starts_with('(')) broken_detail_ = op.id;
 }
 
-void Pipeline::flush(Op& op) {
+void Pipeline::flush(Op& op, std::string_view detail) {
+    if (u64 pc = 0; LineCursor(op.label).number<16>(pc))
+        threads_[op.thread].wrong_path.add(op.id, {{pc}, flushed_address(detail)});
     threads_[op.thread].flushed += op.flushed_before + 1;
     ++flushed_ops_;
     fetch_stall_ = 0;  // A flush cancels the wait for the wrong path's instructions.
@@ -163,7 +176,7 @@ void Pipeline::begin(u32 id, u32 thread_id) {
     last_fetched_ = id;
     op.in_fetch = true;
     op.stalled = false;
-    op.flags = 0;
+    op.marks = 0;
     op.thread = thread;
     op.producer = op.replayer = std::nullopt;
     op.plain_stages = plain_at_first;
@@ -194,11 +207,11 @@ inline void Pipeline::enter(Op& op, Stage stage) {
             if (replayed_now_.size() < kanata::max_in_flight) replayed_now_.push_back(op.id);
             break;
         case Stage::load_found_late:
-            op.flags |= Record::found_late;
+            op.marks |= Record::found_late;
             blame_replays_on(op);
             break;
-        case Stage::mispredict: op.flags |= Record::mispredicted; break;
-        case Stage::order_violation: op.flags |= Record::order_violation; break;
+        case Stage::mispredict: op.marks |= Record::mispredicted; break;
+        case Stage::order_violation: op.marks |= Record::order_violation; break;
         default: break;
     }
 }
@@ -318,10 +331,10 @@ void Pipeline::retire(Op& op, std::string_view detail_text) {
     const OpTable::Entry& entry = identify(op, *detail);
     Thread& thread = threads_[op.thread];
     const Cycle commit = op.at(Stage::commit);
-    Record record{.commit = commit, .address = {}, .op = entry.id, .flags = op.flags};
+    Record record{{.op = entry.id, .thread = op.thread}, {.commit = commit, .marks = op.marks}};
     if (const auto address = address_of(entry.op, *detail)) {
         record.address = *address;
-        record.flags |= Record::has_address;
+        record.set(Record::has_address);
     }
     has_values_ |= detail->values.known != 0;
     lacks_addresses_ |= entry.op.access != Access::none && !record.is(Record::has_address);
@@ -329,7 +342,7 @@ void Pipeline::retire(Op& op, std::string_view detail_text) {
     if (commit == unknown_cycle) {
         if (clock_started_) reject_line("op {} retires without a commit stage (Cm)", op.id);
         record.commit = {};
-        record.flags |= Record::warm_up;
+        record.set(Record::warm_up);
         if (entry.op.micro_op == 0) ++warm_up_instructions_;
     } else {
         if (!first_fetch_ || commit < *first_fetch_ || commit < thread.last_commit)
@@ -338,11 +351,12 @@ void Pipeline::retire(Op& op, std::string_view detail_text) {
         if (entry.op.access == Access::load && stages.execute != unknown_cycle &&
             stages.complete >= stages.execute) {
             record.latency = static_cast<u32>(stages.complete - stages.execute);
-            record.flags |= Record::has_latency;
+            record.set(Record::has_latency);
         }
         ++timed_records_;
     }
     if (lacks_producers_) note_producer(stages, entry.op, thread);
+    thread.wrong_path.pass_on_before(op.id, sink_);
     sink_.append(record, stages, program_values(entry, *detail));
     const u64 line = entry.op.pc.value / code_line_size;
     warm_lines_[line % warm_lines_.size()] = line;
@@ -357,7 +371,10 @@ void Pipeline::finish(TraceInfo& info) const {
     info.first_cycle = first_fetch_.value_or(now_);
     info.last_cycle = now_;
     // Each of Onikiri's hardware threads runs a process of its own.
-    for (const Thread& thread : threads_) info.threads.push_back({thread.id, thread.id});
+    for (const Thread& thread : threads_)
+        info.threads.push_back({.id = thread.id,
+                                .address_space = thread.id,
+                                .code_space = static_cast<u16>(info.threads.size())});
     info.warm_up_instructions = warm_up_instructions_;
     info.flushed_ops = flushed_ops_;
     const char* keep_details = "keep the log's detail lines";

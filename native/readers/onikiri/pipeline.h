@@ -6,6 +6,7 @@
 
 #include "readers/kanata/events.h"
 #include "readers/kanata/in_flight.h"
+#include "readers/kanata/wrong_path.h"
 #include "readers/onikiri/op_table.h"
 #include "trace/trace_info.h"
 
@@ -34,7 +35,7 @@ private:
         u32 id = 0;
         bool in_fetch = false;
         bool stalled = false;
-        u8 flags = 0;
+        u8 marks = 0;
         u16 thread = 0;
         u16 plain_stages = 0;  ///< A bit for each stage of which only the time is to be noted.
         u32 fetch_stall = 0;
@@ -67,6 +68,7 @@ private:
     struct Thread {
         u32 id = 0;
         u32 flushed = 0;
+        kanata::WrongPath wrong_path;
         Cycle last_commit = unknown_cycle;
         // The last retired op, which the next one may continue as a further micro-op.
         Cycle last_fetch = unknown_cycle;
@@ -88,7 +90,7 @@ private:
     void set_stalled(Op& op, bool stalled);
     void blame_replays_on(const Op& load);
     void end(Op& op);
-    void flush(Op& op);
+    void flush(Op& op, std::string_view detail);
     void retire(Op& op, std::string_view detail_text);
     [[nodiscard]] Stages stages_of(const Op& op, const StaticOp& what) const;
     const OpTable::Entry& identify(const Op& op, const Detail& detail);

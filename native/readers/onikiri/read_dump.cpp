@@ -163,6 +163,7 @@ private:
         u64 thread = 0;
         Description op;
         const bool needs_text = state->kind == Kind::begin || state->kind == Kind::retire;
+        const bool is_flush = state->kind == Kind::flush;
         if (!cursor.take("GID: ") || !cursor.number(id) || !cursor.take("\tTID: ") ||
             !cursor.number(thread))
             return add({Kind::malformed});
@@ -170,7 +171,8 @@ private:
         const Event event{state->kind, state->stage,         0,
                           0,           static_cast<u32>(id), static_cast<u32>(thread)};
         const size_t start = scanned_.text.size();
-        if (state->kind == Kind::retire && op.has_values) {
+        if (is_flush ? read_description(cursor, op) && op.address
+                     : state->kind == Kind::retire && op.has_values) {
             write_text(scanned_.text, op, true);
             add({.kind = Kind::detail, .id = event.id}, start);
         }

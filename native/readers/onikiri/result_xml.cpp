@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -200,7 +201,7 @@ private:
 
 }  // namespace
 
-Machine read_result_xml(const Path& path, const TraceInfo* /*trace*/) {
+Machine read_result_xml(const Path& path, const TraceInfo* /*trace*/, MachineFiles& files) {
     const std::string text = read_small_file(path);
     try {
         pugi::xml_document document;
@@ -211,10 +212,23 @@ Machine read_result_xml(const Path& path, const TraceInfo* /*trace*/) {
         }
         Machine machine = ResultReader(document.child("Session")).read();
         machine.source = path.filename().string();
+        std::ostringstream plain;
+        document.save(plain, "", pugi::format_raw, pugi::encoding_utf8);
+        files = {plain.str(), ""};
         return machine;
     } catch (const Error& error) {
         fail("{} does not describe the machine: {}.", path.string(), error.what());
     }
+}
+
+Traits traits() {
+    return {.describes_ops = true,
+            .shows_core = true,
+            .is_modelled_closely = true,
+            .atomics_bypass_caches = true,
+            .threads_are_processes = true,
+            .misses_are_by_latency = true,
+            .store_timing = {false, "Onikiri does not log them; see line fills"}};
 }
 
 Machine assumed_machine() {

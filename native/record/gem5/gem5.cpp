@@ -35,11 +35,11 @@ void check(const Executable& program) {
     }
     program.require_linux();
     std::error_code ignored;
-    if (!program.interpreter.empty() && !fs::exists(program.interpreter, ignored)) {
+    if (!program.elf.interpreter().empty() && !fs::exists(program.elf.interpreter(), ignored)) {
         fail(
             "{} is dynamically linked, and gem5 would not find its loader, {}. Link it with "
             "-static, or build it with cycleprof cc.",
-            program.name, program.interpreter);
+            program.name, program.elf.interpreter());
     }
 }
 
@@ -99,7 +99,7 @@ Launch prepare(const Job& job) {
                         .value_or(Words(request.command.begin() + 1, request.command.end()));
     command.insert(command.begin(), job.program.name);
     const Json plan{{"isa", isa_of(job.program)},
-                    {"is_64_bit", job.program.is_64_bit},
+                    {"is_64_bit", job.program.elf.is_64_bit()},
                     {"command", command},
                     {"output", job.program_output.string()},
                     {"errors", job.program_errors.string()},

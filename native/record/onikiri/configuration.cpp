@@ -52,9 +52,9 @@ void set_process(Node session, const Job& job, Words& warnings) {
     const Node emulator = element(session, "Emulator");
     const bool is_alpha = job.program.elf.machine() == EM_ALPHA;
     set(emulator, "TargetArchitecture",
-        is_alpha                ? "AlphaLinux"
-        : job.program.is_64_bit ? "RISCV64Linux"
-                                : "RISCV32Linux");
+        is_alpha                      ? "AlphaLinux"
+        : job.program.elf.is_64_bit() ? "RISCV64Linux"
+                                      : "RISCV32Linux");
     Node processes = element(emulator, "Processes");
     const std::string stack = processes.child("Process").attribute("StackMegaBytes").value();
     if (!processes.child("Process").empty()) {

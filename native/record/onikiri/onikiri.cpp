@@ -71,10 +71,10 @@ void check(const Executable& program) {
             "cc.",
             program.name, program.processor());
     }
-    if (!program.interpreter.empty() || program.is_position_independent) {
+    if (!program.elf.interpreter().empty() || program.elf.is_movable()) {
         fail("{} is {}, and Onikiri loads only static programs at fixed addresses. {}.",
              program.name,
-             program.interpreter.empty() ? "position-independent" : "dynamically linked",
+             program.elf.interpreter().empty() ? "position-independent" : "dynamically linked",
              own_build_cure);
     }
     program.require_linux();

@@ -207,6 +207,11 @@ private:
 
 }  // namespace
 
+Path find_sampler() {
+    if (const std::optional<Path> found = find_program(perf::perf_command())) return *found;
+    fail("Cannot find {}. Install linux-perf, or set CYCLEPROF_PERF.", perf::perf_command());
+}
+
 Recording record_samples(const RecordRequest& request,
                          const std::function<void(const std::string&)>& say, Progress& progress) {
     check_options(request);
@@ -244,10 +249,9 @@ Recording record_samples(const RecordRequest& request,
     }
     // Of a script, that is its interpreter.
     const Index& index = *result.opened.index;
-    const auto images = index.records().file().read(sections::sample_images);
+    const Module& started = index.modules()[main_module];
     const bool is_as_typed = fs::exists(command[0]) && file_starts_with(*program, "\177ELF");
-    if (!is_as_typed && images.front().identity != 0)
-        result.program = index.text(images.front().path);
+    if (!is_as_typed && started.identity != 0) result.program = started.path;
     return result;
 }
 

@@ -20,12 +20,13 @@ Area::Kind kind_of_map(std::string_view path) {
     return Area::Kind::file;
 }
 
-Module::Kind kind_of_module(std::string_view path) {
+SampledFile::Kind kind_of_module(std::string_view path) {
     if (path.starts_with("[kernel") || path.ends_with(".ko") || holds(path, ".ko.") ||
         path.ends_with("/vmlinux"))
-        return Module::Kind::kernel;
-    return path.starts_with('/') && kind_of_map(path) == Area::Kind::file ? Module::Kind::file
-                                                                          : Module::Kind::other;
+        return SampledFile::Kind::kernel;
+    return path.starts_with('/') && kind_of_map(path) == Area::Kind::file
+               ? SampledFile::Kind::file
+               : SampledFile::Kind::other;
 }
 
 Unwinding unwinding_of(std::string_view attributes) {
@@ -139,7 +140,7 @@ u32 Collector::site_id(Site site, const Frame& frame) {
         const bool is_nameless = frame.module.empty() || frame.module == "[unknown]";
         const bool in_kernel = is_kernel_address(site.address);
         site.module = module_id(is_nameless && in_kernel ? "[kernel.kallsyms]" : frame.module);
-        if (in_kernel) modules_[site.module].kind = Module::Kind::kernel;
+        if (in_kernel) modules_[site.module].kind = SampledFile::Kind::kernel;
     }
     site.symbol_offset = frame.symbol_offset.value_or(Site::unknown);
     for (u64* number : {&site.address, &site.offset, &site.symbol_offset})
@@ -165,7 +166,7 @@ u32 Collector::site_of_place(Task task, const Frame& place) {
 }
 
 bool Collector::is_kernel(u32 site) const {
-    return modules_[sites_[site].module].kind == Module::Kind::kernel;
+    return modules_[sites_[site].module].kind == SampledFile::Kind::kernel;
 }
 
 void Collector::add_frame(Task task, const Frame& frame, std::vector<u32>& stack) {

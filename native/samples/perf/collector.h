@@ -58,7 +58,7 @@ private:
     std::map<std::string, u32, std::less<>> event_ids_;
     std::vector<SampledThread> threads_;
     IntegerMap<u32> thread_ids_;
-    std::vector<Module> modules_;
+    std::vector<SampledFile> modules_;
     std::map<std::string, u32, std::less<>> module_ids_;  ///< The latest of each path.
     std::vector<Site> sites_;
     std::vector<IntegerMap<u32>> site_ids_;  ///< By module, then offset or else address.

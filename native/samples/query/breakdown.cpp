@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "query/rows.h"
 #include "query/sums.h"
 
 namespace cycleprof {
@@ -40,7 +41,7 @@ SampleTable ranked(std::vector<SampleRow> rows, size_t limit, std::string_view s
 
 u64 key_of(const SampledRun& run, OpId op, CodeUnit unit) {
     if (unit == CodeUnit::instruction) return op;
-    if (unit == CodeUnit::module) return run.image_of_op(op);
+    if (unit == CodeUnit::module) return run.index().ops()[op].module;
     const u32 place = unit == CodeUnit::line ? run.profile().ranked_place(op) : no_id;
     if (place == no_id) return pair_key(no_id, run.index().op_origins()[op].function);
     return pair_key(run.index().places()[place].file, run.index().places()[place].line);
@@ -48,7 +49,7 @@ u64 key_of(const SampledRun& run, OpId op, CodeUnit unit) {
 
 SampleRow row_of(const SampledRun& run, OpId op, CodeUnit unit) {
     if (unit == CodeUnit::instruction) return run.instruction_row(op);
-    if (unit == CodeUnit::module) return {.name = run.image_name(run.image_of_op(op))};
+    if (unit == CodeUnit::module) return {.name = module_name_of(run.index(), op)};
     return unit == CodeUnit::line ? run.line_row(op) : run.function_row(op);
 }
 

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "query/line.h"
+#include "query/rows.h"
 #include "samples/query/breakdown.h"
-#include "samples/query/lookup.h"
 #include "samples/query/queries.h"
 
 namespace cycleprof {
@@ -44,8 +44,7 @@ public:
     [[nodiscard]] SampleReport report(SampleRow subject) const {
         const SampledRun& run = selection_.run();
         if (const auto first = std::ranges::find(ops_, true); first != ops_.end())
-            subject.module =
-                run.image_name(run.image_of_op(static_cast<OpId>(first - ops_.begin())));
+            subject.module = module_name_of(run.index(), static_cast<OpId>(first - ops_.begin()));
         if (selection_.has(SampledEvent::has_stacks)) subject.inclusive = inclusive_;
         SampleReport report = own.report(std::move(subject));
         report.tables["insns"] = own.code(CodeUnit::instruction);
@@ -171,7 +170,7 @@ private:
 SampleReport sampled_line(SampleSelection& selection, const SourceLine& line) {
     const SampledRun& run = selection.run();
     const Index& index = run.index();
-    const std::vector<OpId> ops = ops_of_line(profile_with_file(run, line.file.full_path), line);
+    const std::vector<OpId> ops = ops_of_line(run.profile(), line);
     const CodeQuery code(selection, marks_of(index, ops));
     const auto copy_at = [&](OpId op) {
         return copy_of_line(index, line, index.op_origins()[op].place);
@@ -184,10 +183,10 @@ SampleReport sampled_line(SampleSelection& selection, const SourceLine& line) {
     return report;
 }
 
-SampleReport sampled_instruction(SampleSelection& selection, Address pc) {
+SampleReport sampled_instruction(SampleSelection& selection, Location pc) {
     const SampledRun& run = selection.run();
-    const std::vector<OpId> ops = ops_in(run.index(), {pc, 1});
-    if (ops.empty()) fail("No sample is at {:#x}.", low_bits(pc.value, image_bits));
+    const std::vector<OpId> ops = ops_in(run.index(), {pc.module, {pc.address, 1}});
+    if (ops.empty()) fail("No sample is at {:#x}.", pc.address.value);
     return CodeQuery(selection, marks_of(run.index(), ops))
         .report(run.instruction_row(ops.front()));
 }

@@ -25,10 +25,11 @@ Inventory inventory_of(SampleSelection& selection) {
         accesses[sample.object].cost += {.loads = tally.samples, .stall_cycles = tally.value};
     });
     std::erase_if(accesses, [](const AccessTotal& it) { return it.cost.loads == 0; });
-    Inventory inventory = take_inventory(run.profile(), {costs, accesses, {}});
+    ColumnWriter rows;
+    for (const Cost& cost : costs) CostTable::add_row(cost, rows);
+    Inventory inventory = take_inventory(run.profile(), {CostTable(rows.bytes()), accesses});
     // A library may have changed where the program has not.
-    for (const Image& image : run.index().records().file().read(sections::sample_images))
-        inventory.elf_identity += image.identity;
+    for (const Module& module : run.index().modules()) inventory.elf_identity += module.identity;
     // Only the line table tells lines apart: which instructions were sampled is chance.
     for (Inventory::Body& body : inventory.bodies)
         for (Inventory::Line& line : body.lines) line.print.mnemonics = line.print.columns;

@@ -3,55 +3,16 @@
 #include <algorithm>
 #include <set>
 
-#include "base/error.h"
-#include "isa/assembly.h"
-#include "samples/query/lookup.h"
+#include "query/locations.h"
 #include "samples/query/queries.h"
 
 namespace cycleprof {
-namespace {
-
-constexpr u64 most_code_bytes = 1 << 20;
-
-/// For a library, which a GDB with no process has not read.
-void decode(const Program& program, AddressRange code, std::map<Address, SampleRow>& rows) {
-    const ElfFile& elf = program.elf();
-    if (elf.machine() != EM_X86_64 && elf.machine() != EM_AARCH64) return;
-    const Dialect dialect = elf.machine() == EM_X86_64 ? Dialect::intel : Dialect::a64;
-    const u64 base = image_base(image_of(code.start));
-    for (Address pc = code.start; code.contains(pc);) {
-        const std::optional<Assembly> found =
-            disassemble(dialect, elf.bytes_at(pc - base), pc - base);
-        if (found) {
-            rows[pc].text =
-                found->mnemonic + (found->operands.empty() ? "" : " ") + found->operands;
-            pc = pc + found->length;
-            continue;
-        }
-        // Its length is unknown too. The next sample is at the start of an instruction.
-        const auto next = rows.upper_bound(pc);
-        if (next == rows.end()) return;
-        pc = next->first;
-    }
-}
-
-}  // namespace
-
-std::string instruction_text(const SampledRun& run, std::string_view module, Address shown) {
-    std::map<Address, SampleRow> rows;
-    for (u32 image = 0; image < run.image_count() && rows.empty(); ++image) {
-        const Program* program = run.image_name(image) == module ? run.program_of(image) : nullptr;
-        if (program != nullptr && image_of(shown) == 0) decode(*program, {shown, 1}, rows);
-    }
-    return rows.empty() ? "" : rows.begin()->second.text.value_or("");
-}
-
 SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, ListExtent extent) {
     const SampledRun& run = selection.run();
     const Index& index = run.index();
-    const Profile owner = profile_with_file(run, line.file.full_path);
+
     std::vector<SampleRow> rows;
-    for (const ListedLine& listed : blank_lines(owner.program(), line, extent)) {
+    for (const ListedLine& listed : blank_lines(run.profile(), line, extent)) {
         using State = ListedLine::State;
         rows.push_back({.source = {line.file.path, listed.line},
                         .state = listed.state == State::no_code   ? "no_code"
@@ -92,23 +53,25 @@ SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, 
     return report;
 }
 
-SampleReport sampled_code(SampleSelection& selection, const std::vector<AddressRange>& code,
-                          const std::vector<Address>& known, const std::vector<Address>& asked) {
+SampleReport sampled_code(SampleSelection& selection, const std::vector<CodeSpan>& code,
+                          const std::vector<Location>& known, const std::vector<Location>& asked) {
     const SampledRun& run = selection.run();
     const Index& index = run.index();
-    std::map<Address, SampleRow> rows;
+    std::map<Location, SampleRow> rows;
     std::map<OpId, SampleRow*> row_of_op;
-    for (const AddressRange range : code) {
-        if (image_of(range.start) >= run.image_count()) fail("That code is another recording's.");
-        for (const OpId op : ops_in(index, range))
+    std::set<Location> starts;
+    for (const CodeSpan span : code) {
+        const Location start{span.module, span.range.start};
+        starts.insert(start);
+        for (const OpId op : ops_in(index, span))
             if (index.ops()[op].micro_op == 0)
-                row_of_op[op] = &(rows[index.ops()[op].pc] = run.instruction_row(op));
-        const Program* program = run.program_of(image_of(range.start));
-        const bool is_decoded = std::ranges::count(known, range.start) != 0;
-        if (program != nullptr && !is_decoded && range.size <= most_code_bytes)
-            decode(*program, range, rows);
+                row_of_op[op] =
+                    &(rows[{span.module, index.ops()[op].pc}] = run.instruction_row(op));
+        if (std::ranges::count(known, start) != 0) continue;
+        for (const auto& [pc, text] : instruction_texts(run.profile(), span))
+            rows[{span.module, pc}].text = text;
     }
-    for (const Address pc : known) rows.try_emplace(pc);
+    for (const Location pc : known) rows.try_emplace(pc);
     const std::vector<Tally> by_stack = selection.by_stack();
     SampleReport report{selection.coverage()};
     for (u32 stack = 0; stack < by_stack.size(); ++stack) {
@@ -119,16 +82,13 @@ SampleReport sampled_code(SampleSelection& selection, const std::vector<AddressR
     }
     SampleTable& table = report.tables["rows"];
     for (auto& [pc, row] : rows) {
-        const u32 image = image_of(pc);
         if (!row.pc) {
-            row.pc = pc - image_base(image);
-            if (const Program* program = run.program_of(image))
-                row.source = source_at(*program, *row.pc);
-            row.is_own = image == 0;
+            row.pc = pc.address;
+            row.source = source_at(run.profile(), pc);
+            row.is_own = index.is_own(pc.module);
         }
         row.is_asked = std::ranges::count(asked, pc) != 0;
-        row.is_after_gap =
-            !table.rows.empty() && std::ranges::count(code, pc, &AddressRange::start) != 0;
+        row.is_after_gap = !table.rows.empty() && starts.contains(pc);
         table.rows.push_back(std::move(row));
     }
     table.count = table.rows.size();

@@ -54,7 +54,8 @@ SampleSummary summarise_samples(SampleSelection& selection) {
     report.tables["modules"] = all.code(CodeUnit::module);
     Tally kernel;
     for (u32 stack = 0; stack < tables.stacks.size(); ++stack)
-        if (run.is_kernel(run.image_of_op(run.op_of(stack)))) kernel += all.by_stack()[stack];
+        if (index.modules()[index.ops()[run.op_of(stack)].module].kind == Module::Kind::kernel)
+            kernel += all.by_stack()[stack];
     const bool is_unknown = selection.has(SampledEvent::excludes_kernel) && kernel.samples == 0;
     report.parts["kernel"] = is_unknown ? std::nullopt : std::optional(kernel);
     report.words = {{"format", index.trace().format},
@@ -65,14 +66,16 @@ SampleSummary summarise_samples(SampleSelection& selection) {
 
 SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
                           const std::string& sort) {
-    const bool is_code = subject == "lines" || subject == "functions";
+    const bool is_code = subject == "lines" || subject == "functions" || subject == "modules";
     if (!is_code && subject != "insns" && subject != "vars")
-        fail("Samples rank lines, functions, insns and vars, not \"{}\".", excerpt(subject));
+        fail("Samples rank lines, functions, insns, modules and vars, not \"{}\".",
+             excerpt(subject));
     constexpr std::array keys{"value", "samples", "inclusive", "latency", "miss_samples"};
     if (std::ranges::count(keys, sort) == 0)
         fail("Samples sort by value, samples, inclusive, latency or misses, not \"{}\".",
              excerpt(sort));
-    if (sort == "inclusive" && !is_code) fail("Only lines and functions have an inclusive figure.");
+    if (sort == "inclusive" && !is_code)
+        fail("Only lines, functions and modules have an inclusive figure.");
     if (sort == "latency") require(selection, SampledEvent::has_latencies, "latencies");
     if (sort == "miss_samples") require(selection, SampledEvent::has_sources, "cache levels");
     if (sort == "inclusive")
@@ -85,6 +88,7 @@ SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
     } else {
         const CodeUnit unit = subject == "lines"       ? CodeUnit::line
                               : subject == "functions" ? CodeUnit::function
+                              : subject == "modules"   ? CodeUnit::module
                                                        : CodeUnit::instruction;
         const bool inclusive = selection.has(SampledEvent::has_stacks) && is_code;
         rows = code_rows(selection.run(), selection.by_stack(), unit, inclusive);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "query/rows.h"
 
 namespace cycleprof {
 namespace {
@@ -62,29 +63,29 @@ Tally& Tally::operator+=(const Tally& other) {
 SampledRun::SampledRun(const Profile& profile)
     : profile_(profile), tables_(profile.index().records().file()) {
     const IndexFile& file = index().records().file();
-    images_ = file.read(sections::sample_images);
+
     site_ops_ = file.read(sections::site_ops);
     op_addresses_ = file.read(sections::op_addresses);
     objects_ = file.read(sections::sample_objects);
-    bool holds = !images_.empty() && site_ops_.size() == tables_.sites.size() &&
+    bool holds = site_ops_.size() == tables_.sites.size() &&
                  op_addresses_.size() == index().ops().size() &&
                  objects_.size() == tables_.blocks.size();
-    for (const Image& image : images_)
-        holds &= image.module == no_id || image.module < tables_.modules.size();
+
     for (const u32 op : site_ops_) holds &= op < index().ops().size();
-    for (const StaticOp& op : index().ops()) holds &= image_of(op.pc) < images_.size();
+
     for (const OpOrigin& origin : index().op_origins()) holds &= origin.function != no_id;
-    for (const Object& object : index().objects())
-        holds &= image_of(object.address) < images_.size();
+
     if (!holds) file.fail_as_damaged("its samples and their names contradict each other");
 }
 
 void SampledRun::read(size_t block, std::vector<Sample>& samples) const {
     tables_.read(block, samples);
     read_objects(index().records().file().read(objects_[block]), index().objects().size(), samples);
-    for (Sample& sample : samples)
-        if (sample.area != no_id && index().objects()[sample.object].size != 0)
-            sample.in_image = index().objects()[sample.object].address + sample.offset;
+    for (Sample& sample : samples) {
+        if (sample.area == no_id) continue;
+        if (const Object& object = index().objects()[sample.object]; object.size != 0)
+            sample.in_file = {object.module, object.address + sample.offset};
+    }
 }
 
 std::vector<OpId> SampledRun::ops_from_outermost(u32 stack) const {
@@ -92,31 +93,6 @@ std::vector<OpId> SampledRun::ops_from_outermost(u32 stack) const {
     for (; stack != no_id; stack = tables_.stacks[stack].caller) ops.push_back(op_of(stack));
     std::ranges::reverse(ops);
     return ops;
-}
-
-std::string SampledRun::image_name(u32 image) const {
-    const u64 module = images_[image].module;
-    return module == no_id ? index().analysis().elf_name
-                           : tables_.module_name(static_cast<u32>(module));
-}
-
-bool SampledRun::is_kernel(u32 image) const {
-    const u64 module = images_[image].module;
-    return module != no_id && tables_.modules[module].kind == Module::Kind::kernel;
-}
-
-const Program* SampledRun::program_of(u32 image) const {
-    if (image == 0 && profile_.has_program()) return &profile_.program();
-    if (image >= images_.size() || images_[image].identity == 0) return nullptr;
-    const auto [entry, added] = programs_.try_emplace(image);
-    try {
-        if (added) entry->second = std::make_unique<Program>(index().text(images_[image].path));
-    } catch (const Error&) {
-        return nullptr;
-    }
-    const Program* program = entry->second.get();
-    return program != nullptr && program->elf().identity() == images_[image].identity ? program
-                                                                                      : nullptr;
 }
 
 EventRow SampledRun::event(u32 id) const {
@@ -127,13 +103,13 @@ EventRow SampledRun::event(u32 id) const {
 }
 
 SampleRow SampledRun::line_row(OpId op) const {
-    return {.source = profile_.source_of(op), .module = image_name(image_of_op(op))};
+    return {.source = profile_.source_of(op), .module = module_name_of(index(), op)};
 }
 
 SampleRow SampledRun::instruction_row(OpId op) const {
     SampleRow row = line_row(op);
-    row.pc = shown_address(op);
-    row.is_own = image_of_op(op) == 0;
+    row.pc = {op_addresses_[op]};
+    row.is_own = index().is_own(index().ops()[op].module);
     return row;
 }
 
@@ -142,7 +118,7 @@ SampleRow SampledRun::function_row(OpId op) const {
     const Routine& routine = index().routines()[function.routine];
     SampleRow row{.name = index().text(function.name),
                   .symbol = index().text(function.symbol),
-                  .module = image_name(image_of_op(op))};
+                  .module = module_name_of(index(), op)};
     if (routine.file != no_id)
         row.source = {index().text(index().files()[routine.file].path), routine.line};
     row.source.function = row.name;
@@ -157,8 +133,8 @@ SampleRow SampledRun::object_row(ObjectId id) const {
         row.address = range.start;
         row.size = range.size;
     } else if (const Object& object = index().objects()[id]; object.size != 0) {
-        row.module = image_name(image_of(object.address));
-        row.address = {low_bits(object.address.value, image_bits)};
+        row.module = index().modules()[object.module].name;
+        row.address = object.address;
         row.size = object.size;
     }
     return row;
@@ -203,10 +179,10 @@ SampleSelection::SampleSelection(const SampledRun& run, const SampleOptions& opt
 }
 
 void SampleSelection::apply_user_ranges(Sample& sample) const {
-    const bool is_own = sample.in_image && image_of(*sample.in_image) == 0;
+    const bool is_own = sample.in_file && sample.in_file->module == main_module;
     AccessOutcome outcome{.offset = sample.offset, .object = sample.object};
     run_.profile().apply_user_ranges(
-        {.address = is_own ? *sample.in_image : Address{sample.address}}, outcome);
+        {{.address = is_own ? sample.in_file->address : Address{sample.address}}}, outcome);
     sample.object = outcome.object;
     sample.offset = outcome.offset;
 }

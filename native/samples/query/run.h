@@ -8,7 +8,7 @@
 
 namespace cycleprof {
 
-/// An index of samples, with the libraries that they fell in.
+/// An index of samples.
 class SampledRun {
 public:
     explicit SampledRun(const Profile& profile);
@@ -16,19 +16,14 @@ public:
     [[nodiscard]] const Profile& profile() const { return profile_; }
     [[nodiscard]] const Index& index() const { return profile_.index(); }
     [[nodiscard]] const SampleTables& tables() const { return tables_; }
-    [[nodiscard]] size_t image_count() const { return images_.size(); }
 
     void read(size_t block, std::vector<Sample>& samples) const;
 
     /// Of a stack's innermost frame.
     [[nodiscard]] OpId op_of(u32 stack) const { return site_ops_[tables_.stacks[stack].site]; }
     [[nodiscard]] std::vector<OpId> ops_from_outermost(u32 stack) const;
-    [[nodiscard]] u32 image_of_op(OpId op) const { return image_of(index().ops()[op].pc); }
-    [[nodiscard]] Address shown_address(OpId op) const { return {op_addresses_[op]}; }
-    [[nodiscard]] std::string image_name(u32 image) const;
-    [[nodiscard]] bool is_kernel(u32 image) const;
-    /// Opens it when first asked. Null if there is none, or it has changed since it was indexed.
-    [[nodiscard]] const Program* program_of(u32 image) const;
+    /// What reports show for each op: its address in its ELF, or without one in its process.
+    [[nodiscard]] std::span<const u64> shown_addresses() const { return op_addresses_; }
     [[nodiscard]] EventRow event(u32 id) const;
 
     /// These leave the tally empty.
@@ -40,11 +35,10 @@ public:
 private:
     const Profile& profile_;
     SampleTables tables_;
-    std::span<const Image> images_;
+
     std::span<const u32> site_ops_;
     std::span<const u64> op_addresses_;
     std::span<const Extent> objects_;
-    mutable std::map<u32, std::unique_ptr<Program>> programs_;
 };
 
 struct SampleOptions {

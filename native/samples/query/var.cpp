@@ -77,7 +77,7 @@ private:
     [[nodiscard]] ObjectId object_at(AddressRange range) const {
         for (ObjectId id = 0; id < index_.objects().size() && target_.is_static; ++id) {
             const Object& object = index_.objects()[id];
-            if (object.kind == ObjectKind::global &&
+            if (object.kind == ObjectKind::global && object.module == main_module &&
                 AddressRange{object.address, object.size} == range)
                 return id;
         }
@@ -95,10 +95,13 @@ private:
             if (std::ranges::count(target_.objects, sample.object) == 0) return std::nullopt;
             return target_.range ? within({sample.offset}) : sample.offset;
         }
-        const std::optional<Address> in_image = sample.in_image;
-        if (target_.is_static) return in_image ? within(*in_image) : std::nullopt;
-        if (const std::optional<u64> offset = within({sample.address})) return offset;
-        return in_image && image_of(*in_image) == 0 ? within(*in_image) : std::nullopt;
+        const std::optional<u64> in_program =
+            sample.in_file && sample.in_file->module == main_module
+                ? within(sample.in_file->address)
+                : std::nullopt;
+        const std::optional<u64> in_process =
+            target_.is_static ? std::nullopt : within({sample.address});
+        return in_process ? in_process : in_program;
     }
 
     [[nodiscard]] SampleTable groups(const Grouping& grouping,

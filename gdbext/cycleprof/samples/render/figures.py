@@ -81,9 +81,7 @@ def address(row: Names) -> str:
 
 
 def instruction_text(row: Names) -> str:
-    if row["in_program"] and session.program_path():
-        return listing.instruction_at(row["pc"], session.load_bias())
-    return session.current().sampled_instruction_text(row["module"], int(row["pc"], 16))
+    return listing.instruction_at(row["pc"], row["module"])
 
 
 LINE: Label = Column("line", True, "place"), place

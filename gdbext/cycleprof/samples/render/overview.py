@@ -16,6 +16,7 @@ _LABELS: dict[str, tuple[Label, ...]] = {
     "lines": (figures.LINE, figures.MODULE, figures.SOURCE),
     "insns": (figures.PC, figures.LINE, figures.INSTRUCTION),
     "vars": figures.OBJECT,
+    "modules": ((Column("module", True, "name"), lambda it: it["name"]),),
 }
 
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "trace/abilities.h"
+
+namespace cycleprof {
+
+/// What all traces of one producer have in common. Shared code asks these, and never which
+/// producer it was.
+struct Traits {
+    std::string reader;        ///< The row of readers.cpp that read the trace.
+    std::string machine_file;  ///< In which it describes its machine; empty if it does not.
+    /// It holds samples, and no records. Its ops are the places that the samples name.
+    bool is_sampled = false;
+    /// Each op comes with its registers and all their values. If not, it has at most one value,
+    /// and the analysis completes it from the ELF.
+    bool describes_ops = false;
+    /// Its stages are those of `Core`, so a core that nothing describes can be inferred from them.
+    bool shows_core = false;
+    /// Where no load misses, a `Timeline` keeps to its core nearly to the cycle.
+    bool is_modelled_closely = false;
+    bool atomics_bypass_caches = false;
+    /// Each thread has memory of its own, even in the file of another core.
+    bool threads_are_processes = false;
+    /// It marks no misses: a load missed if it took longer than a hit does.
+    bool misses_are_by_latency = false;
+    Ability store_timing;  ///< How long stores took, and whether they missed.
+};
+
+}  // namespace cycleprof
