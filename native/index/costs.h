@@ -1,7 +1,10 @@
 // What the analysis derives for each record, and the sums of that.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <concepts>
 
 #include "base/types.h"
 #include "index/catalog.h"
@@ -13,9 +16,29 @@ namespace cycleprof {
 /// This is the least common multiple of 1 to 16.
 inline constexpr u32 ticks_per_cycle = 720720;
 
-/// Why no instruction committed. The last four make up `core`.
+/// Why no instruction committed. Stored in the index: add at the end only.
 enum class Cause : u8 { memory, branch, frontend, dependency, busy_unit, issue_width, other };
 inline constexpr size_t cause_count = 7;
+
+/// Those that are shown as one, `core`.
+inline constexpr std::array core_causes{Cause::dependency, Cause::busy_unit, Cause::issue_width,
+                                        Cause::other};
+
+/// Every cause once: `first`, then those that neither list has, then `last`.
+constexpr std::array<Cause, cause_count> order_causes(std::initializer_list<Cause> first,
+                                                      std::initializer_list<Cause> last) {
+    std::array<Cause, cause_count> order{};
+    size_t count = 0;
+    for (const Cause cause : first) order.at(count++) = cause;
+    for (size_t number = 0; number < cause_count; ++number)
+        if (const auto cause = static_cast<Cause>(number);
+            std::ranges::count(first, cause) + std::ranges::count(last, cause) == 0)
+            order.at(count++) = cause;
+    for (const Cause cause : last) order.at(count++) = cause;
+    return order;
+}
+
+inline constexpr auto all_causes = order_causes({}, {});
 
 template <typename Count>
 struct PerCause {
@@ -94,10 +117,30 @@ struct Cost {
 
     Cost& operator+=(const Cost& other);
     [[nodiscard]] u64 core_cycles() const {
-        return stall - causes[Cause::memory] - causes[Cause::branch] - causes[Cause::frontend];
+        u64 sum = 0;
+        for (const Cause cause : core_causes) sum += causes[cause];
+        return sum;
     }
     [[nodiscard]] u64 ticks() const { return base_ticks + stall * ticks_per_cycle; }
 };
+
+// An index that holds the old layout would be misread, unless a new version makes it rebuild.
+static_assert(sizeof(Cost) == 24 * sizeof(u64),
+              "Raise the version of `op_costs` in sections.h, and then correct this size.");
+
+/// These are made of `u64` counts alone, so they are summed and stored word by word, and a new
+/// member needs no more code for that. query/figures.cpp says what is shown of them.
+template <typename T>
+concept AnyCost = std::same_as<T, Cost> || std::same_as<T, AccessCost>;
+
+template <AnyCost T>
+using CostWords = std::array<u64, sizeof(T) / sizeof(u64)>;
+
+template <AnyCost T>
+CostWords<T> words_of(const T& counts) {
+    static_assert(std::has_unique_object_representations_v<T>);
+    return std::bit_cast<CostWords<T>>(counts);
+}
 
 /// Adds one timed record to a cost.
 inline void add_record(Cost& cost, const StaticOp& op, const Record& record, const Charge& charge,

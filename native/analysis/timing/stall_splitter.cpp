@@ -69,8 +69,8 @@ void StallSplitter::hand_out(const RetimedBlock::Stall& stall, PerCause<u32> cyc
     const auto give = [&](Charge& charge, u32 room) {
         PerCause<u32> given;
         // The cycles before the next op is dispatched are the front end's before anything else's.
-        for (const Cause cause : {Cause::branch, Cause::frontend, Cause::other, Cause::memory,
-                                  Cause::dependency, Cause::busy_unit, Cause::issue_width}) {
+        constexpr auto order = order_causes({Cause::branch, Cause::frontend, Cause::other}, {});
+        for (const Cause cause : order) {
             given[cause] = take_from(room, cycles[cause]);
             cycles[cause] -= given[cause];
             charge.causes[cause] += given[cause];

@@ -37,17 +37,6 @@ void archive(Archive& members, std::array<T, count>& all) {
 }
 
 template <typename Archive>
-void archive(Archive& members, AccessCost& it) {
-    members(it.loads, it.stores, it.atomics, it.load_misses, it.stall_cycles, it.fills);
-}
-
-template <typename Archive>
-void archive(Archive& members, Cost& it) {
-    members(it.base_ticks, it.stall, it.causes.cycles, it.caused, it.micro_ops, it.instructions,
-            it.mispredicts, it.flops, it.access);
-}
-
-template <typename Archive>
 void archive(Archive& members, AccessTotal& it) {
     members(it.op, it.object, it.cost);
 }
@@ -84,6 +73,8 @@ private:
     void put(T& value) {
         if constexpr (Number<T>) {
             column_.put(static_cast<u64>(value));
+        } else if constexpr (AnyCost<T>) {
+            for (const u64 word : words_of(value)) column_.put(word);
         } else {
             archive_members(*this, value);
         }
@@ -134,6 +125,10 @@ private:
     void get(T& value) {
         if constexpr (Number<T>) {
             value = static_cast<T>(column_.get());
+        } else if constexpr (AnyCost<T>) {
+            CostWords<T> words{};
+            get(words);
+            value = std::bit_cast<T>(words);
         } else {
             archive_members(*this, value);
         }

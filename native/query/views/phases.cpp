@@ -7,9 +7,7 @@ namespace cycleprof {
 namespace {
 
 /// The trace does not tell the order within one stall.
-constexpr std::array<Cause, cause_count> causes_in_order{
-    Cause::memory, Cause::dependency, Cause::busy_unit, Cause::issue_width,
-    Cause::other,  Cause::branch,     Cause::frontend};
+constexpr auto causes_in_order = order_causes({Cause::memory}, {Cause::branch, Cause::frontend});
 
 class PhaseSummer {
 public:

@@ -198,8 +198,7 @@ void diagnose_frontend(const Case& file, Finding& finding) {
 void diagnose_core(const Case& file, Finding& finding) {
     const Cost& cost = file.evidence.cost;
     const Cause leading =
-        std::ranges::max({Cause::dependency, Cause::busy_unit, Cause::issue_width, Cause::other},
-                         {}, [&](Cause cause) { return cost.causes[cause]; });
+        std::ranges::max(core_causes, {}, [&](Cause cause) { return cost.causes[cause]; });
     const OpId worst = std::ranges::max(
         file.suspect.ops, {}, [&](OpId op) { return file.totals.ops[op].causes[leading]; });
     const StaticOp& op = file.profile.index().ops()[worst];
