@@ -244,7 +244,8 @@ void add_export_command(CLI::App& app) {
     add("--object", "NAME", given->object, "csv: only the accesses to this object");
     command->add_flag("--misses", given->misses_only, "csv: only the loads that missed");
     add("--event", "KEY", given->event,
-        "folded: what to count, such as load_misses [cycles]. Samples: which event [the first]");
+        "folded: what to count, such as load_misses [cycles]. callgrind: several, with commas. "
+        "Samples: which event [the first]");
     add("--time", "FROM..TO", given->time, "Samples: only those in these seconds, or ms or us");
     add("--min-cycles", "N", given->least_cycles, "perfetto: leave out shorter calls");
     command->footer("For example: cycleprof export prog.cpx --format callgrind -o callgrind.out");

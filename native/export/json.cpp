@@ -310,4 +310,6 @@ std::string to_json(const std::vector<Candidate>& candidates) {
     return dump_json(array);
 }
 
+std::string json_string(const std::string& text) { return dump_json(Json(text)); }
+
 }  // namespace cycleprof

@@ -18,4 +18,7 @@ std::string to_json(const StopReport& report, const Index& index);
 std::string to_json(const Pipeline& pipeline, const Index& index);
 std::string to_json(const std::vector<Candidate>& candidates);
 
+/// In quotes.
+std::string json_string(const std::string& text);
+
 }  // namespace cycleprof

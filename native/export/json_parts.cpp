@@ -40,19 +40,19 @@ Json describe(const ObjectName& object) {
 Json if_known(const Ability& ability, const Json& value) { return ability ? value : Json(); }
 
 Json JsonParts::if_culprits(const Json& value) const {
-    return tells_.misses || tells_.mispredicts ? value : Json();
+    return tells().misses || tells().mispredicts ? value : Json();
 }
 
 Json JsonParts::write(const Coverage& coverage) const {
     return {{"first_cycle", coverage.first_cycle},
             {"last_cycle", coverage.last_cycle},
             {"cycles", cycles(coverage.ticks)},
-            {"memory_cycles", if_known(tells_.misses, coverage.memory_cycles)},
+            {"memory_cycles", if_known(tells().misses, coverage.memory_cycles)},
             {"whole_run", coverage.is_whole_run},
             {"focus", coverage.focus}};
 }
 
-Json JsonParts::if_fills(const Json& value) const { return has_fills_ ? value : Json(); }
+Json JsonParts::if_fills(const Json& value) const { return index_.machine().l1d ? value : Json(); }
 
 Json JsonParts::fill_kinds(const AccessCost& cost) const {
     Json kinds;
@@ -61,36 +61,28 @@ Json JsonParts::fill_kinds(const AccessCost& cost) const {
     return kinds;
 }
 
-Json JsonParts::counts(const AccessCost& cost) const {
-    return {{"loads", if_known(tells_.accesses, cost.loads)},
-            {"stores", if_known(tells_.accesses, cost.stores)},
-            {"atomics", if_known(tells_.accesses, cost.atomics)},
-            {"load_misses", if_known(tells_.misses, cost.load_misses)},
-            {"line_fills", if_fills(cost.line_fills())}};
+template <AnyCost T>
+void JsonParts::add(const Figure& figure, const T& cost, Json& json) const {
+    if (!figure.is_in(Figure::json)) return;
+    Json& holder =
+        figure.group == Figure::Group::none ? json : json[name_in(group_names, figure.group)];
+    Json& value = holder[std::string(figure.key)];
+    if (!figure.is_known(index_)) return;
+    value = figure.unit == Figure::Unit::ticks ? cycles(figure.of(cost)) : Json(figure.of(cost));
 }
 
 Json JsonParts::write(const AccessCost& cost) const {
-    Json json = counts(cost);
-    json["stall_cycles"] = if_known(tells_.misses, cost.stall_cycles);
+    Json json;
+    for (const Figure& figure : all_figures())
+        if (figure.fits_objects()) add(figure, cost, json);
     return json;
 }
 
 Json JsonParts::write(const Cost& cost) const {
-    const Json causes{{"base", cycles(cost.base_ticks)},
-                      {"memory", if_known(tells_.misses, cost.causes[Cause::memory])},
-                      {"branch", if_known(tells_.mispredicts, cost.causes[Cause::branch])},
-                      {"frontend", if_known(tells_.stages, cost.causes[Cause::frontend])},
-                      {"core", cost.core_cycles()}};
-    Json core;
-    for (auto cause = static_cast<size_t>(Cause::dependency); cause < cause_count; ++cause)
-        core[cause_names[cause]] = is_retimed_ ? Json(cost.causes.cycles[cause]) : Json();
-    return joined({{{"cycles", cycles(cost.ticks())}, {"instructions", cost.instructions}},
-                   counts(cost.access),
-                   {{"mispredicts", if_known(tells_.mispredicts, cost.mispredicts)},
-                    {"flops", if_known(tells_.flops, cost.flops)},
-                    {"causes", causes},
-                    {"core_causes", core},
-                    {"caused_cycles", if_culprits(cost.caused)}}});
+    Json json;
+    for (const Figure& figure : all_figures())
+        if (figure.fits_code()) add(figure, cost, json);
+    return json;
 }
 
 Json JsonParts::write(const CodeRow& row) const {
@@ -102,7 +94,7 @@ Json JsonParts::write(const CodeRow& row) const {
                         write(row.cost),
                         {{"executions", row.executions},
                          {"culprit", row.culprit ? write(*row.culprit) : Json()}}});
-    if (row.is_branch && !tells_.mispredicts) json["caused_cycles"] = nullptr;
+    if (row.is_branch && !tells().mispredicts) json["caused_cycles"] = nullptr;
     if (const auto& loop = row.loop) {
         const auto if_entered = [&](u64 trips) {
             return loop->entries == 0 ? Json() : Json(trips);
@@ -127,7 +119,7 @@ Json JsonParts::write(const ObjectRow& row) const {
 Json JsonParts::write(const BlameRow& row) {
     return joined({describe(row.source),
                    {{"pc", address(row.pc)},
-                    {"cause", name_in(cause_names, row.cause)},
+                    {"cause", figure_of(row.cause).key},
                     {"object", row.object},
                     {"cycles", row.cycles}}});
 }

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "export/names.h"
 #include "index/index.h"
+#include "query/figures.h"
 #include "query/results.h"
 
 namespace cycleprof {
@@ -24,12 +25,9 @@ Json if_known(const Ability& ability, const Json& value);
 /// Writes costs, with null for the figures that a trace cannot tell.
 class JsonParts {
 public:
-    explicit JsonParts(const Index& index)
-        : has_fills_(index.machine().l1d.has_value()),
-          is_retimed_(index.analysis().cause_rule.empty()),
-          tells_(index.analysis().tells) {}
+    explicit JsonParts(const Index& index) : index_(index) {}
 
-    [[nodiscard]] const Abilities& tells() const { return tells_; }
+    [[nodiscard]] const Abilities& tells() const { return index_.analysis().tells; }
 
     [[nodiscard]] Json if_culprits(const Json& value) const;
     [[nodiscard]] Json write(const Coverage& coverage) const;
@@ -43,11 +41,10 @@ public:
     static Json write(const BlameRow& row);
 
 private:
-    [[nodiscard]] Json counts(const AccessCost& cost) const;
+    template <AnyCost T>
+    void add(const Figure& figure, const T& cost, Json& json) const;
 
-    bool has_fills_;
-    bool is_retimed_;
-    const Abilities& tells_;
+    const Index& index_;
 };
 
 /// Adds lists of whatever `Writer` can write.

@@ -10,8 +10,7 @@ inline constexpr std::array kind_names{"global", "heap",    "stack",        "fra
                                        "region", "unknown", "thread_local", "range"};
 inline constexpr std::array fill_names{"", "compulsory", "capacity", "conflict", "coherence"};
 inline constexpr std::array access_names{"", "load", "store", "atomic"};
-inline constexpr std::array cause_names{"memory",    "branch",      "frontend", "dependency",
-                                        "busy_unit", "issue_width", "other"};
+inline constexpr std::array group_names{"", "causes", "core_causes"};
 
 template <typename Names, typename Enum>
 const char* name_in(const Names& names, Enum value) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "export/figures_json.h"
 #include "export/json.h"
 #include "export/json_parts.h"
 #include "export/study_json.h"
@@ -207,6 +208,7 @@ std::string report_json(const Selection& selection, const Thresholds& thresholds
     const Top lines = ranking("lines", most_rows);
     const Stacks stacks = sum_stacks(brief, deepest_recursion, least_frame);
     const std::vector<std::pair<const char*, std::string>> parts{
+        {"figures", figures_json()},
         {"summary", to_json(summarise(brief), index)},
         {"why", to_json(why, index)},
         {"phases", phases_json(brief)},

@@ -45,8 +45,9 @@ public:
         for (const char* key : {"loads", "stores", "load_misses", "line_fills", "stall_cycles",
                                 "mispredicts", "flops"})
             json[key] = nullptr;
-        for (const char* cause : {"base", "memory", "branch", "frontend", "core"})
-            json["causes"][cause] = nullptr;
+        for (const Figure& figure : all_figures())
+            if (figure.group == Figure::Group::causes)
+                json["causes"][std::string(figure.key)] = nullptr;
         return json;
     }
 

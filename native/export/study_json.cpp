@@ -1,13 +1,12 @@
 #include "export/study_json.h"
 
 #include "export/json_parts.h"
+#include "query/why/suspects.h"
 
 namespace cycleprof {
 namespace {
 
 using cycleprof::describe;
-
-constexpr std::array broad_cause_names{"memory", "branch", "frontend", "core"};
 
 Json describe(const std::optional<Spread>& ticks) {
     if (!ticks) return nullptr;
@@ -150,7 +149,7 @@ public:
     }
 
     static Json write(const TestedCause& it) {
-        return {{"cause", name_in(broad_cause_names, it.cause)},
+        return {{"cause", figure_of(it.cause).key},
                 {"cycles", it.is_known ? Json(it.cycles) : Json()},
                 {"holds", it.holds},
                 {"found_cycles", it.found_cycles}};
@@ -162,7 +161,7 @@ public:
             phase = {{"first_cycle", it.phase->first},
                      {"last_cycle", it.phase->last},
                      {"cycles", it.phase->cycles}};
-        return joined({{{"cause", name_in(broad_cause_names, it.cause)},
+        return joined({{{"cause", figure_of(it.cause).key},
                         {"kind", it.kind},
                         {"title", it.title},
                         {"cycles", it.cycles}},

@@ -1,6 +1,7 @@
 // The module `cycleprof._native`; gdbext/cycleprof/_native.pyi documents it. Results cross as JSON.
 #include "base/error.h"
 #include "base/text.h"
+#include "export/figures_json.h"
 #include "export/json.h"
 #include "query/line.h"
 #include "query/summary.h"
@@ -236,6 +237,7 @@ PYBIND11_MODULE(_native, module) {
     bind_moments(session);
     bind_studies(module, session);
     bind_samples(module, session);
+    module.def("figures", &figures_json);
 }
 
 }  // namespace cycleprof

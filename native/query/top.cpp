@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "query/calls/loops.h"
+#include "query/figures.h"
 #include "query/rows.h"
 #include "query/sums.h"
 
@@ -14,29 +15,29 @@ namespace {
 
 struct SortKey {
     std::string_view name;
-    u64 (*of)(const Cost& cost, u64 executions);
-    bool fits_objects = false;
+    const Figure* figure = nullptr;  ///< None for executions, which a cost does not hold.
+
+    [[nodiscard]] u64 of(const Cost& cost, u64 executions) const {
+        return figure == nullptr ? executions : figure->of(cost);
+    }
 };
 
-constexpr auto all_sort_keys = std::to_array<SortKey>({
-    {"cycles", [](const Cost& cost, u64) { return cost.ticks(); }},
-    {"caused_cycles", [](const Cost& cost, u64) { return cost.caused; }},
-    {"stall_cycles", [](const Cost& cost, u64) { return cost.stall; }, true},
-    {"instructions", [](const Cost& cost, u64) { return cost.instructions; }},
-    {"executions", [](const Cost&, u64 executions) { return executions; }},
-    {"accesses", [](const Cost& cost, u64) { return cost.access.accesses(); }, true},
-    {"loads", [](const Cost& cost, u64) { return cost.access.loads; }, true},
-    {"stores", [](const Cost& cost, u64) { return cost.access.stores; }, true},
-    {"load_misses", [](const Cost& cost, u64) { return cost.access.load_misses; }, true},
-    {"line_fills", [](const Cost& cost, u64) { return cost.access.line_fills(); }, true},
-    {"mispredicts", [](const Cost& cost, u64) { return cost.mispredicts; }},
-    {"flops", [](const Cost& cost, u64) { return cost.flops; }},
-    {"base", [](const Cost& cost, u64) { return cost.base_ticks; }},
-    {"memory", [](const Cost& cost, u64) { return cost.causes[Cause::memory]; }},
-    {"branch", [](const Cost& cost, u64) { return cost.causes[Cause::branch]; }},
-    {"frontend", [](const Cost& cost, u64) { return cost.causes[Cause::frontend]; }},
-    {"core", [](const Cost& cost, u64) { return cost.core_cycles(); }},
-});
+/// The sums of cycles come first, and the first is the default.
+std::vector<SortKey> keys_for(const std::string& subject) {
+    const bool has_executions = subject != "vars" && subject != "functions";
+    std::vector<SortKey> keys;
+    for (const Figure& figure : all_figures()) {
+        const bool fits = subject == "vars" ? figure.fits_objects() : figure.fits_code();
+        if (fits && figure.is_in(Figure::ranking)) keys.push_back({figure.key, &figure});
+        if (has_executions && figure.key == "instructions") keys.push_back({"executions"});
+    }
+    std::ranges::stable_partition(keys, [](const SortKey& key) {
+        return key.figure != nullptr && key.figure->unit != Figure::Unit::events &&
+               key.figure->group == Figure::Group::none;
+    });
+    if (subject == "branches") std::swap(keys[0], keys[1]);
+    return keys;
+}
 
 /// The ops that make one row.
 struct OpGroup {
@@ -150,9 +151,8 @@ void rank_objects(Selection& selection, const SortKey& key, Top& top) {
     ObjectRows rows;
     for (const AccessTotal& total : selection.totals().accesses) rows.add(total.object, total.cost);
     top.objects = rows.rows(selection.profile());
-    std::ranges::stable_sort(top.objects, std::greater{}, [&](const ObjectRow& row) {
-        return key.of({.stall = row.cost.stall_cycles, .access = row.cost}, 0);
-    });
+    std::ranges::stable_sort(top.objects, std::greater{},
+                             [&](const ObjectRow& row) { return key.figure->of(row.cost); });
     top.row_count = top.objects.size();
     keep_first(top.objects, selection.options().limit);
 }
@@ -166,18 +166,14 @@ void rank_loops(Selection& selection, const SortKey& key, Top& top) {
     keep_first(top.code, selection.options().limit);
 }
 
-/// A default order may rest on an unknown figure: the ties are broken by known ones.
-void require_figure(const Abilities& tells, const std::string& subject, const std::string& sort) {
+/// An order by blame may rest on an unknown figure: the ties are broken by known ones.
+void require_figure(const Index& index, const std::string& subject, const SortKey& key) {
     if (subject == "vars")
-        require(tells.addresses, "addresses, so accesses cannot be tied to variables");
-    if (sort == "loads" || sort == "stores" || sort == "accesses")
-        require(tells.accesses, "loads and stores");
-    if (sort == "load_misses" || sort == "memory") require(tells.misses, "cache misses");
-    if (sort == "mispredicts" || sort == "branch" ||
-        (subject == "branches" && sort == "caused_cycles"))
-        require(tells.mispredicts, "mispredicts");
-    if (sort == "flops") require(tells.flops, "FLOP counts");
-    if (sort == "frontend") require(tells.stages, "pipeline stages");
+        require(index.analysis().tells.addresses,
+                "addresses, so accesses cannot be tied to variables");
+    const bool is_by_blame = key.name == (subject == "vars" ? "stall_cycles" : "caused_cycles");
+    if (is_by_blame && subject == "branches") figure_of(Cause::branch).require_known(index);
+    if (!is_by_blame && key.figure != nullptr) key.figure->require_known(index);
 }
 
 Subject subject_named(const std::string& name) {
@@ -192,27 +188,22 @@ Subject subject_named(const std::string& name) {
 
 std::vector<std::string> sort_keys(const std::string& subject) {
     std::vector<std::string> names;
-    for (const SortKey& key : all_sort_keys) {
-        const bool fits = subject == "vars" ? key.fits_objects
-                                            : subject != "functions" || key.name != "executions";
-        if (fits) names.emplace_back(key.name);
-    }
-    if (subject == "branches") std::swap(names[0], names[1]);
+    for (const SortKey& key : keys_for(subject)) names.emplace_back(key.name);
     return names;
 }
 
 Top rank(Selection& selection, const std::string& subject, const std::string& sort) {
-    const std::vector<std::string> keys = sort_keys(subject);
+    const std::vector<SortKey> keys = keys_for(subject);
     const Abilities& tells = selection.index().analysis().tells;
-    Top top{.sort = !sort.empty()                                 ? sort
-                    : subject == "branches" && !tells.mispredicts ? "cycles"
-                                                                  : keys.front()};
-    if (std::ranges::find(keys, top.sort) == keys.end())
-        fail("Cannot sort {} by {}. The keys are {}.", subject, sort, fmt::join(keys, ", "));
-    if (top.sort == "line_fills" && !selection.index().machine().l1d)
-        fail("Line fills are unknown without the cache's geometry: see prof-summary.");
-    require_figure(tells, subject, top.sort);
-    const SortKey& key = *std::ranges::find(all_sort_keys, top.sort, &SortKey::name);
+    Top top{.sort = sort};
+    if (sort.empty())
+        top.sort = subject == "branches" && !tells.mispredicts ? "cycles" : keys.front().name;
+    const auto found = std::ranges::find(keys, top.sort, &SortKey::name);
+    if (found == keys.end())
+        fail("Cannot sort {} by {}. The keys are {}.", subject, sort,
+             fmt::join(sort_keys(subject), ", "));
+    const SortKey& key = *found;
+    require_figure(selection.index(), subject, key);
     if (subject == "vars") {
         rank_objects(selection, key, top);
     } else if (subject == "loops") {

@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "export/figures.h"
+#include "base/text.h"
+#include "export/events.h"
 #include "export/formats/callgrind_file.h"
 #include "export/formats/formats.h"
 #include "query/rows.h"
@@ -15,6 +16,26 @@ namespace {
 
 using callgrind::Procedure;
 using callgrind::Spot;
+
+/// Some versions of KCachegrind read no more than 13 events, so any other has to be asked for.
+constexpr std::array<std::string_view, 13> usual_events{
+    "cycles", "instructions", "loads",  "stores",   "load_misses", "line_fills",   "mispredicts",
+    "flops",  "memory",       "branch", "frontend", "core",        "caused_cycles"};
+
+/// `keys` has commas between them.
+std::vector<const Figure*> choose_events(const Index& index, std::string_view keys) {
+    std::vector<const Figure*> chosen;
+    if (keys.empty()) {
+        for (const Figure* figure : known_figures(index, Figure::profiles))
+            if (std::ranges::count(usual_events, figure->key) != 0) chosen.push_back(figure);
+        return chosen;
+    }
+    for (const std::string_view key : split(keys, ','))
+        if (const Figure* figure = choose_event(index, key);
+            std::ranges::count(chosen, figure) == 0)
+            chosen.push_back(figure);
+    return chosen;
+}
 
 /// The catalog's code, by Callgrind's names.
 class Code {
@@ -51,11 +72,11 @@ private:
 
 class TraceWriter {
 public:
-    TraceWriter(Selection& selection, Output& output)
+    TraceWriter(Selection& selection, std::string_view events, Output& output)
         : selection_(selection),
           index_(selection.index()),
           code_(selection.profile()),
-          figures_(known_figures(index_)),
+          figures_(choose_events(index_, events)),
           rounders_(figures_.begin(), figures_.end()),
           graph_(trace_call_graph(selection)),
           file_(index_, output) {}
@@ -92,9 +113,9 @@ private:
                                                 coverage.last_cycle.value));
         if (coverage.focus) file_.describe("Focus", *coverage.focus);
         std::string modelled;
-        for (const Figure& figure : figures_) {
-            file_.add_event(figure.key, std::string(figure.title));
-            if (figure.title.ends_with("(modelled)")) modelled += fmt::format(" {}", figure.key);
+        for (const Figure* figure : figures_) {
+            file_.add_event(figure->key, figure->title());
+            if (figure->is_modelled()) modelled += fmt::format(" {}", figure->key);
         }
         // callgrind_annotate shows no event's title.
         if (!modelled.empty()) file_.describe("Modelled", modelled.substr(1));
@@ -114,7 +135,7 @@ private:
 
     [[nodiscard]] std::string rounded(const Cost& cost) const {
         std::string text;
-        for (const Figure& figure : figures_)
+        for (const Figure* figure : figures_)
             text += fmt::format(" {}", Rounder(figure).take(cost));
         return text;
     }
@@ -131,7 +152,7 @@ private:
     Selection& selection_;
     const Index& index_;
     Code code_;
-    std::vector<Figure> figures_;
+    std::vector<const Figure*> figures_;
     std::vector<Rounder> rounders_;
     CallGraph graph_;
     callgrind::Writer file_;
@@ -234,8 +255,8 @@ private:
 
 }  // namespace
 
-void write_callgrind(Selection& selection, const ExportChoices& /*choices*/, Output& output) {
-    TraceWriter(selection, output).write();
+void write_callgrind(Selection& selection, const ExportChoices& choices, Output& output) {
+    TraceWriter(selection, choices.event, output).write();
 }
 
 void write_sampled_callgrind(SampleSelection& selection, const ExportChoices& /*choices*/,

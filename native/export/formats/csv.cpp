@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "export/figures.h"
 #include "export/formats/formats.h"
 #include "export/json.h"
 #include "export/names.h"
+#include "export/table_cells.h"
 #include "query/accesses.h"
 #include "query/top.h"
 #include "samples/query/queries.h"

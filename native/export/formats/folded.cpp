@@ -1,9 +1,8 @@
 // A line for each chain of calls, "outer;inner COUNT", as flame graphs' tools read.
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/text.h"
-#include "export/figures.h"
+#include "export/events.h"
 #include "export/formats/formats.h"
 #include "query/views/stacks.h"
 
@@ -11,15 +10,6 @@ namespace cycleprof {
 namespace {
 
 constexpr u32 deepest_recursion = 256;
-
-Figure choose_figure(const Index& index, const std::string& key) {
-    std::string keys;
-    for (const Figure& figure : known_figures(index)) {
-        if (key.empty() || figure.key == key) return figure;
-        keys += fmt::format("{}{}", keys.empty() ? "" : ", ", figure.key);
-    }
-    fail("This trace has no event \"{}\". It has {}.", excerpt(key), keys);
-}
 
 std::string frame_name(std::string name) {
     std::ranges::replace(name, ';', ':');
@@ -57,7 +47,7 @@ void write_sampled_folded(SampleSelection& selection, const ExportChoices& /*cho
 }
 
 void write_folded(Selection& selection, const ExportChoices& choices, Output& output) {
-    Rounder rounder(choose_figure(selection.index(), choices.event));
+    Rounder rounder(choose_event(selection.index(), choices.event));
     const Stacks stacks = sum_stacks(selection, deepest_recursion, 0);
     std::string chain;
     std::vector<size_t> lengths{0};

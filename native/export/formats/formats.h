@@ -31,7 +31,7 @@ FormatWriter write_callgrind, write_folded, write_perfetto, write_csv, write_kan
 SampleFormatWriter write_sampled_callgrind, write_sampled_folded, write_sampled_csv;
 
 inline constexpr auto export_formats = std::to_array<ExportFormat>({
-    {"callgrind", write_callgrind, "", write_sampled_callgrind},
+    {"callgrind", write_callgrind, "--event", write_sampled_callgrind},
     {"folded", write_folded, "--event", write_sampled_folded},
     {"perfetto", write_perfetto, "--min-cycles"},
     {"csv", write_csv, "--table --object --misses", write_sampled_csv},

@@ -1,6 +1,7 @@
 // Trace-event JSON. Its microsecond stands for a cycle, so that times read as the trace's cycles.
-#include "export/figures.h"
 #include "export/formats/formats.h"
+#include "export/json.h"
+#include "query/figures.h"
 #include "query/views/call_graph.h"
 #include "query/views/phases.h"
 #include "query/views/stacks.h"
@@ -72,18 +73,18 @@ void write_counters(const Selection& selection, Output& output) {
     constexpr u64 shortest_part = 32;
     const Phases phases = sum_phases(
         selection, std::min(counter_samples, static_cast<u64>(last - first) / shortest_part + 1));
-    for (const Figure& figure : known_figures(selection.index())) {
-        if (figure.key == "cycles" || figure.key == "caused_cycles") continue;
-        const std::string name = json_string(fmt::format("{} per cycle", figure.title));
+    for (const Figure* figure : known_figures(selection.index(), Figure::timeline)) {
+        const std::string name = json_string(fmt::format("{} per cycle", figure->title()));
         // A last sample ends the last part.
         for (size_t part = 0; part <= phases.parts.size(); ++part) {
             const u64 start = phases.cycles.start_of(part);
-            const u64 count = part < phases.parts.size() ? figure.of(phases.parts[part]) : 0;
+            const u64 count = part < phases.parts.size() ? figure->of(phases.parts[part]) : 0;
             const u64 length = phases.cycles.start_of(part + 1) - start;
             output.write(",\n");
-            output.print(R"({{"ph":"C","pid":1,"ts":{},"name":{},"args":{{"value":{:.6g}}}}})",
-                         first.value + static_cast<i64>(start), name,
-                         static_cast<double>(count) / static_cast<double>(length));
+            output.print(
+                R"({{"ph":"C","pid":1,"ts":{},"name":{},"args":{{"value":{:.6g}}}}})",
+                first.value + static_cast<i64>(start), name,
+                static_cast<double>(count) / static_cast<double>(length * figure->scale()));
         }
     }
 }

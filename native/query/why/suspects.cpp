@@ -24,6 +24,16 @@ struct Pool {
 
 }  // namespace
 
+const Figure& figure_of(BroadCause cause) {
+    switch (cause) {
+        case BroadCause::memory: return figure_of(Cause::memory);
+        case BroadCause::branch: return figure_of(Cause::branch);
+        case BroadCause::frontend: return figure_of(Cause::frontend);
+        case BroadCause::core: break;
+    }
+    return core_figure();
+}
+
 u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost) {
     switch (cause) {
         case BroadCause::memory: return cost.access.stall_cycles;

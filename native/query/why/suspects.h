@@ -1,5 +1,6 @@
 #pragma once
 
+#include "query/figures.h"
 #include "query/why/why.h"
 
 namespace cycleprof {
@@ -14,6 +15,8 @@ struct Suspect {
     u64 line_count = 0;
     bool is_found_by_fills = false;
 };
+
+const Figure& figure_of(BroadCause cause);
 
 /// The cycles of `cause` that one op is to blame for, given its cost.
 u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost);
