@@ -1,8 +1,32 @@
-"""The shapes of the core's answers, as far as the extension reads them. See docs/commands.md."""
+"""The shapes of the core's answers, with every key that they have. See docs/commands.md."""
 
 from __future__ import annotations
 
 from typing import TypedDict
+
+
+class Colour(TypedDict):
+    light: str
+    dark: str
+
+
+class Figure(TypedDict):
+    """A row of the table in native/query/figures.cpp, whose header explains it."""
+
+    key: str
+    label: str
+    singular: str
+    heading: str
+    meaning: str
+    of_code: bool
+    of_objects: bool
+    in_cycles: bool
+    modelled: bool
+    group: str | None
+    part_of: str | None
+    views: list[str]
+    rare: bool
+    colour: Colour | None
 
 
 class Source(TypedDict):
@@ -51,6 +75,7 @@ class Blame(Source):
 
 class CodeRow(Source, Cost):
     name: str | None
+    symbol: str | None
     pc: str | None
     thread: int | None
     executions: int | None
@@ -108,6 +133,8 @@ class ObjectRanking(Ranking):
 
 class HistoryAccess(TypedDict, total=False):
     access: str
+    address: str | None
+    size: int | None
     element: str
     latency: int | None
     missed: bool | None
@@ -251,6 +278,7 @@ class Thread(Cost):
     unattributed_cycles: int
     id: int
     name: str | None
+    core: int
     elf: str | None
     cpi: float | None
 
@@ -303,6 +331,32 @@ class Pipeline(TypedDict):
 
 class Replay(TypedDict):
     thread: int
+    has_values: bool
+    loads_predicted: int
+    loads_revealing: int
+    loads_contradicted: int
+
+
+class SkippedLines(TypedDict):
+    problem: str
+    lines: int
+    first_line: int
+
+
+class Focus(Coverage):
+    passes: int | None
+    instructions: int
+
+
+class NamedRange(TypedDict):
+    name: str
+    address: str
+    size: int
+    type: str | None
+
+
+class NamedRanges(TypedDict):
+    ranges: list[NamedRange]
 
 
 class Summary(Cost):
@@ -317,6 +371,10 @@ class Summary(Cost):
     fill_kinds: dict[str, int | None]
     warm_up_instructions: int
     flushed_ops: int | None
+    unfinished_ops: int
+    skipped: list[SkippedLines]
+    cache_requests: int | None
+    joined_requests: int | None
     machine: Machine
     simulator: dict[str, int]
     simulator_notes: dict[str, str]
@@ -325,3 +383,5 @@ class Summary(Cost):
     capabilities: list[Capability]
     trace: str
     elf: str | None
+    index: str
+    index_size: int

@@ -24,6 +24,7 @@ class Call(TypedDict):
     start_cycle: int
     cycles: float
     instructions: int
+    position: int
     thread: int
     partial: bool
     unwound: bool
@@ -33,6 +34,7 @@ class Call(TypedDict):
 
 
 class Caller(Source):
+    name: str | None
     calls: int
     cycles: float | None
     inlined: bool
@@ -41,6 +43,7 @@ class Caller(Source):
 
 
 class TreeRow(Source, Cost):
+    name: str | None
     depth: int
     inlined: bool
     calls: int
@@ -64,6 +67,7 @@ class FunctionReport(Source):
     slowest: Call | None
     per_call: list[Call]
     callers: list[Caller]
+    callees: list[TreeRow]
     tree: list[TreeRow]
     coverage: Coverage
 
@@ -115,9 +119,9 @@ class WhatIf(TypedDict):
     saved_cycles: int
     run_cycles: float
     loads: int
-    load_misses: int
+    load_misses: int | None
     branches: int
-    mispredicts: int
+    mispredicts: int | None
     blamed_cycles: int
     coverage: Coverage
 
@@ -130,12 +134,15 @@ class Phase(TypedDict):
 
 class Finding(Source):
     cause: str
+    kind: str
     title: str
     cycles: int
     pc: str
     thread: int | None
     line_count: int
+    object: str | None
     field: str | None
+    stride: int | None
     phase: Phase | None
     evidence: list[str]
     advice: str
@@ -158,9 +165,12 @@ class Why(TypedDict):
     coverage: Coverage
 
 
-class RunTotal(Cost):
+class _TraceName(TypedDict, total=False):
+    trace: str  # Only prof-diff knows it.
+
+
+class RunTotal(Cost, _TraceName):
     cpi: float | None
-    trace: str
     elf: str
     coverage: Coverage
 
@@ -183,12 +193,20 @@ class CodeSide(Source, Cost):
 
 
 class CodeDiff(DiffRow):
+    before: CodeSide | None
+    after: CodeSide | None
     runs: list[CodeSide | None]
+
+
+class ObjectSide(Source, AccessCost):
+    pass
 
 
 class ObjectDiff(DiffRow):
     kind: str
-    runs: list[AccessCost | None]
+    before: ObjectSide | None
+    after: ObjectSide | None
+    runs: list[ObjectSide | None]
 
 
 class Diff(TypedDict):

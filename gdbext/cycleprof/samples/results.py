@@ -13,20 +13,37 @@ class Amount(TypedDict):
     unit: str
 
 
-class Tally(Amount):
+class Estimate(Amount):
+    """Each is the value, if that is the event's unit."""
+
+    cycles: int | None
+    instructions: int | None
+
+
+class Tally(Estimate):
     load_samples: int | None
     store_samples: int | None
     miss_samples: int | None
     total_latency: int | None
     mean_latency: float | None
+    # What only a trace can tell.
+    loads: None
+    stores: None
+    load_misses: None
+    line_fills: None
+    stall_cycles: None
+    mispredicts: None
+    flops: None
+    causes: dict[str, None]
 
 
 class Names(Source, total=False):
     name: str
+    symbol: str
     module: str
     kind: str
     type: str
-    address: str
+    address: str | None
     size: int
     offset: int
     pc: str
@@ -43,7 +60,7 @@ class Row(Names, Tally):
     inclusive: Tally | None
 
 
-class Coverage(Amount):
+class Coverage(Estimate):
     first_ns: int
     last_ns: int
     whole_run: bool
@@ -52,6 +69,7 @@ class Coverage(Amount):
 
 
 class Answer(TypedDict):
+    basis: str
     event: str
     coverage: Coverage
 
@@ -59,6 +77,10 @@ class Answer(TypedDict):
 class Table(Answer, Row):
     rows: list[Row]
     row_count: int
+
+
+class Listing(Table):
+    path: str
 
 
 class Ranking(Table):
@@ -74,6 +96,11 @@ class Level(Tally):
 class Entry(Names):
     time_ns: int
     thread: int
+    value: int
+    cycle: None
+    stall_cycles: None
+    caused_cycles: None
+    missed: bool | None
     access: str | None
     element: str | None
     served_by: str | None
@@ -100,38 +127,54 @@ class Accesses(TypedDict, total=False):
 
 
 class Timeline(TypedDict):
+    part_ns: int
     samples: list[int]
 
 
-class Report(Answer, Row):
+class OverTime(Answer, Tally):
     latencies: list[Level]
     timeline: Timeline
     history: list[Entry]
     history_count: int
 
 
+class Report(OverTime, Names):
+    inclusive: Tally | None
+
+
 class _CodeTables(TypedDict, total=False):
     objects: list[Row]
+    object_count: int
     callers: list[Row]
+    caller_count: int
     callees: list[Row]
+    callee_count: int
 
 
 class LineReport(Report, _CodeTables):
     self: Tally
     insns: list[Row]
+    insn_count: int
 
 
 class FunctionReport(LineReport):
     inlined: Tally
     lines: list[Row]
+    line_count: int
+
+
+class Group(Row):
+    label: str
 
 
 class VarReport(Report):
     grouped_by: str
-    groups: list[Row]
+    groups: list[Group]
     group_count: int
     lines: list[Row]
+    line_count: int
     objects: list[Row]
+    object_count: int
 
 
 class Event(Amount):
@@ -141,19 +184,27 @@ class Event(Amount):
     has_kernel: bool
 
 
-class Summary(Report):
+class Summary(OverTime):
+    unattributed_cycles: None
+    cpi: None
+    lost: int | None
+    format: str
+    index: str
+    index_size: int
     trace: str
     elf: str | None
     producer: str | None
     processor: str | None
     events: list[Event]
     threads: list[Row]
+    thread_count: int
     modules: list[Row]
+    module_count: int
     kernel: Tally | None
     warnings: list[str]
 
 
-class Side(Source, Amount, total=False):
+class Side(Source, Estimate, total=False):
     trace: str
     has_kernel: bool
 
@@ -166,11 +217,15 @@ class DiffRow(Names):
     noise: int | None
 
 
-class Diff(Answer):
+class _DiffExtras(TypedDict, total=False):
+    object_count: int  # If there are objects.
+    same_program: bool  # In plain Python.
+
+
+class Diff(Answer, _DiffExtras):
     total: DiffRow
     functions: list[DiffRow]
     function_count: int
     lines: list[DiffRow]
     line_count: int
     objects: list[DiffRow] | None
-    object_count: int

@@ -10,7 +10,7 @@ from ...render import listing, names, parts
 from ...render.numbers import count, counted, each, percent
 from ...render.page import Column, Page
 from ...results import Source
-from ..results import Amount, Answer, Coverage, Names, Report, Row
+from ..results import Amount, Answer, Coverage, Names, OverTime, Row
 
 Label = tuple[Column, Callable[[Row], str]]
 
@@ -145,7 +145,7 @@ def section(
         table(page, shown, whole, labels)
 
 
-def levels(page: Page, report: Report) -> None:
+def levels(page: Page, report: OverTime) -> None:
     rows = sorted(report["latencies"], key=lambda it: -it["samples"])
     if not rows:
         return
@@ -172,7 +172,7 @@ def levels(page: Page, report: Report) -> None:
     page.text("These are no hit ratios: a processor may sample only slow loads.", "faint", "  ")
 
 
-def timeline(page: Page, report: Report) -> None:
+def timeline(page: Page, report: OverTime) -> None:
     coverage, samples = report["coverage"], report["timeline"]["samples"]
     page.heading(f"Over {extent(coverage)}")
     line = page.sparkline(samples, min(len(samples), page.width - 12))
@@ -181,7 +181,7 @@ def timeline(page: Page, report: Report) -> None:
     page.spans((" " * 12 + first + " " + last.rjust(len(line) - len(first) - 1), "faint"))
 
 
-def history(page: Page, report: Report, with_lines: bool) -> None:
+def history(page: Page, report: OverTime, with_lines: bool) -> None:
     """Only of samples with addresses: the others would show nothing but their times."""
     entries = report["history"]
     if not any(it["element"] for it in entries):
