@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .. import figures
 from ..results import Cost
 from ..study_results import CodeDiff, Diff, DiffRow, ObjectDiff, RunTotal
-from . import names
+from . import names, parts
 from .numbers import count, each, percent, signed
 from .page import Column, Page
 
@@ -25,23 +26,26 @@ def _totals(page: Page, runs: list[RunTotal]) -> None:
         change = "-" if first is None or last is None else signed(last - first)
         return [label, *map(count, values), change, _growth(first, last)]
 
-    rows = [row("cycles", [it["cycles"] for it in runs])]
-    rows += [row(f"  {cause}", [it["causes"][cause] for it in runs]) for cause in runs[0]["causes"]]
-    rows += [
-        row("instructions", [it["instructions"] for it in runs]),
-        ["CPI", *(each(it["cpi"]) for it in runs), "", _growth(runs[0]["cpi"], runs[-1]["cpi"])],
-        row("load misses", [it["load_misses"] for it in runs]),
-        row("line fills", [it["line_fills"] for it in runs]),
-        row("mispredicts", [it["mispredicts"] for it in runs]),
-    ]
+    beneath = {
+        "cycles": [
+            row(f"  {cause}", [it["causes"][cause] for it in runs]) for cause in runs[0]["causes"]
+        ],
+        "instructions": [
+            ["CPI", *(each(it["cpi"]) for it in runs), "", _growth(runs[0]["cpi"], runs[-1]["cpi"])]
+        ],
+    }
+    rows = []
+    for figure in figures.of_code("overview"):
+        rows.append(row(figure["label"], [figures.value(it, figure) for it in runs]))
+        rows += beneath.get(figure["key"], [])
     page.gap()
     page.table([Column("", True), *map(Column, (*_titles(runs), "change", ""))], rows)
 
 
-def _cells(row: DiffRow, figures: Sequence[float | None]) -> list[str]:
+def _cells(row: DiffRow, values: Sequence[float | None]) -> list[str]:
     return [
         ("inlined" if run in row["inlined_in"] else "absent") if figure is None else count(figure)
-        for run, figure in enumerate(figures)
+        for run, figure in enumerate(values)
     ]
 
 
@@ -157,4 +161,5 @@ def render_diff(page: Page, result: Diff) -> None:
         _code(page, lines[:shown], [_line_label(it) for it in lines], "line")
     if shown := _heading(page, result, "objects", "Objects, stall cycles", len(objects)):
         _objects(page, objects[:shown])
-    page.text("Causes, fills and objects' stalls are modelled; the rest is measured.", "faint")
+    counts = parts.modelled_headings(figures.of_code("overview"))
+    page.text(parts.what_is_modelled("causes", *counts, "objects' stalls"), "faint")

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from .. import figures
 from ..study_results import Call, Caller, FunctionReport, TreeRow
 from . import names, parts
 from .numbers import count, counted, each, percent
@@ -33,13 +34,12 @@ def _figures(page: Page, report: FunctionReport) -> None:
         ("self", report["self"]),
         ("  of that, inlined", report["inlined"]),
     )
+    shown = figures.of_code("functions")
     page.table(
         [
             Column("", True),
-            *map(
-                Column, ("cycles", f"of {names.extent(coverage)}", "instructions", "CPI", "misses")
-            ),
-            Column("mispredicts", spare=1),
+            *map(Column, ("cycles", f"of {names.extent(coverage)}", "instructions", "CPI")),
+            *(Column(parts.marked(it, it["heading"]), spare=at) for at, it in enumerate(shown)),
         ],
         [
             [
@@ -48,8 +48,7 @@ def _figures(page: Page, report: FunctionReport) -> None:
                 percent(cost["cycles"], coverage["cycles"]),
                 count(cost["instructions"]),
                 each(cost["cycles"] / cost["instructions"] if cost["instructions"] else None),
-                count(cost["load_misses"]),
-                count(cost["mispredicts"]),
+                *(count(figures.value(cost, it)) for it in shown),
             ]
             for label, cost in rows
             if cost["cycles"] or label == "self"

@@ -39,10 +39,7 @@ def _figures(page: Page, report: LineReport) -> None:
     facts = [parts.accesses(report)]
     if report["strides"]:
         facts.append(f"stride {parts.strides(report['strides'], unit=' bytes')}")
-    if report["mispredicts"]:
-        facts.append(counted(report["mispredicts"], "mispredict"))
-    if report["flops"]:
-        facts.append(f"{count(report['flops'])} FLOP")
+    facts += parts.remarks(report)
     page.text("; ".join(filter(None, facts)))
     if report["loads"] or report["stores"]:
         page.text(parts.fills(report, report["fill_kinds"]))

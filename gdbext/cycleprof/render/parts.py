@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+from .. import figures
 from ..results import (
     AccessCost,
     AccessCounts,
     Cost,
+    Figure,
     HistoryEntry,
     ObjectRow,
     OverTime,
@@ -22,19 +24,11 @@ from .page import Column, Page
 
 T = TypeVar("T")
 
-_CORE_CAUSES = {
-    "dependency": "dependency chains",
-    "busy_unit": "a busy unit",
-    "issue_width": "issue width",
-    "other": "other",
-}
-ACCESS_COLUMNS = (
-    Column("stall"),
-    Column("loads"),
-    Column("stores"),
-    Column("misses"),
-    Column("fills", spare=1),
-)
+ACCESS_FIGURES = figures.of_objects("objects")
+# On a narrow screen, those after the first four give way.
+ACCESS_COLUMNS = [
+    Column(it["heading"], spare=max(at - 3, 0)) for at, it in enumerate(ACCESS_FIGURES)
+]
 
 
 def first(page: Page, items: Sequence[T], usually: int = 10) -> Sequence[T]:
@@ -47,8 +41,30 @@ def of_how_many(shown: int, total: int, which: str = "top") -> str:
 
 
 def access_cells(cost: AccessCost) -> list[str]:
-    figures = (cost["stall_cycles"], cost["loads"], cost["stores"], cost["load_misses"])
-    return [*map(count, figures), count(cost["line_fills"])]
+    return [count(figures.value(cost, it)) for it in ACCESS_FIGURES]
+
+
+def modelled_headings(shown: Sequence[Figure]) -> list[str]:
+    """Of the counts among them."""
+    return [it["heading"] for it in shown if it["modelled"] and not it["in_cycles"]]
+
+
+def what_is_modelled(*things: str) -> str:
+    listed = " and ".join(filter(None, (", ".join(things[:-1]), things[-1])))
+    return f"{listed[0].upper()}{listed[1:]} are modelled; the rest is measured."
+
+
+def marked(figure: Figure, words: str) -> str:
+    return f"{words} (modelled)" if figure["modelled"] else words
+
+
+def remarks(cost: Cost, apart_from: str = "") -> list[str]:
+    """As "3 mispredicts", for each such figure of which there is any."""
+    return [
+        marked(it, counted(value, it["singular"], it["label"]))
+        for it in figures.of_code("remarks")
+        if it["key"] != apart_from and (value := figures.value(cost, it))
+    ]
 
 
 def largest_first(causes: Mapping[str, float | None]) -> list[tuple[str, float]]:
@@ -68,7 +84,7 @@ def causes(page: Page, cost: Cost) -> None:
     for cause, cycles in known:
         rows.append([cause, page.bar(cycles / total), count(cycles), percent(cycles, total)])
         parts = largest_first(cost["core_causes"]) if cause == "core" else []
-        rows += [["", f"  {_CORE_CAUSES[it]}", count(n), percent(n, total)] for it, n in parts]
+        rows += [["", f"  {figures.label(it)}", count(n), percent(n, total)] for it, n in parts]
     for cause, figure in cost["causes"].items():
         rows += [[cause, "unknown; in the rest", "-", "-"]] if figure is None else []
     page.heading("Causes", "modelled, apart from base")

@@ -76,7 +76,7 @@ def render_stat(page: Page, stat: Stat) -> None:
     if stat["pass_cycles"] and stat["pass_cycles"]["count"] > 1:
         page.text(f"Cycles for each pass: {parts.spread(stat['pass_cycles'])}")
     _rates(page, stat)
-    mispredicts = counted(stat["mispredicts"], "mispredict") if stat["mispredicts"] else ""
-    page.text("; ".join(filter(None, (parts.accesses(stat), mispredicts))))
+    facts = (parts.accesses(stat), *parts.remarks(stat, apart_from="flops"))
+    page.text("; ".join(filter(None, facts)))
     parts.causes(page, stat)
     _own_code(page, stat)

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from ..results import Machine, Summary
+from .. import figures
+from ..results import Figure, Machine, Summary
 from . import parts
 from .numbers import count, counted, rate, size
 from .page import Column, Page
@@ -15,8 +16,13 @@ def headline(summary: Summary) -> str:
     return f"{summary['trace']}: {instructions} in {counted(summary['cycles'], 'cycle')}"
 
 
-def _label(key: str) -> str:
-    return "FLOP" if key == "flops" else key.replace("_", " ")
+def _total_figures() -> list[Figure]:
+    """A part follows its whole."""
+    shown = figures.of_code("totals")
+    keys = [it["key"] for it in shown]
+    return sorted(
+        shown, key=lambda it: keys.index(it["part_of"] if it["part_of"] in keys else it["key"])
+    )
 
 
 def _idle(summary: Summary) -> str:
@@ -32,29 +38,23 @@ def _idle(summary: Summary) -> str:
 
 def _totals(page: Page, summary: Summary) -> None:
     simulator = summary["simulator"] if summary["coverage"]["whole_run"] else {}
-    figures = {
-        "cycles": summary["cycles"],
-        "instructions": summary["instructions"],
-        "loads": summary["loads"],
-        "load_misses": summary["load_misses"],
-        "stores": summary["stores"],
-        "atomics": summary["atomics"],
-        "mispredicts": summary["mispredicts"],
-        "flops": summary["flops"],
-    }
     page.heading("Totals", "retired instructions only")
     page.table(
         [Column("", True), Column("trace"), Column("simulator")],
         [
-            [_label(key), count(value), count(simulator[key]) if key in simulator else ""]
-            for key, value in figures.items()
-            if value or key != "atomics"
+            [
+                parts.marked(it, it["label"]),
+                count(figures.value(summary, it)),
+                count(simulator[it["key"]]) if it["key"] in simulator else "",
+            ]
+            for it in _total_figures()
+            if figures.value(summary, it) or not it["rare"]
         ],
     )
     reasons = summary["simulator_notes"] if simulator else {}
     notes = []
     for reason in dict.fromkeys(reasons.values()):
-        keys = ", ".join(_label(key) for key, it in reasons.items() if it == reason)
+        keys = ", ".join(figures.label(key) for key, it in reasons.items() if it == reason)
         notes.append(f"{keys}: {reason}")
     notes.append(parts.fills(summary, summary["fill_kinds"]))
     notes.append(_idle(summary))

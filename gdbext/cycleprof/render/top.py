@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from .. import session
+from .. import figures, session
 from ..results import CodeRanking, CodeRow, LoopRanking, LoopRow, ObjectRanking, Ranking
 from . import listing, names, parts
 from .numbers import count, counted, each, percent
@@ -40,7 +40,7 @@ def _figure(row: CodeRow, key: str) -> str:
         "stall_cycles": row["cycles"] - (row["causes"]["base"] or 0),
         "accesses": sum(it or 0 for it in (row["loads"], row["stores"], row["atomics"])),
     }
-    figure = {**row, **row["causes"], **derived}[key]
+    figure = {**row, **row["causes"], **row["core_causes"], **derived}[key]
     return count(figure) if isinstance(figure, (int, float)) else "-"
 
 
@@ -99,7 +99,8 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
             for row, text, name in zip(rows, texts, labels)
         ],
     )
-    page.text("Causes, caused cycles and culprits are modelled; the rest is measured.", "faint")
+    counts = parts.modelled_headings([it for it in figures.ALL if it["key"] == sort])
+    page.text(parts.what_is_modelled("causes", *counts, "caused cycles", "culprits"), "faint")
 
 
 def _culprit(row: CodeRow) -> str:
@@ -120,10 +121,10 @@ def render_loops(page: Page, ranking: LoopRanking) -> None:
         return
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
     _title(page, ranking, "loops", len(rows), total)
-    figures = [sort.replace("_", " "), "cycles", "share"]
+    headings = [sort.replace("_", " "), "cycles", "share"]
     page.table(
         [
-            *map(Column, figures),
+            *map(Column, headings),
             Column("entries", spare=2),
             Column("trips"),
             Column("cycles/trip"),
@@ -180,4 +181,5 @@ def render_objects(page: Page, ranking: ObjectRanking) -> None:
             ]
         )
     page.table([stall, Column("share"), *counts, *described], table)
-    page.text("Stalls and fills are modelled; the rest is measured.", "faint")
+    modelled = parts.modelled_headings(parts.ACCESS_FIGURES)
+    page.text(parts.what_is_modelled("stalls", *modelled), "faint")
