@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -10,8 +11,11 @@ from support.awkward import LINE_42, NAMES, awkward_case
 from support.browser import Browser
 from support.cases import DATA, find_case
 from support.gem5 import rewritten
-from support.product import cycleprof
+from support.product import EXTENSION, cycleprof
 from support.sampling import build, record
+
+sys.path.insert(0, str(EXTENSION.parent))
+from cycleprof import figures  # noqa: E402
 
 SOURCES = ("-d", DATA / "programs")
 ROUNDS = """long data[1 << 16];
@@ -173,6 +177,30 @@ def test_two_runs_are_compared(browser, page):
     assert "5,324" in browser.texts("tr.target")[0]
 
 
+def test_each_figure_is_where_its_row_says(browser, page, foo):
+    summary = foo.ask("prof-summary")
+    browser.open(page)
+
+    def shown_in(view, owner="of_code"):
+        return [it for it in figures.ALL if it[owner] and view in it["views"] and not it["group"]]
+
+    causes = [it["meaning"] for it in figures.ALL if it["group"] == "causes"]
+    legend = browser.all(".legend > span:has(.swatch)")
+    assert [it.get_attribute("title") for it in legend] == causes != []
+    for address, wanted in (
+        ("code?by=functions", shown_in("functions")),
+        ("objects", shown_in("objects", "of_objects")),
+    ):
+        browser.open(page, address)
+        meanings = {it.get_attribute("title") for it in browser.all("th button")}
+        assert meanings >= {it["meaning"] for it in wanted} != set(), address
+    browser.open(page, "run")
+    rows = [it.replace(" modelled", "").split("\t")[:2] for it in browser.texts("tbody tr")]
+    for it in shown_in("totals"):
+        if summary[it["key"]] or not it["rare"]:
+            assert [it["label"], f"{summary[it['key']]:,}"] in rows
+
+
 def _luminance(colour):
     levels = [int(it) / 255 for it in re.findall(r"\d+", colour)[:3]]
     linear = [it / 12.92 if it <= 0.04045 else ((it + 0.055) / 1.055) ** 2.4 for it in levels]
@@ -186,14 +214,15 @@ def contrast(*colours):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_colours_differ_without_their_hue(browser, page, scheme):
+def test_colours_differ_without_their_hue(browser, page, foo, scheme):
     browser.prefer(scheme)
     browser.open(page)
     (panel,) = set(browser.styles("section", "backgroundColor"))
     assert (_luminance(panel) > 0.5) == (scheme == "light")
     assert all(contrast(it, panel) >= 4.5 for it in browser.styles("h3, .note, main a", "color"))
     causes = browser.styles(".legend .swatch", "backgroundColor")
-    assert len(causes) == 5 and all(contrast(*it) > 1.2 for it in zip(causes, causes[1:]))
+    assert len(causes) == len(foo.ask("prof-summary")["causes"])
+    assert all(contrast(*it) > 1.2 for it in zip(causes, causes[1:]))
     browser.all("header button")[0].click()
     assert contrast(panel, browser.styles("section", "backgroundColor")[0]) > 10
 

@@ -11,6 +11,8 @@ import string
 from pathlib import Path
 from typing import Any
 
+from ..results import Figure
+
 _WEB = Path(__file__).parent / "web"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 
@@ -46,6 +48,22 @@ def _packed(data: dict[str, Any]) -> str:
     return text.replace("<", "\\u003c")
 
 
+def _colours(figures: list[Figure]) -> str:
+    """A class for each cause, which follows the theme as those in style.css do."""
+    colours = {it["key"]: colour for it in figures if (colour := it["colour"])}
+    light = "".join(f" --{key}: {it['light']};" for key, it in colours.items())
+    dark = "".join(f" --{key}: {it['dark']};" for key, it in colours.items())
+    rules = (
+        f":root {{{light} }}",
+        f':root[data-theme="dark"] {{{dark} }}',
+        "@media screen and (prefers-color-scheme: dark) {",
+        f'    :root:not([data-theme="light"]) {{{dark} }}',
+        "}",
+        *(f".{key} {{ --colour: var(--{key}); }}" for key in colours),
+    )
+    return "\n".join(rules) + "\n\n"
+
+
 def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
@@ -57,7 +75,7 @@ def _plain_finding(finding: dict[str, Any]) -> str:
 
 
 def page_of(data: dict[str, Any]) -> bytes:
-    style, script = _asset("style.css"), _bundle("main.js", set())
+    style, script = _colours(data["figures"]) + _asset("style.css"), _bundle("main.js", set())
     summary = data["summary"]
     page = string.Template(_asset("page.html")).substitute(
         title=html.escape(summary["elf"] or summary["trace"]),

@@ -1,15 +1,18 @@
 // The causes of cycles, in the same order and colours everywhere.
 import { h, modelled, withTip } from "./dom.js";
+import { CAUSES } from "./figures.js";
 import { count, percent, widthOf } from "./format.js";
 
-export const CAUSES = ["base", "memory", "branch", "frontend", "core"];
+export const CAUSE_KEYS = CAUSES.map((it) => it.key);
+
+const sumOfCauses = (cost) => CAUSE_KEYS.reduce((sum, cause) => sum + cost.causes[cause], 0);
 
 export function swatch(name) {
     return h(`i.swatch.${name}`);
 }
 
 export function causeList(cost) {
-    const total = CAUSES.reduce((sum, cause) => sum + cost.causes[cause], 0);
+    const total = sumOfCauses(cost);
     const row = (cause) =>
         h(
             "tr",
@@ -18,13 +21,13 @@ export function causeList(cost) {
             h("td.number", {}, cost.causes[cause] === null ? "unknown" : count(cost.causes[cause])),
             h("td.number", {}, percent(cost.causes[cause], total)),
         );
-    return [h("table.plain", {}, CAUSES.map(row)), h("p.note", {}, "Modelled, apart from base")];
+    return [h("table.plain", {}, CAUSE_KEYS.map(row)), h("p.note", {}, "Modelled, apart from base")];
 }
 
 export function causeStrip(cost, whole) {
     const part = (cause) =>
         h(`i.${cause}`, { style: { width: widthOf(cost.causes[cause], whole) } });
-    return h("span.bar", {}, CAUSES.filter((cause) => cost.causes[cause]).map(part));
+    return h("span.bar", {}, CAUSE_KEYS.filter((cause) => cost.causes[cause]).map(part));
 }
 
 // Its length is the cost's share of `whole` cycles.
@@ -33,14 +36,15 @@ export function causeBar(cost, whole) {
 }
 
 export function causeLegend(cost = null, whole = null) {
-    const total = whole ?? (cost && CAUSES.reduce((sum, cause) => sum + cost.causes[cause], 0));
+    const total = whole ?? (cost && sumOfCauses(cost));
     const figure = (cause) =>
         cost.causes[cause] === null ? "unknown" : percent(cost.causes[cause], total);
-    const entry = (cause) =>
-        h("span", {}, swatch(cause), cause, cost && [" ", h("b", {}, figure(cause))]);
+    const entry = ({ key, meaning }) =>
+        h("span", { title: meaning }, swatch(key), key, cost && [" ", h("b", {}, figure(key))]);
     return h("p.legend", {}, CAUSES.map(entry), modelled());
 }
 
 export function mainCause(cost) {
-    return CAUSES.reduce((main, cause) => (cost.causes[cause] > cost.causes[main] ? cause : main));
+    const { causes } = cost;
+    return CAUSE_KEYS.reduce((main, cause) => (causes[cause] > causes[main] ? cause : main));
 }

@@ -7,11 +7,12 @@ import { disassembly } from "./line.js";
 import {
     CAUSED_COLUMN,
     CYCLE_COLUMNS,
+    EVENT_COLUMNS,
     FUNCTION_COLUMN,
     LINE_COLUMN,
     SOURCE_COLUMN,
 } from "./table.js";
-import { fromModel, keyed, number, shareColumn, table, text } from "./table.js";
+import { codeColumn, fromModel, keyed, number, shareColumn, table, text } from "./table.js";
 
 const NAME_COLUMN = text(
     "Function",
@@ -47,8 +48,7 @@ const CULPRIT_COLUMN = fromModel(
     ),
 );
 const RUNS_COLUMN = keyed("Runs", "executions");
-const MISSES_COLUMN = keyed("Misses", "load_misses");
-const MISPREDICTS_COLUMN = keyed("Mispredicts", "mispredicts");
+const MISSES_COLUMN = codeColumn("load_misses");
 const quotient = (title, value) => number(title, value, (row) => each(value(row)));
 
 const RANKINGS = {
@@ -59,10 +59,9 @@ const RANKINGS = {
             NAME_COLUMN,
             ...CYCLE_COLUMNS,
             CAUSED_COLUMN,
-            keyed("Instructions", "instructions"),
+            codeColumn("instructions"),
             quotient("CPI", (row) => (row.instructions ? row.cycles / row.instructions : null)),
-            MISSES_COLUMN,
-            MISPREDICTS_COLUMN,
+            ...EVENT_COLUMNS,
             CULPRIT_COLUMN,
         ],
     ],
@@ -99,7 +98,7 @@ const RANKINGS = {
             ...INSTRUCTION_COLUMNS,
             CAUSED_COLUMN,
             RUNS_COLUMN,
-            MISPREDICTS_COLUMN,
+            codeColumn("mispredicts"),
             number(
                 "Rate",
                 (row) => (row.mispredicts === null ? null : row.mispredicts / row.executions),

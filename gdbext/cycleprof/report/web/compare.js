@@ -1,7 +1,8 @@
 // prof-diff's comparison. Links lead to the first run, which the rest of the report is about.
-import { CAUSES, causeBar, causeLegend, swatch } from "./causes.js";
+import { causeBar, causeLegend, swatch } from "./causes.js";
 import { data, functionLink, lineLink, objectLink, placeText, sourceText } from "./data.js";
 import { h, modelled, note, section } from "./dom.js";
+import { CAUSES, figuresOfCode, marked } from "./figures.js";
 import { UNKNOWN, count, each, percent, signed, widthOf } from "./format.js";
 import { number, table, text } from "./table.js";
 
@@ -50,6 +51,7 @@ function totalsTable(runs) {
             figures.map((it) => h("td.number", {}, it)),
         );
     };
+    const causeRow = (it) => row([swatch(it.key), marked(it, it.key)], (run) => run.causes[it.key]);
     const titles = [...runs.map((_, at) => runTitle(at)), "Change", ""];
     return h(
         "table",
@@ -67,18 +69,11 @@ function totalsTable(runs) {
         h(
             "tbody",
             {},
-            row(h("b", {}, "Cycles"), (run) => run.cycles),
-            CAUSES.map((cause) =>
-                row(
-                    [swatch(cause), cause, " ", cause !== "base" && modelled()],
-                    (run) => run.causes[cause],
-                ),
-            ),
-            row("Instructions", (run) => run.instructions),
-            row("CPI", (run) => run.cpi, each),
-            row("Load misses", (run) => run.load_misses),
-            row(["Line fills ", modelled()], (run) => run.line_fills),
-            row("Mispredicts", (run) => run.mispredicts),
+            figuresOfCode("overview").map((it) => [
+                row(h(it.key === "cycles" ? "b" : "span", {}, marked(it)), (run) => run[it.key]),
+                it.key === "cycles" && CAUSES.map(causeRow),
+                it.key === "instructions" && row("CPI", (run) => run.cpi, each),
+            ]),
         ),
     );
 }

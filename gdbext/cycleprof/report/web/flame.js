@@ -2,17 +2,14 @@
 import { causeLegend, causeList, causeStrip, mainCause } from "./causes.js";
 import { data, extent, functionLink, lineLink } from "./data.js";
 import { h, hideTip, note, replace, section, separated, withTip } from "./dom.js";
+import { figuresOfCode } from "./figures.js";
 import { count, counted, percent, shortName, widthOf } from "./format.js";
-import { CYCLE_COLUMNS, keyed, table, text } from "./table.js";
+import { CYCLE_COLUMNS, EVENT_COLUMNS, keyed, table, text } from "./table.js";
 
 const FRAME_HEIGHT = 30;
-const MEASURES = [
-    ["cycles", "cycles"],
-    ["instructions", "instructions"],
-    ["load_misses", "load misses"],
-    ["mispredicts", "mispredicts"],
-    ["line_fills", "line fills (modelled)"],
-];
+const MEASURES = figuresOfCode("overview")
+    .sort((a, b) => a.modelled - b.modelled)
+    .map((it) => [it.key, it.modelled ? `${it.label} (modelled)` : it.label]);
 
 // The rows come depth first.
 function growTree() {
@@ -167,8 +164,7 @@ export function flamePage() {
         ...CYCLE_COLUMNS,
         keyed("Own cycles", "self_cycles"),
         keyed("Calls", "calls"),
-        keyed("Misses", "load_misses"),
-        keyed("Mispredicts", "mispredicts"),
+        ...EVENT_COLUMNS,
     ];
     return [
         h("h1", {}, "Flame graph"),

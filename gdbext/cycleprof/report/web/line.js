@@ -11,6 +11,7 @@ import {
     sourceText,
 } from "./data.js";
 import { facts, h, modelled, note, separated } from "./dom.js";
+import { figuresOfCode, marked } from "./figures.js";
 import { count, counted, each, percent, strides } from "./format.js";
 import { sparkline } from "./time.js";
 
@@ -138,7 +139,10 @@ export function lineDetails(report) {
             ["Causes", causeLegend(report)],
             [["Waits for ", modelled()], blames(report.culprits, true)],
             [["Holds up ", modelled()], blames(report.victims, false)],
-            ["Mispredicts", report.mispredicts > 0 && count(report.mispredicts)],
+            ...figuresOfCode("remarks").map((it) => [
+                marked(it),
+                report[it.key] > 0 && count(report[it.key]),
+            ]),
             [
                 "Worst",
                 worst &&

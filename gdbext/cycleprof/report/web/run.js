@@ -1,8 +1,9 @@
 // prof-summary: the machine, the simulator's counters, and what the trace can tell.
 import { coverage, data } from "./data.js";
 import { facts, h, modelled, section } from "./dom.js";
+import { figuresOfCode, marked } from "./figures.js";
 import { bytes, count, each } from "./format.js";
-import { CYCLE_COLUMNS, keyed, number, table, text } from "./table.js";
+import { CYCLE_COLUMNS, codeColumn, keyed, number, table, text } from "./table.js";
 
 function runFacts(summary) {
     const { l1d, levels, isa, clock_hz: clock } = summary.machine;
@@ -32,26 +33,22 @@ function runFacts(summary) {
 }
 
 function counterTable(summary) {
-    const keys = [
-        "cycles",
-        "instructions",
-        "loads",
-        "stores",
-        "load_misses",
-        "mispredicts",
-        "flops",
-    ];
+    const shown = figuresOfCode("totals").filter((it) => summary[it.key] || !it.rare);
     // The simulator counts the whole run only.
-    const theirs = (key) => (key in summary.simulator ? summary.simulator[key] : null);
+    const theirs = ({ key }) => (key in summary.simulator ? summary.simulator[key] : null);
     return table(
         [
-            text("Count", (key) => key.replace("_", " ")),
-            number("Here", (key) => summary[key]),
+            text(
+                "Count",
+                (it) => it.label,
+                (it) => marked(it, it.label),
+            ),
+            number("Here", (it) => summary[it.key]),
             coverage.whole_run && number("Simulator", theirs),
             coverage.whole_run &&
-                text("", (key) => summary.simulator_notes[key], undefined, "text.wraps"),
+                text("", (it) => summary.simulator_notes[it.key], undefined, "text.wraps"),
         ],
-        keys,
+        shown,
     );
 }
 
@@ -63,8 +60,8 @@ export function runPage() {
         text("Program", (it) => it.elf),
         keyed("Core", "core"),
         ...CYCLE_COLUMNS,
-        keyed("Instructions", "instructions"),
-        keyed("Misses", "load_misses"),
+        codeColumn("instructions"),
+        codeColumn("load_misses"),
     ];
     return [
         h("h1", {}, "The run"),

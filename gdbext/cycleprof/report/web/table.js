@@ -2,6 +2,7 @@
 import { causeBar } from "./causes.js";
 import { coverage, functionLink, lineLink, objectLink, placeText, sourceText } from "./data.js";
 import { h, modelled, note, replace } from "./dom.js";
+import { capitalised, figureOfCode, figuresOfCode, figuresOfObjects } from "./figures.js";
 import { count, percent, widthOf } from "./format.js";
 
 // `value` is what it sorts by. `cell` draws a row, and also gets the column's largest value.
@@ -88,7 +89,7 @@ export function table(allColumns, rows, { first = 15, total = rows.length } = {}
             it.title &&
                 h(
                     "button",
-                    { onclick: () => sortBy(it, at) },
+                    { onclick: () => sortBy(it, at), title: it.meaning },
                     it.isModelled && modelled(),
                     it.title,
                 ),
@@ -113,6 +114,15 @@ export function keyed(title, key) {
     return number(title, (row) => row[key]);
 }
 
+function figureColumn(figure, title = figure.heading) {
+    const { key, meaning, modelled: isModelled } = figure;
+    return { ...keyed(capitalised(title), key), meaning, isModelled };
+}
+
+export function codeColumn(key) {
+    return figureColumn(figureOfCode(key));
+}
+
 export function barColumn(value, colour) {
     const cell = (row, most) =>
         h("span.bar", {}, h(`i.${colour}`, { style: { width: widthOf(value(row), most) } }));
@@ -124,19 +134,17 @@ export function shareColumn(value) {
 }
 
 export const CYCLE_COLUMNS = [
-    keyed("Cycles", "cycles"),
+    codeColumn("cycles"),
     shareColumn((row) => row.cycles),
     fromModel({ title: "Causes", value: (row) => row.cycles, cell: causeBar, kind: "bars" }),
 ];
-export const CAUSED_COLUMN = fromModel(keyed("Caused", "caused_cycles"));
-export const ACCESS_COLUMNS = [
-    fromModel(keyed("Stall cycles", "stall_cycles")),
-    barColumn((row) => row.stall_cycles, "memory"),
-    keyed("Loads", "loads"),
-    keyed("Stores", "stores"),
-    keyed("Misses", "load_misses"),
-    fromModel(keyed("Fills", "line_fills")),
-];
+export const CAUSED_COLUMN = codeColumn("caused_cycles");
+export const EVENT_COLUMNS = figuresOfCode("functions").map((it) => figureColumn(it));
+export const ACCESS_COLUMNS = figuresOfObjects("objects").flatMap((it) =>
+    it.in_cycles
+        ? [figureColumn(it, it.label), barColumn((row) => row[it.key], "memory")]
+        : figureColumn(it),
+);
 export const LINE_COLUMN = text("Line", placeText, (row) => lineLink(row));
 export const SOURCE_COLUMN = text("Source", sourceText, sourceText, "code");
 export const FUNCTION_COLUMN = text(

@@ -1,5 +1,5 @@
 // Pictures whose horizontal axis is time.
-import { CAUSES, causeList } from "./causes.js";
+import { CAUSE_KEYS, causeList } from "./causes.js";
 import { data, functionTarget } from "./data.js";
 import { h, svg, withTip } from "./dom.js";
 import { count, counted, shortName, widthOf } from "./format.js";
@@ -79,12 +79,12 @@ export function causesOverTime() {
     const room = (part, at) =>
         Math.max(
             (columnStart(time, at + 1) - columnStart(time, at)) * data.summary.threads.length,
-            upTo(part, CAUSES),
+            upTo(part, CAUSE_KEYS),
         );
-    const layers = CAUSES.map((cause, top) =>
+    const layers = CAUSE_KEYS.map((cause, top) =>
         steps(
             cause,
-            time.parts.map((part, at) => upTo(part, CAUSES.slice(0, top + 1)) / room(part, at)),
+            time.parts.map((it, at) => upTo(it, CAUSE_KEYS.slice(0, top + 1)) / room(it, at)),
         ),
     );
     const plot = h(
