@@ -5,14 +5,13 @@
 namespace cycleprof {
 namespace {
 
-using CostWords = std::array<u64, sizeof(Cost) / sizeof(u64)>;
-constexpr size_t cost_words = std::tuple_size_v<CostWords>;
+constexpr size_t cost_words = std::tuple_size_v<CostWords<Cost>>;
 static_assert(cost_words < 64);
 
 }  // namespace
 
 void CostTable::add_row(const Cost& cost, ColumnWriter& rows) {
-    const auto words = std::bit_cast<CostWords>(cost);
+    const auto words = words_of(cost);
     u64 present = 0;
     for (size_t at = 0; at < cost_words; ++at) present |= words[at] != 0 ? u64{1} << at : 0;
     rows.put(present);
@@ -33,7 +32,7 @@ CostTable::CostTable(std::string_view rows) {
 
 Cost CostTable::operator[](size_t op) const {
     ColumnReader row(rows().substr(table_->starts[op]));
-    CostWords words{};
+    CostWords<Cost> words{};
     for (u64 present = row.get(); present != 0; present &= present - 1)
         words[static_cast<size_t>(std::countr_zero(present))] = row.get();
     return std::bit_cast<Cost>(words);

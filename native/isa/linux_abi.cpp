@@ -34,7 +34,9 @@ std::optional<ThreadPointerUse> x86_use(std::string_view code, bool /*is_thumb*/
     if (at == std::string::npos) return std::nullopt;
     const std::string_view rest = std::string_view(assembly->operands).substr(at + segment.size());
     const std::optional<i64> offset = parse_immediate(rest.substr(0, rest.find(']')));
-    return offset ? std::optional(ThreadPointerUse{.offset = *offset}) : std::nullopt;
+    if (!offset) return std::nullopt;
+    // Capstone prints a negative one in 32 bits if the operand has 32.
+    return ThreadPointerUse{.offset = sign_extend(static_cast<u64>(*offset), 32)};
 }
 
 /// `mrs Xt, tpidr_el0`.

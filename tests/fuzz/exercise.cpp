@@ -39,11 +39,11 @@ void replay(const Index& index, const Program& program, std::string_view packets
     input.write_at(0, packets);
     input.write_at(packets.size() + filler, "+");
     PacketChannel channel(input.descriptor(), output.descriptor());
-    serve_replay(index, program.elf(), channel);
+    serve_replay(index, program, channel);
 }
 
 void use(const Index& index, const Program* program, Depth depth) {
-    ask_questions({index, program}, depth);
+    ask_questions(Profile(index, std::span(&program, program == nullptr ? 0 : 1)), depth);
     if (program == nullptr || !index.analysis().replay) return;
     replay(index, *program,
            "$vRun;#00$g#00$vCont;s#00$Z4,0,ffffffff#00$vCont;c#00$z4,0,ffffffff#00$vCont;c#00$g#00"

@@ -11,6 +11,7 @@ namespace cycleprof {
 namespace {
 
 constexpr size_t object_count = 5;
+constexpr size_t thread_count = 12;
 
 /// Draws numbers of every length, since the codecs store differences in as few bytes as they need.
 class Draw {
@@ -28,7 +29,7 @@ private:
 std::vector<StaticOp> draw_ops(Draw& draw) {
     std::vector<StaticOp> ops(3000);
     for (StaticOp& op : ops) {
-        op = {.thread = static_cast<u16>(draw.below(12)),
+        op = {.pc = {draw.any()},
               .access = draw.coin() ? Access::load : Access::none,
               .access_size = 8,
               .result_count = static_cast<u8>(draw.below(max_results + 1)),
@@ -54,7 +55,8 @@ Values draw_values(Draw& draw, const StaticOp& op) {
 
 Charge draw_charge(Draw& draw, size_t op_count) {
     Charge charge{.share = draw.coin() ? ticks_per_cycle / (draw.below(20) + 1) : draw.below(20),
-                  .caused = draw.below(3)};
+                  .caused = draw.below(3),
+                  .weight = draw.coin() ? 1 : draw.below(9) + 1};
     for (u32& cycles : charge.causes.cycles)
         charge.stall += cycles = draw.coin() ? 0 : draw.below(500);
     if (charge.causes[Cause::memory] != 0) {
@@ -71,10 +73,16 @@ Charge draw_charge(Draw& draw, size_t op_count) {
 Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
     Block block;
     for (u32 count = draw.below(3 * strip_size) + 1; count > 0; --count) {
-        Record record{.commit = {static_cast<i64>(draw.any())},
-                      .op = draw.below(ops.size()),
-                      .flags = static_cast<u8>(draw.below(256)),
-                      .supplier = static_cast<Supplier>(draw.below(9))};
+        Record record{{.op = draw.below(ops.size()),
+                       .thread = static_cast<u16>(draw.coin() ? 0 : draw.below(thread_count)),
+                       .flags = static_cast<u8>(draw.below(256))},
+                      {.commit = {static_cast<i64>(draw.any())},
+                       .marks = static_cast<u8>(draw.below(256)),
+                       .supplier = static_cast<Supplier>(draw.below(9))}};
+        for (u32 flushed = draw.coin() ? 0 : draw.below(4); flushed > 0; --flushed)
+            block.flushed.push_back(
+                {static_cast<u32>(block.size()),
+                 {{draw.any()}, draw.coin() ? std::optional(Address{draw.any()}) : std::nullopt}});
         if (record.is(Record::has_address)) record.address = {draw.any()};
         if (record.is(Record::has_latency)) record.latency = draw.below(1000);
         block.records.push_back(record);
@@ -99,19 +107,58 @@ Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
     return block;
 }
 
+struct Encoded {
+    std::string execution;
+    std::string timing;
+};
+
+Encoded encode(const Block& block, std::span<const StaticOp> ops) {
+    ColumnSet columns;
+    encode_execution(block, ops, columns);
+    encode_values(block, ops, columns);
+    const std::string execution = columns.pack();
+    encode_timing(block, ops, columns);
+    return {execution, columns.pack()};
+}
+
+Block decode(const Encoded& bytes, size_t count, std::span<const StaticOp> ops,
+             size_t threads = thread_count) {
+    std::vector<u8> usual(ops.size());
+    std::ranges::transform(ops, usual.begin(), usual_bits);
+    Block block{.records = std::vector<Record>(count)};
+    PackedColumns execution(bytes.execution);
+    decode_execution(execution, usual, threads, block);
+    decode_values(execution, ops, block);
+    PackedColumns timing(bytes.timing);
+    decode_timing(timing, usual, block);
+    decode_stages(timing, block);
+    decode_flushed_ops(timing, ops, block);
+    return block;
+}
+
+TEST(Codec, ExecutionDoesNotDependOnTiming) {
+    Draw draw(2);
+    const std::vector<StaticOp> ops = draw_ops(draw);
+    Block block = draw_block(draw, ops);
+    const Encoded before = encode(block, ops);
+    for (Record& record : block.records) static_cast<Timing&>(record) = {};
+    block.flushed.clear();
+    EXPECT_EQ(encode(block, ops).execution, before.execution);
+    EXPECT_NE(encode(block, ops).timing, before.timing);
+}
+
 TEST(Codec, EveryFieldSurvives) {
     EXPECT_TRUE(rc::check([](u64 seed) {
         Draw draw(seed);
         const std::vector<StaticOp> ops = draw_ops(draw);
         const Block block = draw_block(draw, ops);
         ColumnSet columns;
-        Block decoded;
-        decode_records(encode_records(block, ops, columns), block.size(), ops,
-                       Block::with_stages | Block::with_values, decoded);
+        Block decoded = decode(encode(block, ops), block.size(), ops);
         decode_charges(encode_charges(block, ops, columns), ops, object_count, decoded);
-        return decoded.records == block.records && decoded.stages == block.stages &&
-               decoded.values == block.values && decoded.charges == block.charges &&
-               decoded.outcomes == block.outcomes && decoded.transfers == block.transfers;
+        return decoded.records == block.records && decoded.flushed == block.flushed &&
+               decoded.stages == block.stages && decoded.values == block.values &&
+               decoded.charges == block.charges && decoded.outcomes == block.outcomes &&
+               decoded.transfers == block.transfers;
     }));
 }
 
@@ -142,15 +189,16 @@ TEST(Codec, ShortenedBlockIsRefused) {
     Draw draw(1);
     const std::vector<StaticOp> ops = draw_ops(draw);
     const Block block = draw_block(draw, ops);
-    ColumnSet columns;
-    const std::string bytes = encode_records(block, ops, columns);
-    Block decoded;
-    for (size_t size = 0; size < bytes.size(); size += 37)
-        EXPECT_THROW(decode_records(bytes.substr(0, size), block.size(), ops, 0, decoded),
+    const Encoded bytes = encode(block, ops);
+    for (size_t size = 0; size < bytes.execution.size(); size += 37)
+        EXPECT_THROW(decode({bytes.execution.substr(0, size), bytes.timing}, block.size(), ops),
                      DamagedIndex);
-    EXPECT_THROW(decode_records(bytes, block.size() + 1, ops, 0, decoded), DamagedIndex);
-    EXPECT_THROW(decode_records(bytes, block.size(), std::span(ops).first(1), 0, decoded),
-                 DamagedIndex);
+    for (size_t size = 0; size < bytes.timing.size(); size += 37)
+        EXPECT_THROW(decode({bytes.execution, bytes.timing.substr(0, size)}, block.size(), ops),
+                     DamagedIndex);
+    EXPECT_THROW(decode(bytes, block.size() + 1, ops), DamagedIndex);
+    EXPECT_THROW(decode(bytes, block.size(), std::span(ops).first(1)), DamagedIndex);
+    EXPECT_THROW(decode(bytes, block.size(), ops, 1), DamagedIndex);
 }
 
 TEST(BlockFilter, NeverPassesOverWhatIsThere) {
@@ -172,7 +220,8 @@ TEST(BlockFilter, NeverPassesOverWhatIsThere) {
 
 TEST(BlockFilter, PassesOverWhatIsFarAway) {
     const std::vector<StaticOp> ops{{}, {.access = Access::store, .access_size = 4}};
-    const Block block{.records = {{.address = {0x1000}, .op = 1}}, .outcomes = {{.object = 2}}};
+    const Block block{.records = {Record{{.address = {0x1000}, .op = 1}}},
+                      .outcomes = {{.object = 2}}};
     const std::string summary = summarise_block(block, ops);
     EXPECT_FALSE((BlockFilter{BlockFilter::ops, RunSet({{0, 0}})}.admits(summary)));
     EXPECT_FALSE((BlockFilter{BlockFilter::objects, RunSet({{0, 1}, {3, 9}})}.admits(summary)));

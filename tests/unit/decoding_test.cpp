@@ -74,8 +74,8 @@ TEST(CoherentCaches, AWriteTakesTheLineFromItsOwnProcessOnly) {
     CoherentCaches caches({.line_size = 64, .sets = 2, .ways = 2}, threads);
     const auto fill = [&](u16 thread, Access access, u64 address) {
         AccessOutcome outcome{.object = thread};
-        caches.access({.thread = thread, .access = access, .access_size = 8}, {address}, true,
-                      outcome);
+        caches.access({.access = access, .access_size = 8},
+                      {.address = {address}, .thread = thread}, true, outcome);
         return outcome.fill;
     };
     EXPECT_EQ(fill(0, Access::load, 0), Fill::compulsory);

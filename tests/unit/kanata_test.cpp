@@ -37,7 +37,7 @@ protected:
 
     static Cost total(const Index& index) {
         Cost sum;
-        for (const Cost& cost : index.totals().ops) sum += cost;
+        for (const Cost& cost : index.totals().threads) sum += cost;
         return sum;
     }
 
@@ -67,7 +67,7 @@ TEST_F(Kanata, AnyTwoPartsOfAnyRunAddUpToIt) {
         }
         body += add(fetched++, 0x100);
         while (retired < fetched) body += retire_add(retired++);
-        const Profile profile(index(body), nullptr);
+        const Profile profile(index(body));
         const Cycle middle{1 + static_cast<i64>(cut % (cycles - 1))};
         Progress progress;
         Selection early(profile, {.to = middle}, progress);

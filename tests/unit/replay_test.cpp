@@ -48,22 +48,24 @@ TEST(MachineState, MemoryIsRightAtAnyInstantOfALongTrace) {
         const u64 word = position % 500 == 0 ? random() % words : 0;
         const u64 address = base + 60 + word * 24;
         if (word != 0) writes[word].push_back(position);
-        sink.append({.commit = {static_cast<i64>(position)},
-                     .address = {address},
-                     .flags = Record::has_address},
+        sink.append({{.address = {address}, .flags = Record::has_address},
+                     {.commit = {static_cast<i64>(position)}}},
                     {},
                     {.sources = {position, address - static_cast<u64>(offset)},
                      .known = static_cast<u8>(Values::source_bit(0) | Values::source_bit(1))});
     }
     sink.finish();
-    writer.write(sections::trace, to_text(TraceInfo{.last_cycle = {count}, .threads = {{}}}));
+    writer.write(sections::trace,
+                 to_text(TraceInfo{
+                     .traits = {.describes_ops = true}, .last_cycle = {count}, .threads = {{}}}));
     writer.write(sections::origin, to_text(Origin{}));
     Progress progress;
-    analyse(Records(writer.seal()), {}, &program, {}, writer, progress);
+    analyse(Records(writer.seal()), {}, std::array{GivenFile{&program}}, writer, progress);
     const Index index(std::make_unique<Records>(writer.seal()));
 
     Tape tape(index);
-    MachineState state(tape, program.elf());
+    const ModuleMap modules(index.modules(), {}, std::array{&program});
+    MachineState state(tape, modules);
     for (int instant = 0; instant < 30; ++instant) {
         const u64 position =
             instant % 3 == 0 ? count - random() % (count / 9) : random() % count + 1;

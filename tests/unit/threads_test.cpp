@@ -17,11 +17,11 @@ std::pair<std::string, std::vector<OpId>> index_on(const char* threads, const Pa
         {.trace = CYCLEPROF_TEST_DATA / trace, .program = &program, .output = scratch.path("cpx")},
         progress);
     std::vector<OpId> ops;
-    const Profile profile(*opened.index, &program);
+    const Profile profile(*opened.index, std::array{&program});
     Selection later(profile, {.from = opened.index->trace().first_cycle + 1}, progress);
     later.scan([&](const Event& event) { ops.push_back(event.record.op); });
     Cost sum;
-    for (const Cost& cost : later.totals().ops) sum += cost;
+    for (OpId op = 0; op < later.totals().ops.size(); ++op) sum += later.totals().ops[op];
     EXPECT_EQ(sum.micro_ops, ops.size());
     unsetenv("CYCLEPROF_THREADS");
     std::ifstream file(scratch.path("cpx"), std::ios::binary);
