@@ -1,7 +1,7 @@
 """How GDB's addresses relate to those of the open index.
 
-The index has the addresses that the run had, and so has a replay. With no process, GDB has only the
-program, at its file's own addresses. A live process has it, and its libraries, somewhere else again.
+The index has the addresses that the run had, and so has a replay. With no process, GDB has only
+the program, at its file's own addresses. A live process has it, and its libraries, elsewhere again.
 """
 
 from __future__ import annotations

@@ -34,7 +34,8 @@ void add_path(CLI::App& command, const char* name, const char* kind, std::option
 /// Those that every command has that may index a trace.
 void add_input_options(CLI::App& command, IndexRequest& request, Words& elves,
                        const char* about_elves) {
-    add_repeated(command, "--elf", "ELF[@ADDRESS]", elves, about_elves);
+    const std::string about = std::string(about_elves) + ". Its load address may follow an at sign";
+    add_repeated(command, "--elf", "ELF", elves, about.c_str());
     add_path(command, "--sysroot", "DIR", request.sysroot,
              "The root of the system whose libraries the program ran with [/]");
     add_path(command, "--map", "FILE", request.mapping,

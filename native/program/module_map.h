@@ -63,6 +63,7 @@ public:
 
     /// It has no program if the file is gone, or is no longer the one that ran.
     [[nodiscard]] LoadedFile file(u32 module) const;
+    void do_without_file(u32 module) { programs_[module] = nullptr; }
     /// The first of `among` whose file reaches over `address`, or `no_id`.
     [[nodiscard]] u32 find(Address address, std::span<const u32> among) const;
     /// The segments of their files, at the process's addresses.

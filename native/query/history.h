@@ -18,9 +18,9 @@ struct Moment {
 
     template <typename Archive>
     void archive(Archive& members) {
-        members(record.commit, record.address, record.op, record.latency, record.flags,
-                record.supplier, outcome.offset, outcome.object, outcome.fill, outcome.missed,
-                index, stall, caused, mispredicted);
+        members(record.commit, record.address, record.op, record.thread, record.latency,
+                record.flags, record.marks, record.supplier, outcome.offset, outcome.object,
+                outcome.fill, outcome.missed, index, stall, caused, mispredicted);
     }
 };
 

@@ -18,6 +18,13 @@ void require_full_trace(const Index& index, std::string_view who) {
         who, index.records().origin().trace_name);
 }
 
+Profile::Profile(const Index& index, std::span<const Program* const> given)
+    : index_(index), has_program_(!given.empty()) {
+    ModuleMap modules(index.modules(), index.records().origin().sysroot, given);
+    if (!has_program_ && !index.records().is_sampled()) modules.do_without_file(main_module);
+    modules_ = std::make_shared<ModuleMap>(std::move(modules));
+}
+
 const Program& Profile::program() const {
     const LoadedFile file = modules_->file(main_module);
     if (!file) fail("This needs the program's ELF file, and none is loaded.");

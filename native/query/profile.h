@@ -30,12 +30,8 @@ struct UserRange {
 class Profile {
 public:
     /// `given` are the files that the user has named, the program first. The others are opened
-    /// where the index says that they are.
-    explicit Profile(const Index& index, std::span<const Program* const> given = {})
-        : index_(index),
-          has_program_(!given.empty()),
-          modules_(std::make_shared<ModuleMap>(index.modules(), index.records().origin().sysroot,
-                                               given)) {}
+    /// where the index says that they are; but with no program, a trace goes by address.
+    explicit Profile(const Index& index, std::span<const Program* const> given = {});
 
     [[nodiscard]] const Index& index() const { return index_; }
     [[nodiscard]] const ModuleMap& modules() const { return *modules_; }

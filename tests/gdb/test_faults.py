@@ -77,10 +77,13 @@ def test_a_full_disk_keeps_the_old_index(own_copy, index):
     assert contents(own_copy.folder) == before
 
 
-def test_a_pipe_is_kept_if_the_disk_fills_during_its_analysis(own_copy, index):
+def test_a_pipe_is_kept_if_the_disk_fills_during_its_analysis(own_copy):
     piped = own_copy.folder / "piped.cpx"
     with own_copy.trace.open("rb") as trace:
-        room = with_room_for(index.stat().st_size * 9 // 10)
+        cycleprof("index", "-", "--elf", own_copy.elf, "-o", piped, stdin=trace, check=True)
+    room = with_room_for(piped.stat().st_size * 9 // 10)
+    piped.unlink()
+    with own_copy.trace.open("rb") as trace:
         message = refusal("index", "-", "--elf", own_copy.elf, "-o", piped, stdin=trace, **room)
     assert "Cannot write" in message and "not lost" in message
     assert Case(own_copy.elf, piped).ask("prof-var first")["loads"] == 1000
@@ -170,7 +173,7 @@ def test_what_is_derived_is_mended_with_no_trace(own_copy, index):
 
 
 def test_a_newer_index_is_refused_and_kept(own_copy, index):
-    index.write_bytes(newer := index.read_bytes()[:8] + b"\2" + index.read_bytes()[9:])
+    index.write_bytes(newer := index.read_bytes()[:8] + b"\x7f" + index.read_bytes()[9:])
     for given in (index, own_copy.trace):
         assert "Use a newer cycleprof" in refusal("index", given)
         assert "Use a newer cycleprof" in plain_gdb(own_copy.elf, f"prof-load {given}")[0].error

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import gdb
 
+from .. import session
 from ..errors import UserError
-from ..replay import target
 from .server import Server
 
 _SOFTWARE = ("task-clock", "page-faults")

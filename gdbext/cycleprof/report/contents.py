@@ -138,6 +138,8 @@ def complete(data: Json, comparison: Diff | None) -> None:
     # The page is mailed, and where its author keeps files is of no use to its reader.
     del summary["index"]
     summary["trace"] = os.path.basename(summary["trace"])
+    for module in summary["modules"]:
+        del module["path"]
     summary["machine"]["source"] = os.path.basename(summary["machine"]["source"] or "") or None
     data["diff"] = comparison
     if comparison:

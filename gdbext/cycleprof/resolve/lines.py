@@ -47,7 +47,10 @@ def _in_a_library(name: str) -> _native.Line | None:
         return None
     defined = run.definition_of(found)
     if defined is None:
-        raise UserError(f"{found.name} has no debug information. Use prof-func or prof-disas.")
+        raise UserError(
+            f"There is no line information for {found.name}, which has no debug information. "
+            "Use prof-func or prof-disas."
+        )
     return defined
 
 
@@ -56,7 +59,7 @@ def _address(linespec: str) -> int:
 
 
 def resolve_address(text: str) -> Location | None:
-    """Of *ADDRESS, or of ADDRESS or MODULE+ADDRESS as the reports print them. None for other text."""
+    """Of *ADDRESS, or of ADDRESS or MODULE+ADDRESS as reports print them. None for other text."""
     run = session.current()
     printed = re.fullmatch(r"\*?(?:(.+)\+)?(0x[0-9a-fA-F]{1,16})", text)
     if printed and printed[1] in run.module_names():
@@ -72,6 +75,8 @@ def resolve_address(text: str) -> Location | None:
 def code_at(address: int) -> Location:
     """`address` is GDB's."""
     found = addresses.code_at(address)
+    if found is None and session.is_sampled():
+        raise UserError(f"No sample is at {address:#x}. prof-top insns lists them.")
     if found is None:
         raise UserError(f"{address:#x} is not in the program that was traced.")
     return found
