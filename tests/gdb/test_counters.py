@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import signal
 import subprocess
@@ -284,7 +285,9 @@ def test_hardware_events(program, listed):
 
 def test_presets_are_attached_to_each_thread_with_a_stand_in_pmu(program, stand_in):
     words = ("--json", "-e", "PAPI_TOT_CYC,PAPI_TOT_INS", "--func", "in_threads")
-    done = cycleprof("counters", *words, "--", program, "threads", env=stand_in("pmu"))
+    # PAPI has presets only for the processors that it knows, and this one may be newer.
+    generic = {"LIBPFM_FORCE_PMU": "ix86arch"} if platform.machine() == "x86_64" else {}
+    done = cycleprof("counters", *words, "--", program, "threads", env=stand_in("pmu") | generic)
     result = json.loads(done.stdout)
     assert 4000 <= event(result, "PAPI_TOT_INS")["total"] < 4050
     assert result["metrics"]["cpi"]["value"] == 1
