@@ -1,16 +1,20 @@
 """How GDB's addresses relate to those of the open index.
 
-The index has the addresses that the run had, and so has a replay. With no process, GDB has only
-the program, at its file's own addresses. A live process has it, and its libraries, elsewhere again.
+The index has the addresses that the run had, and so has a replay. Until that starts, GDB has the
+program at its file's own addresses. A live process has it, and its libraries, elsewhere again.
 """
 
 from __future__ import annotations
 
+import os
 import re
+from functools import partial
+
+import gdb
 
 from . import session
 from ._native import MAIN_MODULE
-from .gdb_tools import run_gdb
+from .gdb_tools import file_name, run_gdb
 
 # A module's number and an address of the index's; and those with a size.
 Location = tuple[int, int]
@@ -58,7 +62,11 @@ def gdb_offset(module: int) -> int | None:
         return None
     if module == MAIN_MODULE:
         return program_bias()
-    return 0 if session.is_replaying() else None
+    if not session.is_connected():
+        return None
+    name = session.current().module_names()[module]
+    files = (file_name(partial(getattr, it, "username")) for it in gdb.objfiles()[1:])
+    return 0 if name in map(os.path.basename, files) else None
 
 
 def in_gdb(address: int) -> int:

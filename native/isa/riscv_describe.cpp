@@ -50,8 +50,9 @@ void describe_flow(const Instruction& instruction, Address pc, Decoded& decoded)
     op.op_class = instruction.effect == Effect::branch ? OpClass::branch : OpClass::jump;
     if (instruction.effect != Effect::jump_register)
         decoded.target = pc + static_cast<u64>(instruction.immediate);
+    // An entry of the PLT jumps with its own address in t1, and nothing returns there.
     op.flow = instruction.effect == Effect::branch ? Flow::branch
-              : instruction.result != no_register  ? Flow::call
+              : is_link(instruction.result)        ? Flow::call
               : is_link(instruction.sources[0])    ? Flow::ret
                                                    : Flow::jump;
 }

@@ -37,11 +37,13 @@ FrameHandle frame_at(Dwfl_Module* module, Address pc) {
     return {nullptr, std::free};
 }
 
-/// Among aliases, the public name is the one with the fewest leading underscores.
+/// Among aliases, the public name is the one with the fewest leading underscores, and then the
+/// shortest; but glibc still has BSD's shorter names for three of C's functions.
 void sort_symbols(std::vector<NamedRange>& symbols) {
     std::ranges::stable_sort(symbols, {}, [](const NamedRange& symbol) {
-        return std::tuple(symbol.range.start, symbol.range.size != 0,
-                          ~symbol.name.find_first_not_of('_'), ~symbol.name.size());
+        const std::string& name = symbol.name;
+        return std::tuple(symbol.range.start, symbol.range.size != 0, ~name.find_first_not_of('_'),
+                          name != "index" && name != "rindex" && name != "bcmp", ~name.size());
     });
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "program/dwarf_types.h"
+
 namespace cycleprof {
 
 const Unit& Program::LazyUnit::get() const {
@@ -117,6 +119,39 @@ std::vector<StaticVariable> Program::statics_in(AddressRange range, Storage stor
     if (!found.empty() || first == mentions->begin()) return found;
     // Of variables that Clang has merged, only the first one's address is mentioned.
     return search(from(std::prev(first)->address), first);
+}
+
+std::optional<Dwarf_Die> Program::unplaced_variable(const NamedRange& symbol) const {
+    if (!unplaced_) {
+        unplaced_.emplace();
+        std::vector<Dwarf_Die> owners;
+        for (const LazyUnit& unit : units_) owners.push_back(unit.root);
+        for (size_t next = 0; next < owners.size(); ++next) {
+            for (Dwarf_Die die : children_of(Dwarf_Die(owners[next]))) {
+                const auto has = [&](unsigned name) { return dwarf_hasattr(&die, name) != 0; };
+                if (tag_of(die) == DW_TAG_namespace) owners.push_back(die);
+                if (tag_of(die) != DW_TAG_variable || has(DW_AT_location) ||
+                    has(DW_AT_const_value) || has(DW_AT_declaration))
+                    continue;
+                const std::string linked = linkage_name_of(die);
+                unplaced_->emplace(linked.empty() ? name_of(die) : linked, die);
+            }
+        }
+    }
+    // A C++ static has a mangled symbol, but only its plain name here.
+    std::string name = symbol.name.substr(0, symbol.name.find('@'));
+    if (!unplaced_->contains(name)) {
+        name = demangle(name);
+        name.erase(0, name.rfind(':') + 1);
+    }
+    std::optional<Dwarf_Die> found;
+    for (auto [it, end] = unplaced_->equal_range(name); it != end; ++it) {
+        const std::optional<Dwarf_Die> type = type_of(it->second);
+        if (!type || size_of(*type) != symbol.range.size) continue;
+        if (found) return std::nullopt;
+        found = it->second;
+    }
+    return found;
 }
 
 std::vector<u32> Program::units_with(std::string_view path) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -37,6 +38,9 @@ public:
     /// The variables that start within `range`.
     [[nodiscard]] std::vector<StaticVariable> statics_in(AddressRange range,
                                                          Storage storage = Storage::fixed) const;
+    /// The definition of a symbol that has no location in the debug information. GCC gives none to
+    /// the thread-local variables of RISC-V and AArch64. Nothing unless just one fits.
+    [[nodiscard]] std::optional<Dwarf_Die> unplaced_variable(const NamedRange& symbol) const;
 
     /// The distinct source files that answer to `name`. Those of the unit that holds `near`, if
     /// it has any, stand for all.
@@ -63,6 +67,7 @@ private:
     std::vector<LazyUnit> units_;
     std::vector<Dwarf_Die> skeletons_;
     mutable PerStorage<std::optional<std::vector<Mention>>> mentions_;
+    mutable std::optional<std::multimap<std::string, Dwarf_Die>> unplaced_;  ///< By symbol.
     std::vector<std::pair<AddressRange, size_t>> unit_ranges_;
     IntegerMap<size_t> unit_by_root_;
     std::set<std::string> shared_paths_;

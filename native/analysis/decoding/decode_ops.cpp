@@ -196,7 +196,9 @@ void decode_group(const Group& group, LoadedFile file) {
         if (running.size() == 1) find_access(running.front()->op, *whole);
         if (!is_described) share_registers(running, *whole, isa);
     } else if (!is_described) {
-        running.back()->op.clobbered = ~(u64{1} << isa.stack_pointer);
+        // An extension that we do not know leaves the stack alone. Code that we do not have moves
+        // it, and may then call ours.
+        running.back()->op.clobbered = code.empty() ? ~u64{0} : ~(u64{1} << isa.stack_pointer);
     }
     // Only x86's micro-ops say which of them branches.
     const bool has_own_flow = isa.return_address_size != 0 && is_described;

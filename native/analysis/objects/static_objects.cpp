@@ -26,7 +26,11 @@ StaticObjects::StaticObjects(u32 module, CatalogBuilder& catalog, u32 address_sp
 /// Only the debug information of what the run touches is read.
 void StaticObjects::search(Entry& holder) {
     if (std::exchange(holder.is_searched, true)) return;
-    for (const StaticVariable& variable : program_.statics_in(holder.range, storage_)) {
+    std::vector<StaticVariable> found = program_.statics_in(holder.range, storage_);
+    if (found.empty() && storage_ == Storage::per_thread && holder.kind == ObjectKind::global)
+        if (const std::optional<Dwarf_Die> die = program_.unplaced_variable(*holder.named))
+            found.push_back({*die, holder.range.start});
+    for (const StaticVariable& variable : found) {
         const std::optional<Dwarf_Die> type = type_of(variable.die);
         u64 size = type ? size_of(*type) : 0;
         // The type of a Fortran allocatable does not give its descriptor's size.
