@@ -143,6 +143,22 @@ std::vector<NamedRange> plt_entries(const ElfFile& elf) {
     return entries;
 }
 
+std::vector<NamedRange> exported_variables(const ElfImage& elf) {
+    std::vector<NamedRange> found;
+    for (const ElfSection& table : sections_of(elf.handle())) {
+        GElf_Sym symbol;
+        for (int at = 0; table.header.sh_type == SHT_DYNSYM &&
+                         gelf_getsym(table.data(), at, &symbol) != nullptr;
+             ++at)
+            if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_shndx != SHN_UNDEF &&
+                symbol.st_size != 0)
+                found.push_back(
+                    {std::string(text_at(elf.handle(), table.header.sh_link, symbol.st_name)),
+                     {{symbol.st_value}, symbol.st_size}});
+    }
+    return found;
+}
+
 std::vector<u64> pointer_slots(const ElfImage& elf, std::string_view function) {
     const Segment& first = elf.segments().front();
     std::vector<u64> slots;

@@ -21,6 +21,10 @@ Dependencies dependencies_of(const ElfImage& elf);
 /// their addresses. A static program has none.
 std::vector<NamedRange> plt_entries(const ElfFile& elf);
 
+/// The variables that it defines for all files. Of several with one name, all use the first that
+/// was loaded; so a program that is not position-independent has copies of its libraries'.
+std::vector<NamedRange> exported_variables(const ElfImage& elf);
+
 /// Where the loader stores a function's address for this file, from the start of its image.
 std::vector<u64> pointer_slots(const ElfImage& elf, std::string_view function);
 

@@ -15,6 +15,11 @@ struct NeededLibrary {
     bool is_loader = false;
 };
 
+/// The problem of one that has no file, as an index keeps it.
+inline std::string not_found(const NeededLibrary& library) {
+    return library.name + " was not found";
+}
+
 /// Those that `program` needs, and that they need, in the order that they are loaded; and last the
 /// loader. One of `given` that has a library's name stands for it. The others are opened in
 /// `modules`.

@@ -70,8 +70,14 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
         // A wrapper's own site has handed all its blocks on.
         if (is_heap && object.blocks == 0) continue;
         const std::string own = index.text(object.name);
-        if (own == name ||
-            answers_to(is_heap ? index.text(object.function) + "::" + own : own, name))
+        std::string_view wanted = name;
+        if (object.module < index.modules().size()) {
+            const std::string prefix = index.modules()[object.module].name + ":";
+            if (name.starts_with(prefix) && !name.starts_with(prefix + ":"))
+                wanted.remove_prefix(prefix.size());
+        }
+        if (own == name || own == wanted ||
+            answers_to(is_heap ? index.text(object.function) + "::" + own : own, wanted))
             found.push_back(
                 {id, profile.name_of(id), index.text(object.variable), object.address, object.size,
                  element_type(profile, id),

@@ -94,8 +94,11 @@ void warn_about_unknown_code(const Index& index, std::vector<std::string>& warni
     if (instructions == 0) return;
     const AnalysisInfo& analysis = index.analysis();
     constexpr size_t most_listed = 3;
-    const auto problems = std::span(analysis.module_problems)
-                              .first(std::min(analysis.module_problems.size(), most_listed));
+    std::vector<std::string> problems = analysis.module_problems;
+    if (const size_t count = problems.size(); count > most_listed + 1) {
+        problems.resize(most_listed);
+        problems.push_back(fmt::format("{} more could not be used", count - most_listed));
+    }
     const std::string cure =
         analysis.is_migrated ? "An older cycleprof made this index, and looked for no libraries. "
                                "Load it with its ELF."

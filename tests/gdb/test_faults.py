@@ -4,7 +4,6 @@ import gzip
 import lzma
 import os
 import resource
-import signal
 import struct
 import subprocess
 import time
@@ -12,9 +11,8 @@ import time
 import pytest
 
 from support.cases import DATA, Case
+from support.index_file import sections_of, with_room_for
 from support.product import CYCLEPROF, cycleprof, plain_gdb, refusal
-
-HEADER, ENTRY = struct.Struct("<8sQQQQ"), struct.Struct("<24sQQQQ")
 
 
 @pytest.fixture
@@ -53,16 +51,6 @@ def test_an_index_is_the_old_or_the_new_whenever_the_kill_comes(own_copy, index)
             time.sleep(duration * step / 20)
             indexer.kill()
         assert index.read_bytes() in (old, new)
-
-
-def with_room_for(size):
-    """Writes past `size` fail, as on a full disk."""
-
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    return {"preexec_fn": limit}
 
 
 def test_a_full_disk_keeps_the_old_index(own_copy, index):
@@ -134,12 +122,6 @@ def test_an_index_overwritten_under_a_replay(own_copy, index, other, change):
         "output count",
     )
     assert "changed while it was open" in query.error and count.out == "1000"
-
-
-def sections_of(data):
-    _, _, offset, size, _ = HEADER.unpack_from(data)
-    entries = ENTRY.iter_unpack(data[offset : offset + size])
-    return {name.rstrip(b"\0").decode(): (start, size) for name, _, start, size, _ in entries}
 
 
 def flipped(data, at):

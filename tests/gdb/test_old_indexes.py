@@ -1,32 +1,45 @@
 """An index that a release wrote opens, whole, in this one. tests/data/indexes keeps them."""
 
+import os
 import shutil
+import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
 from support.cases import DATA, Case, find_case
-from support.product import cycleprof, plain_gdb
+from support.index_file import version_of, with_room_for
+from support.product import CYCLEPROF, cycleprof, plain_gdb, refusal
 
 QUERIES = ("prof-top -limit 0", "prof-top vars", "prof-func main", "prof-line main")
 
 
 def kept(name, folder):
     """A copy, since an index may be brought up to date where it is."""
-    return shutil.copy(DATA / "indexes" / name, folder)
+    return Path(shutil.copyfile(DATA / "indexes" / name, folder / name))
 
 
 def sort_on_gem5():
     return Case(find_case("sort-O2").elf, DATA / "gem5/sort-rv64/trace.out.xz")
 
 
-@pytest.mark.parametrize(
-    "name, source", [("v1-onikiri.cpx", lambda: find_case("foo")), ("v1-gem5.cpx", sort_on_gem5)]
-)
+TRACES = [("v1-onikiri.cpx", lambda: find_case("foo")), ("v1-gem5.cpx", sort_on_gem5)]
+
+
+@pytest.fixture(params=["v1-onikiri.cpx", "v1-gem5.cpx", "v1-perf.cpx"])
+def old_index(request, tmp_path, monkeypatch):
+    """It is converted where it is."""
+    monkeypatch.delenv("CYCLEPROF_INDEX_DIR")
+    return kept(request.param, tmp_path)
+
+
+@pytest.mark.parametrize("name, source", TRACES)
 @pytest.mark.multiarch
 def test_a_trace_of_version_1_answers_as_its_text_does(tmp_path, name, source):
     index, new = kept(name, tmp_path), source()
     old = Case(new.elf, index)
-    assert (DATA / "indexes" / name).read_bytes()[8:12] == b"\1\0\0\0"
+    assert version_of(index.read_bytes()) == 1
     checked = cycleprof("index", index, "--elf", new.elf)
     assert checked.returncode == 0 and "damaged" not in checked.stderr
     assert old.ask(*QUERIES) == new.ask(*QUERIES)
@@ -41,3 +54,66 @@ def test_samples_of_version_1(tmp_path):
     )
     rows = {it["name"]: (it["samples"], it["value"]) for it in top.json["rows"]}
     assert rows == {name: (3, 3000) for name in ("f0", "f1", "f2")}
+
+
+@pytest.mark.parametrize("name, source", TRACES)
+def test_with_no_elf_it_keeps_its_names_and_has_no_wrong_paths(tmp_path, name, source):
+    subjects = ("lines", "functions", "vars", "loops")
+    queries = ["prof-summary -json", *(f"prof-top -json -limit 0 {it}" for it in subjects)]
+    _, *replies = plain_gdb(None, f"prof-load {kept(name, tmp_path)}", *queries)
+    (summary, *rankings) = (it.json for it in replies)
+    (fresh, *expected) = (it.json for it in source().gdb(*queries))
+    assert rankings == expected and "main" in [it["name"] for it in rankings[1]["rows"]]
+    assert (summary["tells"]["wrong_paths"], fresh["tells"]["wrong_paths"]) == (False, True)
+    for key in ("cycles", "causes", "flushed_ops", "simulator", "replay", "windows", "warnings"):
+        assert summary[key] == fresh[key]
+
+
+@pytest.mark.multiarch
+def test_a_converted_index_replays_from_its_own_checkpoints(tmp_path, foo):
+    """The server takes the index as it is, and does not analyse it again."""
+    index = kept("v1-onikiri.cpx", tmp_path)
+    assert cycleprof("index", index, "-o", tmp_path / "new.cpx").returncode == 0
+    serve = f"target extended-remote | {CYCLEPROF} serve {foo.elf} {tmp_path / 'new.cpx'}"
+    steps = ("set osabi none", serve, "break foo.c:42", "ignore 1 70", "run")
+    *_, values = plain_gdb(foo.elf, *steps, 'printf "%d %d %d", row, sum, data[3][5]')
+    assert values.out == "6 203106 305"
+
+
+def test_it_is_converted_once(old_index):
+    assert cycleprof("index", old_index).returncode == 0
+    converted = old_index.stat()
+    assert version_of(old_index.read_bytes()) == 2
+    assert cycleprof("index", old_index).returncode == 0
+    assert old_index.stat().st_ino == converted.st_ino
+    assert os.listdir(old_index.parent) == [old_index.name]
+
+
+def test_a_read_only_index_is_left_alone(old_index):
+    before = old_index.read_bytes()
+    old_index.chmod(0o444)
+    _, summary = plain_gdb(None, f"prof-load {old_index}", "prof-summary -json")
+    assert old_index.read_bytes() == before
+    assert version_of(Path(summary.json["index"]).read_bytes()) == 2
+
+
+def test_a_full_disk_leaves_the_old_index(old_index):
+    before = old_index.read_bytes()
+    cycleprof("index", old_index, check=True)
+    size = old_index.stat().st_size
+    old_index.write_bytes(before)
+    for room in (0, size // 10, size // 2, size - 100):
+        assert "Cannot write" in refusal("index", old_index, **with_room_for(room))
+        assert old_index.read_bytes() == before and os.listdir(old_index.parent) == [old_index.name]
+
+
+def test_a_kill_leaves_the_old_index_or_the_new(old_index):
+    before, began = old_index.read_bytes(), time.monotonic()
+    cycleprof("index", old_index, check=True)
+    duration, after = time.monotonic() - began, old_index.read_bytes()
+    for step in range(20):
+        old_index.write_bytes(before)
+        with subprocess.Popen([CYCLEPROF, "index", old_index], stdout=subprocess.DEVNULL) as it:
+            time.sleep(duration * step / 20)
+            it.kill()
+        assert old_index.read_bytes() in (before, after)

@@ -76,6 +76,8 @@ def executed(program, *arguments):
             thread = numbers[pointer]
             if thread in pending:
                 at, last, before = pending[thread]
+                if dump == before:
+                    continue  # QEMU has started the instruction again, as it does for an atomic.
                 lines[at] = thread, last.line(before, dump)
             pending[thread] = len(lines), instruction, dump
             lines.append(None)

@@ -104,12 +104,12 @@ TEST_P(Kept, TheSimulatorsOwnFiles) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Simulators, Kept,
-    testing::Values(RecordedRun{"onikiri/foo", "vis.c0.log.gz", "foo", "result.xml", ""},
-                    RecordedRun{"gem5/sort-rv64", "trace.out.xz", "sort", "config.ini",
-                                "stats.txt"}),
-    [](const auto& it) { return it.param.elf; });
+INSTANTIATE_TEST_SUITE_P(Simulators, Kept,
+                         testing::Values(RecordedRun{"onikiri/foo", "vis.c0.log.gz", "foo",
+                                                     "result.xml", ""},
+                                         RecordedRun{"gem5/sort-rv64", "trace.out.xz", "sort",
+                                                     "config.ini", "stats.txt"}),
+                         [](const auto& it) { return it.param.elf; });
 
 }  // namespace
 }  // namespace cycleprof

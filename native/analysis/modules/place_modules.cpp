@@ -227,7 +227,7 @@ private:
             const auto found = std::ranges::find(
                 placements, library.file, [](const Placement& it) { return it.file.program; });
             if (library.file == nullptr) {
-                note_problem(fmt::format("{} was not found", library.name));
+                note_problem(not_found(library));
             } else if (const std::string path = library.file->elf().path();
                        found == placements.end()) {
                 note_problem(fmt::format("no code in the trace matches {}", path));

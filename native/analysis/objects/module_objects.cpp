@@ -42,6 +42,8 @@ ModuleObjects::ModuleObjects(const Process& process, size_t thread_count, Catalo
     for (const u32 module : process.modules) {
         globals_.push_back(
             {map[module].extent, map[module].bias, objects_of(module, Storage::fixed)});
+        if (module != process.modules.front())
+            globals_.front().objects.take_over_from(globals_.back().objects);
         if (blocks.size() < process.in_load_order)
             blocks.push_back(map.file(module).elf().thread_block());
     }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "program/dwarf_types.h"
+#include "program/dynamic_linking.h"
 
 namespace cycleprof {
 
@@ -21,6 +22,19 @@ StaticObjects::StaticObjects(u32 module, CatalogBuilder& catalog, u32 address_sp
     for (const NamedRange& section :
          storage == Storage::fixed ? program_.elf().sections() : std::span(&thread_data, 1))
         sections_.push_back({section.range, std::nullopt, &section, ObjectKind::region});
+}
+
+void StaticObjects::take_over_from(StaticObjects& library) {
+    std::map<std::string, Address> copies;
+    for (const NamedRange& copy : exported_variables(program_.elf()))
+        copies.emplace(copy.name, copy.range.start);
+    if (copies.empty()) return;
+    for (const NamedRange& original : exported_variables(library.program_.elf())) {
+        const auto copy = copies.find(original.name);
+        if (copy == copies.end()) continue;
+        originals_.try_emplace(copy->second, &library.program_, original.range);
+        library.replaced_.insert(original.range.start);
+    }
 }
 
 /// Only the debug information of what the run touches is read.
@@ -87,17 +101,29 @@ ObjectId StaticObjects::add(const Entry& entry) {
         object.address = entry.range.start;
         object.size = is_variable ? entry.range.size : program_.elf().thread_block().size;
     }
-    if (entry.variable) {
-        object.name = catalog_.intern(program_.qualified_name(*entry.variable));
-        object.variable = catalog_.intern(name_of(*entry.variable));
-        object.file = catalog_.intern(declaring_file(*entry.variable));
-        return catalog_.add_object(object, type_of(*entry.variable));
+    if (entry.kind == ObjectKind::region) {
+        object.name = catalog_.intern("(section " + entry.named->name + suffix_ + ")");
+        return catalog_.add_object(object);
     }
+    const Program* owner = &program_;
+    std::optional<Dwarf_Die> variable = entry.variable;
+    if (const auto original = originals_.find(entry.range.start);
+        !variable && original != originals_.end()) {
+        const auto& [library, range] = original->second;
+        owner = library;
+        for (const StaticVariable& it : library->statics_in(range))
+            if (it.address == range.start) variable = it.die;
+    }
+    const std::string name =
+        variable ? owner->qualified_name(*variable)
+                 : demangle(entry.named->name.substr(0, entry.named->name.find('@')));
+    const bool is_replaced = replaced_.contains(entry.range.start);
     object.name =
-        catalog_.intern(entry.kind == ObjectKind::region
-                            ? "(section " + entry.named->name + suffix_ + ")"
-                            : demangle(entry.named->name.substr(0, entry.named->name.find('@'))));
-    return catalog_.add_object(object);
+        catalog_.intern(is_replaced ? catalog_.modules()[module_].name + ":" + name : name);
+    if (!variable) return catalog_.add_object(object);
+    object.variable = catalog_.intern(name_of(*variable));
+    object.file = catalog_.intern(declaring_file(*variable));
+    return catalog_.add_object(object, type_of(*variable));
 }
 
 }  // namespace cycleprof

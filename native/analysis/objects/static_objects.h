@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "analysis/catalog_builder.h"
@@ -18,6 +19,10 @@ public:
 
     /// `address` is the file's own.
     Found find(Address address);
+
+    /// Where this module, a program, has copies of `library`'s variables, those take their types.
+    /// The originals are then called MODULE:NAME.
+    void take_over_from(StaticObjects& library);
 
 private:
     struct Entry {
@@ -45,6 +50,9 @@ private:
     std::vector<Entry> symbols_;
     std::vector<Entry> sections_;
     Entry* last_variable_ = nullptr;
+
+    std::map<Address, std::pair<const Program*, AddressRange>> originals_;  ///< By their copies.
+    std::set<Address> replaced_;
 };
 
 }  // namespace cycleprof

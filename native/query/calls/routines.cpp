@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
-#include <functional>
 #include "base/error.h"
 #include "base/text.h"
 #include "query/names.h"
@@ -23,6 +23,8 @@ int fit_of(const Index& index, const Routine& routine, std::string_view name) {
     const std::string own = index.text(routine.name);
     const std::string linkage = index.text(routine.linkage_name);
     const std::string plain = plain_function_name(own);
+    // "f(int)@plt" has the plain name of the function that it leads to.
+    if (own.ends_with("@plt") && !name.ends_with("@plt")) return 0;
     if (own == name || linkage == name || plain == name) return 2;
     if (answers_to(own, name) || answers_to(plain, name)) return 1;
     if (name.find('(') == std::string_view::npos) return 0;
