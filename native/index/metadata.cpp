@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/stored_json.h"
+#include "base/text.h"
 
 namespace cycleprof {
 
@@ -72,11 +73,44 @@ void parse(std::string_view text, T& value) {
     }
 }
 
+/// A path may hold any bytes, and JSON only UTF-8. So those beyond ASCII are written as in a URL.
+void escape(std::string& path) {
+    std::string text;
+    for (const char byte : path)
+        text += byte == '%' || static_cast<u8>(byte) > 127
+                    ? fmt::format("%{:02X}", static_cast<u8>(byte))
+                    : std::string(1, byte);
+    path = text;
+}
+
+void unescape(std::string& path) {
+    for (size_t at = 0; (at = path.find('%', at)) != std::string::npos; ++at) {
+        const std::optional<u8> byte = parse_integer<u8>(path.substr(at + 1, 2), 16);
+        if (!byte) fail_as_damaged();
+        path.replace(at, 3, 1, static_cast<char>(*byte));
+    }
+}
+
+void change_paths(Origin& origin, void (*change)(std::string&)) {
+    change(origin.sysroot);
+    for (NamedElf& elf : origin.other_elves) change(elf.path);
+}
+
+void change_paths(AnalysisInfo& info, void (*change)(std::string&)) {
+    for (Module& module : info.modules) change(module.path);
+}
+
+template <typename T>
+std::string with_paths_escaped(T value) {
+    change_paths(value, escape);
+    return dump_json(nlohmann::json(value));
+}
+
 }  // namespace
 
 std::string to_text(const TraceInfo& info) { return dump_json(nlohmann::json(info)); }
-std::string to_text(const Origin& origin) { return dump_json(nlohmann::json(origin)); }
-std::string to_text(const AnalysisInfo& info) { return dump_json(nlohmann::json(info)); }
+std::string to_text(const Origin& origin) { return with_paths_escaped(origin); }
+std::string to_text(const AnalysisInfo& info) { return with_paths_escaped(info); }
 
 void from_text(std::string_view text, TraceInfo& info) {
     parse(text, info);
@@ -96,11 +130,13 @@ void from_text(std::string_view text, TraceInfo& info) {
 
 void from_text(std::string_view text, Origin& origin) {
     parse(text, origin);
+    change_paths(origin, unescape);
     if (!origin.machine.is_plausible()) fail_as_damaged();
 }
 
 void from_text(std::string_view text, AnalysisInfo& info) {
     parse(text, info);
+    change_paths(info, unescape);
     bool holds = info.machine.is_plausible() && info.modules.size() <= most_modules;
     for (const ThreadAnalysis& thread : info.threads) {
         holds &= thread.program == no_id || thread.program < info.modules.size();

@@ -287,7 +287,7 @@ def test_a_program_with_none_of_its_libraries(alone, tmp_path):
     assert "libc.so.6 was not found" in warning_about_modules(summary)
     assert list(biases(summary)) == ["user"] and own_counts(weights) == (0, 32)
     *_, trace = run.gdb(f"break {BLOCK}", "run", "stepi 3", "backtrace")
-    assert re.search(r"#0 .* use_heap .*\n#1 .* main ", trace.out)
+    assert re.search(r"#0 .* malloc@plt .*\n#1 .* use_heap .*\n#2 .* main ", trace.out)
 
 
 def test_a_library_that_was_opened_at_run_time(lazy, own_index):
@@ -332,7 +332,7 @@ def test_a_debug_file_is_found_by_its_build_id(eager, alone, tmp_path):
     assert re.search(r"scaled \(value=.*496\) at .*tally.c", stop.out)
 
 
-@pytest.mark.parametrize("name", ["a b&<c>'\"$x@1,é:", "not UTF-8 \udcff", "two\nlines\x01"])
+@pytest.mark.parametrize("name", ["a b&<c>'\"$x@1,é:%41", "not UTF-8 \udcff", "two\nlines\x01"])
 def test_a_library_in_a_folder_with_an_odd_name(eager, tmp_path, own_index, name):
     (tmp_path / name).mkdir()
     shutil.copy(eager.folder / "libtally.so", tmp_path / name)
@@ -341,6 +341,14 @@ def test_a_library_in_a_folder_with_an_odd_name(eager, tmp_path, own_index, name
     assert line.json["executions"] == 164 and "use_heap" in trace.out
     *_, stop = run.gdb("break weigh", "run")
     assert "weigh (count=" in stop.out
+
+
+def test_a_sysroot_that_is_not_utf8_is_remembered(eager, tmp_path, own_index):
+    (tmp_path / "\udcff").symlink_to(SYSROOT)
+    index = tmp_path / "run.cpx"
+    for options in (("--sysroot", tmp_path / "\udcff"), ("--set", "l1d.latency=2")):
+        done = cycleprof("index", eager.trace, "--elf", eager.elf, "-o", index, *options)
+        assert done.returncode == 0 and "no known module" not in done.stderr
 
 
 def test_a_kernel(eager, tmp_path, own_index):
@@ -443,7 +451,7 @@ def test_switching_cpus_gives_a_window_for_each_timed_stretch(case, tmp_path):
     run = rewritten(one, tmp_path, lambda _: text, change_config=lambda config: config + fast)
     summary, top = run.ask("prof-summary", "prof-top -limit 0 lines")
     windows, timed = summary["windows"], sum(map(len, parts[::2]))
-    period = 2000  # Ticks.
+    period = 1000  # Ticks.
     starts = [int(part[0].split(":")[0]) // period for part in parts[::2]]
     assert [it["first_cycle"] for it in windows] == starts
     assert summary["cycles"] == sum(it["last_cycle"] - it["first_cycle"] + 1 for it in windows)

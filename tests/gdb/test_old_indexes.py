@@ -70,13 +70,10 @@ def test_with_no_elf_it_keeps_its_names_and_has_no_wrong_paths(tmp_path, name, s
 
 
 @pytest.mark.multiarch
-def test_a_converted_index_replays_from_its_own_checkpoints(tmp_path, foo):
-    """The server takes the index as it is, and does not analyse it again."""
-    index = kept("v1-onikiri.cpx", tmp_path)
-    assert cycleprof("index", index, "-o", tmp_path / "new.cpx").returncode == 0
-    serve = f"target extended-remote | {CYCLEPROF} serve {foo.elf} {tmp_path / 'new.cpx'}"
-    steps = ("set osabi none", serve, "break foo.c:42", "ignore 1 70", "run")
-    *_, values = plain_gdb(foo.elf, *steps, 'printf "%d %d %d", row, sum, data[3][5]')
+def test_one_that_was_converted_with_no_elf_replays_with_it(tmp_path, foo):
+    cycleprof("index", kept("v1-onikiri.cpx", tmp_path), "-o", tmp_path / "new.cpx", check=True)
+    steps = ("break foo.c:42", "ignore 1 70", "run", 'printf "%d %d %d", row, sum, data[3][5]')
+    *_, values = Case(foo.elf, tmp_path / "new.cpx").gdb(*steps)
     assert values.out == "6 203106 305"
 
 

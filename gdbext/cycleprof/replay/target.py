@@ -82,8 +82,13 @@ def connect() -> None:
         os.environb.update(before)
     _settings.close()
     session.replay_connection = session.current_connection()
+    debug_folders = gdb.parameter("debug-file-directory")
     for name, value in {**_WHILE_CONNECTED, **_for_libraries()}.items():
         _settings.enter_context(setting(name, value))
+    if gdb.parameter("debug-file-directory") != debug_folders:
+        # GDB read the libraries as it connected, and so without the sysroot's debug files.
+        run_gdb("nosharedlibrary")
+        run_gdb("sharedlibrary")
     for number, probe in probes.declare_to_target():
         run_gdb(f"monitor variable {number} {probe}")
 
