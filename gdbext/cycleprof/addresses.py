@@ -66,7 +66,7 @@ def gdb_offset(module: int) -> int | None:
         return None
     name = session.current().module_names()[module]
     files = (file_name(partial(getattr, it, "username")) for it in gdb.objfiles()[1:])
-    return 0 if name in map(os.path.basename, files) else None
+    return 0 if any(os.path.basename(it) == name for it in files) else None
 
 
 def in_gdb(address: int) -> int:

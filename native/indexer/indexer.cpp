@@ -240,7 +240,15 @@ private:
             refuse_trace_options();
             return origins_.with_files(records.origin());
         }
-        return origins_.wanted(records.origin(), format_named(records.trace().traits.reader),
+        Origin origin = records.origin();
+        if (origin.program_address && request_.program != nullptr && is_analysed(records)) {
+            // The address that the index remembers is no other program's.
+            AnalysisInfo info;
+            from_text(records.file().read_text(sections::analysis), info);
+            if (info.elf_identity != 0 && info.elf_identity != request_.program->elf().identity())
+                origin.program_address.reset();
+        }
+        return origins_.wanted(origin, format_named(records.trace().traits.reader),
                                &records.trace());
     }
 

@@ -304,12 +304,19 @@ def test_a_library_that_was_opened_at_run_time(lazy, own_index):
     bias = biases(summary)["plugin.so"]
     assert with_options(lazy, "--elf", f"{plugin}@{bias:#x}").ask(*queries)[1:] == found[1:]
     for address, words in (
-        (f"{bias + 4096:#x}", "does not match"),
+        (f"{bias + 4096:#x}", f"at {bias + 4096:#x} does not match"),
         (f"{bias + 2:x}", "does not match"),
         (f"{biases(summary)['libtally.so']:x}", "does not match"),
         ("here", "is no address"),
     ):
         assert words in refusal("gdb", "--elf", f"{plugin}@{address}", lazy.elf, lazy.trace)
+
+
+def test_an_address_is_remembered_for_its_program_alone(lazy, own_index):
+    bias = biases(lazy.ask("prof-summary"))["user"]
+    assert "does not match" in refusal("index", lazy.trace, "--elf", f"{lazy.elf}@{bias + 4096:x}")
+    assert cycleprof("index", lazy.trace, "--elf", f"{lazy.elf}@{bias:x}").returncode == 0
+    assert replace(lazy, elf=lazy.folder / "libtally.so").ask("prof-func weigh")["calls"] == 6
 
 
 def test_a_debug_file_is_found_by_its_build_id(eager, alone, tmp_path):

@@ -53,6 +53,13 @@ public:
         }
         if (has_matched || given.is_optional) return;
         const std::string& reason = placements.front().mismatch;
+        if (given.address) {
+            fail(
+                "{} at {:#x} does not match the trace: {}. Is that the file that ran, and where "
+                "its first mapping was?{}",
+                elf.path().string(), given.address->value, reason,
+                elf.is_movable() ? " With no @ADDRESS, cycleprof looks for its place." : "");
+        }
         if (!is_main && reason == no_code_there) {
             fail(
                 "{} does not match the trace: {}. If it ran, say where it was loaded: "
