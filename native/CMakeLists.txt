@@ -41,6 +41,7 @@ cycleprof_library(query cycleprof_analysis)
 cycleprof_library(samples cycleprof_input cycleprof_query)
 cycleprof_library(replay cycleprof_index cycleprof_program pugixml::pugixml)
 cycleprof_library(export cycleprof_samples)
+cycleprof_library(scanners cycleprof_export)
 
 add_subdirectory(counters)
 add_subdirectory(python)

@@ -73,17 +73,6 @@ def _encoded(path: Path | None) -> bytes | None:
     return None if path is None else os.fsencode(path)
 
 
-def _sample_options(part: Part, limit: int, misses: bool = False) -> _native.SampleOptions:
-    _check_range("limit", limit, 63)
-    if (part.first_cycle, part.last_cycle, part.function) != (None, None, None):
-        raise _native.Error(
-            "Cycles and a function's calls need a full trace. Samples have first_ns and last_ns."
-        )
-    return _native.SampleOptions(
-        part.event or "", part.thread, part.first_ns, part.last_ns, limit, misses
-    )
-
-
 class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, TableType]):
     """The queries that both a trace and samples answer, each with results of its own shape."""
 
@@ -121,25 +110,25 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
         return self._core.is_sampled
 
     def summary(self, *, part: Part = WHOLE) -> SummaryType:
-        return cast(SummaryType, self._ask("summary", part=part))
+        return cast(SummaryType, json.loads(self._core.summary(self._options(part))))
 
     def line(
         self, file: str, line: int, *, misses: bool = False, limit: int = 10, part: Part = WHOLE
     ) -> LineType:
         """Here and elsewhere, a limit of 0 is none."""
-        found = self._line((file, line))
-        return cast(LineType, self._ask("line", found, part=part, limit=limit, misses=misses))
+        answer = self._core.line(self._line((file, line)), self._options(part, limit, misses))
+        return cast(LineType, json.loads(answer))
 
     def var(
         self, of: Object, *, by: str = "", misses: bool = False, limit: int = 10, part: Part = WHOLE
     ) -> VarType:
         """`by` is "field", "element", "row", "cache-line", "set" or "page"."""
-        found = self._target(of)
-        return cast(VarType, self._ask("var", found, by, part=part, limit=limit, misses=misses))
+        answer = self._core.var(self._target(of), by, self._options(part, limit, misses))
+        return cast(VarType, json.loads(answer))
 
     def func(self, name: str, *, limit: int = 10, part: Part = WHOLE) -> FunctionType:
-        found = self._function(name)
-        return cast(FunctionType, self._ask("function", found, part=part, limit=limit))
+        answer = self._core.function(self._function(name), self._options(part, limit))
+        return cast(FunctionType, json.loads(answer))
 
     def diff(
         self, *others: _Run[Any, Any, Any, Any, Any, Any], limit: int = 10, part: Part = WHOLE
@@ -147,16 +136,8 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
         """The changes are the last run minus this one."""
         if not others:
             raise _native.Error("Name the other run: diff(Trace(...)).")
-        if any(it.is_sampled != self.is_sampled for it in others):
-            raise _native.Error("A trace and samples cannot be compared.")
-        runs = (self, *others)
-        if not self.is_sampled:
-            answer = _native.diff([(it._core, it._options(part, limit)) for it in runs])
-        elif part.thread is None:
-            answer = _native.sampled_diff([it._core for it in runs], _sample_options(part, limit))
-        else:
-            raise _native.Error("A thread does not carry over: each run has numbers of its own.")
-        result = json.loads(answer)
+        runs = [(it._core, it._options(part, limit)) for it in (self, *others)]
+        result = json.loads(_native.diff(runs))
         result["same_program"] = all(it._elf == self._elf for it in others)
         return cast(DiffType, result)
 
@@ -185,8 +166,9 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
             raise _native.Error(f'There is no column "{name}". Samples have {", ".join(known)}.')
         if target is None:
             part = replace(part, event=self._top("vars", "", 1, part)["event"])
-        query = ("summary",) if target is None else ("var", target, "page")
-        history = self._ask(*query, part=part, limit=0, misses=misses)["history"]
+        core, options = self._core, self._options(part, 0, misses)
+        answer = core.summary(options) if target is None else core.var(target, "page", options)
+        history = json.loads(answer)["history"]
         return {
             name: [
                 int(it[name], 16) if name in _HEXADECIMAL and it[name] else it[name]
@@ -196,34 +178,27 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
         }
 
     def _top(self, subject: str, sort: str, limit: int, part: Part) -> Any:
-        if not self.is_sampled:
-            return self._ask("top", subject, sort, part=part, limit=limit)
-        if subject in ("loops", "branches"):
-            self._core.require_full_trace(f"A ranking of {subject}")
-        sort = "miss_samples" if sort == "misses" else sort or "value"
-        query = "objects" if subject == "vars" else "top"
-        return self._ask(query, subject, sort, part=part, limit=limit)
-
-    def _ask(
-        self, query: Any, *arguments: object, part: Part, limit: int = 10, misses: bool = False
-    ) -> Any:
-        """`query` names a method of the core's."""
-        choose: Any = _sample_options if self.is_sampled else self._options
-        method = getattr(self._core, f"sampled_{query}" if self.is_sampled else query)
-        return json.loads(method(*arguments, choose(part, limit, misses)))
+        return json.loads(self._core.top(subject, sort, self._options(part, limit)))
 
     def _options(self, part: Part, limit: int = 10, misses: bool = False) -> _native.Options:
         _check_range("limit", limit, 63)
-        if (part.event, part.first_ns, part.last_ns) != (None, None, None):
-            raise _native.Error("An event or a time is for perf's samples. A trace has cycles.")
         calls = None
         if part.function is not None:
+            self._core.require_full_trace("A part that is a function's calls")
             function = self._function(part.function)
             calls = self._core.region_of_calls(
                 f"calls of {function.name}", function, _native.Options()
             )
         return _native.Options(
-            part.first_cycle, part.last_cycle, part.thread, limit, misses, focus=calls
+            part.first_cycle,
+            part.last_cycle,
+            part.thread,
+            limit,
+            misses,
+            focus=calls,
+            event=part.event or "",
+            from_ns=part.first_ns,
+            to_ns=part.last_ns,
         )
 
     def _function(self, name: str) -> _native.Function:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, Union
 
 import gdb
 
-from . import _native, options, session
+from . import _native, kinds, options, session
 from .errors import UserError
 from .gdb_tools import run_gdb
 from .options import Arguments, Option
@@ -28,8 +28,6 @@ QUERY_OPTIONS = (
     Option("thread", "Cover only this thread, as prof-summary numbers them.", "N"),
 )
 MISSES = Option("misses", "Keep only the loads that missed in the history.")
-# By a command's name: what replaces its `run` when samples are open, and its further options.
-on_samples: dict[str, tuple[Callable[[Arguments], None], Sequence[Option]]] = {}
 
 installed: dict[str, Command] = {}
 
@@ -55,26 +53,30 @@ class Command:
     accepted: Sequence[Option] = ()
     # Its operand is a list of paths, which blanks separate.
     takes_paths = False
+    # It is refused while perf's samples are open.
+    needs_trace = True
 
     def help(self) -> str:
         lines = [
             inspect.cleandoc(type(self).__doc__ or ""),
             *(("", "Options:") if self.accepted else ()),
         ]
-        for option in (*self.accepted, *on_samples.get(self.name, (None, ()))[1]):
+        for option in self.options_for(kinds.SAMPLES):
             lines += [f"  -{option.name} {option.value}".rstrip(), f"      {option.help}"]
         return "\n".join(lines)
+
+    def options_for(self, kind: kinds.Kind) -> Sequence[Option]:
+        return self.accepted
 
     def run(self, arguments: Arguments) -> None:
         raise NotImplementedError
 
     def answer(self, words: Sequence[str]) -> Any:
         """Runs it with these arguments, and returns what -json would print, if anything."""
-        run, accepted = self._in_force()
-        arguments = options.parse_words(words, accepted, self.takes_paths)
+        arguments = options.parse_words(words, self.options_for(kinds.current()), self.takes_paths)
         results: list[Any] = [None]
         arguments.values["json"], arguments.receiver = "", results.append
-        run(arguments)
+        self._run_if_it_can(arguments)
         return results[-1]
 
     def complete_operand(self, typed: str) -> Completions:
@@ -83,18 +85,17 @@ class Command:
     def complete_value(self, option: Option, typed: str) -> Completions:
         return option.choices
 
-    def _in_force(self) -> tuple[Callable[[Arguments], None], Sequence[Option]]:
-        if self.name not in on_samples or not session.is_sampled():
-            return self.run, self.accepted
-        run, more = on_samples[self.name]
-        return run, (*self.accepted, *more)
+    def _run_if_it_can(self, arguments: Arguments) -> None:
+        if self.needs_trace and kinds.current() is not kinds.TRACE:
+            session.current().require_full_trace(self.name)
+        self.run(arguments)
 
     def invoke(self, argument: str) -> None:
-        run, accepted = self._in_force()
-        as_gdb_error(lambda: run(options.parse(argument, accepted)))
+        accepted = self.options_for(kinds.current())
+        as_gdb_error(lambda: self._run_if_it_can(options.parse(argument, accepted)))
 
     def complete(self, text: str, word: str | None) -> Any:
-        accepted = self._in_force()[1]
+        accepted = self.options_for(kinds.current())
         what, typed = options.being_typed(text, accepted)
         if what == "option":
             choices: Completions = [f"-{option.name}" for option in accepted]
@@ -106,6 +107,16 @@ class Command:
             return choices
         # GDB's word starts after any hyphen, colon or dot, and it wants completions of that part.
         return [it[max(len(typed) - len(word), 0) :] for it in choices if it.startswith(typed)]
+
+
+class Query(Command):
+    """A command that a trace and samples both answer."""
+
+    needs_trace = False
+
+    def options_for(self, kind: kinds.Kind) -> Sequence[Option]:
+        """A trace does not get those of samples, so that -t stays short for -thread."""
+        return (*self.accepted, *kind.options)
 
 
 def completed_as_for(command: str, typed: str) -> list[str]:
@@ -134,6 +145,7 @@ def query_options(arguments: Arguments) -> _native.Options:
 
 def options_within(region: _native.Region | None, arguments: Arguments) -> _native.Options:
     first, last = cycles_of(arguments)
+    from_ns, to_ns = _native.time_window(arguments.values.get("time", ".."))
     return _native.Options(
         first_cycle=first,
         last_cycle=last,
@@ -142,6 +154,9 @@ def options_within(region: _native.Region | None, arguments: Arguments) -> _nati
         misses_only="misses" in arguments.values,
         now=target.position(),
         focus=region,
+        event=arguments.values.get("event", ""),
+        from_ns=from_ns,
+        to_ns=to_ns,
     )
 
 
@@ -160,12 +175,7 @@ def show_result(
 ) -> Result:
     def render_with_notes(page: Page, _: Result) -> None:
         render(page, result)
-        if session.thread_count() > 1 and "thread" not in arguments.values:
-            page.text("Costs and shares add the threads' cycles together; see -thread.", "faint")
-        if session.focus:
-            page.text(
-                f"Focus: {session.focus.extent.description}; prof-focus -off ends it.", "faint"
-            )
+        kinds.current().footnote(page, result, "thread" in arguments.values)
 
     show_live(result, arguments, render_with_notes)
     return result

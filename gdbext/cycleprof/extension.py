@@ -30,14 +30,12 @@ from .commands import (
     why,
 )
 from .replay import stops
-from .samples import commands as sampled
 from .tui import layout
 
 
 @functools.lru_cache(maxsize=None)
 def install() -> dict[str, Command]:
     """Returns the commands by their names, and does no more the second time."""
-    sampled.install()
     queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
     studies = (func.Func, stat.Stat, listing.List, listing.Disas, diff.Diff, whatif.WhatIf, why.Why)
     others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak, report.Report)

@@ -111,8 +111,6 @@ def open_apart(request: Request, elf: str) -> _native.Session:
 
 def summary_of(run: _native.Session) -> str:
     """Those of a trace and of samples have `trace`, `elf`, `threads` and `warnings` in common."""
-    if run.is_sampled:
-        return run.sampled_summary(_native.SampleOptions())
     return run.summary(_native.Options())
 
 
@@ -151,7 +149,7 @@ def load(request: Request) -> Summary:
         more_traces=tuple(map(os.path.abspath, request.more_traces)),
     )
     _state.session, _state.opened_for, symbols.read_from = session, stamp, stamp
-    if stamp is None and not session.is_sampled:
+    if not has_code_files():
         warn("No program is loaded, so commands go by address. `file ELF` adds the names.")
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
@@ -202,8 +200,9 @@ def program_name() -> str | None:
 
 
 def _summary(needs_trace: bool = True) -> Summary:
-    if current().is_sampled and needs_trace:
-        current().require_full_trace("This")
+    run = current()
+    if needs_trace and run.is_sampled:
+        run.require_full_trace("This")
     assert _state.summary is not None
     return _state.summary
 
@@ -223,6 +222,20 @@ def thread_count() -> int:
     return len(_summary()["threads"])
 
 
+def has_threads_in_trace() -> bool:
+    """Several, which may have run different programs."""
+    return not is_sampled() and thread_count() > 1
+
+
+def has_code_files() -> bool:
+    """A trace with no program goes by address. Samples say where their files are."""
+    return bool(program_path()) or is_sampled()
+
+
+def can_replay() -> bool:
+    return not is_sampled() and not missing_architecture()
+
+
 def has_libraries() -> bool:
     """Of a trace."""
     return any(it["kind"] not in ("program", "unknown") for it in _summary()["modules"])
@@ -236,6 +249,12 @@ def sysroot() -> str:
 def absence() -> str:
     """What to say of code that the index does not have."""
     return "has no samples" if is_sampled() else "never runs in this trace"
+
+
+def no_code_at(address: int) -> UserError:
+    if is_sampled():
+        return UserError(f"No sample is at {address:#x}. prof-top insns lists them.")
+    return UserError(f"{address:#x} is not in the program that was traced.")
 
 
 def trace_name() -> str:

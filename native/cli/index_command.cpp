@@ -4,25 +4,14 @@
 #include "commands.h"
 #include "indexer/given_files.h"
 #include "query/summary.h"
-#include "query/sums.h"
-#include "samples/tables.h"
+#include "scanners/scanner.h"
 #include "terminal.h"
 
 namespace cycleprof {
 
 std::string describe(const Index& index) {
-    if (index.records().is_sampled()) {
-        const SampleTables tables(index.records().file());
-        std::string text;
-        for (const SampledEvent& event : tables.events)
-            text += fmt::format("{} sample{} of {}, ", with_commas(event.samples),
-                                event.samples == 1 ? "" : "s", tables.text(event.name));
-        return text + with_commas(index.records().file().size()) + " bytes";
-    }
-
-    return fmt::format("{} instructions in {} cycles, {} bytes",
-                       with_commas(total_of(index.totals()).instructions),
-                       with_commas(index.trace().span()),
+    const Profile profile(index);
+    return fmt::format("{}, {} bytes", scanner_for(profile)->contents(),
                        with_commas(index.records().file().size()));
 }
 

@@ -3,16 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
-#include "export/formats/formats.h"
 #include "indexer/given_files.h"
-#include "query/calls/regions.h"
 #include "query/summary.h"
+#include "samples/time_window.h"
+#include "scanners/scanner.h"
 #include "terminal.h"
 
 namespace cycleprof {
@@ -104,101 +102,6 @@ const ExportFormat& choose_format(const ExportRequest& request) {
     return *format;
 }
 
-std::shared_ptr<const Region> calls_of(const Selection& selection, const std::string& name) {
-    const std::optional<FunctionChoice> function = find_function(selection.profile(), name);
-    if (!function || function->routines.empty())
-        fail("No function named \"{}\" runs in this trace. Is its ELF given?", excerpt(name));
-    return std::make_shared<Region>(
-        region_of_calls(selection, "calls of " + function->name, *function));
-}
-
-std::optional<u64> nanoseconds_in(std::string_view typed) {
-    if (typed.empty()) return std::nullopt;
-    constexpr auto units = std::to_array<std::pair<std::string_view, double>>(
-        {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"ns", 1}});
-    double number = 0;
-    const auto [end, error] = std::from_chars(typed.begin(), typed.end(), number);
-    for (const auto& [name, scale] : units)
-        if (error == std::errc() && number >= 0 && name == std::string_view(end, typed.end()))
-            return static_cast<u64>(std::round(std::min(number * scale, 0x1p62)));
-    fail("--time takes seconds, or ms, us or ns, not \"{}\".", excerpt(typed));
-}
-
-SampleOptions sample_options_of(const ExportRequest& request, const Options& options) {
-    if (!request.cycles.empty())
-        fail("--cycles needs a full trace. Choose samples with --time FROM..TO.");
-    if (!request.function.empty())
-        fail("--func needs a full trace, since samples do not tell where a call starts and ends.");
-    SampleOptions chosen{.event = request.event,
-                         .thread = options.thread,
-                         .limit = 0,
-                         .misses_only = options.misses_only};
-    const std::string_view time = request.time;
-    if (time.empty()) return chosen;
-    const size_t dots = time.find("..");
-    if (dots == std::string_view::npos)
-        fail("--time takes FROM..TO, such as 0.5..2 or 10ms..20ms, not \"{}\".", excerpt(time));
-    chosen.from_ns = nanoseconds_in(time.substr(0, dots));
-    chosen.to_ns = nanoseconds_in(time.substr(dots + 2));
-    return chosen;
-}
-
-/// A folded stack has no room to say what it counts, so this does.
-std::string describe_export(const SampleCoverage& coverage, const ExportFormat& format) {
-    std::string text = fmt::format("exported {} samples of {}, in {}.", coverage.total.samples,
-                                   coverage.event.name, coverage.event.unit);
-    if (!coverage.other_events.empty())
-        text += fmt::format(" --event chooses {}.", fmt::join(coverage.other_events, ", "));
-    if (coverage.unwinding == Unwinding::none && format.name != "csv")
-        text += " They have no callers: record with --call-graph dwarf.";
-    return text;
-}
-
-struct ExportJob {
-    const ExportRequest& request;
-    const ExportFormat& format;
-    const ExportChoices& choices;
-    const Profile& profile;
-    const Path& destination;
-    Progress& progress;
-
-    void of_trace(Options options) const {
-        if (!request.time.empty())
-            fail("--time is for perf's samples. Choose a part of a trace with --cycles FROM..TO.");
-        if (!request.event.empty() && format.options.find("--event") == std::string_view::npos)
-            fail("--event does not apply to the format {} of a trace.", format.name);
-        print_warnings(warnings_about(profile.index()));
-        if (!request.function.empty())
-            options.focus = calls_of(Selection(profile, options, progress), request.function);
-        Selection selection(profile, options, progress);
-        write(*format.write, selection);
-    }
-
-    void of_samples(const Options& options) const {
-        if (format.write_samples == nullptr)
-            fail("The format {} needs a full trace. Samples go to callgrind, folded and csv.",
-                 format.name);
-        print_warnings(profile.index().trace().caveats);
-        const bool is_of_data = !request.object.empty() || request.table == "objects" ||
-                                request.table == "vars" || request.table == "accesses";
-        using Need = SampleSelection::Need;
-        const SampledRun run(profile);
-        SampleSelection selection(run, sample_options_of(request, options), progress,
-                                  is_of_data ? Need::addresses : Need::nothing);
-        write(*format.write_samples, selection);
-        fmt::print(stderr, "cycleprof: {}\n",
-                   on_one_line(describe_export(selection.coverage(), format)));
-    }
-
-    void write(auto& writer, auto& selection) const {
-        Output output(destination);
-        writer(selection, choices, output);
-        profile.index().records().file().check_unchanged();
-        output.finish();
-        progress.clear();
-    }
-};
-
 }  // namespace
 
 std::string export_format_names() {
@@ -216,6 +119,8 @@ void run_export(const ExportRequest& request) {
     const Words elves = elves_of(request, runs.front());
     Options options = options_of(request);
     options.misses_only = request.misses_only;
+    if (!request.time.empty())
+        std::tie(options.from_ns, options.to_ns) = parse_time_window("--time", request.time);
     ExportChoices choices{request.event,
                           request.table,
                           request.object,
@@ -230,12 +135,16 @@ void run_export(const ExportRequest& request) {
     check_destination(request, destination);  // It may be the index that was just built.
     const Profile profile(*opened.index);
     Progress progress = destination == "-" ? Progress() : terminal_progress();
-    const ExportJob job{request, format, choices, profile, destination, progress};
-    if (opened.index->records().is_sampled()) {
-        job.of_samples(options);
-    } else {
-        job.of_trace(options);
-    }
+    const ExportJob job{format, choices, options, request.function};
+    const std::unique_ptr<Scanner> scanner = scanner_for(profile);
+    scanner->check(job);
+    print_warnings(warnings_about(*opened.index));
+    Output output(destination);
+    const std::string note = scanner->write(job, output, progress);
+    opened.index->records().file().check_unchanged();
+    output.finish();
+    progress.clear();
+    if (!note.empty()) fmt::print(stderr, "cycleprof: {}\n", on_one_line(note));
 }
 
 void run_report(const ViewRequest& request) {

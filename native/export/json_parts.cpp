@@ -42,6 +42,10 @@ Json describe(const Module& module) {
             {"bias", module.identity == 0 ? Json() : address(Address{module.bias})}};
 }
 
+Json describe(const InstructionMarks& marks) {
+    return {{"text", marks.text}, {"asked", marks.is_asked}, {"after_gap", marks.is_after_gap}};
+}
+
 Json describe(const ObjectName& object) {
     return joined({{{"name", object.name}, {"kind", name_in(kind_names, object.kind)}},
                    describe(object.source)});

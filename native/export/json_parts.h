@@ -5,6 +5,7 @@
 #include "export/names.h"
 #include "index/index.h"
 #include "query/figures.h"
+#include "query/listing.h"
 #include "query/results.h"
 
 namespace cycleprof {
@@ -19,6 +20,7 @@ Json address(std::optional<Address> at);
 Json joined(std::initializer_list<Json> parts);
 Json describe(const Source& source);
 Json describe(const Module& module);
+Json describe(const InstructionMarks& marks);
 Json describe(const ObjectName& object);
 /// Null unless the trace can tell it.
 Json if_known(const Ability& ability, const Json& value);

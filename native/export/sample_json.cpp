@@ -71,14 +71,16 @@ public:
         add("module", row.module);
         add("type", row.type);
         add("state", row.state);
-        add("text", row.text);
         add("size", row.size);
         add("offset", row.offset);
         add("id", row.id);
         add("process", row.process);
         add("in_program", row.is_own);
-        add("asked", row.is_asked);
-        add("after_gap", row.is_after_gap);
+        if (row.marks) json.update(describe(*row.marks));
+        if (row.whole_module != nullptr) {
+            json.update(describe(*row.whole_module));
+            json["bias"] = nullptr;  // Each process has its own.
+        }
         if (row.kind) json["kind"] = name_in(kind_names, *row.kind);
         if (row.pc) json["pc"] = address(row.pc);
         if (row.address) json["address"] = address(row.address);
@@ -230,6 +232,8 @@ std::string to_json(const SampleDiff& diff) {
     for (size_t run = 0; run < diff.runs.size(); ++run)
         json["total"]["runs"][run]["has_kernel"] =
             !diff.runs[run].event.facts.is(SampledEvent::excludes_kernel);
+    json["total"]["before"] = json["total"]["runs"].front();
+    json["total"]["after"] = json["total"]["runs"].back();
     json["objects"] = nullptr;
     for (const auto& [key, table] : diff.tables) {
         json[key] = Json::array();

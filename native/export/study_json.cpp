@@ -238,8 +238,11 @@ std::string to_json(const Listing& listing, const Index& index) {
 }
 
 std::string to_json(const Disassembly& listing, const Index& index) {
-    return dump_json(Json{{"rows", StudyWriter(index).list(listing.instructions)},
-                          {"coverage", JsonParts(index).write(listing.coverage)}});
+    const JsonParts parts(index);
+    Json rows = Json::array();
+    for (const auto& [row, marks] : listing.instructions)
+        rows.push_back(joined({parts.write(row), describe(marks)}));
+    return dump_json(Json{{"rows", std::move(rows)}, {"coverage", parts.write(listing.coverage)}});
 }
 
 std::string to_json(const WhatIf& result, const Index& index) {

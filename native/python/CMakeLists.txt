@@ -22,9 +22,9 @@ if(NOT EXISTS ${python_headers}/Python.h)
 endif()
 find_path(PYBIND11_HEADERS pybind11/pybind11.h REQUIRED)
 
-add_library(cycleprof_python MODULE accesses.cpp code.cpp module.cpp samples.cpp studies.cpp)
+add_library(cycleprof_python MODULE accesses.cpp code.cpp module.cpp queries.cpp studies.cpp)
 target_include_directories(cycleprof_python SYSTEM PRIVATE ${python_headers} ${PYBIND11_HEADERS})
-target_link_libraries(cycleprof_python PRIVATE cycleprof_export cycleprof_indexer)
+target_link_libraries(cycleprof_python PRIVATE cycleprof_scanners cycleprof_indexer)
 # GDB exports an operator new of its own, under which a failed allocation is an internal error.
 # With a private C++ library it is a MemoryError.
 target_link_options(cycleprof_python PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)

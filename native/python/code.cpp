@@ -50,7 +50,7 @@ void bind_modules(py::class_<Session>& session) {
              [](Session& self, Name module, u64 address) {
                  return self.use([&](Profile& profile, Progress&) {
                      const std::optional<Location> found =
-                         locate(profile, module, {address}, self.shown_addresses());
+                         locate(profile, module, {address}, self.scanner().shown_addresses());
                      return found ? std::optional(PyLocation{found->module, found->address.value})
                                   : std::nullopt;
                  });

@@ -4,9 +4,9 @@
 #include "export/figures_json.h"
 #include "export/json.h"
 #include "query/line.h"
-#include "query/summary.h"
+#include "query/moment.h"
+#include "query/names.h"
 #include "query/top.h"
-#include "query/var.h"
 #include "session.h"
 
 namespace cycleprof {
@@ -37,19 +37,22 @@ void bind_arguments(py::module_& module) {
     py::class_<Options>(module, "Options")
         .def(py::init([](std::optional<i64> first, std::optional<i64> last,
                          std::optional<u32> thread, size_t limit, bool misses,
-                         std::optional<u64> now, std::shared_ptr<Region> focus) {
+                         std::optional<u64> now, std::shared_ptr<Region> focus, std::string event,
+                         std::optional<u64> from_ns, std::optional<u64> to_ns) {
                  const auto cycle = [](std::optional<i64> number) {
                      return number ? std::optional(Cycle{*number}) : std::nullopt;
                  };
                  return Options{
-                     cycle(first),    cycle(last),
-                     thread,          limit,
-                     misses,          now ? std::optional(RecordIndex{*now}) : std::nullopt,
-                     std::move(focus)};
+                     cycle(first),     cycle(last),
+                     thread,           limit,
+                     misses,           now ? std::optional(RecordIndex{*now}) : std::nullopt,
+                     std::move(focus), std::move(event),
+                     from_ns,          to_ns};
              }),
              "first_cycle"_a = py::none(), "last_cycle"_a = py::none(), "thread"_a = py::none(),
              "limit"_a = Options{}.limit, "misses_only"_a = false, "now"_a = py::none(),
-             "focus"_a = py::none());
+             "focus"_a = py::none(), "event"_a = "", "from_ns"_a = py::none(),
+             "to_ns"_a = py::none());
     py::class_<LiveBlock>(module, "Block")
 
         .def_property_readonly("span", [](const LiveBlock& it) { return span_of(it.range); })
@@ -75,32 +78,6 @@ void bind_arguments(py::module_& module) {
                                [](const SourceLine& it) { return py::bytes(it.file.full_path); })
         .def_property_readonly("label", [](const SourceLine& it) {
             return to_python(short_place(it.file.path, it.line));
-        });
-}
-
-void bind_queries(py::class_<Session>& session) {
-    session
-        .def("summary",
-             [](Session& self, const Options& options) { return self.answer(options, summarise); })
-        .def("top",
-             [](Session& self, const std::string& subject, const std::string& sort,
-                const Options& options) {
-                 return self.answer(options,
-                                    [&](Selection& it) { return rank(it, subject, sort); });
-             })
-        .def("line",
-             [](Session& self, const SourceLine& line, const Options& options) {
-                 return self.answer(options, [&](Selection& it) { return report_line(it, line); });
-             })
-        .def("instruction",
-             [](Session& self, PyLocation pc, const Options& options) {
-                 return self.answer(options, [&](Selection& it) {
-                     return report_instruction(it, location_from(it.profile(), pc));
-                 });
-             })
-        .def("var", [](Session& self, const Target& target, const std::string& by,
-                       const Options& options) {
-            return self.answer(options, [&](Selection& it) { return report_var(it, target, by); });
         });
 }
 
@@ -205,6 +182,8 @@ PYBIND11_MODULE(_native, module) {
              "trace"_a, "elf"_a = py::none(), "config"_a = py::none(), "settings"_a = py::none(),
              "allocators"_a = py::none(), "show_progress"_a = py::none(), "mapping"_a = py::none(),
              "other_elves"_a = py::list(), "more_traces"_a = py::list(), "sysroot"_a = py::none())
+        .def_property_readonly(
+            "is_sampled", [](const Session& self) { return self.index().records().is_sampled(); })
         .def_property_readonly("opening_warnings", [](const Session& self) {
             py::list warnings;
             for (const std::string& warning : self.opening_warnings())
@@ -212,12 +191,11 @@ PYBIND11_MODULE(_native, module) {
             return warnings;
         });
     bind_code(module, session);
-    bind_queries(session);
+    bind_queries(module, session);
     bind_accesses(session);
     bind_lookups(session);
     bind_moments(session);
     bind_studies(module, session);
-    bind_samples(module, session);
     module.def("figures", &figures_json);
 }
 

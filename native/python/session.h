@@ -7,8 +7,7 @@
 
 #include "base/error.h"
 #include "indexer/given_files.h"
-#include "query/selection.h"
-#include "samples/query/run.h"
+#include "scanners/scanner.h"
 
 namespace cycleprof {
 
@@ -65,21 +64,13 @@ public:
             return open_index(request, progress);
         });
         profile_ = std::make_unique<Profile>(*opened_.index, files_->programs());
-        if (opened_.index->records().is_sampled())
-            samples_ = std::make_unique<SampledRun>(*profile_);
+        scanner_ = scanner_for(*profile_);
     }
 
-    [[nodiscard]] bool is_sampled() const { return samples_ != nullptr; }
+    /// Its questions must be asked within `use`.
+    [[nodiscard]] const Scanner& scanner() const { return *scanner_; }
 
-    [[nodiscard]] const SampledRun& samples() const {
-        if (!samples_) fail("This needs perf's samples, and a simulator's trace is loaded.");
-        return *samples_;
-    }
-
-    /// As `locate` takes them.
-    [[nodiscard]] std::span<const u64> shown_addresses() const {
-        return samples_ ? samples_->shown_addresses() : std::span<const u64>{};
-    }
+    [[nodiscard]] const Index& index() const { return *opened_.index; }
 
     /// Runs `work(profile, progress)`, and fails if the index changed under it.
     template <typename Work>
@@ -94,6 +85,7 @@ public:
         });
     }
 
+    /// For what only a trace answers.
     template <typename Query>
     std::string answer(const Options& options, Query query) {
         return use([&](const Profile& profile, Progress& progress) {
@@ -117,7 +109,7 @@ private:
     std::optional<GivenFiles> files_;
     OpenedIndex opened_;
     std::unique_ptr<Profile> profile_;
-    std::unique_ptr<SampledRun> samples_;
+    std::unique_ptr<Scanner> scanner_;
     std::mutex mutex_;
 };
 
@@ -153,10 +145,10 @@ inline CodeSpan span_from(const Profile& profile, PySpan it) {
 
 /// The look-ups of code, which serve traces and samples alike.
 void bind_code(py::module_& module, py::class_<Session>& session);
-/// The questions about perf's samples.
-void bind_samples(py::module_& module, py::class_<Session>& session);
+/// The questions that both answer.
+void bind_queries(py::module_& module, py::class_<Session>& session);
 
-/// The questions about functions, regions, other runs and bottlenecks.
+/// The questions about regions and bottlenecks, which need a trace.
 void bind_studies(py::module_& module, py::class_<Session>& session);
 
 void bind_accesses(py::class_<Session>& session);

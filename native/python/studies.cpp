@@ -1,5 +1,3 @@
-#include <deque>
-
 #include "base/error.h"
 #include "export/output.h"
 #include "export/report_json.h"
@@ -31,25 +29,8 @@ auto region(Function function) {
     };
 }
 
-std::string diff(const std::vector<std::pair<Session*, Options>>& runs) {
-    if (runs.size() < 2 ||
-        std::ranges::count(runs, nullptr, [](const auto& it) { return it.first; }) != 0)
-        fail("A comparison takes two runs or more.");
-    return runs.front().first->use([&](Profile&, Progress& progress) {
-        std::deque<Profile> profiles;
-        std::deque<Selection> selections;
-        std::vector<Selection*> all;
-        all.reserve(runs.size());
-        for (const auto& [session, options] : runs)
-            all.push_back(&selections.emplace_back(profiles.emplace_back(session->plain_profile()),
-                                                   options, progress));
-        return to_json(compare(all));
-    });
-}
-
-void bind_functions(py::class_<Session>& session) {
-    session.def("function", query<const FunctionChoice&>(report_function))
-        .def("region", region<Name>(region_of))
+void bind_regions(py::class_<Session>& session) {
+    session.def("region", region<Name>(region_of))
         .def("region_of_calls", region<Name, const FunctionChoice&>(region_of_calls))
         .def("region_between", region<Name, Numbers, Numbers>([](const Selection& it, Name name,
                                                                  Numbers from, Numbers to) {
@@ -57,24 +38,11 @@ void bind_functions(py::class_<Session>& session) {
              }));
 }
 
-void bind_listings(py::class_<Session>& session) {
-    session
-        .def("source",
-             query<const SourceLine&, std::optional<u32>, bool>(
-                 [](Selection& it, const SourceLine& line, std::optional<u32> last, bool whole) {
-                     return list_source(it, line, {last, whole});
-                 }))
-        .def("instructions", query<Numbers>([](Selection& it, Numbers pcs) {
-                 return list_instructions(it, addresses(pcs));
-             }));
-}
-
 }  // namespace
 
 void bind_studies(py::module_& module, py::class_<Session>& session) {
     using Ops = const std::vector<OpId>&;
-    bind_functions(session);
-    bind_listings(session);
+    bind_regions(session);
     session
         .def(
             "stat",
@@ -102,7 +70,6 @@ void bind_studies(py::module_& module, py::class_<Session>& session) {
         output.write(text);
         output.finish();
     });
-    module.def("diff", diff);
 }
 
 }  // namespace cycleprof

@@ -124,54 +124,82 @@ Source source_at(const Profile& profile, Location pc) {
     return source;
 }
 
+LineFinder::LineFinder(const Index& index, const SourceLine& line,
+                       const std::vector<ListedLine>& lines)
+    : index_(index), first_(lines.front().line), count_(lines.size()) {
+    for (const SourceFile& file : index.files())
+        is_listed_file_.push_back(index.text(file.full_path) == line.file.full_path);
+}
+
+std::map<u32, u32> LineFinder::lines_of(OpId op) const {
+    std::map<u32, u32> found;
+    for (u32 id = index_.op_origins()[op].place; id != no_id; id = index_.places()[id].caller) {
+        const Place& place = index_.places()[id];
+        if (is_listed_file_[place.file] && place.line >= first_ && place.line - first_ < count_)
+            found.try_emplace(place.line - first_, id);
+    }
+    return found;
+}
+
 Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent) {
     const Index& index = selection.index();
     Listing listing{selection.coverage(),
                     {line.file.path, line.line},
                     blank_lines(selection.profile(), line, extent)};
-    const u32 first = listing.lines.front().line;
-    const u32 last = listing.lines.back().line;
-    const auto file = static_cast<u32>(
-        std::ranges::find(index.files(), line.file.full_path,
-                          [&](const SourceFile& it) { return index.text(it.full_path); }) -
-        index.files().begin());
+    const LineFinder finder(index, line, listing.lines);
     std::map<u32, ExecutionCounter> counters;
     const CostTable& costs = selection.totals().ops;
     for (OpId op = 0; op < costs.size(); ++op) {
-        std::set<u32> charged;  // A recursion may be inlined into itself.
-        for (u32 id = index.op_origins()[op].place; id != no_id; id = index.places()[id].caller) {
-            const Place& place = index.places()[id];
-            if (place.file != file || place.line < first || place.line > last ||
-                !charged.insert(place.line).second)
-                continue;
-            ListedLine& listed = listing.lines[place.line - first];
+        for (const auto [at, copy] : finder.lines_of(op)) {
+            ListedLine& listed = listing.lines[at];
             listed.cost += costs[op];
             if (listed.cost.micro_ops != 0) listed.state = ListedLine::State::ran;
-            counters[place.line].add(index, op, id, costs[op]);
+            counters[at].add(index, op, copy, costs[op]);
         }
     }
-    for (const auto& [number, counter] : counters)
-        listing.lines[number - first].executions = counter.executions();
+    for (const auto& [at, counter] : counters) listing.lines[at].executions = counter.executions();
     return listing;
 }
 
-Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs) {
+std::map<Location, InstructionMarks> blank_instructions(const Index& index, const CodeToList& code,
+                                                        const std::function<bool(OpId)>& counts) {
+    std::map<Location, InstructionMarks> all;
+    for (const auto& [pc, text] : code.texts) all[pc].text = text;
+    std::set<Location> starts;
+    for (const CodeSpan span : code.spans) {
+        starts.insert({span.module, span.range.start});
+        for (const OpId op : ops_in(index, span))
+            if (counts(op)) all.try_emplace({span.module, index.ops()[op].pc});
+    }
+    for (auto& [pc, marks] : all) {
+        marks.is_asked = code.asked.contains(pc);
+        marks.is_after_gap = pc != all.begin()->first && starts.contains(pc);
+    }
+    return all;
+}
+
+Disassembly list_instructions(Selection& selection, const CodeToList& code) {
     const Profile& profile = selection.profile();
     const Index& index = selection.index();
     if (selection.has_one_thread()) require_own_program(selection);
-    const std::set<Address> wanted(pcs.begin(), pcs.end());
+    const auto is_own = [&](OpId op) { return !foreign_thread(index, op); };
+    // The modules of the user's process share one address space.
+    std::map<Address, InstructionMarks> wanted;
+    for (auto& [pc, marks] : blank_instructions(index, code, is_own))
+        wanted.try_emplace(pc.address, std::move(marks));
     std::vector<OpId> ops;
     for (OpId op = 0; op < index.ops().size(); ++op)
-        if (wanted.contains(index.ops()[op].pc) && !foreign_thread(index, op)) ops.push_back(op);
+        if (wanted.contains(index.ops()[op].pc) && is_own(op)) ops.push_back(op);
     const std::vector<CodeRow> ran = instruction_rows(profile, selection.totals(), ops);
     Disassembly listed{selection.coverage()};
     auto next = ran.begin();
-    for (const Address pc : wanted) {
+    for (const auto& [pc, marks] : wanted) {
         if (next != ran.end() && next->pc == pc) {
-            listed.instructions.push_back(*next++);
+            listed.instructions.emplace_back(*next++, marks);
             continue;
         }
-        CodeRow& row = listed.instructions.emplace_back(CodeRow{.executions = 0, .pc = pc});
+        CodeRow& row =
+            listed.instructions.emplace_back(CodeRow{.executions = 0, .pc = pc}, marks).first;
         if (const std::optional<u32> module = module_holding(profile, pc)) {
             row.source = source_at(profile, {*module, pc});
             row.module = index.modules()[*module].name;

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <set>
+
 #include "query/selection.h"
 
 namespace cycleprof {
@@ -29,18 +33,51 @@ struct ListExtent {
 std::vector<ListedLine> blank_lines(const Profile& profile, const SourceLine& line,
                                     ListExtent extent);
 
+/// Finds the lines of a listing that an op counts for: its own, and those that it is inlined into.
+class LineFinder {
+public:
+    LineFinder(const Index& index, const SourceLine& line, const std::vector<ListedLine>& lines);
+
+    /// By their positions in the listing, each with its innermost copy that has the op. A recursion
+    /// may be inlined into itself, and its line still counts once.
+    [[nodiscard]] std::map<u32, u32> lines_of(OpId op) const;
+
+private:
+    const Index& index_;
+    std::vector<bool> is_listed_file_;
+    u32 first_;
+    size_t count_;
+};
+
 Listing list_source(Selection& selection, const SourceLine& line, ListExtent extent);
+
+struct CodeToList {
+    std::vector<CodeSpan> spans;
+    std::map<Location, std::string> texts;  ///< Of the instructions there that have been decoded.
+    std::set<Location> asked;
+};
+
+/// What a disassembly has of an instruction, apart from its place and its figures.
+struct InstructionMarks {
+    std::optional<std::string> text;
+    bool is_asked = false;
+    bool is_after_gap = false;  ///< Code is left out before it.
+};
+
+/// The instructions to list: those with a text, and those of the ops in the spans that `counts`.
+std::map<Location, InstructionMarks> blank_instructions(const Index& index, const CodeToList& code,
+                                                        const std::function<bool(OpId)>& counts);
 
 struct Disassembly {
     Coverage coverage;
-    std::vector<CodeRow> instructions;
+    std::vector<std::pair<CodeRow, InstructionMarks>> instructions;
 };
 
 /// The line of an instruction that the index may not have, outside system headers if it can be.
 Source source_at(const Profile& profile, Location pc);
 
-/// A row for each of `pcs`, whether it ran or not.
-Disassembly list_instructions(Selection& selection, const std::vector<Address>& pcs);
+/// A row for each instruction, whether it ran or not.
+Disassembly list_instructions(Selection& selection, const CodeToList& code);
 
 std::vector<OpId> ops_in(const Index& index, CodeSpan code);
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/hash.h"
+
 namespace cycleprof {
 namespace {
 
@@ -24,6 +26,27 @@ ObjectId blamed_object(const Profile& profile, const Totals& totals, const Blame
 }
 
 }  // namespace
+
+std::optional<CodeUnit> code_unit_named(std::string_view subject) {
+    if (subject == "insns") return CodeUnit::instruction;
+    if (subject == "lines") return CodeUnit::line;
+    if (subject == "functions") return CodeUnit::function;
+    if (subject == "modules") return CodeUnit::module;
+    return std::nullopt;
+}
+
+RowKey row_key(const Profile& profile, OpId op, CodeUnit unit) {
+    const Index& index = profile.index();
+    const u32 module = index.ops()[op].module;
+    if (unit == CodeUnit::module) return {std::nullopt, 0, module};
+    const std::optional<u32> thread = foreign_thread(index, op);
+    // The user's process has one address space. Samples keep each other file's own addresses.
+    if (unit == CodeUnit::instruction)
+        return {thread, thread || index.is_own(module) ? no_id : module, index.ops()[op].pc.value};
+    const u32 place = unit == CodeUnit::line ? profile.ranked_place(op) : no_id;
+    if (place == no_id) return {thread, no_id, pair_key(module, index.op_origins()[op].function)};
+    return {thread, index.places()[place].file, index.places()[place].line};
+}
 
 std::vector<ObjectRow> ObjectRows::rows(const Profile& profile) const {
     std::map<ObjectName, ObjectRow> merged;

@@ -2,11 +2,22 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <vector>
 
 #include "query/profile.h"
 
 namespace cycleprof {
+
+/// What a ranking of code has a row for.
+enum class CodeUnit : u8 { instruction, line, function, module };
+
+/// Of "insns", "lines", "functions" or "modules".
+std::optional<CodeUnit> code_unit_named(std::string_view subject);
+
+/// Ops of one row have one key. Code with no line has a row of lines for each function.
+using RowKey = std::tuple<std::optional<u32>, u32, u64>;
+RowKey row_key(const Profile& profile, OpId op, CodeUnit unit);
 
 /// Sums accesses by object, the most stalling first. Copies of one allocation site are one row.
 class ObjectRows {

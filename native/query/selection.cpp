@@ -12,6 +12,8 @@ namespace cycleprof {
 Selection::Selection(const Profile& profile, const Options& options, Progress& progress)
     : profile_(profile), ops_(profile.index().ops()), options_(options), progress_(progress) {
     require_full_trace(index(), "This");
+    if (!options.event.empty() || options.from_ns || options.to_ns)
+        fail("An event or a time is for perf's samples. A trace has cycles.");
     const TraceInfo& trace = index().trace();
     if (options.from && options.to && *options.from > *options.to)
         fail("-cycles {}..{} runs backwards.", options.from->value, options.to->value);

@@ -20,6 +20,10 @@ struct Options {
     bool misses_only = false;        ///< In a history.
     std::optional<RecordIndex> now;  ///< A replay's position, which a history is then centred on.
     std::shared_ptr<const Region> focus;
+    /// Samples are chosen by these in place of cycles and a focus. The event is a name or the start
+    /// of one, or empty for the first that suits. Times count from the recording's first sample.
+    std::string event;
+    std::optional<u64> from_ns, to_ns;
 };
 
 /// One record, with all that is derived for it.

@@ -47,26 +47,25 @@ struct OpGroup {
     u64 executions = 0;
 };
 
-enum class Subject : u8 { lines, functions, insns, branches, modules };
-
 class CodeRanking {
 public:
-    CodeRanking(Selection& selection, Subject subject)
+    CodeRanking(Selection& selection, CodeUnit unit, bool branches_only)
         : profile_(selection.profile()),
           index_(selection.index()),
           totals_(selection.totals()),
-          subject_(subject) {
-        std::map<Key, size_t> positions;
+          unit_(unit) {
+        std::map<RowKey, size_t> positions;
         for (OpId op = 0; op < totals_.ops.size(); ++op) {
-            if (!belongs(index_.ops()[op])) continue;
-            const auto [entry, added] = positions.try_emplace(key_of(op), groups_.size());
+            if (branches_only && index_.ops()[op].flow == Flow::next) continue;
+            const auto [entry, added] =
+                positions.try_emplace(row_key(profile_, op, unit), groups_.size());
             if (added) groups_.emplace_back();
             add(groups_[entry->second], op);
         }
         std::erase_if(groups_, [](const OpGroup& group) { return group.cost.micro_ops == 0; });
         for (OpGroup& group : groups_)
             group.executions =
-                subject == Subject::lines ? group.counter.executions() : group.cost.instructions;
+                unit == CodeUnit::line ? group.counter.executions() : group.cost.instructions;
     }
 
     void rank(const SortKey& key, size_t limit, Top& top) {
@@ -90,34 +89,16 @@ public:
     }
 
 private:
-    using Key = std::tuple<std::optional<u32>, u32, u64>;
-
-    [[nodiscard]] bool belongs(const StaticOp& op) const {
-        return subject_ != Subject::branches || op.flow != Flow::next;
-    }
-
-    [[nodiscard]] Key key_of(OpId op) const {
-        if (subject_ == Subject::modules) return {std::nullopt, 0, index_.ops()[op].module};
-        const std::optional<u32> thread = foreign_thread(index_, op);
-        if (subject_ == Subject::insns || subject_ == Subject::branches)
-            return {thread, 0, index_.ops()[op].pc.value};
-        const u32 place = subject_ == Subject::lines ? profile_.ranked_place(op) : no_id;
-        if (place == no_id)
-            return {thread, no_id,
-                    pair_key(index_.ops()[op].module, index_.op_origins()[op].function)};
-        return {thread, index_.places()[place].file, index_.places()[place].line};
-    }
-
     void add(OpGroup& group, OpId op) const {
         group.ops.push_back(op);
         group.cost += totals_.ops[op];
-        if (const u32 place = subject_ == Subject::lines ? profile_.ranked_place(op) : no_id;
+        if (const u32 place = unit_ == CodeUnit::line ? profile_.ranked_place(op) : no_id;
             place != no_id)
             group.counter.add(index_, op, place, totals_.ops[op]);
     }
 
     [[nodiscard]] CodeRow describe(const OpGroup& group) const {
-        if (subject_ == Subject::insns || subject_ == Subject::branches)
+        if (unit_ == CodeUnit::instruction)
             return instruction_rows(profile_, totals_, group.ops).front();
         const OpId costliest =
             std::ranges::max(group.ops, {}, [&](OpId op) { return totals_.ops[op].ticks(); });
@@ -125,14 +106,14 @@ private:
                     .cost = group.cost,
                     .module = module_name_of(index_, costliest),
                     .thread = foreign_thread(index_, costliest)};
-        if (subject_ == Subject::lines) {
+        if (unit_ == CodeUnit::line) {
             if (row.source.line) row.executions = group.executions;
             return row;
         }
         row.source = {};
-        if (subject_ == Subject::modules) row.name = row.module;
+        if (unit_ == CodeUnit::module) row.name = row.module;
         const u32 id = index_.op_origins()[costliest].function;
-        if (id == no_id || subject_ == Subject::modules) return row;
+        if (id == no_id || unit_ == CodeUnit::module) return row;
         const Function& function = index_.functions()[id];
         row.name = index_.text(function.name);
         row.symbol = index_.text(function.symbol);
@@ -148,7 +129,7 @@ private:
     const Profile& profile_;
     const Index& index_;
     const Totals& totals_;
-    Subject subject_;
+    CodeUnit unit_;
     std::vector<OpGroup> groups_;
 };
 
@@ -181,14 +162,16 @@ void require_figure(const Index& index, const std::string& subject, const SortKe
     if (!is_by_blame && key.figure != nullptr) key.figure->require_known(index);
 }
 
-Subject subject_named(const std::string& name) {
-    if (name == "lines") return Subject::lines;
-    if (name == "functions") return Subject::functions;
-    if (name == "modules") return Subject::modules;
-    if (name == "insns") return Subject::insns;
-    if (name == "branches") return Subject::branches;
-    fail("Cannot rank {}: there are lines, functions, loops, vars, branches, insns and modules.",
-         name);
+void rank_code(Selection& selection, const std::string& subject, const SortKey& key, Top& top) {
+    const bool is_of_branches = subject == "branches";
+    const std::optional<CodeUnit> unit =
+        is_of_branches ? CodeUnit::instruction : code_unit_named(subject);
+    if (!unit) {
+        fail(
+            "Cannot rank {}: there are lines, functions, loops, vars, branches, insns and modules.",
+            subject);
+    }
+    CodeRanking(selection, *unit, is_of_branches).rank(key, selection.options().limit, top);
 }
 
 }  // namespace
@@ -216,7 +199,7 @@ Top rank(Selection& selection, const std::string& subject, const std::string& so
     } else if (subject == "loops") {
         rank_loops(selection, key, top);
     } else {
-        CodeRanking(selection, subject_named(subject)).rank(key, selection.options().limit, top);
+        rank_code(selection, subject, key, top);
     }
     top.coverage = selection.coverage();
     return top;

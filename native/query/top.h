@@ -6,7 +6,7 @@
 
 namespace cycleprof {
 
-/// Ranks "lines", "functions", "loops", "insns", "branches" or "vars" by one of
+/// Ranks "lines", "functions", "loops", "insns", "branches", "modules" or "vars" by one of
 /// `sort_keys(subject)`, or by the first of those if `sort` is empty.
 Top rank(Selection& selection, const std::string& subject, const std::string& sort);
 

@@ -161,6 +161,7 @@ class Counters(Command):
       prof-counters -from foo.c:40 -to foo.c:45"""
 
     name = "prof-counters"
+    needs_trace = False
     accepted = (
         Option("func", "Count each call of this function, with its callees.", "NAME"),
         Option("from", "Start a pass at this line. The default is here.", "LINESPEC"),

@@ -2,15 +2,15 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
 import gdb
 
-from .. import _native, options, session, settings
-from ..command import QUERY_OPTIONS, Command, Completions, options_within, show_result
+from .. import _native, kinds, options, session, settings
+from ..command import QUERY_OPTIONS, Completions, Query, options_within, show_result
 from ..errors import UserError
 from ..options import Arguments, Option
-from ..render.diff import render_diff
-from ..render.numbers import counted, percent
+from ..render.numbers import amount, percent
 from ..resolve import regions
 from ..session import Extent
 from ..study_results import Diff as Result
@@ -30,7 +30,7 @@ def runs_named(words: list[str], elf: str) -> list[tuple[str, str]]:
     return runs
 
 
-def other_runs(arguments: Arguments) -> list[tuple[str, str]]:
+def _other_runs(arguments: Arguments) -> list[tuple[str, str]]:
     operand = arguments.operand
     words = [operand] if os.path.exists(operand) else gdb.string_to_argv(operand)
     runs = runs_named(words, arguments.values.get("elf", session.program_path()))
@@ -39,17 +39,12 @@ def other_runs(arguments: Arguments) -> list[tuple[str, str]]:
     return runs
 
 
-def open_other(trace: str, elf: str) -> _native.Session:
+def _open_other(trace: str, elf: str) -> _native.Session:
     try:
         other = session.open_apart(session.Request(trace, allocators=settings.allocators()), elf)
     except _native.Error as error:
         is_about_elf = elf == session.program_path() and os.path.basename(elf) in str(error)
         raise UserError(f"{error}{' Name its own with -elf.' if is_about_elf else ''}") from None
-    if other.is_sampled != session.is_sampled():
-        raise UserError(
-            f"Of {session.trace_name()} and {trace}, one is a trace and the other holds samples, "
-            "so they cannot be compared."
-        )
     for warning in other.opening_warnings + json.loads(session.summary_of(other))["warnings"]:
         session.warn(f"{trace}: {warning}")
     return other
@@ -65,22 +60,23 @@ def _region(trace: _native.Session, name: str, extents: list[Extent]) -> _native
 
 
 def _limit(text: str) -> tuple[float, bool]:
-    """A number of cycles, or a percentage."""
+    """A number of cycles, or of the sampled event's unit; or a percentage."""
     if text.endswith("%"):
         return options.decimal(text[:-1], "-threshold"), True
     if "." in text:
-        raise UserError(f"-threshold takes whole cycles, or a percentage such as {text}%.")
+        raise UserError(f"-threshold takes a whole number, or a percentage such as {text}%.")
     return options.whole_number(text, "-threshold"), False
 
 
-def _check(result: Result, limit: float, is_percentage: bool) -> None:
-    baseline = result["total"]["before"]["cycles"]
-    worst = max(result["total"]["runs"], key=lambda it: it["cycles"])
-    growth = worst["cycles"] - baseline
+def _check(runs: list[Any], limit: float, is_percentage: bool) -> None:
+    """A run of samples has a value in its event's unit, where a trace has cycles."""
+    key, unit = ("value", runs[0]["unit"]) if "unit" in runs[0] else ("cycles", "cycles")
+    baseline, worst = runs[0][key], max(runs, key=lambda it: float(it[key]))
+    growth = worst[key] - baseline
     if growth > (limit * baseline / 100 if is_percentage else limit):
-        allowed = f"{limit:g}%" if is_percentage else counted(limit, "cycle")
+        allowed = f"{limit:g}%" if is_percentage else amount(limit, unit)
         raise UserError(
-            f"Regression: {worst['trace']} takes {counted(growth, 'cycle')} more "
+            f"Regression: {worst['trace']} takes {amount(growth, unit)} more "
             f"({percent(growth, baseline)}), and the threshold is {allowed}."
         )
 
@@ -97,7 +93,7 @@ def compare(arguments: Arguments, others: list[tuple[str, str]]) -> Result:
     if any(it.between for it in extents) and not is_same_program:
         raise UserError("A focus between lines does not carry over to another ELF. Use -func.")
     names = [session.trace_name(), *(trace for trace, _ in others)]
-    traces = [session.current(), *(open_other(*run) for run in others)]
+    traces = [session.current(), *(_open_other(*run) for run in others)]
     runs = [
         (it, options_within(_region(it, name, extents), arguments))
         for it, name in zip(traces, names)
@@ -113,7 +109,7 @@ def compare(arguments: Arguments, others: list[tuple[str, str]]) -> Result:
     return result
 
 
-class Diff(Command):
+class Diff(Query):
     """Compare other runs with this one, by cause, function, line and object.
     Usage: prof-diff [OPTION]... [-elf ELF] TRACE [[-elf ELF] TRACE]...
 
@@ -132,13 +128,14 @@ class Diff(Command):
     )
 
     def run(self, arguments: Arguments) -> None:
-        session.current()
-        values = arguments.values
+        run, values = session.current(), arguments.values
+        if "func" in values:
+            run.require_full_trace("prof-diff -func")
         limit = _limit(values["threshold"]) if "threshold" in values else None
-        result = compare(arguments, other_runs(arguments))
-        show_result(result, arguments, render_diff)
+        result = compare(arguments, _other_runs(arguments))
+        show_result(result, arguments, kinds.current().diff)
         if limit is not None:
-            _check(result, *limit)
+            _check(result["total"]["runs"], *limit)
 
     def complete_operand(self, typed: str) -> Completions:
         return gdb.COMPLETE_FILENAME

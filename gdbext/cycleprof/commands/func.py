@@ -1,14 +1,13 @@
 from __future__ import annotations
 
-from .. import session
-from ..command import QUERY_OPTIONS, Command, Completions, query_options, show
+from .. import kinds, session
+from ..command import QUERY_OPTIONS, Completions, Query, query_options, show
 from ..options import Arguments
-from ..render.func import render_function
 from ..resolve.functions import resolve_function
 from ..resolve.regions import complete_function
 
 
-class Func(Command):
+class Func(Query):
     """Show how long a function takes: in all, for each call, and by callee.
     Usage: prof-func [OPTION]... [NAME]
 
@@ -21,9 +20,9 @@ class Func(Command):
     accepted = QUERY_OPTIONS
 
     def run(self, arguments: Arguments) -> None:
-        trace = session.current()
-        answer = trace.function(resolve_function(arguments.operand), query_options(arguments))
-        show(answer, arguments, render_function)
+        run = session.current()
+        answer = run.function(resolve_function(arguments.operand), query_options(arguments))
+        show(answer, arguments, kinds.current().function)
 
     def complete_operand(self, typed: str) -> Completions:
         return complete_function(typed)

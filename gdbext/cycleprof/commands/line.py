@@ -1,21 +1,20 @@
 from __future__ import annotations
 
-from .. import session
+from .. import kinds, session
 from ..command import (
     MISSES,
     QUERY_OPTIONS,
-    Command,
     Completions,
+    Query,
     completed_as_for,
     query_options,
     show,
 )
 from ..options import Arguments
-from ..render.line import render_line
 from ..resolve.lines import lineless_address, resolve_line
 
 
-class Line(Command):
+class Line(Query):
     """Show what a source line cost, why, and when.
     Usage: prof-line [OPTION]... [LINESPEC]
 
@@ -29,13 +28,13 @@ class Line(Command):
     accepted = (MISSES, *QUERY_OPTIONS)
 
     def run(self, arguments: Arguments) -> None:
-        trace = session.current()
+        run = session.current()
         pc = lineless_address(arguments.operand)
         if pc is None:
-            answer = trace.line(resolve_line(arguments.operand), query_options(arguments))
+            answer = run.line(resolve_line(arguments.operand), query_options(arguments))
         else:
-            answer = trace.instruction(pc, query_options(arguments))
-        session.last_history = show(answer, arguments, render_line)
+            answer = run.instruction(pc, query_options(arguments))
+        session.last_history = show(answer, arguments, kinds.current().line)
 
     def complete_operand(self, typed: str) -> Completions:
         return completed_as_for("break", typed)

@@ -2,41 +2,80 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 
 import gdb
 
-from .. import addresses, options, session
+from .. import kinds, options, session
 from ..addresses import Location, Span
 from ..command import (
     QUERY_OPTIONS,
-    Command,
     Completions,
+    Query,
     completed_as_for,
     query_options,
+    show,
     show_result,
 )
 from ..errors import UserError
 from ..options import Arguments
 from ..render import listing
-from ..render.margins import render_disassembly, render_source
 from ..resolve import statements
 from ..resolve.functions import as_linespec, names_a_function, resolve_function
 from ..resolve.lines import code_at, resolve_address, resolve_line
-from ..results import CodeRanking
-from ..study_results import Disassembly, Listing
+from ..results import CodeRow
+from ..study_results import Listing
+
+# How far down a ranking to look for code that can be listed. The first reach is nearly always
+# enough, and a long ranking is slow to make.
+_REACHES = (50, 5000)
+
+
+def _ranked(arguments: Arguments, subject: str) -> Iterator[CodeRow]:
+    """The rows that name a line or an instruction. Those of samples have the same names."""
+    for start, reach in zip((0, *_REACHES), _REACHES):
+        chosen = query_options(Arguments({**arguments.values, "limit": str(reach)}))
+        top = json.loads(session.current().top(subject, "", chosen))
+        yield from (it for it in top["rows"][start:] if it["line" if subject == "lines" else "pc"])
+        if top["row_count"] <= reach:
+            return
+
+
+def _has_text(row: CodeRow, subject: str) -> bool:
+    if subject == "lines":
+        return bool(listing.source_lines(row["file"], row["line"] or 0))
+    return bool(listing.instruction_at(row["pc"] or "", row["module"]))
+
+
+def _costliest_row(arguments: Arguments, subject: str) -> CodeRow:
+    """One whose text is at hand. Failing that, the figures alone are still worth a listing."""
+    textless: dict[str | None, CodeRow] = {}
+    foreign = []
+    for row in _ranked(arguments, subject):
+        file = row["file"] if subject == "lines" else row["module"]
+        # GDB knows only its own program, and not another thread's.
+        if row.get("thread") is not None:
+            foreign.append(row)
+        elif file not in textless and _has_text(row, subject):
+            return row
+        else:
+            textless.setdefault(file, row)
+    # A system library's lines with no text would tell the user nothing.
+    name = session.program_name()
+    rows = [it for it in textless.values() if subject != "lines" or it["module"] == name] + foreign
+    if rows:
+        return rows[0]
+    if subject == "lines":
+        raise UserError("No line that can be listed is known to have run. Try prof-disas.")
+    raise UserError("No instruction is known to have run in this part of the run.")
 
 
 def _costliest_place(arguments: Arguments, subject: str) -> str:
     """Where to look if nothing is named and there is no frame."""
-    options = query_options(Arguments({**arguments.values, "limit": "50"}))
-    top: CodeRanking = json.loads(session.current().top(subject, "", options))
-    # Another thread's program comes last: GDB knows only its own.
-    for row in sorted(top["rows"], key=lambda it: it["thread"] is not None):
-        if row["pc"]:
-            return f"*{addresses.in_gdb(int(row['pc'], 16))}"
-        if row["line"]:
-            return f'"{row["file"]}":{row["line"]}'
-    raise UserError("No line is known to have run. prof-disas needs no debug information.")
+    row = _costliest_row(arguments, subject)
+    if subject == "lines":
+        return f'"{row["file"]}":{row["line"]}'
+    return kinds.current().operand_for(row)
 
 
 def _place(arguments: Arguments, subject: str) -> str:
@@ -55,7 +94,7 @@ def split_extent(place: str) -> tuple[str, int | None]:
     return ranged[1], options.whole_number(ranged[2], "prof-list", 2**31 - 1)
 
 
-class List(Command):
+class List(Query):
     """List source lines with their costs in the margin.
     Usage: prof-list [OPTION]... [FUNCTION | FILE | LINESPEC | LINESPEC,LAST]
 
@@ -68,14 +107,14 @@ class List(Command):
     accepted = QUERY_OPTIONS
 
     def run(self, arguments: Arguments) -> None:
-        trace = session.current()
+        run = session.current()
         place, last = split_extent(_place(arguments, "lines"))
         is_function = names_a_function(place)
-        line = trace.definition_of(resolve_function(place)) if is_function else None
-        answer = trace.source(
+        line = run.definition_of(resolve_function(place)) if is_function else None
+        answer = run.source(
             line or resolve_line(place), last, is_function, query_options(arguments)
         )
-        show_result(with_text(json.loads(answer)), arguments, render_source)
+        show_result(with_text(json.loads(answer)), arguments, kinds.current().source)
 
     def complete_operand(self, typed: str) -> Completions:
         return completed_as_for("break", typed)
@@ -144,7 +183,7 @@ def code_to_list(place: str) -> tuple[list[Span], list[Location]]:
     return run.code_around(ops), run.pcs_of(ops)
 
 
-class Disas(Command):
+class Disas(Query):
     """Disassemble with each instruction's cost in the margin.
     Usage: prof-disas [OPTION]... [FUNCTION | LINESPEC | START,END | START,+LENGTH]
 
@@ -157,18 +196,15 @@ class Disas(Command):
     accepted = QUERY_OPTIONS
 
     def run(self, arguments: Arguments) -> None:
-        trace = session.current()
-        spans, marked = code_to_list(_place(arguments, "insns"))
-        texts = {pc: text for it in spans for pc, text in listing.instructions_in(it).items()}
-        ran = trace.pcs_of([op for span in spans for op in trace.ops_at(span)])
-        listed: Disassembly = json.loads(
-            trace.instructions([*texts, *(pc for _, pc in ran)], query_options(arguments))
-        )
-        asked, starts = {pc for _, pc in marked}, {start for _, start, _ in spans[1:]}
-        for row in listed["rows"]:
-            pc = int(row["pc"] or "0", 16)
-            row["text"], row["asked"], row["after_gap"] = texts.get(pc), pc in asked, pc in starts
-        show_result(listed, arguments, render_disassembly)
+        run = session.current()
+        spans, asked = code_to_list(_place(arguments, "insns"))
+        texts = {
+            (span[0], pc): text
+            for span in spans
+            for pc, text in listing.instructions_in(span).items()
+        }
+        answer = run.instructions(spans, texts, asked, query_options(arguments))
+        show(answer, arguments, kinds.current().disassembly)
 
     def complete_operand(self, typed: str) -> Completions:
         return completed_as_for("break", typed)

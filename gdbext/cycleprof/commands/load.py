@@ -1,29 +1,21 @@
 from __future__ import annotations
 
 import os
-from typing import cast
 
 import gdb
 
-from .. import session, settings
+from .. import kinds, session, settings
 from ..command import Command, Completions
 from ..errors import UserError
 from ..options import Arguments, Option, unquote
 from ..render.page import Page
-from ..render.summary import headline
-from ..samples.render import overview
-from ..samples.results import Summary as SampledSummary
 
 
 def open_trace(request: session.Request) -> None:
     page = Page()
     summary = session.load(request)
-    if session.is_sampled():
-        page.text(f"{overview.headline(cast(SampledSummary, summary))}. Try prof-top.")
-    else:
-        can_replay = session.program_path() and not session.missing_architecture()
-        replay = ", or break and run" if can_replay else ""
-        page.text(f"{headline(summary)}. Try prof-top{replay}.")
+    replay = ", or break and run" if session.program_path() and session.can_replay() else ""
+    page.text(f"{kinds.current().headline(summary)}. Try prof-top{replay}.")
     # Standard output is for results, so that a script's -json stands alone there.
     page.print(gdb.STDERR)
 
@@ -52,6 +44,7 @@ class Load(Command):
     A program that is not the one that ran is refused."""
 
     name = "prof-load"
+    needs_trace = False
     takes_paths = True
     accepted = (
         Option("config", "Read the machine from this result.xml or config.ini.", "FILE"),

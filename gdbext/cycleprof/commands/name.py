@@ -47,6 +47,7 @@ class Name(Command):
       prof-name nodes *(struct node *) &pool[1024] @ 32"""
 
     name = "prof-name"
+    needs_trace = False
     accepted = (
         Option("type", "Take the range for an array of this type.", "TYPE"),
         Option("range", "Name these addresses.", "START,+LENGTH"),

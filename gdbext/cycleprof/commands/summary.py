@@ -1,13 +1,12 @@
 from __future__ import annotations
 
-from .. import session
-from ..command import QUERY_OPTIONS, Command, query_options, show
+from .. import kinds, session
+from ..command import QUERY_OPTIONS, Query, query_options, show
 from ..errors import UserError
 from ..options import Arguments
-from ..render.summary import render_summary
 
 
-class Summary(Command):
+class Summary(Query):
     """Show the run as a whole.
     Usage: prof-summary [OPTION]...
 
@@ -20,4 +19,6 @@ class Summary(Command):
     def run(self, arguments: Arguments) -> None:
         if arguments.operand:
             raise UserError(f'prof-summary takes only options, not "{arguments.operand}".')
-        show(session.current().summary(query_options(arguments)), arguments, render_summary)
+        show(
+            session.current().summary(query_options(arguments)), arguments, kinds.current().summary
+        )

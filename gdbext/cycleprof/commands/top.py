@@ -2,17 +2,15 @@ from __future__ import annotations
 
 import functools
 
-
-from .. import _native, options, session
-from ..command import QUERY_OPTIONS, Command, Completions, query_options, show
+from .. import _native, kinds, options, session
+from ..command import QUERY_OPTIONS, Completions, Query, query_options, show
 from ..errors import UserError
 from ..options import Arguments, Option
-from ..render.top import render_code, render_loops, render_objects
 
 SUBJECTS = ("lines", "functions", "loops", "vars", "branches", "insns", "modules")
 
 
-class Top(Command):
+class Top(Query):
     """Rank what costs most.
     Usage: prof-top [OPTION]... [lines|functions|loops|vars|branches|insns|modules]
 
@@ -31,27 +29,22 @@ class Top(Command):
 
     def run(self, arguments: Arguments) -> None:
         word, _, rest = arguments.operand.partition(" ")
-        session.current()
-        usual = "lines" if session.program_path() else "insns"
+        run, kind = session.current(), kinds.current()
+        usual = "lines" if session.program_path() else kind.ranking_without_program
         subject = options.expand(word, SUBJECTS, "ranking") if word else usual
-        after = options.parse(rest, self.accepted)
+        after = options.parse(rest, self.options_for(kind))
         if after.operand:
             raise UserError(f'prof-top ranks one thing at a time; "{after.operand}" is too much.')
         arguments.values.update(after.values)
         sort = arguments.values.get("sort", "")
-        if sort:
-            sort = "load_misses" if sort == "misses" else sort
-            sort = options.expand(sort, _native.sort_keys(subject), "sort key")
-        answer = session.current().top(subject, sort, query_options(arguments))
-        if subject == "vars":
-            show(answer, arguments, render_objects)
-        elif subject == "loops":
-            show(answer, arguments, render_loops)
-        else:
-            show(answer, arguments, functools.partial(render_code, subject=subject))
+        if sort not in ("", "misses"):
+            sort = options.expand(sort, run.sort_keys(subject), "sort key")
+        answer = run.top(subject, sort, query_options(arguments))
+        show(answer, arguments, functools.partial(kind.ranking, subject=subject))
 
     def complete_operand(self, typed: str) -> Completions:
         return SUBJECTS
 
     def complete_value(self, option: Option, typed: str) -> Completions:
-        return _native.sort_keys("lines") if option.name == "sort" else ()
+        sort_keys = session.current().sort_keys if session.is_open() else _native.sort_keys
+        return sort_keys("lines") if option.name == "sort" else ()

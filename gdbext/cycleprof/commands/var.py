@@ -1,21 +1,20 @@
 from __future__ import annotations
 
-from .. import options, session
+from .. import kinds, options, session
 from ..command import (
     MISSES,
     QUERY_OPTIONS,
-    Command,
     Completions,
+    Query,
     completed_as_for,
     query_options,
     show,
 )
 from ..errors import UserError
 from ..options import Arguments, Option
-from ..render.var import render_var
 from ..resolve.bytes import Bytes
 from ..resolve.lines import resolve_line
-from ..resolve.variables import resolve_expression, resolve_range
+from ..resolve.variables import resolve_range
 
 GROUPINGS = ("field", "element", "row", "cache-line", "set", "page")
 
@@ -25,13 +24,14 @@ def _resolve(arguments: Arguments) -> Bytes:
     if [bool(arguments.operand), "alloc" in values, "range" in values].count(True) != 1:
         raise UserError("Give one of an expression, -alloc LINESPEC and -range START,+LENGTH.")
     if "alloc" in values:
+        session.current().require_full_trace("prof-var -alloc")
         return Bytes(objects=session.current().find_sites(resolve_line(values["alloc"])))
     if "range" in values:
         return resolve_range(values["range"])
-    return resolve_expression(arguments.operand)
+    return kinds.current().resolve_variable(arguments.operand)
 
 
-class Var(Command):
+class Var(Query):
     """Show how a variable was accessed: misses, stalls, fields, lines and history.
     Usage: prof-var [OPTION]... EXPRESSION
 
@@ -54,11 +54,11 @@ class Var(Command):
     )
 
     def run(self, arguments: Arguments) -> None:
-        trace = session.current()
+        run = session.current()
         by = arguments.values.get("by")
         grouping = options.expand(by, GROUPINGS, "grouping") if by else ""
-        answer = trace.var(_resolve(arguments).target(), grouping, query_options(arguments))
-        session.last_history = show(answer, arguments, render_var)
+        answer = run.var(_resolve(arguments).target(), grouping, query_options(arguments))
+        session.last_history = show(answer, arguments, kinds.current().variable)
 
     def complete_operand(self, typed: str) -> Completions:
         names = session.current().object_names() if session.is_open() else []

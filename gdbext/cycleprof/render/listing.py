@@ -69,7 +69,7 @@ def _where_compiled(file: str, line: int) -> str:
 def _in_directories(file: str, line: int) -> str:
     """For a file of another thread's program, which GDB would not look for."""
     name = os.path.basename(file)
-    if session.is_sampled() or session.thread_count() == 1:
+    if not session.has_threads_in_trace():
         return ""
     with contextlib.suppress(gdb.error):
         if _places(name, line):
@@ -81,8 +81,9 @@ def _in_directories(file: str, line: int) -> str:
 
 def instruction_at(pc: str, module: str | None = None) -> str:
     """Of an address as a report shows it. Empty where that cannot be told."""
-    has_files = session.program_path() or session.is_sampled()
-    found = session.current().locate(module or "", int(pc, 16)) if has_files else None
+    if not session.has_code_files():
+        return ""
+    found = session.current().locate(module or "", int(pc, 16))
     return next(iter(instructions_in((*found, 1)).values()), "") if found else ""
 
 

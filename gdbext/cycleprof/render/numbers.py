@@ -47,3 +47,12 @@ def size(length: int) -> str:
         if length >= unit and length % unit == 0:
             return f"{length // unit:,} {name}"
     return counted(length, "byte")
+
+
+def milliseconds(nanoseconds: float, decimals: int = 2) -> str:
+    return f"{nanoseconds / 1e6:,.{decimals}f} ms"
+
+
+def amount(value: float, unit: str) -> str:
+    """`unit` is "ns", or a plural such as "cycles"."""
+    return milliseconds(value) if unit == "ns" else counted(round(value), unit[:-1])

@@ -1,7 +1,9 @@
 from __future__ import annotations
 
+from typing import Any
+
 from .. import figures, session
-from ..results import CodeRanking, CodeRow, LoopRanking, LoopRow, ObjectRanking, Ranking
+from ..results import CodeRanking, CodeRow, LoopRanking, LoopRow, ObjectRanking
 from . import listing, names, parts
 from .numbers import count, counted, each, percent
 from .page import Column, Page
@@ -10,10 +12,14 @@ _TITLES = {"insns": "Instructions", "vars": "Variables"}
 _IN_EVERY_TABLE = ("cycles", "caused_cycles", "load_misses", "executions")
 
 
-def _title(page: Page, ranking: Ranking, subject: str, shown: int, total: str) -> None:
-    title = f"{_TITLES.get(subject, subject.capitalize())} by {ranking['sort'].replace('_', ' ')}"
-    notes = (parts.of_how_many(shown, ranking["row_count"]), total)
-    page.title((title, "strong"), (f" ({'; '.join(filter(None, notes))})", "faint"))
+def title(page: Page, ranking: Any, subject: str, total: str, key: str = "") -> None:
+    """For a ranking of samples too. `key` is what to call its sort key."""
+    by = key or ranking["sort"].replace("_", " ")
+    notes = (parts.of_how_many(len(ranking["rows"]), ranking["row_count"]), total)
+    page.title(
+        (f"{_TITLES.get(subject, subject.capitalize())} by {by}", "strong"),
+        (f" ({'; '.join(filter(None, notes))})", "faint"),
+    )
 
 
 def _library(row: CodeRow) -> str:
@@ -55,14 +61,14 @@ def _figure(row: CodeRow, key: str) -> str:
     return count(figure) if isinstance(figure, (int, float)) else "-"
 
 
-def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
+def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
     if not rows:
         what = "branch" if subject == "branches" else "instruction"
         page.text(f"No {what} retires in {names.extent(coverage)}.")
         return
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
-    _title(page, ranking, subject, len(rows), total)
+    title(page, ranking, subject, total)
     is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
     is_named = subject in ("functions", "modules")
     texts = (
@@ -126,13 +132,13 @@ def _trips(row: LoopRow) -> str:
     return count(least) if least == most else f"{count(row['trips'])} ({least:,}-{most:,})"
 
 
-def render_loops(page: Page, ranking: LoopRanking) -> None:
+def _render_loops(page: Page, ranking: LoopRanking) -> None:
     rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
     if not rows:
         page.text(f"No loop goes round in {names.extent(coverage)}.")
         return
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
-    _title(page, ranking, "loops", len(rows), total)
+    title(page, ranking, "loops", total)
     headings = [sort.replace("_", " "), "cycles", "share"]
     page.table(
         [
@@ -166,7 +172,7 @@ def render_loops(page: Page, ranking: LoopRanking) -> None:
     )
 
 
-def render_objects(page: Page, ranking: ObjectRanking) -> None:
+def _render_objects(page: Page, ranking: ObjectRanking) -> None:
     rows, coverage = ranking["rows"], ranking["coverage"]
     if not rows:
         page.text(f"No load or store retires in {names.extent(coverage)}.")
@@ -174,7 +180,7 @@ def render_objects(page: Page, ranking: ObjectRanking) -> None:
     total = f"{names.extent(coverage)} has {counted(coverage['memory_cycles'], 'memory cycle')}"
     if coverage["memory_cycles"] is None:
         total = "stalls are unknown, so ties go by accesses"
-    _title(page, ranking, "vars", len(rows), total)
+    title(page, ranking, "vars", total)
     stall, *counts = parts.ACCESS_COLUMNS
     described = [Column("object", True, "name"), Column("kind", True), Column("bytes", spare=2)]
     table = []
@@ -195,3 +201,12 @@ def render_objects(page: Page, ranking: ObjectRanking) -> None:
     page.table([stall, Column("share"), *counts, *described], table)
     modelled = parts.modelled_headings(parts.ACCESS_FIGURES)
     page.text(parts.what_is_modelled("stalls", *modelled), "faint")
+
+
+def render_ranking(page: Page, ranking: Any, subject: str) -> None:
+    if subject == "vars":
+        _render_objects(page, ranking)
+    elif subject == "loops":
+        _render_loops(page, ranking)
+    else:
+        _render_code(page, ranking, subject)

@@ -49,7 +49,7 @@ def _for_libraries() -> dict[str, str]:
 
 def connect() -> None:
     """Makes `run` replay the open trace, unless GDB is busy with another target."""
-    if session.is_sampled() or session.missing_architecture():
+    if not session.can_replay():
         # There is no replay, and an earlier trace's is not this run's.
         if session.is_connected():
             with setting("confirm", "off"):

@@ -75,10 +75,8 @@ def resolve_address(text: str) -> Location | None:
 def code_at(address: int) -> Location:
     """`address` is GDB's."""
     found = addresses.code_at(address)
-    if found is None and session.is_sampled():
-        raise UserError(f"No sample is at {address:#x}. prof-top insns lists them.")
     if found is None:
-        raise UserError(f"{address:#x} is not in the program that was traced.")
+        raise session.no_code_at(address)
     return found
 
 

@@ -1,4 +1,4 @@
-"""What the user typed, as times or data of a recording."""
+"""What the user typed, as data of a recording."""
 
 from __future__ import annotations
 
@@ -6,33 +6,15 @@ import re
 
 import gdb
 
-from .. import options
 from ..errors import UserError
 from ..resolve.bytes import Bytes, whole
 from ..resolve.evaluate import evaluate
 from ..resolve.objects import find_objects
 from ..resolve.variables import resolve_expression
 
-_UNITS = {"": 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _CONTAINERS = re.compile(
     r"std::(__cxx11::)?(vector|deque|list|\w*map|\w*set|basic_string|\w+_ptr)<"
 )
-
-
-def _nanoseconds(text: str) -> int | None:
-    if not text:
-        return None
-    number = text.rstrip("mnus")
-    if text[len(number) :] not in _UNITS:
-        raise UserError(f'-time takes s, ms, us or ns, not "{text}".')
-    return min(round(options.decimal(number, "-time") * _UNITS[text[len(number) :]]), 2**62)
-
-
-def time_window(text: str) -> tuple[int | None, int | None]:
-    first, dots, last = text.partition("..")
-    if not dots:
-        raise UserError(f'-time takes FROM..TO, such as 0.5..2 or 10ms..20ms, not "{text}".')
-    return _nanoseconds(first), _nanoseconds(last)
 
 
 def _leads_to_heap(expression: str) -> bool:

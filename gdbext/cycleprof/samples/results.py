@@ -54,6 +54,10 @@ class Names(Source, total=False):
     text: str | None
     asked: bool
     after_gap: bool
+    # Of a module.
+    path: str | None
+    build_id: str | None
+    bias: None
 
 
 class Row(Names, Tally):
@@ -80,7 +84,7 @@ class Table(Answer, Row):
 
 
 class Listing(Table):
-    path: str
+    """Its `path` is the source file's."""
 
 
 class Ranking(Table):
@@ -219,10 +223,10 @@ class DiffRow(Names):
 
 class _DiffExtras(TypedDict, total=False):
     object_count: int  # If there are objects.
-    same_program: bool  # In plain Python.
 
 
 class Diff(Answer, _DiffExtras):
+    same_program: bool
     total: DiffRow
     functions: list[DiffRow]
     function_count: int

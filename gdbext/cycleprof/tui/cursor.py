@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import gdb
 
-from .. import _native, session
+from .. import _native, kinds, session
 from ..command import installed
 from ..errors import UserError
 from ..gdb_tools import decode_line, file_name, quoted_line, run_gdb
 from ..render import listing
 from ..replay import target
-from ..samples.render import figures
 
 # How far past the cursor to list a file whose text is not found.
 _UNSEEN_LINES = 1000
@@ -54,17 +53,15 @@ def _costliest_place() -> Place | None:
         found = decode_line(quoted_line(costliest["file"], costliest["line"]))[1]
         return Place(file_name(found[0].symtab.fullname), costliest["line"])
     # Samples cover libraries too, which a GDB with no process has not read.
-    return Place(costliest["path"], costliest["line"]) if session.is_sampled() else None
+    return Place(costliest["path"], costliest["line"]) if "path" in costliest else None
 
 
 def _instruction() -> str:
     """The selected frame's, or else the costliest."""
     if session.has_process():
         return "*$pc"
-    if session.is_sampled():
-        return "*" + figures.address(_answer("prof-top", "-limit", "1", "insns")["rows"][0])
     rows = _answer("prof-disas")["rows"]
-    return "*" + str(next(it["pc"] for it in rows if it["asked"]))
+    return kinds.current().operand_for(next(it for it in rows if it["asked"]))
 
 
 def _listed_place() -> Place | None:

@@ -5,17 +5,15 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import gdb
 
-from .. import session
+from .. import kinds, session
 from ..command import as_gdb_error
 from ..gdb_tools import breakpoint_lines, run_gdb
-from ..render import margins, panes
+from ..render import panes
 from ..render.page import Page
-from ..samples.render import margins as sampled_margins
-from ..samples.render import panes as sampled_panes
 from .cursor import Cursor
 
 Row = TypeVar("Row")
@@ -111,18 +109,13 @@ class _Source(_Window):
             frame=frame.line if frame and frame.path == place.path else 0,
             breakpoints=breakpoint_lines(place.path),
         )
-        margin_of: Any = sampled_panes.margin_of if session.is_sampled() else panes.margin_of
-        title = panes.render_source(
-            page, listed, margin_of(listed, page.width), rows, marks, self._left
-        )
+        margin = kinds.current().margin_of(listed, page.width)
+        title = panes.render_source(page, listed, margin, rows, marks, self._left)
         return title, page.lines[-height:]
 
     def _fill_with_code(self, page: Page, height: int) -> tuple[str, list[str]]:
         code = _cursor.code()
-        if session.is_sampled():
-            sampled_margins.render_disassembly(page, code)
-        else:
-            margins.render_disassembly(page, code)
+        kinds.current().disassembly(page, code)
         pc = next((it["pc"] for it in code["rows"] if it["asked"]), None)
         if pc != self._shown:
             here = (at for at, it in enumerate(page.lines) if f">{pc}" in it)
@@ -166,11 +159,7 @@ class _Line(_Window):
     def _fill(self, page: Page, height: int) -> tuple[str, list[str]]:
         if self._place != _cursor.place:
             self._top, self._place = 0, _cursor.place
-        report, *others = _cursor.reports(panes.history_length(height))
-        if session.is_sampled():
-            title = sampled_panes.render_line(page, report, others)
-        else:
-            title = panes.render_line(page, report)
+        title = kinds.current().line_pane(page, _cursor.reports(panes.history_length(height)))
         lines = self._in_sight(page.lines, height)
         rows = f" (rows {self._top + 1}-{self._top + len(lines)} of {len(page.lines)})"
         has_room = len(title + rows) <= page.width - 3

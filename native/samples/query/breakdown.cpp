@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "query/rows.h"
 #include "query/sums.h"
 
 namespace cycleprof {
@@ -15,6 +14,12 @@ void widen(LevelRow& level, std::optional<u64> latency) {
     if (!latency) return;
     level.shortest = std::min(level.shortest.value_or(*latency), *latency);
     level.longest = std::max(level.longest.value_or(*latency), *latency);
+}
+
+SampleRow row_of(const SampledRun& run, OpId op, CodeUnit unit) {
+    if (unit == CodeUnit::instruction) return run.instruction_row(op);
+    if (unit == CodeUnit::module) return run.module_row(op);
+    return unit == CodeUnit::line ? run.line_row(op) : run.function_row(op);
 }
 
 }  // namespace
@@ -39,30 +44,17 @@ SampleTable ranked(std::vector<SampleRow> rows, size_t limit, std::string_view s
     return table;
 }
 
-u64 key_of(const SampledRun& run, OpId op, CodeUnit unit) {
-    if (unit == CodeUnit::instruction) return op;
-    if (unit == CodeUnit::module) return run.index().ops()[op].module;
-    const u32 place = unit == CodeUnit::line ? run.profile().ranked_place(op) : no_id;
-    if (place == no_id) return pair_key(no_id, run.index().op_origins()[op].function);
-    return pair_key(run.index().places()[place].file, run.index().places()[place].line);
-}
-
-SampleRow row_of(const SampledRun& run, OpId op, CodeUnit unit) {
-    if (unit == CodeUnit::instruction) return run.instruction_row(op);
-    if (unit == CodeUnit::module) return {.name = module_name_of(run.index(), op)};
-    return unit == CodeUnit::line ? run.line_row(op) : run.function_row(op);
-}
-
 std::vector<SampleRow> code_rows(const SampledRun& run, std::span<const Tally> by_stack,
                                  CodeUnit unit, bool inclusive) {
     std::vector<SampleRow> rows;
     std::vector<u32> last_stack;  // That a row's inclusive tally has, so a recursion counts once.
-    IntegerMap<u32> row_of_key;
+    std::map<RowKey, u32> row_of_key;
     std::vector<u32> row_of_op(run.index().ops().size(), no_id);
     const auto row_at = [&](u32 stack) {
         const OpId op = run.op_of(stack);
         if (row_of_op[op] != no_id) return row_of_op[op];
-        const auto [entry, added] = row_of_key.try_emplace(key_of(run, op, unit), rows.size());
+        const auto [entry, added] =
+            row_of_key.try_emplace(row_key(run.profile(), op, unit), rows.size());
         if (added) {
             rows.push_back(row_of(run, op, unit));
             if (inclusive) rows.back().inclusive = Tally{};
@@ -109,7 +101,7 @@ void Breakdown::add(const Sample& sample, const Tally& tally) {
         if (sample.latency != 0) widen(level, sample.latency);
     }
     ++history_.timeline[(sample.time - selection_.coverage().first_ns) / history_.part_ns];
-    const SampleOptions& options = selection_.options();
+    const Options& options = selection_.options();
     if (options.misses_only && tally.misses == 0) return;
     ++history_.count;
     if (options.limit == 0 || first_.size() < options.limit) first_.push_back(sample);

@@ -2,18 +2,13 @@
 #pragma once
 
 #include "base/hash.h"
+#include "query/rows.h"
 #include "samples/query/run.h"
 
 namespace cycleprof {
 
 /// What rows are ranked by: "value", "samples", "latency", "miss_samples" or "inclusive".
 SampleTable ranked(std::vector<SampleRow> rows, size_t limit, std::string_view sort = "value");
-
-enum class CodeUnit : u8 { instruction, line, function, module };
-
-/// Ops of one row have one key.
-u64 key_of(const SampledRun& run, OpId op, CodeUnit unit);
-SampleRow row_of(const SampledRun& run, OpId op, CodeUnit unit);
 
 /// Sums by call stack as rows. With `inclusive`, a sample also counts once for each row on its
 /// stack.

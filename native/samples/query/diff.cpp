@@ -55,8 +55,10 @@ SampleDiff::Table table_of(const DiffTable<Figures>& matched) {
 
 }  // namespace
 
-SampleDiff compare_samples(const std::vector<const SampledRun*>& runs, SampleOptions options,
+SampleDiff compare_samples(const std::vector<const SampledRun*>& runs, Options options,
                            Progress& progress) {
+    if (options.thread)
+        fail("A thread does not carry over: each run's threads have numbers of their own.");
     SampleDiff diff;
     std::vector<Inventory> inventories;
     bool have_addresses = true;

@@ -1,18 +1,15 @@
-#include <elf.h>
-
-#include <algorithm>
 #include <set>
 
 #include "query/locations.h"
 #include "samples/query/queries.h"
 
 namespace cycleprof {
+
 SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, ListExtent extent) {
     const SampledRun& run = selection.run();
-    const Index& index = run.index();
-
+    const std::vector<ListedLine> lines = blank_lines(run.profile(), line, extent);
     std::vector<SampleRow> rows;
-    for (const ListedLine& listed : blank_lines(run.profile(), line, extent)) {
+    for (const ListedLine& listed : lines) {
         using State = ListedLine::State;
         rows.push_back({.source = {line.file.path, listed.line},
                         .state = listed.state == State::no_code   ? "no_code"
@@ -20,17 +17,9 @@ SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, 
                                                                   : "not_sampled"});
         if (selection.has(SampledEvent::has_stacks)) rows.back().inclusive = Tally{};
     }
-    std::vector<bool> is_listed_file;
-    for (const SourceFile& file : index.files())
-        is_listed_file.push_back(index.text(file.full_path) == line.file.full_path);
-    const u32 first = *rows.front().source.line;
+    const LineFinder finder(run.index(), line, lines);
     const auto add_rows_at = [&](u32 stack, std::set<u32>& found) {
-        const u32 innermost = index.op_origins()[run.op_of(stack)].place;
-        for (u32 id = innermost; id != no_id; id = index.places()[id].caller) {
-            const Place& place = index.places()[id];
-            if (is_listed_file[place.file] && place.line - first < rows.size())
-                found.insert(place.line - first);
-        }
+        for (const auto [row, copy] : finder.lines_of(run.op_of(stack))) found.insert(row);
     };
     const std::vector<Tally> by_stack = selection.by_stack();
     Tally total;
@@ -53,25 +42,21 @@ SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, 
     return report;
 }
 
-SampleReport sampled_code(SampleSelection& selection, const std::vector<CodeSpan>& code,
-                          const std::vector<Location>& known, const std::vector<Location>& asked) {
+SampleReport sampled_code(SampleSelection& selection, CodeToList code) {
     const SampledRun& run = selection.run();
     const Index& index = run.index();
+    const auto is_instruction = [&](OpId op) { return index.ops()[op].micro_op == 0; };
     std::map<Location, SampleRow> rows;
     std::map<OpId, SampleRow*> row_of_op;
-    std::set<Location> starts;
-    for (const CodeSpan span : code) {
-        const Location start{span.module, span.range.start};
-        starts.insert(start);
+    for (const CodeSpan span : code.spans) {
         for (const OpId op : ops_in(index, span))
-            if (index.ops()[op].micro_op == 0)
+            if (is_instruction(op))
                 row_of_op[op] =
                     &(rows[{span.module, index.ops()[op].pc}] = run.instruction_row(op));
-        if (std::ranges::count(known, start) != 0) continue;
+        if (code.texts.contains({span.module, span.range.start})) continue;
         for (const auto& [pc, text] : instruction_texts(run.profile(), span))
-            rows[{span.module, pc}].text = text;
+            code.texts.try_emplace({span.module, pc}, text);
     }
-    for (const Location pc : known) rows.try_emplace(pc);
     const std::vector<Tally> by_stack = selection.by_stack();
     SampleReport report{selection.coverage()};
     for (u32 stack = 0; stack < by_stack.size(); ++stack) {
@@ -81,15 +66,13 @@ SampleReport sampled_code(SampleSelection& selection, const std::vector<CodeSpan
         report.subject.tally += by_stack[stack];
     }
     SampleTable& table = report.tables["rows"];
-    for (auto& [pc, row] : rows) {
-        if (!row.pc) {
-            row.pc = pc.address;
-            row.source = source_at(run.profile(), pc);
-            row.is_own = index.is_own(pc.module);
-        }
-        row.is_asked = std::ranges::count(asked, pc) != 0;
-        row.is_after_gap = !table.rows.empty() && starts.contains(pc);
-        table.rows.push_back(std::move(row));
+    for (const auto& [pc, marks] : blank_instructions(index, code, is_instruction)) {
+        SampleRow& row = table.rows.emplace_back(std::move(rows[pc]));
+        row.marks = marks;
+        if (row.pc) continue;
+        row.pc = pc.address;
+        row.source = source_at(run.profile(), pc);
+        row.is_own = index.is_own(pc.module);
     }
     table.count = table.rows.size();
     return report;

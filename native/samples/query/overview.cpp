@@ -66,32 +66,29 @@ SampleSummary summarise_samples(SampleSelection& selection) {
 
 SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
                           const std::string& sort) {
-    const bool is_code = subject == "lines" || subject == "functions" || subject == "modules";
-    if (!is_code && subject != "insns" && subject != "vars")
+    const std::optional<CodeUnit> unit = code_unit_named(subject);
+    const bool has_callees = unit && unit != CodeUnit::instruction;
+    if (!unit && subject != "vars")
         fail("Samples rank lines, functions, insns, modules and vars, not \"{}\".",
              excerpt(subject));
     constexpr std::array keys{"value", "samples", "inclusive", "latency", "miss_samples"};
     if (std::ranges::count(keys, sort) == 0)
         fail("Samples sort by value, samples, inclusive, latency or misses, not \"{}\".",
              excerpt(sort));
-    if (sort == "inclusive" && !is_code)
+    if (sort == "inclusive" && !has_callees)
         fail("Only lines, functions and modules have an inclusive figure.");
     if (sort == "latency") require(selection, SampledEvent::has_latencies, "latencies");
     if (sort == "miss_samples") require(selection, SampledEvent::has_sources, "cache levels");
     if (sort == "inclusive")
         require(selection, SampledEvent::has_stacks, "call stacks. Record with --call-graph dwarf");
     std::vector<SampleRow> rows;
-    if (subject == "vars") {
+    if (!unit) {
         Breakdown all(selection);
         selection.scan([&](const Sample& sample, const Tally& tally) { all.add(sample, tally); });
         rows = all.objects();
     } else {
-        const CodeUnit unit = subject == "lines"       ? CodeUnit::line
-                              : subject == "functions" ? CodeUnit::function
-                              : subject == "modules"   ? CodeUnit::module
-                                                       : CodeUnit::instruction;
-        const bool inclusive = selection.has(SampledEvent::has_stacks) && is_code;
-        rows = code_rows(selection.run(), selection.by_stack(), unit, inclusive);
+        const bool inclusive = selection.has(SampledEvent::has_stacks) && has_callees;
+        rows = code_rows(selection.run(), selection.by_stack(), *unit, inclusive);
         if (sort != "inclusive")
             std::erase_if(rows, [](const SampleRow& row) { return row.tally.samples == 0; });
     }

@@ -21,13 +21,11 @@ SampleReport sampled_var(SampleSelection& selection, const Target& target, const
 
 SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, ListExtent extent);
 
-/// The instructions that start in `code`: those of `known`, which GDB has decoded, or else as many
-/// as can be found.
-SampleReport sampled_code(SampleSelection& selection, const std::vector<CodeSpan>& code,
-                          const std::vector<Location>& known, const std::vector<Location>& asked);
+/// It decodes the spans that come with no text, as far as it can.
+SampleReport sampled_code(SampleSelection& selection, CodeToList code);
 
 /// The first is the baseline. The others' event is its event.
-SampleDiff compare_samples(const std::vector<const SampledRun*>& runs, SampleOptions options,
+SampleDiff compare_samples(const std::vector<const SampledRun*>& runs, Options options,
                            Progress& progress);
 
 }  // namespace cycleprof

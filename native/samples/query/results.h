@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "query/results.h"
+#include "query/listing.h"
 #include "samples/events.h"
 #include "samples/tables.h"
 
@@ -28,13 +28,13 @@ struct SampleRow {
     Tally tally;
     std::optional<Tally> inclusive;  ///< With all that it calls.
     Source source;
-    std::optional<std::string> name, symbol, module, type, state, text;
+    std::optional<std::string> name, symbol, module, type, state;
     std::optional<ObjectKind> kind;
     std::optional<Address> pc, address;
     std::optional<u64> size, offset, id, process;
-    /// Of a disassembly: it is in the user's program, it was asked for, and code is left out
-    /// before.
-    std::optional<bool> is_own, is_asked, is_after_gap;
+    std::optional<bool> is_own;             ///< An instruction is in the user's program.
+    std::optional<InstructionMarks> marks;  ///< In a disassembly.
+    const Module* whole_module = nullptr;   ///< The index's, if the row stands for one.
 };
 
 struct SampleTable {

@@ -125,6 +125,11 @@ SampleRow SampledRun::function_row(OpId op) const {
     return row;
 }
 
+SampleRow SampledRun::module_row(OpId op) const {
+    const Module& module = index().modules()[index().ops()[op].module];
+    return {.name = module.name, .module = module.name, .whole_module = &module};
+}
+
 SampleRow SampledRun::object_row(ObjectId id) const {
     const auto [name, kind, source] = profile_.name_of(id);
     SampleRow row{.source = source, .name = name, .kind = kind};
@@ -140,9 +145,14 @@ SampleRow SampledRun::object_row(ObjectId id) const {
     return row;
 }
 
-SampleSelection::SampleSelection(const SampledRun& run, const SampleOptions& options,
-                                 Progress& progress, Need need)
+SampleSelection::SampleSelection(const SampledRun& run, const Options& options, Progress& progress,
+                                 Need need)
     : run_(run), options_(options), progress_(progress) {
+    if (options.from || options.to)
+        fail(
+            "A range of cycles needs a full trace. Choose samples by time, as -time FROM..TO "
+            "does.");
+    if (options.focus) require_full_trace(run.index(), "A focus");
     const SampleTables& tables = run.tables();
     std::vector<EventRow> events;
     events.reserve(tables.events.size());

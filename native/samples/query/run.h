@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "query/profile.h"
+#include "query/selection.h"
 #include "samples/link.h"
 #include "samples/query/results.h"
 
@@ -30,6 +30,7 @@ public:
     [[nodiscard]] SampleRow instruction_row(OpId op) const;
     [[nodiscard]] SampleRow function_row(OpId op) const;
     [[nodiscard]] SampleRow line_row(OpId op) const;
+    [[nodiscard]] SampleRow module_row(OpId op) const;
     [[nodiscard]] SampleRow object_row(ObjectId id) const;
 
 private:
@@ -41,24 +42,16 @@ private:
     std::span<const Extent> objects_;
 };
 
-struct SampleOptions {
-    std::string event;  ///< Its name or the start of it; empty for the first that suits.
-    std::optional<u32> thread;
-    std::optional<u64> from_ns, to_ns;
-    size_t limit = 10;
-    bool misses_only = false;
-};
-
 /// The samples of one event that a query is about.
 class SampleSelection {
 public:
     enum class Need : u8 { nothing, addresses };
 
-    SampleSelection(const SampledRun& run, const SampleOptions& options, Progress& progress,
+    SampleSelection(const SampledRun& run, const Options& options, Progress& progress,
                     Need need = Need::nothing);
 
     [[nodiscard]] const SampledRun& run() const { return run_; }
-    [[nodiscard]] const SampleOptions& options() const { return options_; }
+    [[nodiscard]] const Options& options() const { return options_; }
     /// Its total is that of the last scan.
     [[nodiscard]] const SampleCoverage& coverage() const { return coverage_; }
     [[nodiscard]] bool has(SampledEvent::Flag flag) const { return coverage_.event.facts.is(flag); }
@@ -72,7 +65,7 @@ private:
     void apply_user_ranges(Sample& sample) const;
 
     const SampledRun& run_;
-    SampleOptions options_;
+    Options options_;
     Progress& progress_;
     u32 event_;
     std::optional<u32> thread_;

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...render import names, parts
-from ...render.numbers import count, counted, percent
+from ...render.numbers import amount, count, counted, percent
 from ...render.page import Column, Page
 from ..results import Diff, DiffRow
 from . import figures
@@ -61,7 +61,7 @@ def render_diff(page: Page, result: Diff) -> None:
     total, unit = result["total"], result["coverage"]["unit"]
     runs, change = total["runs"], total["change"]
     growth = _sign(change) + percent(abs(change), total["before"]["value"])
-    verdict = f"{_sign(change)}{figures.amount(abs(change), unit)} of {result['event']} ({growth})"
+    verdict = f"{_sign(change)}{amount(abs(change), unit)} of {result['event']} ({growth})"
     page.text(
         ("" if len(runs) == 2 else f"Run {len(runs)} against run 1: ")
         + (verdict if change else f"No change in {result['event']}")
@@ -69,7 +69,7 @@ def render_diff(page: Page, result: Diff) -> None:
         "strong",
     )
     for title, run in zip(_titles(total), runs):
-        size = f"{figures.amount(run['value'], unit)} from {counted(run['samples'], 'sample')}"
+        size = f"{amount(run['value'], unit)} from {counted(run['samples'], 'sample')}"
         page.labelled(title, [f"{run['trace']}: {size}"], "faint")
     if len({run["has_kernel"] for run in runs}) > 1:
         page.text("Only some of these runs sampled the kernel, so their totals differ.", "hot")

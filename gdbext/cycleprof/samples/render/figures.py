@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ... import session
 from ...render import listing, names, parts
-from ...render.numbers import count, counted, each, percent
+from ...render.numbers import amount, count, counted, each, milliseconds, percent
 from ...render.page import Column, Page
 from ...results import Source
 from ..results import Amount, Answer, Coverage, Names, OverTime, Row
@@ -15,17 +15,9 @@ from ..results import Amount, Answer, Coverage, Names, OverTime, Row
 Label = tuple[Column, Callable[[Row], str]]
 
 
-def milliseconds(nanoseconds: float, decimals: int = 2) -> str:
-    return f"{nanoseconds / 1e6:,.{decimals}f} ms"
-
-
 def figure(value: float, unit: str) -> str:
     """Beneath a column's `title`."""
     return milliseconds(value) if unit == "ns" else f"{value:,.0f}"
-
-
-def amount(value: float, unit: str) -> str:
-    return milliseconds(value) if unit == "ns" else counted(round(value), unit[:-1])
 
 
 def title(unit: str) -> str:

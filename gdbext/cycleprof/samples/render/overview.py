@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...render import names, parts
-from ...render.numbers import count, counted, percent
+from ...render import names, top
+from ...render.numbers import amount, count, counted, percent
 from ...render.page import Column, Page
 from ..results import Event, Ranking, Row, Summary
 from . import figures
 from .figures import Label
 
-_TITLES = {"insns": "Instructions", "vars": "Variables"}
 _LABELS: dict[str, tuple[Label, ...]] = {
     "lines": (figures.LINE, figures.MODULE, figures.SOURCE),
     "insns": (figures.PC, figures.LINE, figures.INSTRUCTION),
@@ -35,7 +34,7 @@ def _event_cells(event: Event) -> list[str]:
     return [
         event["event"],
         count(event["samples"]),
-        figures.amount(event["value"], event["unit"]) if is_known else "-",
+        amount(event["value"], event["unit"]) if is_known else "-",
         count(event["lost"]) if event["lost"] else "",
         "yes" if event["has_addresses"] else "no",
     ]
@@ -88,11 +87,8 @@ def render_ranking(page: Page, ranking: Ranking, subject: str) -> None:
         "latency": "total latency",
         "miss_samples": "misses",
     }
-    key = keys.get(ranking["sort"], ranking["sort"])
-    total = f"{figures.extent(coverage)} has {figures.amount(coverage['value'], unit)}"
-    notes = (parts.of_how_many(len(rows), ranking["row_count"]), total if rows else "no samples")
-    page.title(
-        (f"{_TITLES.get(subject, subject.capitalize())} by {key}", "strong"),
-        (f" ({'; '.join(filter(None, notes))})", "faint"),
+    total = f"{figures.extent(coverage)} has {amount(coverage['value'], unit)}"
+    top.title(
+        page, ranking, subject, total if rows else "no samples", keys.get(ranking["sort"], "")
     )
     figures.table(page, rows, coverage["value"], _LABELS.get(subject) or _function_labels(rows))

@@ -41,10 +41,11 @@ def _objects(report: LineReport) -> str:
     return ", ".join(f"{it['name']} {count(it['samples'])}" for it in report.get("objects", []))
 
 
-def render_line(page: Page, report: LineReport, of_other_events: Sequence[LineReport]) -> str:
+def render_line(page: Page, by_event: Sequence[LineReport]) -> str:
     """Its first rows fit a small window: the cost in each event, and the objects."""
+    report = by_event[0]
     reports.totals(page, report)
-    for it in (report, *of_other_events):
+    for it in by_event:
         if it["samples"] and (it is not report or _objects(it)):
             found = ": ".join(filter(None, (counted(it["samples"], "sample"), _objects(it))))
             page.spans((f"  {it['event']}  ", "faint"), (found, ""))
