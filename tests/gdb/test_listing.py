@@ -1,6 +1,11 @@
 """prof-list and prof-disas."""
 
+import shutil
+
 import pytest
+
+from support.cases import DATA
+from support.product import plain_gdb
 
 approx = pytest.approx
 
@@ -27,6 +32,30 @@ def test_a_line_a_range_and_the_default(foo):
     assert list(by_line(ranged)) == list(range(30, 51))
     assert costliest == around
     assert "comes before" in foo.gdb("prof-list foo.c:50,30")[0].error
+
+
+def test_the_default_line_is_the_costliest_whose_source_is_found(case, tmp_path):
+    heap = case("heap")
+    start = (f"directory {tmp_path}", f"prof-load {heap.trace}")
+    *_, top, bare = plain_gdb(heap.elf, *start, "prof-top -json -limit 0", "prof-list -json")
+    lines = [(it["file"], it["line"]) for it in top.json["rows"] if it["line"]]
+    assert (bare.json["file"], bare.json["line"]) == lines[0] and lines[0][0].endswith("heap.c")
+    assert bare.json["rows"][0]["text"] is None
+    shutil.copy(DATA / "programs" / "runtime.c", tmp_path)
+    listed = plain_gdb(heap.elf, *start, "prof-list -json")[-1].json
+    assert (listed["file"], listed["line"]) == next(it for it in lines if "runtime.c" in it[0])
+    assert listed["rows"][0]["text"]
+
+
+def test_the_default_instruction_is_the_costliest_whose_file_is_found(case, tmp_path):
+    dynamic = case("gem5/heap-x86-dynamic")
+    start = f"prof-load -sysroot {tmp_path} {dynamic.trace}"
+    *_, top, code = plain_gdb(dynamic.elf, start, "prof-top -json insns", "prof-disas -json")
+    ranked = top.json["rows"]
+    (asked,) = (it for it in code.json["rows"] if it["asked"])
+    assert ranked[0]["module"] != "heap"
+    assert asked["pc"] == next(it["pc"] for it in ranked if it["module"] == "heap")
+    assert asked["text"].startswith("mov")
 
 
 def test_removed_lines_are_told_from_those_that_never_ran(case):

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.cases import Case
-from support.product import plain_gdb
+from support.product import plain_gdb, run
 from support.sampling import SOURCES, build, line_of, record, row
 
 SOFTWARE = ("--event", "cpu-clock", "--event", "page-faults")
@@ -146,6 +146,22 @@ def test_code_in_anonymous_memory_is_no_missing_file(tmp_path):
     assert not any("Missing" in it for it in summary["warnings"])
 
 
+def test_modules_add_up_and_name_their_files(work):
+    queries = ["prof-summary -event page", "prof-top -event page -limit 0 modules"]
+    summary, top, functions = work.ask(*queries, "prof-top -event page -limit 0 functions")
+    assert top["rows"] == summary["modules"]
+    for module in top["rows"]:
+        own = [it["samples"] for it in functions["rows"] if it["module"] == module["name"]]
+        assert module["samples"] == sum(own) and module["bias"] is None
+    for name in ("work", "libwork.so"):
+        module, file = row(top["rows"], name), work.elf.with_name(name)
+        assert module["path"] == str(file)
+        assert f"Build ID: {module['build_id']}\n" in run("readelf", "-n", file).stdout
+    title, heading, first = work.gdb("prof-top modules")[0].out.splitlines()[:3]
+    assert title.startswith("Modules by time")
+    assert (heading.split()[-1], first.split()[-1]) == ("module", "work")
+
+
 def test_listings_agree_with_the_function(work):
     function, listed, code = work.ask("prof-func heavy", "prof-list heavy", "prof-disas heavy")
     for answer in (listed, code):
@@ -214,6 +230,7 @@ def test_bad_questions_get_one_line(work, foo):
         "prof-top -thread 0": "There is no thread 0",
         "prof-top -time 2..1": "runs backwards",
         "prof-top -time 1h..": "-time takes",
+        f"prof-diff -thread 1 {work.trace}": "does not carry over",
         "prof-top -sort latency": "have no latencies",
         "prof-top -sort inclusive": "have no call stacks",
         "prof-var -misses large": "do not tell hits from misses",

@@ -34,7 +34,8 @@ def _library(row: CodeRow) -> str:
 
 
 def _place(row: CodeRow, subject: str, name: str) -> str:
-    if row["thread"] is not None and row["function"] is None and subject != "modules":
+    is_nameless = name.startswith("(") if subject == "modules" else row["function"] is None
+    if row["thread"] is not None and is_nameless:
         return f"(thread {row['thread']}, another program)"
     thread = "" if row["thread"] is None else f" (thread {row['thread']})"
     if subject in ("functions", "modules"):
@@ -71,6 +72,8 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     title(page, ranking, subject, total)
     is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
     is_named = subject in ("functions", "modules")
+    # One load or branch says little about a whole module.
+    has_culprits = not is_branches and subject != "modules"
     texts = (
         listing.disassembly(rows)
         if subject == "insns"
@@ -111,14 +114,15 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
                 (row["pc"] or "") if by_pc else "",
                 _place(row, subject, name),
                 "" if subject == "modules" else _library(row),
-                "" if is_branches else _culprit(row),
+                _culprit(row) if has_culprits else "",
                 "" if is_named else text,
             ]
             for row, text, name in zip(rows, texts, labels)
         ],
     )
     counts = parts.modelled_headings([it for it in figures.ALL if it["key"] == sort])
-    page.text(parts.what_is_modelled("causes", *counts, "caused cycles", "culprits"), "faint")
+    culprits = ["culprits"] * (subject != "modules")
+    page.text(parts.what_is_modelled("causes", *counts, "caused cycles", *culprits), "faint")
 
 
 def _culprit(row: CodeRow) -> str:
