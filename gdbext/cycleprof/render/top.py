@@ -1,7 +1,9 @@
 from __future__ import annotations
 
+from typing import Any
+
 from .. import figures, session
-from ..results import CodeRanking, CodeRow, LoopRanking, LoopRow, ObjectRanking, Ranking
+from ..results import CodeRanking, CodeRow, LoopRanking, LoopRow, ObjectRanking
 from . import listing, names, parts
 from .numbers import count, counted, each, percent
 from .page import Column, Page
@@ -10,10 +12,14 @@ _TITLES = {"insns": "Instructions", "vars": "Variables"}
 _IN_EVERY_TABLE = ("cycles", "caused_cycles", "load_misses", "executions")
 
 
-def _title(page: Page, ranking: Ranking, subject: str, shown: int, total: str) -> None:
-    title = f"{_TITLES.get(subject, subject.capitalize())} by {ranking['sort'].replace('_', ' ')}"
-    notes = (parts.of_how_many(shown, ranking["row_count"]), total)
-    page.title((title, "strong"), (f" ({'; '.join(filter(None, notes))})", "faint"))
+def title(page: Page, ranking: Any, subject: str, total: str, key: str = "") -> None:
+    """For a ranking of samples too. `key` is what to call its sort key."""
+    by = key or ranking["sort"].replace("_", " ")
+    notes = (parts.of_how_many(len(ranking["rows"]), ranking["row_count"]), total)
+    page.title(
+        (f"{_TITLES.get(subject, subject.capitalize())} by {by}", "strong"),
+        (f" ({'; '.join(filter(None, notes))})", "faint"),
+    )
 
 
 def _library(row: CodeRow) -> str:
@@ -28,7 +34,8 @@ def _library(row: CodeRow) -> str:
 
 
 def _place(row: CodeRow, subject: str, name: str) -> str:
-    if row["thread"] is not None and row["function"] is None and subject != "modules":
+    is_nameless = name.startswith("(") if subject == "modules" else row["function"] is None
+    if row["thread"] is not None and is_nameless:
         return f"(thread {row['thread']}, another program)"
     thread = "" if row["thread"] is None else f" (thread {row['thread']})"
     if subject in ("functions", "modules"):
@@ -55,16 +62,18 @@ def _figure(row: CodeRow, key: str) -> str:
     return count(figure) if isinstance(figure, (int, float)) else "-"
 
 
-def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
+def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
     if not rows:
         what = "branch" if subject == "branches" else "instruction"
         page.text(f"No {what} retires in {names.extent(coverage)}.")
         return
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
-    _title(page, ranking, subject, len(rows), total)
+    title(page, ranking, subject, total)
     is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
     is_named = subject in ("functions", "modules")
+    # One load or branch says little about a whole module.
+    has_culprits = not is_branches and subject != "modules"
     texts = (
         listing.disassembly(rows)
         if subject == "insns"
@@ -105,14 +114,15 @@ def render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
                 (row["pc"] or "") if by_pc else "",
                 _place(row, subject, name),
                 "" if subject == "modules" else _library(row),
-                "" if is_branches else _culprit(row),
+                _culprit(row) if has_culprits else "",
                 "" if is_named else text,
             ]
             for row, text, name in zip(rows, texts, labels)
         ],
     )
     counts = parts.modelled_headings([it for it in figures.ALL if it["key"] == sort])
-    page.text(parts.what_is_modelled("causes", *counts, "caused cycles", "culprits"), "faint")
+    culprits = ["culprits"] * (subject != "modules")
+    page.text(parts.what_is_modelled("causes", *counts, "caused cycles", *culprits), "faint")
 
 
 def _culprit(row: CodeRow) -> str:
@@ -126,13 +136,13 @@ def _trips(row: LoopRow) -> str:
     return count(least) if least == most else f"{count(row['trips'])} ({least:,}-{most:,})"
 
 
-def render_loops(page: Page, ranking: LoopRanking) -> None:
+def _render_loops(page: Page, ranking: LoopRanking) -> None:
     rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
     if not rows:
         page.text(f"No loop goes round in {names.extent(coverage)}.")
         return
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
-    _title(page, ranking, "loops", len(rows), total)
+    title(page, ranking, "loops", total)
     headings = [sort.replace("_", " "), "cycles", "share"]
     page.table(
         [
@@ -166,7 +176,7 @@ def render_loops(page: Page, ranking: LoopRanking) -> None:
     )
 
 
-def render_objects(page: Page, ranking: ObjectRanking) -> None:
+def _render_objects(page: Page, ranking: ObjectRanking) -> None:
     rows, coverage = ranking["rows"], ranking["coverage"]
     if not rows:
         page.text(f"No load or store retires in {names.extent(coverage)}.")
@@ -174,7 +184,7 @@ def render_objects(page: Page, ranking: ObjectRanking) -> None:
     total = f"{names.extent(coverage)} has {counted(coverage['memory_cycles'], 'memory cycle')}"
     if coverage["memory_cycles"] is None:
         total = "stalls are unknown, so ties go by accesses"
-    _title(page, ranking, "vars", len(rows), total)
+    title(page, ranking, "vars", total)
     stall, *counts = parts.ACCESS_COLUMNS
     described = [Column("object", True, "name"), Column("kind", True), Column("bytes", spare=2)]
     table = []
@@ -195,3 +205,12 @@ def render_objects(page: Page, ranking: ObjectRanking) -> None:
     page.table([stall, Column("share"), *counts, *described], table)
     modelled = parts.modelled_headings(parts.ACCESS_FIGURES)
     page.text(parts.what_is_modelled("stalls", *modelled), "faint")
+
+
+def render_ranking(page: Page, ranking: Any, subject: str) -> None:
+    if subject == "vars":
+        _render_objects(page, ranking)
+    elif subject == "loops":
+        _render_loops(page, ranking)
+    else:
+        _render_code(page, ranking, subject)
