@@ -70,6 +70,22 @@ class Function:
     name: str
     has_run: bool
 
+class Hypothesis:
+    """A layout is its kind, subject, objects, bytes and fields, as in a `LayoutChange`."""
+
+    def __init__(
+        self,
+        hit: list[Target],
+        hit_ops: list[int],
+        predicted_ops: list[int],
+        layouts: list[tuple[int, str, list[int], int, list[str]]],
+        machine: bytes | None,
+        settings: list[str],
+        perfect: list[str],
+        sweep: str,
+        from_scratch: bool,
+    ) -> None: ...
+
 class Session:
     def __init__(
         self,
@@ -103,9 +119,7 @@ class Session:
         /,
     ) -> str: ...
     def sort_keys(self, subject: str, /) -> list[str]: ...
-    def whatif(
-        self, hit: list[Target], hit_ops: list[int], predicted_ops: list[int], options: Options, /
-    ) -> str: ...
+    def whatif(self, hypothesis: Hypothesis, options: Options, /) -> str: ...
     def why(self, thresholds: list[float], options: Options, /) -> str: ...
     def accesses(
         self, only: Target | None, columns: list[str] | None, options: Options, /
@@ -163,3 +177,4 @@ def time_window(typed: str, /) -> tuple[int | None, int | None]: ...
 def write_file(path: bytes, text: bytes, /) -> None: ...
 def sort_keys(subject: str, /) -> list[str]: ...
 def figures() -> str: ...
+def machine_names() -> list[str]: ...

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar, Union, cast, overload
 
 from . import _native
 from .errors import UserError
-from .resolve.bytes import Bytes, one_meaning, whole
+from .hypothesis import Changes
+from .resolve.bytes import Bytes, named_objects, whole
 from .results import (
     Accesses,
-    Candidate,
     CodeRanking,
     LineReport,
     LoopRanking,
@@ -32,6 +33,7 @@ Path = Union[str, "os.PathLike[str]"]
 Object = Union[str, range]
 # A source file, or the end of its path, and a line.
 Line = tuple[str, int]
+Texts = Union[str, Sequence[str]]
 
 SummaryType = TypeVar("SummaryType")
 LineType = TypeVar("LineType")
@@ -67,6 +69,18 @@ def _check_range(what: str, number: int | None, bits: int) -> None:
 
 
 WHOLE = Part()
+
+
+@contextlib.contextmanager
+def _as_our_error() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise _native.Error(str(error)) from None
+
+
+def _listed(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _encoded(path: Path | None) -> bytes | None:
@@ -218,16 +232,9 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
                 raise _native.Error(f"{of} is not a range of addresses.")
             size = of.stop - of.start
             return Bytes(f"{of.start:#x},+{size}", span=(of.start, size)).target()
-        found: list[Candidate] = json.loads(self._core.find_objects(of))
-        found = [it for it in found if not it["is_foreign"]] or found
-        if any(it["kind"] == "global" for it in found):
-            # A global hides any local of its name, but stands for the blocks that it received.
-            found = [it for it in found if it["kind"] == "global" or it["address"] == 0]
-        if found:
-            try:
-                return whole(one_meaning(of, found)).target()
-            except UserError as error:
-                raise _native.Error(str(error)) from None
+        with _as_our_error():
+            if found := named_objects(self._core, of):
+                return whole(found).target()
         span = self._core.find_symbol(of)
         if span is None:
             raise _native.Error(
@@ -289,18 +296,36 @@ class Trace(_Run[Summary, LineReport, VarReport, FunctionReport, Diff, Accesses]
         hit: Sequence[Object] = (),
         hit_lines: Sequence[Line] = (),
         predict: Sequence[Line] = (),
+        set: Texts = (),
+        sweep: str = "",
+        machine: Path | None = None,
+        perfect: Texts = (),
+        pad: Texts = (),
+        transpose: Texts = (),
+        align: Texts = (),
+        reorder: Texts = (),
+        split: Texts = (),
+        from_scratch: bool = False,
+        limit: int = 10,
         part: Part = WHOLE,
     ) -> WhatIf:
+        """Each text is as for the option of that name: set="l2.size=1MiB", pad="grid:64"."""
         self._core.require_full_trace("whatif()")
-        if not (hit or hit_lines or predict):
-            raise _native.Error("Name what goes better: hit, hit_lines or predict.")
+        edits = dict(pad=pad, transpose=transpose, align=align, reorder=reorder, split=split)
+        layouts = {kind: _listed(texts) for kind, texts in edits.items() if texts}
+        changes = Changes(
+            layouts, _encoded(machine), _listed(set), _listed(perfect), sweep, from_scratch
+        )
+        if not (hit or hit_lines or predict or changes):
+            raise _native.Error("Name what would be otherwise, with hit, set, pad or the like.")
         hitting, predicted = (
             [op for it in lines for op in self._core.ops_of_line(self._line(it))]
             for lines in (hit_lines, predict)
         )
         objects = [self._target(it) for it in ([hit] if isinstance(hit, (str, range)) else hit)]
-        answer = self._core.whatif(objects, hitting, predicted, self._options(part))
-        return cast(WhatIf, json.loads(answer))
+        with _as_our_error():
+            hypothesis = changes.with_favours(self._core, objects, hitting, predicted)
+        return cast(WhatIf, json.loads(self._core.whatif(hypothesis, self._options(part, limit))))
 
 
 class Samples(

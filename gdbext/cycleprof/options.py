@@ -19,6 +19,8 @@ class Option:
     help: str
     value: str = ""  # What its value is called; empty for a flag.
     choices: Sequence[str] = ()
+    # It loses a prefix that it shares with an option that does not, as scripts may use that prefix.
+    yields: bool = False
 
 
 @dataclass
@@ -46,6 +48,14 @@ def expand(word: str, choices: Sequence[str], what: str, prefix: str = "") -> st
     raise UserError(f'{problem} {what} "{prefix}{word}". Choose from {listed}.')
 
 
+def _option_named(word: str, options: Sequence[Option]) -> Option:
+    older = [it for it in options if not it.yields and it.name.startswith(word.replace("_", "-"))]
+    if len(older) == 1 and all(it.name != word for it in options):
+        return older[0]
+    name = expand(word, [it.name for it in options], "option", "-")
+    return next(it for it in options if it.name == name)
+
+
 def unquote(word: str) -> str:
     quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", word)
     return quoted[2] if quoted else word
@@ -53,7 +63,6 @@ def unquote(word: str) -> str:
 
 def parse(text: str, options: Sequence[Option]) -> Arguments:
     arguments = Arguments()
-    by_name = {option.name: option for option in options}
     rest = text.strip()
     while True:
         if re.match(r"--(\s|$)", rest):
@@ -62,7 +71,7 @@ def parse(text: str, options: Sequence[Option]) -> Arguments:
         found = re.match(r"-(-?[A-Za-z]\S*)\s*", rest)
         if not found:
             break
-        option = by_name[expand(found[1], list(by_name), "option", "-")]
+        option = _option_named(found[1], options)
         rest = rest[found.end() :]
         value = re.match(rf"({_WORD})\s*", rest) if option.value else None
         if option.value and not value:
@@ -77,9 +86,8 @@ def parse(text: str, options: Sequence[Option]) -> Arguments:
 def parse_words(words: Sequence[str], options: Sequence[Option], are_paths: bool) -> Arguments:
     """For arguments that are split and unquoted already, as GDB/MI has them."""
     arguments, rest = Arguments(), list(words)
-    by_name = {option.name: option for option in options}
     while rest and re.match(r"--?[A-Za-z]", rest[0]):
-        option = by_name[expand(rest.pop(0)[1:], list(by_name), "option", "-")]
+        option = _option_named(rest.pop(0)[1:], options)
         if option.value and not rest:
             raise _no_value(option)
         arguments.values[option.name] = rest.pop(0) if option.value else ""

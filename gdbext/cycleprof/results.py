@@ -41,6 +41,9 @@ class AccessCounts(TypedDict):
     atomics: int | None
     load_misses: int | None
     line_fills: int | None
+    l2_misses: int | None
+    l3_misses: int | None
+    tlb_misses: int | None
 
 
 class AccessCost(AccessCounts):
@@ -302,6 +305,8 @@ class Machine(TypedDict):
     clock_hz: int | None
     levels: list[Level]
     l1d: Cache | None
+    keys: dict[str, str]
+    unmodelled: list[str]
 
 
 class Capability(TypedDict):
@@ -395,6 +400,7 @@ class Summary(Cost):
     cache_requests: int | None
     joined_requests: int | None
     machine: Machine
+    modelled_cycles: int | None
     simulator: dict[str, int]
     simulator_notes: dict[str, str]
     unused_lines: dict[str, int]

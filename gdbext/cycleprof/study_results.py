@@ -115,15 +115,14 @@ class Disassembly(TypedDict):
     coverage: Coverage
 
 
-class WhatIf(TypedDict):
+class Saving(TypedDict):
     saved_cycles: int
-    run_cycles: float
-    loads: int
-    load_misses: int | None
-    branches: int
-    mispredicts: int | None
-    blamed_cycles: int
-    coverage: Coverage
+    saved_range: list[int]
+
+
+class Fix(Saving):
+    whatif: str
+    advice: str
 
 
 class Phase(TypedDict):
@@ -147,6 +146,9 @@ class Finding(Source):
     evidence: list[str]
     advice: str
     command: str
+    fixes: list[Fix]
+    rejected_fixes: list[Fix]
+    untried_advice: str | None
 
 
 class TestedCause(TypedDict):
@@ -161,6 +163,8 @@ class Why(TypedDict):
     finding_count: int
     outside_cycles: int
     tested: list[TestedCause]
+    tried_share: float | None
+    why_untried: str | None
     thresholds: dict[str, float]
     coverage: Coverage
 
@@ -209,10 +213,38 @@ class ObjectDiff(DiffRow):
     runs: list[ObjectSide | None]
 
 
-class Diff(TypedDict):
-    total: DiffTotal
-    same_program: bool
+class Changes(TypedDict):
     functions: list[CodeDiff]
     lines: list[CodeDiff]
     objects: list[ObjectDiff]
     counts: dict[str, dict[str, int]]
+
+
+class Diff(Changes):
+    total: DiffTotal
+    same_program: bool
+
+
+class SweepRow(Saving):
+    key: str
+    value: str
+    current: bool
+
+
+class ModelledCycles(TypedDict):
+    before: int
+    after: int
+
+
+class WhatIf(Saving, Changes):
+    run_cycles: float
+    modelled_cycles: ModelledCycles | None
+    loads: int
+    load_misses: int | None
+    branches: int
+    mispredicts: int | None
+    blamed_cycles: int
+    rows: list[SweepRow]
+    declarations: list[str]
+    notes: list[str]
+    coverage: Coverage

@@ -9,6 +9,7 @@
 #include "analysis/passes.h"
 #include "analysis/timing/stall_rule.h"
 #include "index/sections.h"
+#include "trace/machine_keys.h"
 
 namespace cycleprof {
 
@@ -100,13 +101,27 @@ void weigh_raw_trace(const Records& records, AnalysisInfo& info) {
     if (tells.commit_times && !tells.stages &&
         std::ranges::any_of(records.trace().threads, is_out_of_order))
         tells.commit_times = tells.stages = {false, "add O3PipeView to --debug-flags"};
-    if (!tells.misses || !tells.stages || lacks_elf || info.machine.levels.empty())
-        info.machine.core.reset();
+
     if (const u64 period = records.trace().ticks_per_cycle;
         period != 0 && info.machine.source.empty())
         info.machine.assumptions.push_back(
             fmt::format("a cycle is taken to be {} ticks, their common divisor", period));
-    if (!info.machine.core) info.cause_rule = StallRule::description;
+    if (!tells.misses || !tells.stages || lacks_elf || info.machine.levels.empty() ||
+        !info.machine.core)
+        info.cause_rule = StallRule::description;
+}
+
+Ability can_simulate(const Records& records, const AnalysisInfo& info) {
+    if (!info.tells.addresses) return info.tells.addresses;
+    if (std::ranges::any_of(records.ops(), &StaticOp::is_raw))
+        return {false, "give the ELF of the program and of each library"};
+    const std::string& file = records.trace().traits.machine_file;
+    const Machine& machine = info.machine;
+    return Ability::unless(
+        !machine.is_whole(),
+        file.empty() ? "nothing describes this trace's machine"
+        : machine.source.empty() ? fmt::format("put {} beside the trace", file)
+        : fmt::format("{} does not give the core, both first-level caches and main memory in a form that is modelled", machine.source));
 }
 
 }  // namespace
@@ -141,7 +156,8 @@ void analyse(const Records& records, const Origin& origin, std::span<const Given
     }
     const Records& whole = in_modules ? *in_modules : records;
     if (!trace.traits.describes_ops) weigh_raw_trace(whole, info);
-    run_passes(whole, origin, layout, std::move(info), writer, progress);
+    info.can_simulate = can_simulate(whole, info);
+ run_passes(whole, origin, layout, std::move(info), writer, progress);
 }
 
 }  // namespace cycleprof

@@ -34,7 +34,7 @@ bool ShadowCache::use(u64 line) {
     return hit;
 }
 
-CacheModel::CacheModel(const CacheGeometry& geometry)
+CacheModel::CacheModel(const Cache& geometry)
     : geometry_(geometry),
       line_bits_(static_cast<unsigned>(std::countr_zero(geometry.line_size))),
       piece_bits_(line_bits_ > 6 ? line_bits_ - 6 : 0),
@@ -116,7 +116,7 @@ std::vector<CacheModel::Use> CacheModel::finish() {
     return std::move(uses_);
 }
 
-CoherentCaches::CoherentCaches(const CacheGeometry& geometry, std::span<const ThreadInfo> threads) {
+CoherentCaches::CoherentCaches(const Cache& geometry, std::span<const ThreadInfo> threads) {
     std::vector<u32> cores;
     for (const ThreadInfo& thread : threads) {
         const auto cache = static_cast<u32>(std::ranges::find(cores, thread.core) - cores.begin());

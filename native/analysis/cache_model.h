@@ -41,7 +41,7 @@ public:
         u64 used_bytes = 0;
     };
 
-    explicit CacheModel(const CacheGeometry& geometry);
+    explicit CacheModel(const Cache& geometry);
 
     /// Sets the fill and the evictions of `outcome`, whose object is set. An access across two
     /// lines counts as one fill at most. A warm-up access is not `timed`.
@@ -72,7 +72,7 @@ private:
     u32& history_of(u64 line);
     void count_use(const Way& way);
 
-    CacheGeometry geometry_;
+    Cache geometry_;
     unsigned line_bits_;
     unsigned piece_bits_;
     std::vector<Way> ways_;
@@ -85,7 +85,7 @@ private:
 /// A cache for each core, of which only one can hold a line that is written.
 class CoherentCaches {
 public:
-    CoherentCaches(const CacheGeometry& geometry, std::span<const ThreadInfo> threads);
+    CoherentCaches(const Cache& geometry, std::span<const ThreadInfo> threads);
 
     void access(const StaticOp& op, const Execution& record, bool timed, AccessOutcome& outcome);
     /// By object, over all cores.

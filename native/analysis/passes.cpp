@@ -13,6 +13,8 @@
 #include "base/parallel.h"
 #include "index/charges_writer.h"
 #include "index/sections.h"
+#include "analysis/timing/simulated_run.h"
+#include "trace/machine_keys.h"
 
 namespace cycleprof {
 namespace {
@@ -46,21 +48,31 @@ public:
             const Cycle first_cycle = windows_.first_cycle(thread);
             threads_.push_back(
                 std::make_unique<Thread>(Thread{{recent_, first_cycle}, StallRule(recent_)}));
-            if (!info_.machine.core) continue;
+            if (!info_.machine.core || !info_.cause_rule.empty()) continue;
             retimers_.push_back(std::make_unique<Retimer>(info_.machine, first_cycle,
                                                           trace.traits.is_modelled_closely));
             splitters_.emplace_back(later_recent_, info_.machine, trace.traits.is_modelled_closely);
         }
+        if (!info_.can_simulate) return;
+        as_run_.emplace(info_.machine, trace, info_.tells);
+        if (retimers_.empty()) return;
+        const auto with_perfect = [&](std::string_view part) {
+            Machine machine = info_.machine;
+            apply_settings(machine, {setting_for_perfect(part)});
+            return machine;
+        };
+        all_predicted_.emplace(with_perfect("branch"), trace, info_.tells);
+        all_hit_.emplace(with_perfect("l1d"), trace, info_.tells);
     }
 
     void run(Progress& progress) {
         // The slowest first. A pass that amends the block before its own takes one more step.
         static constexpr auto passes = std::to_array<Pass>({
             {&Passes::follow, 1, 1},
-            {&Passes::time<&Retimer::time_as_run>, 2},
-            {&Passes::time<&Retimer::time_all_predicted>, 2},
+            {&Passes::time_as_run, 2},
+            {&Passes::time_all_predicted, 2},
             {&Passes::decode, 0},
-            {&Passes::time<&Retimer::time_all_hit>, 2},
+            {&Passes::time_all_hit, 2},
             {&Passes::encode, last_step},
             {&Passes::split_stalls, 3, 1},
             {&Passes::checkpoint, 1},
@@ -93,7 +105,8 @@ private:
         Block block;
         std::vector<const StaticOp*> ops;
         std::vector<RetimedBlock> retimed;  ///< By thread.
-        std::string heap_events;
+        std::vector<Misses> misses;  ///< By record, or empty.
+ std::string heap_events;
         ChargesWriter::Encoded encoded;
     };
 
@@ -114,7 +127,7 @@ private:
     void decode(size_t number) {
         Carrier& it = carrier(number);
         Block& block = it.block;
-        records_.read(number, Block::with_stages | Block::with_values, block);
+        records_.read(number, Block::with_stages | Block::with_values | (as_run_ ? Block::with_flushed_ops : 0), block);
         block.charges.assign(block.size(), {});
         block.outcomes.assign(block.size(), {});
         block.transfers.assign(block.size(), {});
@@ -173,6 +186,26 @@ private:
             (*retimers_[thread].*timeline)(carrier(number).retimed[thread]);
     }
 
+    void time_as_run(size_t number) {
+        if (!as_run_) return time<&Retimer::time_as_run>(number);
+        Carrier& it = carrier(number);
+        as_run_->run(it.block, it.ops, it.retimed, &RetimedBlock::as_run);
+        it.misses.resize(it.block.size());
+        std::ranges::transform(as_run_->results(), it.misses.begin(), &SimulatedOp::misses);
+    }
+
+    void time_all_predicted(size_t number) {
+        if (!all_predicted_) return time<&Retimer::time_all_predicted>(number);
+        Carrier& it = carrier(number);
+        all_predicted_->run(it.block, it.ops, it.retimed, &RetimedBlock::all_predicted);
+    }
+
+    void time_all_hit(size_t number) {
+        time<&Retimer::time_all_hit>(number);
+        Carrier& it = carrier(number);
+        if (all_hit_) all_hit_->run(it.block, it.ops, it.retimed, &RetimedBlock::perfect);
+    }
+
     void split_stalls(size_t number) {
         later_recent_.move_to(block_or_none(number - 1), block_or_none(number));
         for (size_t thread = 0; thread < splitters_.size(); ++thread) {
@@ -181,7 +214,12 @@ private:
         }
     }
 
-    void encode(size_t number) { carrier(number).encoded = charges_.encode(carrier(number).block); }
+    void encode(size_t number) {
+        Carrier& it = carrier(number);
+        for (size_t at = 0; at < it.misses.size(); ++at)
+            it.block.outcomes[at].modelled.kinds = it.misses[at].kinds & ~Misses::l1;
+        it.encoded = charges_.encode(it.block);
+    }
 
     void write_checkpoints() {
         const Checkpoints tables = checkpointer_ ? checkpointer_->tables() : Checkpoints{};
@@ -201,6 +239,7 @@ private:
         for (size_t thread = 0; thread < threads_.size(); ++thread)
             windows_.describe(thread, info_.threads[thread]);
         info_.modules = modules_.all();
+ if (as_run_) info_.modelled_cycles = as_run_->cycles();
         info_.timed_instructions = charges_.timed_instructions();
         charges_.finish();
         write_checkpoints();
@@ -228,6 +267,8 @@ private:
     std::vector<std::unique_ptr<Thread>> threads_;
     std::vector<std::unique_ptr<Retimer>> retimers_;  ///< These two are by thread, or empty.
     std::vector<StallSplitter> splitters_;
+ /// These take the place of the retimers' own timelines, where the machine is known well enough.
+ std::optional<SimulatedRun> as_run_, all_predicted_, all_hit_;
 
     ChargesWriter charges_;
 };

@@ -14,6 +14,9 @@ OpenedIndex open_for_user(IndexRequest request, const Words& elves);
 
 void run_index(const IndexRequest& request, const Words& elves);
 
+/// Prints a machine as a file. With no name, lists those that are bundled.
+void run_machine(const std::string& name, const Words& settings);
+
 /// "1,000 instructions in 2,000 cycles, 3,000 bytes"
 std::string describe(const Index& index);
 

@@ -59,7 +59,7 @@ void add_index_command(CLI::App& app) {
     add_path(*command, "-o,--output", "INDEX", given->request.output,
              "Where to write the index [TRACE.cpx]");
     add_repeated(*command, "--set", "KEY=VALUE", given->settings,
-                 "l1d.size, l1d.ways, l1d.line or l1d.latency, as in l1d.size=16KiB");
+                 "Correct or complete the machine's description, as in l1d.size=16KiB");
     add_allocator_option(*command, given->allocators);
     command->callback([given] {
         IndexRequest request = given->request;
@@ -69,6 +69,15 @@ void add_index_command(CLI::App& app) {
         if (!given->allocators.empty()) request.allocators = given->allocators;
         run_index(request, given->elves);
     });
+}
+
+void add_machine_command(CLI::App& app) {
+    const auto given = std::make_shared<std::pair<std::string, Words>>();
+    CLI::App* command = app.add_subcommand("machine", "List the modelled machines, or print one as a file");
+    command->add_option("MACHINE", given->first, "A name, a file that describes one, or a trace");
+    add_repeated(*command, "--set", "KEY=VALUE", given->second, "Change it first");
+    command->footer("For example: cycleprof machine onikiri --set l2.size=1MiB > mine.ini");
+    command->callback([given] { run_machine(given->first, given->second); });
 }
 
 /// `gdb_arguments` is what followed the operands.
@@ -322,6 +331,7 @@ int run(std::vector<std::string> words) {
         ->callback([&] { status = run_cc(foreign); });
     add_record_command(app, foreign, status);
     add_index_command(app);
+ add_machine_command(app);
     add_counters_command(app, foreign);
     add_report_command(app);
     add_export_command(app);

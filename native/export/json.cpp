@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "export/json_parts.h"
+#include "trace/machine_keys.h"
 
 namespace cycleprof {
 namespace {
@@ -28,11 +29,14 @@ Json describe(const Machine& machine) {
                {"ways", cache->ways},
                {"line_size", cache->line_size},
                {"perfect", cache->perfect}};
+    Json keys = Json::object();
+    if (machine.is_whole())
+        for (const auto& [key, value] : keys_of(machine)) keys[key] = value;
     return {{"source", machine.source.empty() ? Json() : Json(machine.source)},
             {"isa", machine.isa.empty() ? Json() : Json(machine.isa)},
             {"clock_hz", machine.clock_hz == 0 ? Json() : Json(machine.clock_hz)},
             {"levels", levels},
-            {"l1d", l1d}};
+            {"l1d", l1d}, {"keys", keys}, {"unmodelled", machine.unmodelled}};
 }
 
 Json describe(const ReplayInfo& replay, const TraceInfo& trace, const Abilities& tells) {
@@ -102,7 +106,7 @@ public:
               {"tells", describe(tells())},
               {"simulator_notes", summary.simulator_notes},
               {"machine", describe(summary.machine)},
-              {"simulator", summary.machine.counters},
+              {"modelled_cycles", summary.modelled_cycles},{"simulator", summary.machine.counters},
               {"replay", summary.replay ? describe(*summary.replay, trace, tells()) : Json()},
               {"capabilities", list(summary.capabilities)},
               {"trace", summary.trace_name},

@@ -17,6 +17,16 @@ Json describe(const std::optional<Spread>& ticks) {
             {"max", cycles(ticks->most)}};
 }
 
+Json describe(const Saving& saving) {
+    return {{"saved_cycles", saving.cycles}, {"saved_range", {saving.low, saving.high}}};
+}
+
+Json describe(const std::vector<Fix>& fixes) {
+    Json all = Json::array();
+    for (const Fix& fix : fixes) all.push_back(joined({{{"whatif", fix.whatif}}, describe(fix.saving), {{"advice", fix.advice}}}));
+    return all;
+}
+
 class StudyWriter : public JsonLists<StudyWriter> {
 public:
     explicit StudyWriter(const Index& index) : JsonLists(index) {}
@@ -139,7 +149,7 @@ public:
         return {{"findings", list(report.findings)},
                 {"finding_count", report.finding_count},
                 {"outside_cycles", report.outside_cycles},
-                {"tested", list(report.causes)},
+                {"tested", list(report.causes)}, {"tried_share", report.tried_share}, {"why_untried", report.why_untried.empty() ? Json() : Json(report.why_untried)},
                 {"thresholds",
                  {{"cause", thresholds.cause},
                   {"finding", thresholds.finding},
@@ -175,7 +185,7 @@ public:
                         {"phase", phase},
                         {"evidence", it.evidence},
                         {"advice", it.advice},
-                        {"command", it.command}}});
+                        {"command", it.command}, {"fixes", describe(it.fixes)}, {"rejected_fixes", describe(it.rejected)}, {"untried_advice", it.untried_advice.empty() ? Json() : Json(it.untried_advice)}}});
     }
 };
 
@@ -223,6 +233,26 @@ Json counts_of(const DiffTable<Figures>& table) {
     return {{"rows", table.row_count}, {"changed", table.changed_count}};
 }
 
+/// A what-if says how long each row takes, but not why.
+template <typename Figures>
+Json write_supposed_rows(const Diff& diff, const DiffTable<Figures>& table) {
+    Json rows = write_rows(diff, table);
+    for (Json& row : rows) {
+        Json& after = row["after"];
+        for (const char* key : {"causes", "core_causes"})
+            if (after.contains(key))
+                for (Json& cycles : after[key]) cycles = nullptr;
+        for (const char* key : {"line_fills", "caused_cycles"})
+            if (after.contains(key)) after[key] = nullptr;
+        row["runs"].back() = after;
+    }
+    return rows;
+}
+
+Json counts_of(const Diff& diff) {
+    return {{"functions", counts_of(diff.functions)}, {"lines", counts_of(diff.lines)}, {"objects", counts_of(diff.objects)}};
+}
+
 }  // namespace
 
 std::string to_json(const FunctionReport& report, const Index& index) {
@@ -247,14 +277,29 @@ std::string to_json(const Disassembly& listing, const Index& index) {
 
 std::string to_json(const WhatIf& result, const Index& index) {
     const JsonParts parts(index);
-    return dump_json(Json{{"saved_cycles", result.saved_cycles},
-                          {"run_cycles", cycles(result.run_ticks)},
-                          {"loads", result.loads},
-                          {"load_misses", if_known(parts.tells().misses, result.load_misses)},
-                          {"branches", result.branches},
-                          {"mispredicts", if_known(parts.tells().mispredicts, result.mispredicts)},
-                          {"blamed_cycles", result.blamed_cycles},
-                          {"coverage", parts.write(result.coverage)}});
+    const Estimate& estimate = result.estimate;
+    const FavourCounts& favoured = estimate.favoured;
+    Json modelled;
+    if (const auto& both = estimate.modelled_cycles) modelled = {{"before", both->first}, {"after", both->second}};
+    Json rows = Json::array();
+    for (const WhatIf::SweepRow& row : result.rows)
+        rows.push_back(joined({{{"key", result.sweep_key}, {"value", row.value}}, describe(row.saving), {{"current", row.is_current}}}));
+    return dump_json(joined({describe(estimate.saving),
+                         {{"run_cycles", cycles(result.run_ticks)},
+                          {"modelled_cycles", modelled},
+                          {"loads", favoured.loads},
+                          {"load_misses", if_known(parts.tells().misses, favoured.load_misses)},
+                          {"branches", favoured.branches},
+                          {"mispredicts", if_known(parts.tells().mispredicts, favoured.mispredicts)},
+                          {"blamed_cycles", favoured.blamed_cycles},
+                          {"functions", write_supposed_rows(result.diff, result.diff.functions)},
+                          {"lines", write_supposed_rows(result.diff, result.diff.lines)},
+                          {"objects", write_supposed_rows(result.diff, result.diff.objects)},
+                          {"counts", counts_of(result.diff)},
+                          {"rows", rows},
+                          {"declarations", result.declarations},
+                          {"notes", result.notes},
+                          {"coverage", parts.write(result.coverage)}}}));
 }
 
 std::string to_json(const WhyReport& report, const Index& index) {
@@ -275,10 +320,7 @@ std::string to_json(const Diff& diff) {
                           {"functions", write_rows(diff, diff.functions)},
                           {"lines", write_rows(diff, diff.lines)},
                           {"objects", write_rows(diff, diff.objects)},
-                          {"counts",
-                           {{"functions", counts_of(diff.functions)},
-                            {"lines", counts_of(diff.lines)},
-                            {"objects", counts_of(diff.objects)}}}});
+                          {"counts", counts_of(diff)}});
 }
 
 }  // namespace cycleprof

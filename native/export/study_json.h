@@ -6,7 +6,7 @@
 #include "query/compare/diff.h"
 #include "query/listing.h"
 #include "query/stat.h"
-#include "query/whatif.h"
+#include "query/whatif/whatif.h"
 #include "query/why/why.h"
 
 namespace cycleprof {

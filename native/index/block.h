@@ -28,12 +28,6 @@ struct Block {
         with_flushed_ops = 8,
         without_timing = 16,  ///< Only the `Execution` of each record is of use.
     };
-    struct Flushed {
-        u32 before;  ///< The position of the record that its thread retires next.
-        FlushedOp op;
-
-        friend bool operator==(const Flushed&, const Flushed&) = default;
-    };
 
     RecordIndex first;
     std::vector<Record> records;
@@ -43,7 +37,7 @@ struct Block {
     std::vector<AccessOutcome> outcomes;  ///< These two come with `charges`.
     std::vector<Transfer> transfers;
 
-    std::vector<Flushed> flushed;  ///< In the order of the records, and then of their fetch.
+    std::vector<PlacedFlush> flushed;  ///< In the order of the records, and then of their fetch.
 
     [[nodiscard]] size_t size() const { return records.size(); }
 };

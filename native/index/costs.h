@@ -8,17 +8,15 @@
 
 #include "base/types.h"
 #include "index/catalog.h"
+#include "trace/cause.h"
 #include "trace/record.h"
+#include "trace/misses.h"
 
 namespace cycleprof {
 
 /// Shares of a cycle are whole numbers of ticks, so that they add up exactly.
 /// This is the least common multiple of 1 to 16.
 inline constexpr u32 ticks_per_cycle = 720720;
-
-/// Why no instruction committed. Stored in the index: add at the end only.
-enum class Cause : u8 { memory, branch, frontend, dependency, busy_unit, issue_width, other };
-inline constexpr size_t cause_count = 7;
 
 /// Those that are shown as one, `core`.
 inline constexpr std::array core_causes{Cause::dependency, Cause::busy_unit, Cause::issue_width,
@@ -78,6 +76,7 @@ struct AccessOutcome {
     ObjectId evicted_by = no_id;  ///< The object that had thrown out the line that it fills.
     Fill fill = Fill::none;
     bool missed = false;
+ Misses modelled;  ///< Beyond the first level.
 
     friend bool operator==(const AccessOutcome&, const AccessOutcome&) = default;
 };
@@ -89,6 +88,9 @@ struct AccessCost {
     u64 load_misses = 0;
     u64 stall_cycles = 0;                      ///< Blamed on these loads.
     std::array<u64, fill_kind_count> fills{};  ///< By `Fill`; nothing counts under `none`.
+ u64 l2_misses = 0;
+ u64 l3_misses = 0;
+ u64 tlb_misses = 0;
 
     void add(Access access, const AccessOutcome& outcome, const Charge& charge) {
         const u64 weight = charge.weight;
@@ -98,7 +100,13 @@ struct AccessCost {
         load_misses += outcome.missed ? weight : 0;
         stall_cycles += charge.caused * weight;
         fills[static_cast<size_t>(outcome.fill)] += outcome.fill == Fill::none ? 0 : weight;
-    }
+ if (outcome.modelled.kinds != 0) add(outcome.modelled, weight);
+ }
+ void add(Misses misses, u64 weight) {
+   l2_misses += misses.has(Misses::l2) ? weight : 0;
+   l3_misses += misses.has(Misses::l3) ? weight : 0;
+   tlb_misses += misses.has(Misses::tlb) ? weight : 0;
+ }
     AccessCost& operator+=(const AccessCost& other);
     [[nodiscard]] u64 accesses() const { return loads + stores + atomics; }
     [[nodiscard]] u64 line_fills() const { return fills[1] + fills[2] + fills[3] + fills[4]; }

@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, accesses, addresses, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Traits, reader, machine_file, is_sampled,
                                                 describes_ops, shows_core, is_modelled_closely,
                                                 atomics_bypass_caches, threads_are_processes,
-                                                misses_are_by_latency, store_timing)
+                                                misses_are_by_latency, hides_missed_fetches, store_timing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TraceInfo, format, producer, traits, first_cycle,
@@ -28,17 +28,32 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TraceInfo, format, producer, tra
                                                 cache_requests, joined_requests, tells, leeway,
                                                 caveats, unused_lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheGeometry, line_size, sets, ways, perfect)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prefetcher, kind, entries, degree, distance, threshold, window,
+                                   first_confidence, penalty, page_size, sees_hits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cache, line_size, sets, ways, perfect, latency,
+                                                link_latency, cycles_per_line, response_latency,
+                                                outstanding_misses, retry_latency, writes_through,
+                                                inclusive, shared, prefetcher)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dram, banks, row_size, row_hit_latency, activate_latency,
+                                   precharge_latency, cycles_per_line, accesses_per_row)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MainMemory, latency, cycles_per_line, dram)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tlb, entries, ways, page_size, miss_latency)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Predictor, kind, index_bits, history_bits, local_bits,
+                                   btb_entries, btb_ways, return_stack, indirect_entries,
+                                   by_fetch_group)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLevel, name, latency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecutionUnit, classes, ports, pipelined, scheduler)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scheduler, window, issue_width, issue_latency, commit_latency)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Core, fetch_width, fetch_line_size, fetch_latency,
-                                   rename_latency, dispatch_latency, redirect_latency,
-                                   reorder_buffer, load_queue, store_queue, spare_registers,
-                                   commit_width, retire_latency, stores_commit_through_port,
-                                   window_release, replay_scope, schedulers, units)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, source, isa, clock_hz, processors, levels, l1d,
-                                   float_load_extra, core, counters, assumptions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    Core, fetch_width, fetch_line_size, fetch_latency, rename_latency, dispatch_latency,
+    redirect_latency, reorder_buffer, load_queue, store_queue, spare_registers, commit_width,
+    retire_latency, stores_commit_through_port, window_release, replay_scope, schedulers, units,
+    in_order, branches_per_fetch, fetch_overlap, decode_redirect_latency, squash_width,
+    store_release, latencies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, source, isa, clock_hz, processors, levels,
+                                                l1d, float_load_extra, core, counters, assumptions,
+                                                l1i, l2, l3, memory, transfer_latency, dtlb, itlb,
+                                                l2tlb, predictor, unmodelled)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedElf, path, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Origin, trace_name, trace_fingerprint, machine,
                                                 machine_checksum, machine_was_named, settings,
@@ -55,7 +70,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AnalysisInfo, elf_identity, elf_
                                                 other_identities, modules, module_problems,
                                                 is_migrated, runs_entry, timed_instructions,
                                                 has_debug_info, debug_problem, machine, threads,
-                                                replay, tells, cause_rule)
+                                                replay, tells, cause_rule, can_simulate, modelled_cycles)
 
 namespace {
 

@@ -84,9 +84,11 @@ struct AnalysisInfo {
     std::vector<ThreadAnalysis> threads;
     std::optional<ReplayInfo> replay;  ///< With an ELF only.
     Abilities tells;                   ///< The trace and the ELF together.
-    /// Empty if causes come from re-timing. Else the simpler rule, as a phrase; `machine.core` is
-    /// then empty too.
+    /// Empty if causes come from re-timing. Else the simpler rule, as a phrase.
     std::string cause_rule;
+    /// Whether the run can be simulated on `machine`, and if so the cycles that it takes there.
+    Ability can_simulate{false, "an older cycleprof made this index; delete it, and index the trace again"};
+    u64 modelled_cycles = 0;
 };
 
 std::string to_text(const TraceInfo& info);

@@ -83,9 +83,8 @@ void encode_flushed_ops(const Block& block, std::span<const StaticOp> ops, Colum
     u32 last = 0;
     for (auto path = block.flushed.begin(); path != block.flushed.end();) {
         const u32 before = path->before;
-        const auto end = std::find_if(path, block.flushed.end(), [&](const Block::Flushed& it) {
-            return it.before != before;
-        });
+        const auto end = std::find_if(path, block.flushed.end(),
+                                      [&](const PlacedFlush& it) { return it.before != before; });
         columns[wrong_path_column].put(before - std::exchange(last, before));
         columns[wrong_path_column].put(static_cast<u64>(end - path));
         predictor.start_before(ops[block.records[before].op].pc);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "indexer/locations.h"
 #include "readers/ini.h"
+#include "trace/machine_keys.h"
 
 namespace cycleprof {
 namespace {

@@ -4,6 +4,8 @@
 #include "export/study_json.h"
 #include "query/calls/regions.h"
 #include "session.h"
+#include "readers/machine_file.h"
+#include "trace/machine_keys.h"
 
 namespace cycleprof {
 namespace {
@@ -38,10 +40,33 @@ void bind_regions(py::class_<Session>& session) {
              }));
 }
 
+void bind_hypothesis(py::module_& module) {
+    
+    using Words = std::vector<std::string>;
+    using Change = std::tuple<u8, std::string, std::vector<ObjectId>, u64, Words>;
+    py::class_<Hypothesis>(module, "Hypothesis")
+        .def(py::init([](std::vector<Target> objects, std::vector<OpId> hitting, std::vector<OpId> predicted, const std::vector<Change>& layouts,
+                         const std::optional<std::string>& machine, Words settings, const Words& perfect, std::string sweep, bool is_from_scratch) {
+                 Hypothesis it{.favours = {std::move(objects), std::move(hitting), std::move(predicted)},
+                               .settings = std::move(settings), .sweep = std::move(sweep), .is_from_scratch = is_from_scratch};
+                 for (const auto& [kind, subject, ids, bytes, names] : layouts)
+                     it.layouts.push_back({static_cast<LayoutChange::Kind>(kind), subject, ids, bytes, names});
+                 if (machine) it.machine = load_machine(*machine);
+                 for (const std::string& part : perfect) it.settings.push_back(setting_for_perfect(part));
+                 return it;
+             }),
+             "hit"_a, "hit_ops"_a, "predicted_ops"_a, "layouts"_a, "machine"_a, "settings"_a, "perfect"_a, "sweep"_a, "from_scratch"_a);
+    module.def("machine_names", [] {
+        Words names;
+        for (const BundledMachine& it : bundled_machines()) names.emplace_back(it.name);
+        return names;
+    });
+}
+
 }  // namespace
 
 void bind_studies(py::module_& module, py::class_<Session>& session) {
-    using Ops = const std::vector<OpId>&;
+    bind_hypothesis(module);
     bind_regions(session);
     session
         .def(
@@ -51,10 +76,7 @@ void bind_studies(py::module_& module, py::class_<Session>& session) {
                 return report_stat(it, hertz ? std::optional(Clock{*hertz, source}) : std::nullopt);
             }))
         .def("whatif",
-             query<const std::vector<Target>&, Ops, Ops>(
-                 [](Selection& it, const std::vector<Target>& object, Ops hitting, Ops predicted) {
-                     return what_if(it, {object, hitting, predicted});
-                 }))
+             query<const Hypothesis&>(what_if))
         .def("why", query<std::array<double, 4>>([](Selection& it, std::array<double, 4> shares) {
                  return search_for_bottlenecks(it, {shares[0], shares[1], shares[2], shares[3]});
              }));

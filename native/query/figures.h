@@ -65,7 +65,8 @@ struct Figure {
     std::string_view part_of;  ///< The key of a count that includes it.
     unsigned views = everywhere;
     bool is_rare = false;  ///< The totals leave it out where there is none.
-    Colour colour;
+    bool is_last_in_csv = false;  ///< So that the older columns keep their places.
+ Colour colour;
 
     [[nodiscard]] constexpr bool is_in(View view) const { return (views & view) != 0; }
     [[nodiscard]] constexpr bool fits_code() const { return !is_only_of_objects; }

@@ -150,7 +150,7 @@ Listing list_source(Selection& selection, const SourceLine& line, ListExtent ext
     std::map<u32, ExecutionCounter> counters;
     const CostTable& costs = selection.totals().ops;
     for (OpId op = 0; op < costs.size(); ++op) {
-        for (const auto [at, copy] : finder.lines_of(op)) {
+        for (const auto& [at, copy] : finder.lines_of(op)) {
             ListedLine& listed = listing.lines[at];
             listed.cost += costs[op];
             if (listed.cost.micro_ops != 0) listed.state = ListedLine::State::ran;

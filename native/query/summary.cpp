@@ -51,7 +51,8 @@ std::vector<Capability> capabilities_of(const Index& index) {
                                               : file.empty() ? "give the cache with prof-load -set"
                                                              : "give " + file);
     all.push_back(capability("line fills and their kinds", fills, "modelled", "by an LRU cache"));
-    all.push_back(capability("registers and memory in a replay", tells.values, "measured",
+    all.push_back(capability("other machines and layouts, and misses beyond the first level", analysis.can_simulate, "modelled"));
+ all.push_back(capability("registers and memory in a replay", tells.values, "measured",
                              "once an instruction has shown them"));
     if (analysis.elf_identity == 0) {
         all.push_back({"lines, functions and objects", "unknown", "give the ELF file"});
@@ -112,7 +113,8 @@ Summary summarise(Selection& selection) {
         summary.unattributed_cycles += selection.unattributed_cycles(thread);
     }
     std::ranges::sort(summary.threads, {}, &ThreadSummary::id);
-    summary.ticks = selection.elapsed_ticks();
+    if (index.analysis().can_simulate) summary.modelled_cycles = index.analysis().modelled_cycles;
+ summary.ticks = selection.elapsed_ticks();
     return summary;
 }
 

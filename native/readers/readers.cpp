@@ -15,6 +15,7 @@ namespace {
 
 Machine no_machine() { return {}; }
 Traits no_traits() { return {}; }
+Traits gem5_traits() { return {.hides_missed_fetches = true}; }
 
 Machine refuse_machine(const Path& path, const TraceInfo* /*trace*/, MachineFiles& /*files*/) {
     fail(
@@ -30,8 +31,7 @@ constexpr auto formats = std::to_array<TraceFormat>({
      no_traits},
     {"onikiri-dump", onikiri::is_dump, onikiri::read_dump, "result.xml", "",
      onikiri::read_result_xml, onikiri::assumed_machine, onikiri::traits},
-    {"gem5", gem5::is_trace, gem5::read_trace, "config.ini", "stats.txt", gem5::read_config,
-     no_machine, no_traits},
+    {"gem5", gem5::is_trace, gem5::read_trace, "config.ini", "stats.txt", gem5::read_config, no_machine, gem5_traits},
 });
 constexpr const TraceFormat& mapped_kanata = formats[1];
 

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/error.h"
-#include "base/text.h"
-
 namespace cycleprof {
 namespace {
 
@@ -14,9 +11,11 @@ constexpr u32 longest_stage = 1 << 10;
 
 bool is_size(u32 size) { return size >= 1 && size <= largest_queue; }
 
-bool is_plausible(const CacheGeometry& cache) {
+bool is_plausible(const Cache& cache) {
     return std::has_single_bit(cache.line_size) && cache.line_size >= 8 && cache.line_size <= 512 &&
-           cache.sets >= 1 && is_size(cache.ways) && u64{cache.sets} * cache.ways <= 1 << 24;
+           cache.sets >= 1 && is_size(cache.ways) && u64{cache.sets} * cache.ways <= 1 << 24 &&
+           cache.outstanding_misses <= largest_queue && is_size(cache.prefetcher.entries) &&
+           cache.prefetcher.degree <= 64;
 }
 
 bool is_plausible(const Core& core) {
@@ -35,19 +34,25 @@ bool is_plausible(const Core& core) {
     };
     return std::ranges::all_of(sizes, is_size) && std::ranges::max(stages) <= longest_stage &&
            !core.schedulers.empty() && std::ranges::all_of(core.schedulers, scheduler_fits) &&
-           std::ranges::all_of(core.units, unit_fits);
+           std::ranges::all_of(core.units, unit_fits) &&
+           std::ranges::max(core.latencies) <= longest_stage;
 }
 
-u32 parse_quantity(std::string_view setting, std::string_view text) {
-    u64 unit = 1;
-    if (text.ends_with("KiB") || text.ends_with("MiB")) {
-        unit = text.ends_with("KiB") ? 1 << 10 : 1 << 20;
-        text.remove_suffix(3);
-    }
-    const u64 quantity = parse_integer<u32>(text).value_or(0) * unit;
-    if (quantity == 0 || quantity > 1 << 30)
-        fail("{}: expected a positive number, such as 4 or 32KiB.", excerpt(setting));
-    return static_cast<u32>(quantity);
+bool is_plausible(const MainMemory& memory) {
+    return !memory.dram || (is_size(memory.dram->banks) && memory.dram->row_size != 0);
+}
+
+bool is_plausible(const Tlb& tlb) {
+    return is_size(tlb.entries) && is_size(tlb.ways) && tlb.entries % tlb.ways == 0 &&
+           std::has_single_bit(tlb.page_size);
+}
+
+bool is_plausible(const Predictor& it) {
+    constexpr u32 most_entries = 1 << 22;
+    return it.index_bits >= 4 && it.index_bits <= 22 && it.local_bits >= 1 && it.local_bits <= 16 &&
+           it.history_bits <= 1000 && is_size(it.btb_ways) && it.btb_entries >= it.btb_ways &&
+           it.btb_entries <= most_entries && it.indirect_entries <= most_entries &&
+           it.return_stack <= largest_queue && it.kind <= Predictor::Kind::tage;
 }
 
 }  // namespace
@@ -77,42 +82,10 @@ std::string Machine::served_by(const StaticOp& op, const Timing& timing) const {
 }
 
 bool Machine::is_plausible() const {
-    return (!l1d || cycleprof::is_plausible(*l1d)) && (!core || cycleprof::is_plausible(*core));
-}
-
-void apply_settings(Machine& machine, const std::vector<std::string>& settings) {
-    CacheGeometry cache = machine.l1d.value_or(CacheGeometry{});
-    auto size = static_cast<u32>(cache.size());
-    for (const std::string_view setting : settings) {
-        const size_t equals = std::min(setting.find('='), setting.size());
-        const std::string_view key = setting.substr(0, equals);
-        const auto quantity = [&] {
-            return parse_quantity(setting, setting.substr(std::min(equals + 1, setting.size())));
-        };
-        if (key == "l1d.size") {
-            size = quantity();
-        } else if (key == "l1d.ways") {
-            cache.ways = quantity();
-        } else if (key == "l1d.line") {
-            cache.line_size = quantity();
-        } else if (key == "l1d.latency") {
-            if (machine.levels.empty()) machine.levels.push_back({"L1", 0});
-            machine.levels.front().latency = quantity();
-        } else {
-            fail("Unknown setting {}. There are l1d.size, l1d.ways, l1d.line and l1d.latency.",
-                 excerpt(key));
-        }
-    }
-    if (size == 0 && cache.ways == 0 && cache.line_size == 0) return;
-    const u64 set_size = u64{cache.ways} * cache.line_size;
-    if (size == 0 || set_size == 0)
-        fail("With no description of the machine, set all of l1d.size, l1d.ways and l1d.line.");
-    cache.sets = static_cast<u32>(size / set_size);
-    if (size % set_size != 0 || !is_plausible(cache)) {
-        fail("No cache of {} bytes has {} ways of {}-byte lines.", size, cache.ways,
-             cache.line_size);
-    }
-    machine.l1d = cache;
+    const auto all_fit = [](const auto&... part) {
+        return ((!part || cycleprof::is_plausible(*part)) && ...);
+    };
+    return all_fit(l1d, l1i, l2, l3, memory, dtlb, itlb, l2tlb, predictor, core);
 }
 
 }  // namespace cycleprof

@@ -11,13 +11,84 @@
 
 namespace cycleprof {
 
-struct CacheGeometry {
+struct Prefetcher {
+    enum class Kind : u8 { none, stride, stream };
+
+    Kind kind = Kind::none;
+    u32 entries = 16;
+    u32 degree = 2;    ///< The lines that it asks for at a time.
+    u32 distance = 8;  ///< How many strides or lines ahead the first of them is.
+    /// The misses that confirm a stream, or the confidence, of 7, that a stride needs.
+    u32 threshold = 2;
+    u32 window = 16;  ///< How many lines apart the misses of a new stream may be.
+    u32 first_confidence = 0;
+    u32 penalty = 1;        ///< The confidence that another stride takes away.
+    u32 page_size = 0;      ///< It never leaves the page of the access; 0 if it may.
+    bool sees_hits = true;  ///< If not, only misses and the first use of a line that it fetched.
+
+    friend bool operator==(const Prefetcher&, const Prefetcher&) = default;
+};
+
+/// Every level has lines of the first data cache's size. Times are in the core's cycles.
+struct Cache {
     u32 line_size = 0;
     u32 sets = 0;
     u32 ways = 0;
     bool perfect = false;
+    u32 latency = 0;             ///< Of a hit, or of finding that it is none.
+    u32 link_latency = 0;        ///< To the next level and back.
+    u32 cycles_per_line = 0;     ///< For which a line occupies that link; 0 for no limit.
+    u32 response_latency = 0;    ///< From a line's arrival to the answer.
+    u32 outstanding_misses = 0;  ///< 0 for no limit.
+    /// If not 0, a cache at that limit turns away even hits, which try again this much later.
+    u32 retry_latency = 0;
+    bool writes_through = false;
+    bool inclusive = false;  ///< A line that leaves it leaves the caches above it too.
+    bool shared = false;     ///< By all cores.
+    Prefetcher prefetcher;
 
     [[nodiscard]] u64 size() const { return u64{line_size} * sets * ways; }
+};
+
+/// Banks that each keep one row open. Consecutive rows are in consecutive banks.
+struct Dram {
+    u32 banks = 16;
+    u32 row_size = 8192;
+    u32 row_hit_latency = 0;
+    u32 activate_latency = 0;   ///< More, if the row is not open.
+    u32 precharge_latency = 0;  ///< More again, if another is.
+    u32 cycles_per_line = 0;    ///< Of one bank.
+    u32 accesses_per_row = 0;   ///< After which it closes; 0 for no limit.
+};
+
+struct MainMemory {
+    u32 latency = 0;          ///< Of every access, if there is no `dram`.
+    u32 cycles_per_line = 0;  ///< 0 for no limit on its bandwidth.
+    std::optional<Dram> dram;
+};
+
+struct Tlb {
+    u32 entries = 64;
+    u32 ways = 4;
+    u32 page_size = 4096;
+    u32 miss_latency = 0;
+};
+
+struct Predictor {
+    enum class Kind : u8 { perfect, gshare, tournament, tage };
+
+    Kind kind = Kind::gshare;
+    u32 index_bits = 13;    ///< Of each table that the global history chooses from.
+    u32 history_bits = 13;  ///< The longest that is used.
+    u32 local_bits = 11;    ///< Of a tournament's local histories, and of the table of them.
+    u32 btb_entries = 4096;
+    u32 btb_ways = 4;
+    u32 return_stack = 16;
+    u32 indirect_entries = 0;  ///< Targets by history; with none, the last target is predicted.
+    /// A branch goes by the address of the first instruction that is fetched with it.
+    bool by_fetch_group = false;
+
+    friend bool operator==(const Predictor&, const Predictor&) = default;
 };
 
 /// A level of the data side, from the first cache to main memory.
@@ -41,12 +112,18 @@ struct Scheduler {
 };
 
 /// When an op gives up its place in a scheduler.
-enum class WindowRelease : u8 { on_select, on_complete, on_retire };
+enum class WindowRelease : u8 { on_select, on_complete, on_retire, loads_on_complete };
 
 /// Which younger ops a load makes replay when it turns out to miss.
 enum class ReplayScope : u8 { none, dependants, unfinished };
 
-/// An out-of-order core, as far as re-timing needs it.
+/// When a committed store gives up its place in the store queue.
+enum class StoreRelease : u8 {
+    on_retire,
+    on_write,       ///< Once its line is there, and all older stores have left.
+    one_at_a_time,  ///< Likewise, and it asks for its line only once they have.
+};
+
 struct Core {
     u32 fetch_width = 0;
     u32 fetch_line_size = 0;  ///< 0 if neither a line's end nor a taken branch ends a fetch.
@@ -66,6 +143,16 @@ struct Core {
     ReplayScope replay_scope = ReplayScope::none;
     std::vector<Scheduler> schedulers;
     std::vector<ExecutionUnit> units;
+    bool in_order = false;       ///< No op is selected before an older one.
+    u32 branches_per_fetch = 0;  ///< 0 for no limit.
+    u32 fetch_overlap = 0;       ///< The cycles of the instruction cache's time that fetch hides.
+    /// From the fetch of a direct jump that was not foreseen to that of its target. If 0, the jump
+    /// must execute first.
+    u32 decode_redirect_latency = 0;
+    u32 squash_width = 0;  ///< The wrong-path ops that it throws away in a cycle; 0 for no limit.
+    StoreRelease store_release = StoreRelease::on_retire;
+    /// By `OpClass`. A load's is what it takes beyond its cache.
+    std::array<u32, op_class_count> latencies{};
 };
 
 /// One of the processors that a description names.
@@ -86,13 +173,24 @@ struct Machine {
     u64 clock_hz = 0;    ///< 0 if unknown.
     std::vector<Processor> processors;
     std::vector<MemoryLevel> levels;
-    std::optional<CacheGeometry> l1d;
+    std::optional<Cache> l1d;
+    std::optional<Cache> l1i;
+    std::optional<Cache> l2;
+    std::optional<Cache> l3;
+    std::optional<MainMemory> memory;
+    u32 transfer_latency = 0;  ///< Of a line that another core's cache must give up.
+    std::optional<Tlb> dtlb;
+    std::optional<Tlb> itlb;
+    std::optional<Tlb> l2tlb;  ///< Behind both.
+    std::optional<Predictor> predictor;
     u32 float_load_extra = 0;  ///< Cycles that a floating-point load takes beyond its access.
     std::optional<Core> core;
     /// The simulator's own totals, under our names for them.
     std::map<std::string, u64> counters;
     /// Sentences on what was inferred for want of a description.
     std::vector<std::string> assumptions;
+    /// Phrases for what the description has and the model does not: "the L2's FIFORP replacement".
+    std::vector<std::string> unmodelled;
 
     /// A load's latency in the memory system alone.
     [[nodiscard]] u32 access_latency(OpClass op_class, u32 latency) const {
@@ -111,17 +209,19 @@ struct Machine {
         return timing.is(Timing::has_latency) &&
                access_latency(op.op_class, timing.latency) > hit_latency();
     }
+    /// Whether enough is known of it to time an execution that has no times.
+    [[nodiscard]] bool is_whole() const { return core && l1d && l1i && memory && predictor; }
     /// Whether every size is one that the models can work with.
     [[nodiscard]] bool is_plausible() const;
 };
+
+/// Among `Machine::unmodelled`.
+inline constexpr const char* shared_core = "how threads share a core's pipeline";
 
 /// All that a simulator says of its machine and its run, of which a `Machine` is what we use.
 struct MachineFiles {
     std::string description;  ///< In UTF-8, and in the simulator's own form.
     std::string statistics;   ///< Likewise, if they are not in the description.
 };
-
-/// Applies `l1d.size=16KiB`, `l1d.ways=2`, `l1d.line=64` or `l1d.latency=4`.
-void apply_settings(Machine& machine, const std::vector<std::string>& settings);
 
 }  // namespace cycleprof

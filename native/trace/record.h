@@ -76,6 +76,14 @@ struct FlushedOp {
     friend bool operator==(const FlushedOp&, const FlushedOp&) = default;
 };
 
+/// A flushed op among some consecutive records.
+struct PlacedFlush {
+    u32 before;  ///< The position of the record that its thread retires next.
+    FlushedOp op;
+
+    friend bool operator==(const PlacedFlush&, const PlacedFlush&) = default;
+};
+
 /// An op's way through the pipeline. For an op that was replayed, the times of its last try.
 struct Stages {
     Cycle fetch = unknown_cycle;

@@ -25,7 +25,9 @@ struct Traits {
     bool threads_are_processes = false;
     /// It marks no misses: a load missed if it took longer than a hit does.
     bool misses_are_by_latency = false;
-    Ability store_timing;  ///< How long stores took, and whether they missed.
+    /// A wrong path ends before the instruction whose fetch was still waiting for its line.
+ bool hides_missed_fetches = false;
+ Ability store_timing;  ///< How long stores took, and whether they missed.
 };
 
 }  // namespace cycleprof

@@ -6,7 +6,8 @@ import os
 import sys
 import tempfile
 
-from support.cases import find_case, names_with
+from bench.second_runs import judge, print_verdicts
+from support.cases import find_case, names_with, names_with_second_runs
 from support.product import run
 
 CAUSE_CASES = ("foo", "foo-padded", "matmul-ijk", "matmul-ikj", "stencil", "matvec")
@@ -19,7 +20,7 @@ def cause_rows(name):
     case = find_case(name)
     ours = {row["symbol"]: row for row in case.ask("prof-top -limit 0 functions")["rows"]}
     for symbol, truth in case.expected["functions"].items():
-        if truth["cycles"] > SMALLEST_FUNCTION and TRUTHS["memory"] in truth:
+        if truth["cycles"] > SMALLEST_FUNCTION and TRUTHS["memory"] in truth and symbol in ours:
             yield f"{name} {ours[symbol]['name']}", {
                 cause: (ours[symbol]["causes"][cause], max(truth["cycles"] - truth[key], 0))
                 for cause, key in TRUTHS.items()
@@ -42,13 +43,16 @@ def fill_agreement(name):
     return agreed, len(ours)
 
 
-def print_causes(names):
-    rows = [row for name in names if find_case(name) for row in cause_rows(name)]
-    print(f"{'function':<40}{'memory':>9}{'truth':>9}{'branch':>9}{'truth':>9}")
-    for label, figures in rows:
-        print(f"{label:<40}" + "".join(f"{n:>9,.0f}" for pair in figures.values() for n in pair))
-    for cause in TRUTHS:
-        print(f"Error of {cause}: {cause_error(rows, cause):.1%}")
+def print_causes(names, in_full):
+    by_case = {name: list(cause_rows(name)) for name in names}
+    by_case["all"] = [row for rows in by_case.values() for row in rows]
+    print(f"\n{'Errors of the causes, by function':<44}{'memory':>9}{'branch':>9}")
+    for name, rows in by_case.items():
+        if all(any(figures[cause][1] for _, figures in rows) for cause in TRUTHS):
+            print(f"{name:<44}" + "".join(f"{cause_error(rows, it):>9.1%}" for it in TRUTHS))
+        for label, figures in rows if in_full and name != "all" else ():
+            pairs = (f"{ours:>9,.0f} for {truth:<9,.0f}" for ours, truth in figures.values())
+            print(f"  {label:<42}{''.join(pairs)}")
 
 
 def print_whatif(names):
@@ -81,10 +85,13 @@ def print_fills():
 
 
 def main(names):
+    """With the names of cases, it prints those alone, and in full."""
     with tempfile.TemporaryDirectory() as os.environ["CYCLEPROF_INDEX_DIR"]:
-        print_causes(names or CAUSE_CASES)
-        print_whatif(names or CAUSE_CASES)
+        with_second_runs = [it for it in names_with_second_runs() if it in names or not names]
+        print_verdicts({it: judge(find_case(it)) for it in with_second_runs}, bool(names))
+        print_causes([it for it in names_with("expected.json") if it in names or not names], bool(names))
         if not names:
+            print_whatif(CAUSE_CASES)
             print_fills()
 
 

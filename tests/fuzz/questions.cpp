@@ -5,7 +5,7 @@
 #include "export/sample_json.h"
 #include "query/moment.h"
 #include "query/stat.h"
-#include "query/whatif.h"
+#include "query/whatif/whatif.h"
 #include "samples/query/queries.h"
 
 namespace cycleprof::fuzz {
@@ -39,7 +39,9 @@ void ask_of_trace(const Profile& profile, Depth depth) {
     Selection all(profile, {}, progress);
     if (depth == Depth::report) ask([&] { report_json(all, {}); });
     ask([&] { report_stat(all, std::nullopt); });
-    ask([&] { what_if(all, {.hitting = {0}, .predicted = {0}}); });
+    ask([&] { what_if(all, {{.hitting = {0}}}); });
+    ask([&] { what_if(all, {{.predicted = {0}}}); });
+    ask([&] { what_if(all, {.layouts = {{.objects = {0}, .bytes = 8}}, .is_from_scratch = true}); });
     ask([&] {
         Selection later(profile, {.from = index.trace().first_cycle + 1}, progress);
         report_stat(later, std::nullopt);

@@ -10,7 +10,7 @@ from .product import CYCLEPROF, ROOT, converse
 DATA = ROOT / "tests" / "data"
 CORPUS = Path(os.environ.get("CYCLEPROF_CORPUS", DATA / "corpus"))
 
-TRACES = ("vis.c0.log*", "trace.out*", "dump.c0.txt*")
+TRACES = ("vis.c0.log*", "trace.out*", "dump.c0.txt*", "*.cpx")
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,17 @@ class Case:
 
 def _folders():
     roots = (DATA / "onikiri", CORPUS / "onikiri")
-    return {it.parent.name: it.parent for root in roots for it in root.glob("*/vis.c0.log*")}
+    traces = (it for root in roots for name in ("vis.c0.log*", "*.cpx") for it in root.glob(f"*/{name}"))
+    return {it.parent.name: it.parent for it in traces}
 
 
 def names_with(file):
     return sorted(name for name, folder in _folders().items() if (folder / file).exists())
+
+
+def names_with_second_runs():
+    of_gem5 = {f"gem5/{it.parent.name}" for root in (DATA, CORPUS) for it in root.glob("gem5/*/second_runs.json")}
+    return names_with("second_runs.json") + sorted(of_gem5)
 
 
 def find_case(name):

@@ -33,7 +33,7 @@ std::vector<FlushedOp> flushed_ops_of(const Records& records) {
     Block block;
     for (size_t number = 0; number < records.blocks().size(); ++number) {
         records.read(number, Block::with_flushed_ops, block);
-        for (const Block::Flushed& it : block.flushed) all.push_back(it.op);
+        for (const PlacedFlush& it : block.flushed) all.push_back(it.op);
     }
     return all;
 }

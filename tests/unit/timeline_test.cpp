@@ -1,4 +1,4 @@
-#include "analysis/timing/timeline.h"
+#include "model/timeline.h"
 
 #include "analysis/timing/lag.h"
 #include "support.h"

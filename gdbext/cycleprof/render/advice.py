@@ -1,13 +1,13 @@
-"""prof-why's findings, and prof-whatif's estimate."""
+"""prof-why's findings."""
 
 from __future__ import annotations
 
-from .. import session
 from ..results import Coverage
-from ..study_results import Finding, WhatIf, Why
+from ..study_results import Finding, Fix, Why
 from . import listing, names
 from .numbers import count, counted, percent
 from .page import Column, Page
+from .whatif import amount, is_gamble
 
 
 def _where(finding: Finding) -> str:
@@ -30,6 +30,35 @@ def _when(finding: Finding, coverage: Coverage) -> str:
     return f"cycles {phase['first_cycle']}..{phase['last_cycle']}, {share} of that time"
 
 
+def _outcome(fix: Fix) -> str:
+    if fix["saved_range"] == [0, 0]:
+        return "Changes nothing"
+    verb = "Loses" if fix["saved_cycles"] < 0 else "Saves"
+    most = " at most" if fix["whatif"].startswith("-predict") else ""
+    return f"{verb}{most} {amount(fix)}{', a gamble' if is_gamble(fix) else ''}"
+
+
+def _fixes(page: Page, finding: Finding) -> None:
+    for at, fix in enumerate(finding["fixes"]):
+        page.labelled("or" if at else "try", [fix["advice"]], "" if at else "strong")
+        page.labelled("", [f"{_outcome(fix)}: prof-whatif {fix['whatif']}"])
+    for fix in finding["rejected_fixes"]:
+        page.labelled("not", [f"{_outcome(fix)}: prof-whatif {fix['whatif']}"], "warm")
+    if advice := finding["untried_advice"]:
+        page.labelled("untried" if finding["fixes"] or finding["rejected_fixes"] else "try", [advice])
+
+
+def _trials(page: Page, report: Why) -> None:
+    share, reason = report["tried_share"], report["why_untried"]
+    note = "A finding's cycles are what it costs now, and not what an edit would gain."
+    if reason:
+        note += f" No advice could be tried on a model: {reason}."
+    elif share is not None:
+        part = f", over {percent(share, 1)} of the cycles and scaled up" if share < 1 else ""
+        note += f" Advice that has a saving was tried on a model of the machine{part}."
+    page.text(note, "faint")
+
+
 def _finding(page: Page, number: int, finding: Finding, coverage: Coverage) -> None:
     share = percent(finding["cycles"], coverage["cycles"])
     page.gap()
@@ -42,7 +71,7 @@ def _finding(page: Page, number: int, finding: Finding, coverage: Coverage) -> N
         page.spans((" " * page.LABEL_WIDTH + source, "faint"))
     page.labelled("when", [_when(finding, coverage)])
     page.labelled("why", finding["evidence"])
-    page.labelled("try", [finding["advice"]])
+    _fixes(page, finding)
     page.labelled("more", [finding["command"]], "name")
 
 
@@ -54,6 +83,7 @@ def render_why(page: Page, report: Why) -> None:
     if findings:
         shown = f"; top {len(findings)}" if len(findings) < report["finding_count"] else ""
         page.text(f"{counted(report['finding_count'], 'finding')} for {extent}{shown}", "strong")
+        _trials(page, report)
     else:
         page.text(
             f"Nothing to report for {extent}: no bottleneck reaches the thresholds.", "strong"
@@ -82,31 +112,3 @@ def render_why(page: Page, report: Why) -> None:
             [it["cause"], count(it["cycles"]), percent(it["cycles"], coverage["cycles"]), verdict]
         )
     page.table([Column("", True), Column(""), Column(""), Column("", True, "faint")], rows)
-
-
-def render_whatif(page: Page, result: WhatIf, loads: str, branch: str) -> None:
-    coverage, saved, total = result["coverage"], result["saved_cycles"], result["run_cycles"]
-    conditions = [f"the loads {loads} all hit"] if loads else []
-    conditions += [f"the branches {branch} were always predicted"] if branch else []
-    within = "" if coverage["whole_run"] else f" in {names.extent(coverage)}"
-    if not result["loads"] and not result["branches"]:
-        absent = [f"load {loads}"] if loads else []
-        absent += [f"branch {branch}"] if branch else []
-        page.text(f"No {' or '.join(absent)} runs{within}, so there is nothing to save.")
-        return
-    page.text(
-        f"If {' and '.join(conditions)}{within}, the run would save about "
-        f"{counted(saved, 'cycle')}, {percent(saved, total)} of its {count(total)} (modelled).",
-        "strong",
-    )
-    facts = (
-        [f"{counted(result['loads'], 'load')}, of which {count(result['load_misses'])} missed"]
-        if loads
-        else []
-    )
-    if branch:
-        branches = counted(result["branches"], "branch", "branches")
-        facts.append(f"{branches}, of which {count(result['mispredicts'])} were mispredicted")
-    page.text(f"That is {'; and '.join(facts)}.")
-    if 0 < saved < total and session.thread_count() == 1:
-        page.text(f"The speed-up would be {total / (total - saved):.2f} times.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .. import figures
 from ..results import Cost
-from ..study_results import CodeDiff, Diff, DiffRow, ObjectDiff, RunTotal
+from ..study_results import Changes, CodeDiff, Diff, DiffRow, ObjectDiff, RunTotal
 from . import names, parts
 from .numbers import count, each, percent, signed
 from .page import Column, Page
@@ -57,6 +57,8 @@ def _moving_cause(before: Cost | None, after: Cost | None) -> str:
         for cause, cycles in before["causes"].items()
         if cycles is not None and (later := after["causes"][cause]) is not None
     }
+    if not changes:
+        return ""
     cause = max(changes, key=lambda it: abs(changes[it]))
     return f"{cause} {signed(changes[cause])}" if changes[cause] else ""
 
@@ -74,7 +76,7 @@ def _labels(rows: Sequence[DiffRow]) -> list[str]:
     return names.distinct_names([(it["name"], it) for it in rows])
 
 
-def _heading(page: Page, result: Diff, key: str, title: str, listed: int) -> int:
+def _heading(page: Page, result: Changes, key: str, title: str, listed: int) -> int:
     """Returns how many of the listed rows have changed."""
     counts = result["counts"][key]
     shown = min(listed, counts["changed"])
@@ -125,6 +127,21 @@ def _objects(page: Page, rows: list[ObjectDiff]) -> None:
     )
 
 
+def render_changes(page: Page, result: Changes) -> None:
+    functions, lines, objects = result["functions"], result["lines"], result["objects"]
+    if shown := _heading(page, result, "functions", "Functions, own cycles", len(functions)):
+        _code(
+            page,
+            functions[:shown],
+            _labels(functions),
+            "function",
+        )
+    if shown := _heading(page, result, "lines", "Lines", len(lines)):
+        _code(page, lines[:shown], [_line_label(it) for it in lines], "line")
+    if shown := _heading(page, result, "objects", "Objects, stall cycles", len(objects)):
+        _objects(page, objects[:shown])
+
+
 def render_diff(page: Page, result: Diff) -> None:
     total = result["total"]
     runs, change = total["runs"], total["change"]
@@ -149,17 +166,6 @@ def render_diff(page: Page, result: Diff) -> None:
     if len(runs) > 2:
         page.text("Rows are ranked by their widest difference between any two runs.", "faint")
     _totals(page, runs)
-    functions, lines, objects = result["functions"], result["lines"], result["objects"]
-    if shown := _heading(page, result, "functions", "Functions, own cycles", len(functions)):
-        _code(
-            page,
-            functions[:shown],
-            _labels(functions),
-            "function",
-        )
-    if shown := _heading(page, result, "lines", "Lines", len(lines)):
-        _code(page, lines[:shown], [_line_label(it) for it in lines], "line")
-    if shown := _heading(page, result, "objects", "Objects, stall cycles", len(objects)):
-        _objects(page, objects[:shown])
+    render_changes(page, result)
     counts = parts.modelled_headings(figures.of_code("overview"))
     page.text(parts.what_is_modelled("causes", *counts, "objects' stalls"), "faint")

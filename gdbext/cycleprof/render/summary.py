@@ -3,6 +3,7 @@ from __future__ import annotations
 from .. import figures
 from ..results import Figure, Machine, Module, Summary
 from . import parts
+from .machine import parts_of_machine
 from .numbers import count, counted, rate, size
 from .page import Column, Page
 
@@ -124,6 +125,10 @@ def _machine(page: Page, machine: Machine) -> None:
             "latency " + ", ".join(f"{it['name']} {it['latency']}" for it in machine["levels"])
         )
     page.text("; ".join(facts), indent="  ")
+    if machine["keys"]:
+        page.glossary(parts_of_machine(machine["keys"]))
+    if machine["unmodelled"]:
+        page.text(f"Not modelled: {'; '.join(machine['unmodelled'])}.", "warm", "  ")
 
 
 def render_summary(page: Page, summary: Summary) -> None:
@@ -144,6 +149,9 @@ def render_summary(page: Page, summary: Summary) -> None:
     if any(it["kind"] != "program" for it in summary["modules"]) and summary["elf"]:
         _modules(page, summary["modules"])
     _machine(page, summary["machine"])
+    if summary["modelled_cycles"] is not None and coverage["whole_run"]:
+        took = counted(summary["modelled_cycles"], "cycle")
+        page.text(f"On the model of this machine, the run takes {took}.", "faint", "  ")
     page.heading("What this trace tells")
     page.glossary(
         [

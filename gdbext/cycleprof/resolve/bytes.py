@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from dataclasses import dataclass, field
 
 from .. import _native
@@ -63,6 +65,19 @@ def one_meaning(name: str, found: list[Candidate]) -> list[Candidate]:
     ):
         raise UserError(f"{name} may be {' or '.join(meanings[:4])}. Name one of them.")
     return found
+
+
+def named_objects(core: _native.Session, name: str) -> list[Candidate]:
+    """What a name means where there is no GDB, or no frame, to say. Empty if nothing."""
+    static = re.fullmatch(r"'(.+)'::(.+)", name)
+    found: list[Candidate] = json.loads(core.find_objects(static[2] if static else name))
+    if static:
+        found = [it for it in found if f"/{it['file']}".endswith(f"/{static[1]}")]
+    found = [it for it in found if not it["is_foreign"]] or found
+    if any(it["kind"] == "global" for it in found):
+        # A global hides any local of its name, but stands for the blocks that it received.
+        found = [it for it in found if it["kind"] == "global" or it["address"] == 0]
+    return one_meaning(name, found) if found else []
 
 
 def _full_name(candidate: Candidate) -> str:

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "analysis/timing/commit_accounting.h"
-#include "analysis/timing/timeline.h"
+#include "model/timeline.h"
 
 namespace cycleprof {
 
@@ -37,6 +37,7 @@ struct RetimedBlock {
     std::vector<OpTiming> all_hit;
     std::vector<i64> as_run;  ///< These two are commits.
     std::vector<i64> all_predicted;
+ std::vector<i64> perfect;
 };
 
 }  // namespace cycleprof

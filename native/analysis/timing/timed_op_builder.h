@@ -4,25 +4,10 @@
 #include <array>
 
 #include "analysis/step.h"
-#include "analysis/timing/timeline.h"
 #include "base/hash.h"
+#include "model/timeline.h"
 
 namespace cycleprof {
-
-/// The ops that retire after the one `at` this position, as far as they are the same thread's and
-/// could share its fetch. `ops` are those of `records`.
-inline std::span<const StaticOp* const> ops_following(std::span<const StaticOp* const> ops,
-                                                      std::span<const Record> records, size_t at,
-                                                      size_t thread_count) {
-    constexpr size_t widest_fetch = 16;
-    const std::span rest = ops.subspan(at + 1);
-    if (thread_count == 1) return rest;
-    size_t count = 0;
-    while (count < std::min(rest.size(), widest_fetch) &&
-           records[at + 1 + count].thread == records[at].thread)
-        ++count;
-    return rest.first(count);
-}
 
 /// Turns one thread's records, in order, into the ops that a timeline runs.
 class TimedOpBuilder {

@@ -10,6 +10,7 @@
 #include "query/accesses.h"
 #include "query/top.h"
 #include "samples/query/queries.h"
+#include "query/figures.h"
 
 namespace cycleprof {
 namespace {
@@ -53,7 +54,12 @@ void write_ranking(Selection& selection, const Ranking& ranking, Output& output)
         top.code.push_back(
             {.loop = ranking.table == "loops" ? std::optional(LoopCounts{}) : std::nullopt});
     const std::vector<std::string_view> left_out = split(ranking.left_out, ' ');
-    const auto write_row = [&](const std::vector<TableCell>& cells, bool as_headings) {
+    const auto keeps_its_place = [](const TableCell& cell) {
+        const auto figure = std::ranges::find(all_figures(), cell.key, &Figure::key);
+        return figure == all_figures().end() || !figure->is_last_in_csv;
+    };
+    const auto write_row = [&](std::vector<TableCell> cells, bool as_headings) {
+        std::ranges::stable_partition(cells, keeps_its_place);
         const char* separator = "";
         for (const TableCell& cell : cells) {
             if (std::ranges::count(left_out, cell.key) != 0) continue;

@@ -120,7 +120,7 @@ void diagnose_branch(const Case& file, Finding& finding) {
                     100 * share_of(cost.mispredicts, cost.micro_ops),
                     share_of(finding.cycles, cost.mispredicts)));
     finding.command =
-        finding.source.line && finding.line_count == 1 && file.profile.index().machine().core
+        finding.source.line && finding.line_count == 1 && (file.profile.index().analysis().cause_rule.empty() || file.profile.index().analysis().can_simulate)
             ? "prof-whatif -predict " + linespec_of(finding)
             : command_for_code(finding);
     if (const u64 own = cycles_of(BroadCause::branch, op, file.totals.ops[file.suspect.worst]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/selection.h"
+#include "query/whatif/estimate.h"
 
 namespace cycleprof {
 
@@ -21,6 +22,13 @@ struct Phase {
     u64 cycles = 0;  ///< Of the finding's, those in the phase.
 };
 
+/// An edit that was tried on the model.
+struct Fix {
+    std::string whatif;  ///< The options of prof-whatif that stand for it.
+    std::string advice;
+    Saving saving;
+};
+
 struct Finding {
     BroadCause cause = BroadCause::core;
     std::string kind;
@@ -37,6 +45,16 @@ struct Finding {
     std::vector<std::string> evidence;
     std::string advice;
     std::string command;
+
+    std::vector<Fix> fixes;     ///< Those that gain whatever their luck, the best first.
+    std::vector<Fix> rejected;  ///< The rest, likewise.
+    /// What is left of the advice without the edits that can be tried.
+    std::string untried_advice;
+
+    // These are for working out the edits.
+    ObjectId object_id = no_id;
+    std::vector<OpId> ops;
+    std::string busiest_element;  ///< Of a shared line.
 };
 
 struct TestedCause {
@@ -55,6 +73,9 @@ struct WhyReport {
     std::vector<TestedCause> causes;
     std::vector<Finding> findings;
     u64 finding_count = 0;
+ /// Of the cycles, those that the fixes were tried on; nothing if none was tried.
+ std::optional<double> tried_share;
+ std::string why_untried;  ///< Empty if the run can be simulated.
 };
 
 WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresholds);

@@ -1,17 +1,13 @@
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "readers/gem5/config_file.h"
 #include "readers/gem5/gem5.h"
-#include "readers/gem5/op_text.h"
-#include "readers/ini.h"
 
 namespace cycleprof::gem5 {
 namespace {
-
-using Model = Processor::Model;
 
 constexpr u64 usual_ticks_per_second = 1'000'000'000'000;
 
@@ -56,47 +52,18 @@ public:
         const Processor& cpu = *traced_.front();
         read_isa(cpu.name);
         read_clock(cpu);
-        read_cache(cpu);
-        if (cpu.model == Model::out_of_order) machine_.core = read_core(cpu.name);
+        read_hierarchy(ini_, cpu, machine_);
+        read_pipeline(ini_, cpu, machine_);
         read_counters(cpu);
         if (!machine_.is_plausible()) fail("it describes a machine of impossible size");
         return machine_;
     }
 
 private:
-    [[nodiscard]] std::string text(const std::string& section, std::string_view key) const {
-        return std::string(ini_.find(section, key).value_or(""));
-    }
-
-    [[nodiscard]] std::vector<std::string> words(const std::string& section,
-                                                 std::string_view key) const {
-        std::vector<std::string> found;
-        for (const std::string_view word : split(ini_.find(section, key).value_or(""), ' '))
-            if (!word.empty()) found.emplace_back(word);
-        return found;
-    }
-
-    [[nodiscard]] u32 size(const std::string& section, std::string_view key,
-                           u32 otherwise = 0) const {
-        const std::vector<std::string> values = words(section, key);
-        const auto value = values.empty() ? std::nullopt : parse_integer<u64>(values[0]);
-        return static_cast<u32>(std::min<u64>(value.value_or(otherwise), 1 << 30));
-    }
-
-    [[nodiscard]] u64 period_of(const std::string& section) const {
-        u64 divider = 1;
-        std::string domain = text(section, "clk_domain");
-        for (int depth = 0; depth < 2 && size(domain, "clock") == 0; ++depth) {
-            divider *= size(domain, "clk_divider", 1) % 1024;
-            domain = text(domain, "clk_domain");
-        }
-        return size(domain, "clock") * divider;
-    }
-
     void read_processors() {
         std::vector<std::string> processes;
         for (const std::string& name : ini_.sections()) {
-            const std::string type = text(name, "type");
+            const std::string type = ini_.text(name, "type");
             const auto is = [&](const char* part) { return type.find(part) != std::string::npos; };
             if (!is("CPU") || is("Checker") || !ini_.find(name, "cpu_id")) continue;
             Processor& cpu = machine_.processors.emplace_back();
@@ -105,10 +72,10 @@ private:
                         : is("Minor")  ? Model::in_order
                         : is("Timing") ? Model::blocking
                                        : Model::untimed;
-            cpu.core = size(name, "cpu_id", static_cast<u32>(machine_.processors.size() - 1));
-            cpu.ticks_per_cycle = period_of(name);
+            cpu.core = ini_.size(name, "cpu_id", static_cast<u32>(machine_.processors.size() - 1));
+            cpu.ticks_per_cycle = ini_.period_of(name);
             if (cpu.ticks_per_cycle == 0) fail("{} has no clock", excerpt(name));
-            for (const std::string& process : words(name, "workload")) {
+            for (const std::string& process : ini_.words(name, "workload")) {
                 if (std::ranges::count(processes, process) == 0) processes.push_back(process);
                 cpu.address_spaces.push_back(
                     static_cast<u32>(std::ranges::find(processes, process) - processes.begin()));
@@ -129,8 +96,8 @@ private:
     }
 
     void read_isa(const std::string& cpu) {
-        const std::vector<std::string> sections = words(cpu, "isa");
-        const std::string type = sections.empty() ? "" : text(sections[0], "type");
+        const std::vector<std::string> sections = ini_.words(cpu, "isa");
+        const std::string type = sections.empty() ? "" : ini_.text(sections[0], "type");
         if (type == "X86ISA") machine_.isa = "x86-64";
         if (type == "ArmISA") machine_.isa = "aarch64 arm";
         if (type == "RiscvISA") machine_.isa = "riscv64 riscv32";
@@ -156,81 +123,6 @@ private:
             figure({"simFreq", "sim_freq"}).value_or(usual_ticks_per_second) / period;
     }
 
-    /// A CPU that is switched in is wired to nothing, and takes over the ports of its core's first.
-    [[nodiscard]] std::string data_cache_of(const Processor& cpu) const {
-        for (const Processor& other : machine_.processors) {
-            std::string port = other.core == cpu.core ? text(other.name, "dcache_port") : "";
-            // A monitor may sit in between.
-            for (int hops = 0; hops < 4 && !port.empty(); ++hops) {
-                std::string part = port.substr(0, port.rfind('.'));
-                if (ini_.find(part, "assoc")) return part;
-                port = text(part, "mem_side_port");
-            }
-        }
-        return "";
-    }
-
-    void read_cache(const Processor& cpu) {
-        const std::string cache = data_cache_of(cpu);
-        if (cache.empty()) return;
-        const u32 line = size(text(cache, "tags"), "block_size",
-                              size(text(cpu.name, "system"), "cache_line_size", 64));
-        const u32 ways = size(cache, "assoc");
-        machine_.l1d = {
-            line, static_cast<u32>(size(cache, "size") / std::max<u64>(u64{line} * ways, 1)), ways};
-        const u32 tag = size(cache, "tag_latency");
-        const u32 data = size(cache, "data_latency");
-        const u64 latency =
-            text(cache, "sequential_access") == "true" ? tag + data : std::max(tag, data);
-        machine_.levels.push_back(
-            {"L1", static_cast<u32>(
-                       std::min<u64>(latency * period_of(cache) / cpu.ticks_per_cycle, 1000))});
-    }
-
-    void read_units(const std::string& cpu, Core& core) const {
-        std::map<OpClass, ExecutionUnit> by_class;
-        for (const std::string& unit : words(text(cpu, "fuPool"), "FUList")) {
-            std::set<OpClass> classes;
-            for (const std::string& operation : words(unit, "opList"))
-                classes.insert(op_class_named(text(operation, "opClass")));
-            classes.erase(OpClass::other);
-            for (const OpClass op_class : classes) {
-                ExecutionUnit& merged =
-                    by_class.try_emplace(op_class, ExecutionUnit{{op_class}, 0}).first->second;
-                merged.ports += size(unit, "count");
-                merged.pipelined = op_class != OpClass::divide && op_class != OpClass::float_divide;
-            }
-        }
-        for (const auto& [op_class, unit] : by_class)
-            if (unit.ports != 0) core.units.push_back(unit);
-    }
-
-    [[nodiscard]] Core read_core(const std::string& cpu) const {
-        const u32 capacity = size(cpu, "numROBEntries");
-        const auto spare = [&](const char* key) {
-            constexpr u32 architectural = 40;
-            return std::max(size(cpu, key), architectural + 1) - architectural;
-        };
-        Core core{
-            .fetch_width = std::min({size(cpu, "fetchWidth"), size(cpu, "decodeWidth"),
-                                     size(cpu, "renameWidth"), size(cpu, "dispatchWidth")}),
-            .fetch_line_size = size(cpu, "fetchBufferSize", 64),
-            .fetch_latency = size(cpu, "fetchToDecodeDelay") + size(cpu, "decodeToRenameDelay"),
-            .rename_latency = size(cpu, "renameToIEWDelay"),
-            .redirect_latency = size(cpu, "iewToCommitDelay") + size(cpu, "commitToFetchDelay") + 1,
-            .reorder_buffer = capacity,
-            .load_queue = size(cpu, "LQEntries"),
-            .store_queue = size(cpu, "SQEntries"),
-            .spare_registers = {spare("numPhysIntRegs"), spare("numPhysFloatRegs")},
-            .commit_width = size(cpu, "commitWidth"),
-            .retire_latency = size(cpu, "commitToRenameDelay")};
-        core.schedulers.push_back({.window = size(cpu, "numIQEntries", capacity),
-                                   .issue_width = size(cpu, "issueWidth"),
-                                   .commit_latency = size(cpu, "iewToCommitDelay") + 1});
-        read_units(cpu, core);
-        return core;
-    }
-
     void read_counters(const Processor& first) {
         const auto add = [&](const char* name, std::optional<u64> count) {
             if (count) machine_.counters[name] += *count;
@@ -254,7 +146,7 @@ private:
         }
     }
 
-    Ini ini_;
+    ConfigFile ini_;
     std::map<std::string, u64, std::less<>> statistics_;
     const TraceInfo* trace_;
     Machine machine_;

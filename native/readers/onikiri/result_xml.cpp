@@ -64,6 +64,8 @@ public:
         if (target == "AlphaLinux") machine.isa = "alpha";
         read_memory(machine);
         machine.core = read_core();
+        machine.predictor = read_predictor();
+        name_unmodelled_parts(machine);
         if (size(configuration_.child("Constant"), "CoreCount") == 1) read_counters(machine);
         if (!machine.is_plausible()) fail("it describes a machine of impossible size");
         return machine;
@@ -88,10 +90,106 @@ private:
             machine.levels.push_back(
                 {is_memory ? "memory" : fmt::format("L{}", machine.levels.size() + 1), latency});
         }
-        const Node first = caches.front();
-        machine.l1d = {power_of_two(first, "OffsetBitSize"), power_of_two(first, "IndexBitSize"),
-                       size(first, "NumWays"), is_set(first, "Perfect")};
         machine.float_load_extra = size(parameters_.child("MemExecUnit"), "FloatConversionLatency");
+        machine.l1d = read_cache(caches.front(), machine);
+        machine.l1i = read_cache(hierarchy("InsnCacheHierarchy").front(), machine);
+        if (caches.size() < 2 || caches.size() > 4) return;
+        if (caches.size() > 2) machine.l2 = read_cache(caches[1], machine);
+        if (caches.size() > 3) machine.l3 = read_cache(caches[2], machine);
+        const Node memory = caches.back();
+        machine.memory = {size(memory, "Latency"), cycles_per_access(memory)};
+    }
+
+    /// Where the part of this kind and name is wired to others.
+    [[nodiscard]] Node wiring_of(Node part) const {
+        return configuration_.child("Structure").find_node([&](Node node) {
+            return std::string_view(node.name()) == part.name() && !node.first_child().empty() &&
+                   std::string_view(node.attribute("Name").value()) ==
+                       part.attribute("Name").value();
+        });
+    }
+
+    /// The parameters of what is wired to `part` as its `role`.
+    [[nodiscard]] Node connected(Node part, const char* role) const {
+        const Node connection = wiring_of(part).find_child_by_attribute("To", role);
+        return connection.empty() ? Node()
+                                  : named(parameters_, connection.attribute("Name").value());
+    }
+
+    static u32 cycles_per_access(Node cache) {
+        const u32 ports = cache.attribute("NumPorts").as_uint();
+        return ports == 0 ? 0 : cache.attribute("ExclusiveAccessCycles").as_uint() / ports;
+    }
+
+    [[nodiscard]] Cache read_cache(Node node, Machine& machine) const {
+        const std::string_view count = wiring_of(node).attribute("Count").value();
+        const Cache cache{
+            .line_size = power_of_two(node, "OffsetBitSize"),
+            .sets = power_of_two(node, "IndexBitSize"),
+            .ways = size(node, "NumWays"),
+            .perfect = is_set(node, "Perfect"),
+            .latency = size(node, "Latency"),
+            .outstanding_misses = node.attribute("MissedAccessListSize").as_uint(),
+            .writes_through =
+                std::string_view(node.attribute("WritePolicy").value()) == "WriteThrough",
+            .inclusive = true,
+            .shared = count != "CoreCount",
+            .prefetcher = read_prefetcher(connected(node, "prefetcher"))};
+        const std::string name = excerpt(node.attribute("Name").value());
+        if (node.attribute("NumPorts").as_uint() != 0)
+            machine.unmodelled.push_back("the ports of " + name);
+        if (machine.l1d && cache.line_size != machine.l1d->line_size)
+            machine.unmodelled.push_back("the other line size of " + name);
+        return cache;
+    }
+
+    static Prefetcher read_prefetcher(Node node) {
+        if (!is_set(node, "EnablePrefetch")) return {};
+        Prefetcher it{.entries = size(node, "StreamTableSize"),
+                      .degree = size(node, "Degree"),
+                      .distance = size(node, "Distance")};
+        if (std::string_view(node.name()) == "StridePrefetcher") {
+            it.kind = Prefetcher::Kind::stride;
+            it.threshold = 7;
+            it.penalty = 4;
+        } else {
+            it.kind = Prefetcher::Kind::stream;
+            it.threshold = size(node, "TrainingThreashold");
+            it.window = size(node, "TrainingWindowSize");
+        }
+        return it;
+    }
+
+    [[nodiscard]] std::optional<Predictor> read_predictor() const {
+        const Node btb = parameters_.child("BTB");
+        if (btb.empty()) return std::nullopt;
+        return Predictor{.kind = is_set(parameters_.child("BPred"), "Perfect")
+                                     ? Predictor::Kind::perfect
+                                     : Predictor::Kind::gshare,
+                         .index_bits = size(parameters_.child("PHT"), "EntryBits"),
+                         .history_bits = size(parameters_.child("GShare"), "GlobalHistoryBits"),
+                         .btb_entries = power_of_two(btb, "EntryBits") * size(btb, "Ways"),
+                         .btb_ways = size(btb, "Ways"),
+                         .return_stack = size(parameters_.child("RAS"), "StackSize"),
+                         .by_fetch_group = true};
+    }
+
+    void name_unmodelled_parts(Machine& machine) const {
+        const auto expect = [&](const char* part, const char* role, std::string_view usual) {
+            const Node found = connected(parameters_.child(part), role);
+            if (!found.empty() && found.name() != usual)
+                machine.unmodelled.push_back(excerpt(found.name()));
+        };
+        expect("BPred", "dirPred", "GShare");
+        expect("LatPred", "hitMissPred", "OptimisticHitMissPred");
+        expect("MemDepPred", "memDepPred", "StoreSet");
+        const Node constants = configuration_.child("Constant");
+        if (size(constants, "ThreadCount") > size(constants, "CoreCount"))
+            machine.unmodelled.emplace_back(shared_core);
+        const std::string_view policy =
+            parameters_.child("Core").child("LatPredRecovery").attribute("Policy").value();
+        if (policy != "ReissueSelective" && policy != "ReissueNotFinished")
+            machine.unmodelled.push_back("recovery from a miss by " + excerpt(policy));
     }
 
     [[nodiscard]] Core read_core() const {
@@ -113,8 +211,18 @@ private:
         core.load_queue = size(queues, unified ? "UnifiedCapacity" : "LoadCapacity");
         core.store_queue = size(queues, unified ? "UnifiedCapacity" : "StoreCapacity");
         core.commit_width = size(retirer, "CommitWidth");
-        core.retire_latency = size(retirer, "CommitLatency");
+        // Fetch sees a free entry in the cycle after.
+        core.retire_latency = size(retirer, "CommitLatency") + 1;
         core.stores_commit_through_port = true;
+        core.branches_per_fetch = is_set(fetcher, "IdealMode") ? 0 : 1;
+        core.fetch_overlap = core.fetch_latency + 1;
+        for (const Node it : parameters_.child("ExecLatencyInfo").children())
+            core.latencies.at(static_cast<size_t>(op_class_named(it.attribute("Code").value()))) =
+                size(it, "Latency");
+        core.latencies[static_cast<size_t>(OpClass::load)] = 0;
+        core.latencies[static_cast<size_t>(OpClass::float_load)] =
+            size(parameters_.child("MemExecUnit"), "FloatConversionLatency");
+        core.latencies[static_cast<size_t>(OpClass::other)] = 1;
         read_registers(core);
         read_policies(core);
         for (const Node scheduler : parameters_.children("Scheduler"))
@@ -158,12 +266,7 @@ private:
              .issue_width = size(scheduler, "IssueWidth"),
              .issue_latency = size(scheduler, "IssueLatency") + 1,  // Selection takes a cycle too.
              .commit_latency = waits_for_writeback ? size(scheduler, "WritebackLatency") : 0});
-        const std::string_view name = scheduler.attribute("Name").value();
-        const Node wiring = configuration_.child("Structure").find_node([&](Node node) {
-            return std::string_view(node.name()) == "Scheduler" &&
-                   node.attribute("Name").value() == name;
-        });
-        for (const Node connection : wiring.children()) {
+        for (const Node connection : wiring_of(scheduler).children()) {
             if (std::string_view(connection.attribute("To").value()) != "execUnits") continue;
             const Node unit = named(parameters_, connection.attribute("Name").value());
             std::vector<OpClass> classes;

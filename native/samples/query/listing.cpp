@@ -19,7 +19,7 @@ SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, 
     }
     const LineFinder finder(run.index(), line, lines);
     const auto add_rows_at = [&](u32 stack, std::set<u32>& found) {
-        for (const auto [row, copy] : finder.lines_of(run.op_of(stack))) found.insert(row);
+        for (const auto& [row, copy] : finder.lines_of(run.op_of(stack))) found.insert(row);
     };
     const std::vector<Tally> by_stack = selection.by_stack();
     Tally total;

@@ -49,7 +49,7 @@ public:
         const u64 size = subject_.size.value_or(0);
         const GroupedObject shape{subject_.name.value_or(""), layout_ ? &*layout_ : nullptr, size,
                                   0};
-        const Machine machine{.l1d = CacheGeometry{usual_line_size, 1, 1}};
+        const Machine machine{.l1d = Cache{usual_line_size, 1, 1}};
         // A page faults at whichever of its elements is touched first.
         if (by.empty())
             by = selection_.coverage().event.unit == "faults" ? "page"

@@ -92,8 +92,33 @@ function whereFound(finding) {
     ]);
 }
 
+function outcomeOf(fix) {
+    const loses = fix.saved_cycles < 0;
+    const [low, high] = loses ? fix.saved_range.map((it) => -it).reverse() : fix.saved_range;
+    const verb = loses ? "Loses" : fix.whatif.startsWith("-predict") ? "Saves at most" : "Saves";
+    const range = low === high ? "" : ` (${count(low)} to ${count(high)})`;
+    const amount = `${counted(Math.abs(fix.saved_cycles), "cycle")}${range}`;
+    const words = `${verb} ${amount}${low < 0 && high > 0 ? ", a gamble" : ""}: `;
+    return h("div", {}, words, h("code", {}, `prof-whatif ${fix.whatif}`));
+}
+
+function triedFix(fix, at) {
+    return h("div", {}, h(at ? "span" : "b", {}, fix.advice), outcomeOf(fix));
+}
+
+function aboutTrials() {
+    const { tried_share: share, why_untried: reason } = data.why;
+    const part = share < 1 ? `, over ${percent(share, 1)} of the cycles and scaled up` : "";
+    return note(
+        "A finding's cycles are what it costs now, and not what an edit would gain. ",
+        reason && `No advice could be tried on a model: ${reason}.`,
+        share && `Advice that has a saving was tried on a model of the machine${part}.`,
+    );
+}
+
 function findingCard(finding, at) {
-    const { phase } = finding;
+    const { phase, untried_advice: untried } = finding;
+    const wasTried = finding.fixes.length + finding.rejected_fixes.length > 0;
     const source = sourceText(finding);
     return h(
         `article.finding.${finding.cause}`,
@@ -116,7 +141,9 @@ function findingCard(finding, at) {
                     phase && `cycles ${count(phase.first_cycle)} to ${count(phase.last_cycle)}`,
                 ],
                 ["Why", finding.evidence.map((it) => h("div", {}, it))],
-                ["Try", h("b", {}, finding.advice)],
+                ["Try", finding.fixes.length && finding.fixes.map(triedFix)],
+                ["Do not", finding.rejected_fixes.length && finding.rejected_fixes.map(outcomeOf)],
+                [wasTried ? "Not tried" : "Try", untried && h(wasTried ? "span" : "b", {}, untried)],
                 ["In GDB", finding.command && h("code", {}, finding.command)],
             ),
         ),
@@ -207,6 +234,7 @@ export function overviewPage() {
                 note(
                     `Shares also count ${counted(why.outside_cycles, "cycle")} that its loads and branches cost later code.`,
                 ),
+            why.findings.length > 0 && aboutTrials(),
             why.findings.map(findingCard),
         ),
         section("Causes tested", needs, h("div.narrow", {}, testedCauses())),

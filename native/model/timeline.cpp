@@ -1,29 +1,52 @@
-#include "analysis/timing/timeline.h"
+#include "model/timeline.h"
 
 #include <utility>
 
 #include "base/hash.h"
+#include "model/branch_predictor.h"
 
 namespace cycleprof {
 namespace {
 
-/// Of an instruction whose op does not give it. A longer step is a taken branch.
-constexpr u64 usual_length = 4;
 constexpr u32 usual_line_size = 64;
 constexpr u32 longest_unit_occupancy = 256;
 
 u64 word_of(Address address) { return address.value / 8; }
 
+/// A bit for each byte of its first word that an access covers.
+u8 bytes_of(const TimedOp& timed) {
+    const unsigned size =
+        timed.op.access_size == 0 ? 8 : std::min<unsigned>(timed.op.access_size, 8);
+    return static_cast<u8>(((1U << size) - 1) << timed.address.value % 8);
+}
+
+Request request_of(const TimedOp& timed) {
+    return {timed.address.value ^ timed.address_space, timed.op.pc.value,
+            timed.op.access == Access::load ? Request::Kind::read : Request::Kind::write};
+}
+
 }  // namespace
 
-Timeline::Timeline(const Machine& machine)
-    : machine_(machine),
-      core_(machine.core.value()),
+Timeline::Timeline(const Machine& machine, CoreMemory* memory)
+    : core_(machine.core.value()),
+      memory_(memory),
+      line_size_(machine.l1d ? machine.l1d->line_size : usual_line_size),
       front_depth_(core_.fetch_latency + core_.rename_latency),
       reorder_buffer_(core_.reorder_buffer),
       load_queue_(core_.load_queue),
       store_queue_(core_.store_queue),
       spare_registers_{Entries(core_.spare_registers[0]), Entries(core_.spare_registers[1])} {
+    if (memory == nullptr) {
+        for (const MemoryLevel& level : machine.levels)
+            level_delays_.push_back(level.latency - machine.hit_latency());
+    } else {
+        code_latency_ = machine.l1i.value().latency;
+        data_latency_ = machine.l1d.value().latency;
+        level_delays_ = {0};
+        for (const std::optional<Cache>& cache : {machine.l2, machine.l3})
+            if (cache) level_delays_.push_back(level_delays_.back() + cache->latency);
+        level_delays_.push_back(level_delays_.back() + machine.memory.value().latency);
+    }
     for (const Scheduler& scheduler : core_.schedulers)
         queues_.push_back({scheduler, Entries(scheduler.window), Ports(scheduler.issue_width)});
     // Unit 0 takes the classes that the description leaves out, and limits nothing.
@@ -37,7 +60,7 @@ Timeline::Timeline(const Machine& machine)
 
 inline bool Timeline::breaks_group(const StaticOp& from, const StaticOp& to) const {
     if (core_.fetch_line_size == 0 || (to.micro_op != 0 && to.length != 0)) return false;
-    return to.pc - from.pc - 1 >= (from.length == 0 ? usual_length : from.length) ||
+    return to.pc - from.pc - 1 >= length_of(from) ||
            (to.pc.value ^ from.pc.value) >= core_.fetch_line_size;
 }
 
@@ -45,11 +68,21 @@ inline Timeline::Unit& Timeline::unit_of(const StaticOp& op) {
     return units_[unit_of_class_[static_cast<size_t>(op.op_class)]];
 }
 
+inline u32 Timeline::fetch_stall(const TimedOp& timed, i64 at) {
+    if (memory_ == nullptr) return timed.fetch_stall;
+    const u64 line = timed.op.pc.value | (line_size_ - 1);
+    if (std::exchange(fetched_line_, line) == line) return 0;
+    const u32 time = code_latency_ + memory_->fetch(timed.op.pc.value ^ timed.address_space, at);
+    return time - std::min(time, core_.fetch_overlap);
+}
+
 inline void Timeline::fetch(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     // Onikiri fetches instructions, and gem5 micro-ops.
     if (op.micro_op != 0 && op.length == 0) return;
-    const bool is_full = fetched_together_ >= core_.fetch_width;
+    const bool is_full =
+        fetched_together_ >= core_.fetch_width || (is_branch(op) && core_.branches_per_fetch != 0 &&
+                                                   branches_together_ >= core_.branches_per_fetch);
     i64 at = fetch_ + (is_full || last_op_ == nullptr || breaks_group(*last_op_, op) ? 1 : 0);
     last_op_ = &op;
     if (at != fetch_) front_limit_ = Cause::frontend;
@@ -62,10 +95,14 @@ inline void Timeline::fetch(const TimedOp& timed) {
     wait_until(fetch_resumes_, Cause::other);
     if (op.op_class == OpClass::system)
         wait_until(commit_ + core_.retire_latency + 1, Cause::other);
-    wait_until(at + timed.fetch_stall, Cause::frontend);
+    wait_until(at + fetch_stall(timed, at), Cause::frontend);
     fetched_together_ = at == fetch_ ? fetched_together_ + 1 : 1;
     fetch_ = at;
-    if (fetched_together_ == 1) dispatch_group(timed);
+    branches_together_ =
+        (fetched_together_ == 1 ? 0 : branches_together_) + (is_branch(op) ? 1 : 0);
+    if (fetched_together_ != 1) return;
+    group_ = op.pc;
+    dispatch_group(timed);
 }
 
 inline void Timeline::hold_front_until(i64 dispatch, Cause cause) {
@@ -78,6 +115,7 @@ inline void Timeline::hold_front_until(i64 dispatch, Cause cause) {
 inline void Timeline::dispatch_group(const TimedOp& first) {
     for (Queue& queue : queues_) queue.wanted = 0;
     const StaticOp* op = &first.op;
+    u32 branches = branches_together_;
     for (size_t next = 0;; ++next) {
         Queue& queue = queues_[unit_of(*op).scheduler];
         if (op->op_class != OpClass::nop && queue.wanted < queue.size.window)
@@ -86,25 +124,58 @@ inline void Timeline::dispatch_group(const TimedOp& first) {
             breaks_group(*op, *first.following[next]))
             return;
         op = first.following[next];
+        if (is_branch(*op) && ++branches == core_.branches_per_fetch + 1 && branches > 1) return;
     }
 }
 
-inline i64 Timeline::operands_ready(const TimedOp& timed, i64 dispatched) {
+inline i64 Timeline::operands_ready(const TimedOp& timed, i64 dispatched, OpTiming& timing) {
     i64 ready = timed.awaits_stores ? std::max(dispatched, stores_drained_) : dispatched;
     for (size_t slot = 0; slot < timed.op.source_count; ++slot)
         ready = std::max(ready, register_ready_[timed.op.sources[slot]]);
     if (timed.op.access == Access::none) return ready;
     bool& has_passed = has_passed_a_store_[timed.op.pc.value / 2 % has_passed_a_store_.size()];
-    const Arrival& store = stored_words_[word_of(timed.address) % stored_words_.size()];
-    if (timed.op.access == Access::load && store.key == word_of(timed.address) &&
-        store.cycle > ready) {
-        has_passed = true;
-        ready = store.cycle;
+    const StoredWord& store = stored_words_[word_of(timed.address) % stored_words_.size()];
+    const u8 bytes = bytes_of(timed);
+    const bool needs_store = timed.op.access == Access::load &&
+                             store.key == word_of(timed.address) &&
+                             ((store.bytes | store.older_bytes) & bytes) != 0;
+    const i64 stored = std::max((store.bytes & bytes) != 0 ? store.ready : 0,
+                                (store.older_bytes & bytes) != 0 ? store.older_ready : 0);
+    has_passed |= needs_store && stored > ready;
+    if (timed.store_set != no_id) {
+        StoreSet& set = store_sets_[timed.store_set % store_sets_.size()];
+        set.is_trained |= has_passed || !timed.retrains;
+        if (set.is_trained) ready = std::max(ready, set.ready);
     }
-    if (timed.store_set == no_id) return ready;
-    StoreSet& set = store_sets_[timed.store_set % store_sets_.size()];
-    set.is_trained |= has_passed || !timed.retrains;
-    return set.is_trained ? std::max(ready, set.ready) : ready;
+    forwarded_until_ = -1;
+    if (!needs_store) return ready;
+    if (memory_ == nullptr) return std::max(ready, stored);
+    if (stored > ready && (store.bytes & bytes) != 0 && !core_.in_order) {
+        // The store finds the mistake as it executes, and the load is fetched again.
+        timing.passed_store = store.op;
+        const i64 refetched = store.ready +
+                              queues_[unit_of(*store.op).scheduler].size.issue_latency +
+                              core_.redirect_latency;
+        hold_front_until(refetched + front_depth_, Cause::other);
+        return refetched + front_depth_ + core_.dispatch_latency;
+    }
+    // A store can hand over its own bytes only. For more, the load waits for it to be written.
+    if ((bytes & ~store.bytes) != 0 && (bytes & ~store.older_bytes) != 0)
+        return std::max(ready, store.leaves);
+    forwarded_until_ = store.leaves;
+    return std::max(ready, stored);
+}
+
+/// An op that finds its unit idle starts, even if an older one is about to want it. That one has
+/// been timed already, so its wait is put on the commits, and on the unit's next free cycles.
+void Timeline::occupy(Unit& unit, i64 from, i64 cycles) {
+    for (; cycles > 0 && unit.ports.is_free(from); --cycles) unit.ports.take(from++);
+    commit_ += cycles;
+    for (; cycles > 0; ++from) {
+        if (!unit.ports.is_free(from)) continue;
+        unit.ports.take(from);
+        --cycles;
+    }
 }
 
 inline i64 Timeline::select(i64 ready, u32 latency, Unit& unit, OpTiming& timing) {
@@ -116,15 +187,13 @@ inline i64 Timeline::select(i64 ready, u32 latency, Unit& unit, OpTiming& timing
             continue;
         }
         const i64 start = at + queue.size.issue_latency;
-        i64 free = 0;
-        while (free < occupancy && unit.ports.is_free(start + free)) ++free;
-        if (free < occupancy) {
-            timing.unit_wait += static_cast<u32>(free) + 1;
-            at += free;
+        if (!unit.ports.is_free(start)) {
+            ++timing.unit_wait;
             continue;
         }
         queue.width.take(at);
-        for (i64 cycle = start; cycle < start + occupancy; ++cycle) unit.ports.take(cycle);
+        unit.ports.take(start);
+        if (occupancy > 1) occupy(unit, start + 1, occupancy - 1);
         return at;
     }
 }
@@ -132,9 +201,7 @@ inline i64 Timeline::select(i64 ready, u32 latency, Unit& unit, OpTiming& timing
 inline void Timeline::publish(const TimedOp& timed, i64 ready) {
     for (size_t slot = 0; slot < timed.op.result_count; ++slot)
         register_ready_[timed.op.results[slot]] = ready;
-    if (timed.op.access == Access::store)
-        stored_words_[word_of(timed.address) % stored_words_.size()] = {word_of(timed.address),
-                                                                        ready};
+
     if (timed.op.access == Access::store && timed.store_set != no_id)
         store_sets_[timed.store_set % store_sets_.size()].ready = ready;
 }
@@ -149,12 +216,22 @@ inline i64 Timeline::commit(i64 earliest, Unit* store_unit) {
     return commit_ = at;
 }
 
+inline i64 Timeline::ask_memory(const TimedOp& timed, i64 start) {
+    if (start < forwarded_until_) return 0;
+    const u32 delay = memory_->load(request_of(timed), timed.op.access_size, start);
+    return timed.always_hits ? 0 : start + timed.latency + delay;
+}
+
 /// When a try that starts at `start` has its result.
 inline i64 Timeline::data_arrives(const TimedOp& timed, i64 start, bool is_first_try) {
     const i64 hit = start + timed.latency;
-    if (timed.miss_cycles == 0 || timed.op.access == Access::store) return hit;
-    const u64 line =
-        timed.address.value / (machine_.l1d ? machine_.l1d->line_size : usual_line_size);
+    if (timed.op.access == Access::store) return hit;
+    if (timed.has_address) {
+        if (is_first_try) asked_arrival_ = ask_memory(timed, start);
+        return std::max(hit, asked_arrival_);
+    }
+    if (timed.miss_cycles == 0) return hit;
+    const u64 line = timed.address.value / line_size_;
     Arrival& arrival = lines_on_their_way_[IntegerHash()(line) % lines_on_their_way_.size()];
     if (is_first_try && (timed.fills || arrival.key != line))
         arrival = {line, hit + timed.miss_cycles};
@@ -171,7 +248,8 @@ inline i64 Timeline::first_replay(i64 from, i64 until) const {
 inline Timeline::Issue Timeline::execute(const TimedOp& timed, i64 ready, Unit& unit,
                                          OpTiming& timing) {
     const i64 issue_latency = queues_[unit.scheduler].size.issue_latency;
-    if (last_replay_ < ready && (timed.miss_cycles == 0 || timed.op.access == Access::store)) {
+    if (last_replay_ < ready &&
+        ((timed.miss_cycles == 0 && !timed.has_address) || timed.op.access == Access::store)) {
         const i64 selected = select(ready, timed.latency, unit, timing);
         return {selected, selected + issue_latency + timed.latency, false};
     }
@@ -184,8 +262,8 @@ inline Timeline::Issue Timeline::execute(const TimedOp& timed, i64 ready, Unit& 
         if (replay < 0) {
             const i64 complete = data_arrives(timed, start, !std::exchange(has_started, true));
             replay = first_replay(start + 1, complete);
-            for (const MemoryLevel& level : machine_.levels) {
-                const i64 due = start + timed.latency + level.latency - machine_.hit_latency() - 1;
+            for (const u32 delay : level_delays_) {
+                const i64 due = start + timed.latency + delay - 1;
                 if (due + 1 >= complete || (replay >= 0 && due >= replay) ||
                     own_count == own_replays.size())
                     break;
@@ -204,6 +282,21 @@ inline Timeline::Issue Timeline::execute(const TimedOp& timed, i64 ready, Unit& 
     }
 }
 
+/// Returns when it leaves its queue.
+inline i64 Timeline::drain_store(const TimedOp& timed, i64 retire) {
+    if (!timed.has_address) return retire + timed.miss_cycles;
+    if (core_.store_release == StoreRelease::on_retire) {
+        memory_->post(request_of(timed), timed.op.access_size, retire);
+        return retire;
+    }
+    const i64 sent = core_.store_release == StoreRelease::one_at_a_time
+                         ? std::max(retire, stores_drained_)
+                         : retire;
+    return std::max(
+        stores_drained_,
+        sent + data_latency_ + memory_->store(request_of(timed), timed.op.access_size, sent));
+}
+
 OpTiming Timeline::run(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     fetch(timed);
@@ -211,7 +304,7 @@ OpTiming Timeline::run(const TimedOp& timed) {
         publish(timed, 0);
         reorder_buffer_.hold_until(commit(fetch_ + core_.fetch_latency + 1, nullptr) +
                                    core_.retire_latency);
-        return {commit_, front_limit_};
+        return {.commit = commit_, .limit = front_limit_, .complete = commit_};
     }
     Unit& unit = unit_of(op);
     Queue& queue = queues_[unit.scheduler];
@@ -228,13 +321,20 @@ OpTiming Timeline::run(const TimedOp& timed) {
 
     OpTiming timing{.limit = front_limit_};
     i64 ready = fetch_ + front_depth_ + core_.dispatch_latency;
-    if (const i64 operands = operands_ready(timed, ready); operands > ready) {
+    if (const i64 operands = operands_ready(timed, ready, timing); operands > ready) {
         ready = operands;
         timing.limit = Cause::dependency;
     }
+    if (core_.in_order) ready = std::max(ready, last_selected_);
     const auto [selected, complete, was_late] = execute(timed, ready, unit, timing);
-    // A late load's users are woken by its result, and not ahead of it.
-    publish(timed, was_late ? complete : selected + timed.latency);
+    last_selected_ = selected;
+    timing.complete = complete;
+    timing.was_late = was_late;
+    // A late load's users are woken by its result. A core that replays just them can do so ahead of
+    // it.
+    const i64 lead = core_.replay_scope == ReplayScope::dependants ? queue.size.issue_latency : 0;
+    publish(timed, was_late ? std::max(complete - lead, selected + lead + timed.latency)
+                            : selected + timed.latency);
 
     const bool needs_port = op.access == Access::store && core_.stores_commit_through_port;
     timing.commit = commit(complete + queue.size.commit_latency, needs_port ? &unit : nullptr);
@@ -243,12 +343,27 @@ OpTiming Timeline::run(const TimedOp& timed) {
     if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
     if (op.access == Access::store) {
-        store_queue_.hold_until(retire + timed.miss_cycles);
-        stores_drained_ = std::max(stores_drained_, retire + timed.miss_cycles);
+        const i64 leaves = drain_store(timed, retire);
+        store_queue_.hold_until(leaves);
+        stores_drained_ = std::max(stores_drained_, leaves);
+        StoredWord& word = stored_words_[word_of(timed.address) % stored_words_.size()];
+        const bool joins = word.key == word_of(timed.address) && word.leaves > selected;
+        const u8 bytes = bytes_of(timed);
+        word = {
+            .key = word_of(timed.address),
+            .ready = selected + timed.latency,
+            .older_ready = joins ? std::max(word.ready, word.older_ready) : 0,
+            .leaves = leaves,
+            .op = &op,
+            .bytes = bytes,
+            .older_bytes = static_cast<u8>(joins ? (word.bytes | word.older_bytes) & ~bytes : 0)};
     }
-    queue.window.hold_until(core_.window_release == WindowRelease::on_select     ? selected + 1
-                            : core_.window_release == WindowRelease::on_complete ? complete
-                                                                                 : retire);
+    const WindowRelease release = core_.window_release;
+    const bool stays = release == WindowRelease::on_complete ||
+                       (release == WindowRelease::loads_on_complete && op.access == Access::load);
+    queue.window.hold_until(release == WindowRelease::on_retire ? retire
+                            : stays                             ? complete
+                                                                : selected + 1);
     if (timed.redirects) fetch_resumes_ = complete + core_.redirect_latency;
     if (op.op_class == OpClass::system) fetch_resumes_ = retire + 1;
     last_limit_ = queue.limit = timing.unit_wait > 0    ? Cause::busy_unit

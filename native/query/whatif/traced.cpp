@@ -1,10 +1,9 @@
-#include "query/whatif.h"
+#include "query/whatif/traced.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/timing/timed_op_builder.h"
-#include "base/error.h"
 
 namespace cycleprof {
 namespace {
@@ -68,7 +67,8 @@ public:
             troubles_.add(own);
             events_.emplace_back(stretch_.size(), own);
         }
-        memory_cycles_ += event.charge.causes[Cause::memory];
+        weight_ = event.charge.weight;
+ memory_cycles_ += u64{event.charge.causes[Cause::memory]} * weight_;
         stretch_.push_back(op);
         return stretch_.size() == stretch_size;
     }
@@ -93,7 +93,7 @@ public:
                 share = std::clamp(
                     static_cast<double>(as_run - with_hits) / static_cast<double>(all), 0.0, 1.0);
             if (troubles_.spared_mispredict)
-                saved_ += static_cast<double>(with_hits -
+                saved_ += weight_ * static_cast<double>(with_hits -
                                               (times_.with_predictions - before.with_predictions));
         }
         saved_ += share * static_cast<double>(std::exchange(memory_cycles_, 0));
@@ -152,27 +152,48 @@ private:
     std::vector<std::pair<size_t, Troubles>> events_;
     Troubles troubles_;  ///< Of the stretch, and of the end of the one before.
     u64 memory_cycles_ = 0;
+ u32 weight_ = 1;
     double saved_ = 0;
 };
 
-struct Changes {
-    std::vector<bool> hits;
-    std::vector<bool> is_predicted;
-    std::vector<TargetMatcher> objects;
+/// What some blocks add to the estimate.
+struct Spared {
+    double cycles = 0;
+    FavourCounts counts;
+    /// Of the favoured ops and their objects: the troubles that they had, and the cycles that those caused.
+    IntegerMap<Cost> ops;
+    IntegerMap<AccessCost> objects;
 
-    [[nodiscard]] bool makes_hit(const Event& load) const {
-        return hits[load.record.op] || std::ranges::any_of(objects, [&](const TargetMatcher& it) {
-                   return it.part_of(load).first.size != 0;
-               });
+    void add(const Event& event) {
+        counts.add(event);
+        const bool is_mispredicted = event.record.is(Record::mispredicted);
+        if (event.charge.caused == 0 && !event.outcome.missed && !is_mispredicted) return;
+        const u64 weight = event.charge.weight;
+        const u64 misses = event.outcome.missed ? weight : 0;
+        Cost& cost = ops[event.record.op];
+        cost.caused += event.charge.caused * weight;
+        cost.access.load_misses += misses;
+        if (event.op.access != Access::load) {
+            cost.mispredicts += is_mispredicted ? weight : 0;
+            return;
+        }
+        AccessCost& of_object = objects[event.outcome.object];
+        of_object.load_misses += misses;
+        of_object.stall_cycles += event.charge.caused * weight;
+    }
+
+    void add(const Spared& more) {
+        cycles += more.cycles;
+        counts.add(more.counts);
+        for (const auto& [op, cost] : more.ops) ops[op] += cost;
+        for (const auto& [object, cost] : more.objects) objects[object] += cost;
     }
 };
 
 /// Some consecutive blocks.
 class Task {
 public:
-    Task(const Selection& selection, const Changes& changed)
-        : selection_(selection),
-          changes_(changed),
+    Task(const Selection& selection, const FavourMatcher& favours) : selection_(selection), favours_(favours),
           threads_(selection.index().trace().threads.size()) {}
 
     void run(size_t number) {
@@ -183,32 +204,21 @@ public:
             if (thread) settle(*thread);
     }
 
-    /// The counts, and the cycles saved.
-    [[nodiscard]] std::pair<WhatIf, double> result() const {
-        double saved = 0;
-        for (const auto& thread : threads_) saved += thread ? thread->saved_cycles() : 0;
-        return {counts_, saved};
+    Spared finish() {
+        for (const auto& thread : threads_) spared_.cycles += thread ? thread->saved_cycles() : 0;
+        return std::move(spared_);
     }
 
 private:
     void take(const Event& event) {
-        const auto& [position, op, record, charge, outcome] = event;
+        const Record& record = event.record;
         if (record.is(Record::warm_up) || !selection_.has_thread(record.thread)) return;
-        const bool hits =
-            op.access == Access::load && selection_.contains(event) && changes_.makes_hit(event);
-        const bool is_predicted =
-            op.flow != Flow::next && changes_.is_predicted[record.op] && selection_.contains(event);
-        if (hits || is_predicted) {
-            counts_.loads += hits ? 1 : 0;
-            counts_.load_misses += hits && outcome.missed ? 1 : 0;
-            counts_.branches += is_predicted ? 1 : 0;
-            counts_.mispredicts += is_predicted && record.is(Record::mispredicted) ? 1 : 0;
-            counts_.blamed_cycles += charge.caused;
-        }
+        const u8 favours = favours_.of(event);
+        if (favours != 0) spared_.add(event);
         std::unique_ptr<WhatIfThread>& thread = threads_[record.thread];
         if (!thread) thread = std::make_unique<WhatIfThread>(selection_.index().machine());
         if (thread->add(event,
-                        {static_cast<u32>(position.value % records_per_block), hits, is_predicted}))
+                        {static_cast<u32>(event.index.value % records_per_block), (favours & OpBatch::hits) != 0, (favours & OpBatch::is_predicted) != 0}))
             settle(*thread);
     }
 
@@ -222,59 +232,63 @@ private:
     }
 
     const Selection& selection_;
-    const Changes& changes_;
+    const FavourMatcher& favours_;
     std::vector<std::unique_ptr<WhatIfThread>> threads_;
     size_t number_ = 0;
     RecordBatch batch_;
     Block block_;
     std::vector<const StaticOp*> ops_;  ///< Empty until the block is decoded.
-    WhatIf counts_;
+    Spared spared_;
 };
 
-std::vector<bool> mask_of(const Index& index, const std::vector<OpId>& ops) {
-    std::vector<bool> mask(index.ops().size());
-    for (const OpId op : ops) mask.at(op) = true;
-    return mask;
+/// Shares the saving among the ops that the favoured ones held up, by the blame that the index has.
+CostChanges changes_of(const Index& index, const Spared& spared) {
+    CostChanges changes;
+    if (spared.counts.blamed_cycles == 0) return changes;
+    const double scale = spared.cycles / static_cast<double>(spared.counts.blamed_cycles);
+    const auto fall = [](double amount) { return static_cast<u64>(-std::llround(amount)); };
+    for (const auto& [op, cost] : spared.ops)
+        changes.ops[op] = {.mispredicts = -cost.mispredicts, .access = {.load_misses = -cost.access.load_misses}};
+    for (const Blame& blame : index.totals().blames) {
+        const auto found = spared.ops.find(blame.culprit);
+        if (found == spared.ops.end() || found->second.caused == 0) continue;
+        const double share = static_cast<double>(found->second.caused) / static_cast<double>(index.totals().ops[blame.culprit].caused);
+        changes.ops[blame.victim].base_ticks += fall(static_cast<double>(blame.cycles) * share * scale * ticks_per_cycle);
+    }
+    for (const auto& [object, cost] : spared.objects)
+        changes.objects[object] = {.load_misses = -cost.load_misses, .stall_cycles = -cost.stall_cycles};
+    return changes;
 }
 
 }  // namespace
 
-WhatIf what_if(Selection& selection, const Hypothesis& hypothesis) {
+Estimate estimate_from_trace(const Selection& selection, const Favours& favours) {
     const Index& index = selection.index();
-    const Abilities& tells = index.analysis().tells;
-    if (!hypothesis.objects.empty() || !hypothesis.hitting.empty())
-        require(tells.misses, "cache misses");
-    if (!hypothesis.predicted.empty()) require(tells.mispredicts, "mispredicts");
-    if (!index.machine().core)
-        fail("This trace tells too little of the pipeline to be timed again: see prof-summary.");
-    Changes changed{mask_of(index, hypothesis.hitting), mask_of(index, hypothesis.predicted)};
-    for (const Target& object : hypothesis.objects)
-        changed.objects.emplace_back(selection.profile(), object);
+    const FavourMatcher matcher(selection, favours);
     const std::vector<size_t> blocks = selection.blocks();
-    std::vector<std::pair<WhatIf, double>> parts((blocks.size() + blocks_per_task - 1) /
-                                                 blocks_per_task);
+    std::vector<Spared> parts((blocks.size() + blocks_per_task - 1) / blocks_per_task);
     in_parallel(parts.size(), [&](size_t worker, size_t part) {
-        Task task(selection, changed);
+        Task task(selection, matcher);
         for (size_t at = part * blocks_per_task;
              at < std::min(blocks.size(), (part + 1) * blocks_per_task); ++at) {
             if (worker == 0) selection.show_progress(blocks[at]);
             task.run(blocks[at]);
         }
-        parts[part] = task.result();
+        parts[part] = task.finish();
     });
-    WhatIf result{selection.coverage(),
-                  Selection(selection.profile(), {}, selection.progress()).coverage().ticks};
-    double saved = 0;
-    for (const auto& [counts, cycles] : parts) {
-        result.loads += counts.loads;
-        result.load_misses += counts.load_misses;
-        result.branches += counts.branches;
-        result.mispredicts += counts.mispredicts;
-        result.blamed_cycles += counts.blamed_cycles;
-        saved += cycles;
-    }
-    result.saved_cycles = static_cast<u64>(std::llround(std::max(saved, 0.0)));
-    return result;
+    Spared all;
+    for (const Spared& part : parts) all.add(part);
+    all.cycles = std::max(all.cycles, 0.0);
+
+    // The blame is a second estimate of the same thing, and both are as good as the model is.
+    const i64 saved = std::llround(all.cycles);
+    const auto blamed = static_cast<i64>(all.counts.blamed_cycles);
+    const auto measured = static_cast<double>(index.trace().span());
+    const auto modelled = static_cast<double>(index.analysis().modelled_cycles);
+    const i64 margin = modelled == 0 ? 0 : std::llround(all.cycles * std::abs(modelled - measured) / std::max(modelled, measured));
+    return {.saving = {saved, std::max<i64>(std::min(saved, blamed) - margin, 0), std::max(saved, blamed) + margin},
+            .favoured = all.counts,
+            .changes = changes_of(index, all)};
 }
 
 }  // namespace cycleprof

@@ -1,0 +1,132 @@
+#include "model/memory_system.h"
+
+namespace cycleprof {
+namespace {
+
+/// Those behind the first level: the shared, or the rest. All below a shared one are shared.
+std::vector<const Cache*> outer_caches(const Machine& machine, bool shared) {
+    std::vector<const Cache*> deepest_first;
+    bool is_shared = false;
+    for (const std::optional<Cache>* cache : {&machine.l2, &machine.l3}) {
+        is_shared |= *cache && (*cache)->shared;
+        if (*cache && is_shared == shared) deepest_first.insert(deepest_first.begin(), &**cache);
+    }
+    return deepest_first;
+}
+
+}  // namespace
+
+MemorySystem::MemorySystem(const Machine& machine, size_t core_count)
+    : memory_(machine.memory.value()),
+      has_several_cores_(core_count > 1),
+      transfer_latency_(machine.transfer_latency) {
+    for (const Cache* cache : outer_caches(machine, true)) {
+        Level* next = shared_.empty() ? static_cast<Level*>(&memory_) : &shared_.front();
+        shared_.emplace_front(*cache, *next);
+        if (shared_.size() > 1 && shared_[1].size().inclusive) shared_[1].include(shared_[0]);
+    }
+    for (size_t number = 0; number < core_count; ++number) cores_.emplace_back(machine, *this);
+}
+
+void MemorySystem::take_from_others(CoreMemory& core, const Request& request, i64 now) {
+    const bool writes = request.kind == Request::Kind::write;
+    const CacheLevel::Line* own = core.data_->peek(request.address);
+    if (core.data_->size().perfect || (own != nullptr && (own->is_exclusive || !writes))) return;
+    bool must_wait = false;
+    for (CoreMemory& other : cores_) {
+        if (&other == &core) continue;
+        for (CacheLevel& cache : other.own_) {
+            CacheLevel::Line* line = cache.peek(request.address);
+            if (line == nullptr) continue;
+            must_wait |= std::exchange(line->is_exclusive, false) || writes;
+            if (writes) cache.invalidate(request.address);
+        }
+    }
+    if (must_wait) core.data_->receive(request.address, now, transfer_latency_);
+}
+
+CoreMemory::CoreMemory(const Machine& machine, MemorySystem& system) : system_(system) {
+    for (CacheLevel& cache : system.shared_) path_.push_back(&cache);
+    const auto add = [&](const Cache& size) {
+        Level* next = path_.empty() ? static_cast<Level*>(&system.memory_) : path_.front();
+        CacheLevel& added = own_.emplace_back(size, *next);
+        for (CacheLevel* below : path_)
+            if (below->size().inclusive) below->include(added);
+        return &added;
+    };
+    for (const Cache* cache : outer_caches(machine, false))
+        path_.insert(path_.begin(), add(*cache));
+    code_ = add(machine.l1i.value());
+    data_ = add(machine.l1d.value());
+    path_.insert(path_.begin(), data_);
+    if (machine.dtlb) dtlb_.emplace(*machine.dtlb);
+    if (machine.itlb) itlb_.emplace(*machine.itlb);
+    if (machine.l2tlb) l2tlb_.emplace(*machine.l2tlb);
+}
+
+inline u32 CoreMemory::translate(std::optional<TranslationBuffer>& first, u64 address, u8& misses) {
+    if (!first || !first->misses(address)) return 0;
+    misses |= Misses::tlb;
+    return first->miss_latency() + (l2tlb_ && l2tlb_->misses(address) ? l2tlb_->miss_latency() : 0);
+}
+
+inline void CoreMemory::note(u32 levels_missed, u8& misses) const {
+    constexpr std::array<u8, 4> kinds{0, Misses::l1, Misses::l1 | Misses::l2,
+                                      Misses::l1 | Misses::l2 | Misses::l3};
+    misses |= kinds[levels_missed];
+}
+
+inline u32 CoreMemory::access(const Request& request, u32 size, i64 now, u8& misses) {
+    const i64 start = now + translate(dtlb_, request.address, misses);
+    const u64 last = (request.address + std::max(size, 1U) - 1) | (data_->size().line_size - 1);
+    i64 done = start;
+    for (Request part = request;;) {
+        if (system_.has_several_cores_) system_.take_from_others(*this, part, start);
+        const Answer answer = data_->access(part, start);
+        done = std::max(done, answer.cycle);
+        note(answer.misses, misses);
+        if (system_.has_several_cores_ && part.kind == Request::Kind::write)
+            if (CacheLevel::Line* line = data_->peek(part.address)) line->is_exclusive = true;
+        part.address |= data_->size().line_size - 1;
+        if (part.address++ == last) return static_cast<u32>(done - now) - data_->size().latency;
+    }
+}
+
+inline void CoreMemory::write_posted(i64 now) {
+    for (u8 unused = 0; !posted_.empty() && posted_.front().when <= now; posted_.pop_front())
+        access(posted_.front().request, posted_.front().size, posted_.front().when, unused);
+}
+
+u32 CoreMemory::fetch(u64 address, i64 now) {
+    write_posted(now);
+    u8 unused = 0;
+    const i64 start = now + translate(itlb_, address, unused);
+    return static_cast<u32>(code_->access({address}, start).cycle - now) - code_->size().latency;
+}
+
+u32 CoreMemory::load(const Request& request, u32 size, i64 now) {
+    write_posted(now);
+    return access(request, size, now, misses_.kinds);
+}
+
+u32 CoreMemory::store(const Request& request, u32 size, i64 now) {
+    return access(request, size, now, misses_.kinds);
+}
+
+void CoreMemory::post(const Request& request, u32 size, i64 when) {
+    constexpr size_t most_posted = 256;
+    if (posted_.size() == most_posted) write_posted(posted_.front().when);
+    const u64 line_size = data_->size().line_size;
+    const auto has_same_line = [&](const Posted& it) {
+        return (it.request.address ^ request.address) < line_size;
+    };
+    u32 levels = 0;
+    while (levels < path_.size() && !path_[levels]->size().perfect &&
+           path_[levels]->peek(request.address) == nullptr)
+        ++levels;
+    if (levels != 0 && std::ranges::none_of(posted_, has_same_line)) note(levels, misses_.kinds);
+    translate(dtlb_, request.address, misses_.kinds);
+    posted_.push_back({request, size, when});
+}
+
+}  // namespace cycleprof

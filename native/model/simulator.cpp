@@ -1,0 +1,181 @@
+#include "model/simulator.h"
+
+namespace cycleprof {
+namespace {
+
+std::vector<u32> cores_of(const TraceInfo& trace) {
+    std::vector<u32> cores;
+    for (const ThreadInfo& thread : trace.threads)
+        if (std::ranges::count(cores, thread.core) == 0) cores.push_back(thread.core);
+    return cores;
+}
+
+}  // namespace
+
+Simulator::Simulator(const Machine& machine, const TraceInfo& trace, Mispredicts source)
+    : machine_(machine),
+      core_(machine.core.value()),
+      is_perfect_(machine.predictor.value().kind == Predictor::Kind::perfect),
+      atomics_bypass_caches_(trace.traits.atomics_bypass_caches),
+      hides_missed_fetches_(trace.traits.hides_missed_fetches),
+ memory_(machine, cores_of(trace).size()) {
+    const std::vector<u32> cores = cores_of(trace);
+    for (const ThreadInfo& info : trace.threads) {
+        CoreMemory& memory =
+            memory_.core(static_cast<size_t>(std::ranges::find(cores, info.core) - cores.begin()));
+        threads_.push_back(std::make_unique<Thread>(
+            Thread{Timeline(machine, &memory), memory, space_bits(info.address_space)}));
+        if (source == Mispredicts::own && !is_perfect_)
+            threads_.back()->predictor.emplace(*machine.predictor);
+    }
+}
+
+/// Returns whether the instruction is there in time.
+inline bool Simulator::fetch_wrongly(Thread& thread, WrongPath& path, Address pc) const {
+    path.now = std::max(path.now, thread.timeline.room_after(path.ops));
+    if (path.now >= path.end) return false;
+    const u64 line = pc.value | (machine_.l1d->line_size - 1);
+    if (std::exchange(path.line, line) == line) return true;
+    const u32 time =
+        machine_.l1i->latency + thread.memory.fetch(pc.value ^ thread.address_space, path.now);
+    path.now += time - std::min(time, core_.fetch_overlap);
+    return path.now < path.end;
+}
+
+void Simulator::follow_traced(Thread& thread, WrongPath& path,
+                              std::span<const PlacedFlush> flushed) const {
+    const i64 depth = core_.fetch_latency + core_.rename_latency + core_.dispatch_latency +
+                      core_.schedulers.front().issue_latency;
+    constexpr u64 longest_instruction = 15;
+    Address last = thread.branch.op->pc;
+    u32 together = core_.fetch_width;
+    for (const auto& [before, op] : flushed) {
+        if (++together > core_.fetch_width || op.pc - last > longest_instruction) {
+            ++path.now;
+            together = 1;
+        }
+        last = op.pc;
+        if (!fetch_wrongly(thread, path, op.pc)) return;
+        ++path.ops;
+
+        if (op.address && path.now + depth <= path.end)
+            thread.memory.load({op.address->value ^ thread.address_space, op.pc.value}, 1,
+                               path.now + depth);
+    }
+    // The instruction that such a trace leaves out is most often the next one.
+ ++path.now;
+ if (!flushed.empty() && hides_missed_fetches_) fetch_wrongly(thread, path, last + length_of(*thread.branch.op));
+}
+
+void Simulator::follow_predicted(Thread& thread, WrongPath& path, Address pc) const {
+    constexpr u32 usual_length = 4;
+    u32 returns = 0;
+    for (++path.now; fetch_wrongly(thread, path, pc); ++path.now) {
+        const auto [bytes, next] =
+            thread.predictor->follow(pc, core_.fetch_width * usual_length, returns);
+        path.ops += bytes / usual_length + (bytes < usual_length ? 1 : 0);
+        pc = next;
+    }
+}
+
+/// Returns whether it was mispredicted.
+inline bool Simulator::settle_branch(Thread& thread, Address next,
+                                     std::span<const PlacedFlush> flushed) {
+    const Branch& branch = thread.branch;
+    const StaticOp& op = *branch.op;
+    BranchPredictor::Guess guess{next, op.flow != Flow::branch};
+    if (thread.predictor) guess = thread.predictor->predict_and_learn(op, branch.group, next);
+    if (branch.is_spared || (thread.predictor ? guess.next == next : !branch.was_mispredicted))
+        return false;
+    const bool decoder_mends_it =
+        core_.decode_redirect_latency != 0 && is_direct(op) && guess.has_right_direction;
+    WrongPath path{branch.fetched,
+                   decoder_mends_it ? branch.fetched + core_.decode_redirect_latency
+                                    : branch.complete + core_.redirect_latency,
+                   op.pc.value | (machine_.l1d->line_size - 1)};
+    const i64 end = path.end;
+    if (thread.predictor) {
+        follow_predicted(thread, path, guess.next);
+    } else {
+        follow_traced(thread, path, flushed);
+    }
+    thread.memory.take_misses();
+    // The new path is fetched while the old is thrown away, and waits for that at the renamer.
+    const i64 squash = core_.squash_width == 0 || decoder_mends_it
+                           ? 0
+                           : std::min(path.ops, core_.reorder_buffer) / core_.squash_width;
+    thread.timeline.resume_fetch_at(end + std::max<i64>(squash - core_.fetch_latency, 0));
+    return true;
+}
+
+/// A thread that starts, or that sits in a system call while others run far on, was waiting for
+/// them. It goes on when they have got as far as they had in the trace.
+void Simulator::wake(Thread& thread) {
+    const u64 overtaken_by = record_count_ - thread.last_record;
+    if (overtaken_by <= u64{core_.reorder_buffer} * threads_.size() ||
+        thread.commit >= last_commit_)
+        return;
+    thread.timeline.resume_fetch_at(last_commit_);
+    thread.commit = last_commit_;
+}
+
+void Simulator::join_store_set(Thread& thread, const StaticOp& load, const StaticOp& store) {
+    u32 set = std::min(thread.store_set_of(load), thread.store_set_of(store));
+    if (set == no_id) set = thread.store_set_count++;
+    thread.store_set_of(load) = thread.store_set_of(store) = set;
+}
+
+void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
+    results.resize(batch.records.size());
+    const u32 hit_latency = machine_.l1d->latency;
+    auto flushed = batch.flushed.begin();
+    for (size_t at = 0; at < results.size(); ++at) {
+        const Record& record = batch.records[at];
+        const StaticOp& op = *batch.ops[at];
+        const u8 favours = batch.favours.empty() ? 0 : batch.favours[at];
+        Thread& thread = *threads_[record.thread];
+        bool follows_mispredict = false;
+        if (thread.branch.op != nullptr && (op.micro_op == 0 || thread.branch.was_mispredicted)) {
+            while (flushed != batch.flushed.end() && flushed->before < at) ++flushed;
+            const auto first = flushed;
+            while (flushed != batch.flushed.end() && flushed->before == at) ++flushed;
+            follows_mispredict =
+                !record.is(Record::after_gap) && settle_branch(thread, op.pc, {first, flushed});
+            thread.branch.op = nullptr;
+        }
+        if (thread.may_sleep) wake(thread);
+        thread.may_sleep = op.flow == Flow::system_call;
+        thread.last_record = ++record_count_;
+
+        const bool reads = op.access == Access::load || op.access == Access::atomic;
+        const bool bypasses = op.access == Access::atomic && atomics_bypass_caches_;
+        const OpTiming timing = thread.timeline.run(
+            {.op = op,
+             .following = ops_following(batch.ops, batch.records, at, threads_.size()),
+             .address = record.address,
+             .latency = core_.latencies[static_cast<size_t>(op.op_class)] +
+                        (reads && !bypasses ? hit_latency : 0),
+             .store_set = op.access == Access::none ? no_id : thread.store_set_of(op),
+             .awaits_stores = op.access == Access::atomic,
+             .has_address =
+                 record.is(Record::has_address) && op.access != Access::none && !bypasses,
+             .always_hits = (favours & OpBatch::hits) != 0,
+             .address_space = thread.address_space});
+        if (timing.passed_store != nullptr) join_store_set(thread, op, *timing.passed_store);
+        const bool is_marked = !thread.predictor && record.is(Record::mispredicted);
+        if (!is_perfect_ && (thread.predictor ? is_branch(op) : is_marked))
+            thread.branch = {&op,
+                             thread.timeline.fetch_group(),
+                             thread.timeline.fetch_cycle(),
+                             timing.complete,
+                             is_marked,
+                             (favours & OpBatch::is_predicted) != 0};
+        results[at] = {static_cast<u32>(timing.commit - thread.commit),
+                       static_cast<u32>(std::max<i64>(timing.commit - last_commit_, 0)),
+                       thread.memory.take_misses(), timing.was_late, follows_mispredict};
+        thread.commit = timing.commit;
+        last_commit_ = std::max(last_commit_, timing.commit);
+    }
+}
+
+}  // namespace cycleprof
