@@ -13,8 +13,7 @@
 #include "base/parallel.h"
 #include "index/charges_writer.h"
 #include "index/sections.h"
-#include "analysis/timing/simulated_run.h"
-#include "trace/machine_keys.h"
+#include "analysis/timing/simulated_runs.h"
 
 namespace cycleprof {
 namespace {
@@ -53,16 +52,7 @@ public:
                                                           trace.traits.is_modelled_closely));
             splitters_.emplace_back(later_recent_, info_.machine, trace.traits.is_modelled_closely);
         }
-        if (!info_.can_simulate) return;
-        as_run_.emplace(info_.machine, trace, info_.tells);
-        if (retimers_.empty()) return;
-        const auto with_perfect = [&](std::string_view part) {
-            Machine machine = info_.machine;
-            apply_settings(machine, {setting_for_perfect(part)});
-            return machine;
-        };
-        all_predicted_.emplace(with_perfect("branch"), trace, info_.tells);
-        all_hit_.emplace(with_perfect("l1d"), trace, info_.tells);
+        if (info_.can_simulate) simulated_.emplace(info_.machine, trace, info_.tells);
     }
 
     void run(Progress& progress) {
@@ -127,7 +117,7 @@ private:
     void decode(size_t number) {
         Carrier& it = carrier(number);
         Block& block = it.block;
-        records_.read(number, Block::with_stages | Block::with_values | (as_run_ ? Block::with_flushed_ops : 0), block);
+        records_.read(number, Block::with_stages | Block::with_values | (simulated_ ? Block::with_flushed_ops : 0), block);
         block.charges.assign(block.size(), {});
         block.outcomes.assign(block.size(), {});
         block.transfers.assign(block.size(), {});
@@ -186,24 +176,21 @@ private:
             (*retimers_[thread].*timeline)(carrier(number).retimed[thread]);
     }
 
-    void time_as_run(size_t number) {
-        if (!as_run_) return time<&Retimer::time_as_run>(number);
+    SimulatedRuns::Input input_at(size_t number) {
         Carrier& it = carrier(number);
-        as_run_->run(it.block, it.ops, it.retimed, &RetimedBlock::as_run);
-        it.misses.resize(it.block.size());
-        std::ranges::transform(as_run_->results(), it.misses.begin(), &SimulatedOp::misses);
+        return {it.block, it.ops, it.retimed};
     }
 
-    void time_all_predicted(size_t number) {
-        if (!all_predicted_) return time<&Retimer::time_all_predicted>(number);
-        Carrier& it = carrier(number);
-        all_predicted_->run(it.block, it.ops, it.retimed, &RetimedBlock::all_predicted);
+    void time_as_run(size_t number) {
+        simulated_ ? simulated_->time_as_run(input_at(number), carrier(number).misses) : time<&Retimer::time_as_run>(number);
     }
 
     void time_all_hit(size_t number) {
-        time<&Retimer::time_all_hit>(number);
-        Carrier& it = carrier(number);
-        if (all_hit_) all_hit_->run(it.block, it.ops, it.retimed, &RetimedBlock::perfect);
+        simulated_ ? simulated_->time_all_hit(input_at(number)) : time<&Retimer::time_all_hit>(number);
+    }
+
+    void time_all_predicted(size_t number) {
+        simulated_ ? simulated_->time_all_predicted(input_at(number)) : time<&Retimer::time_all_predicted>(number);
     }
 
     void split_stalls(size_t number) {
@@ -239,7 +226,7 @@ private:
         for (size_t thread = 0; thread < threads_.size(); ++thread)
             windows_.describe(thread, info_.threads[thread]);
         info_.modules = modules_.all();
- if (as_run_) info_.modelled_cycles = as_run_->cycles();
+ if (simulated_) info_.modelled_cycles = simulated_->cycles_as_run();
         info_.timed_instructions = charges_.timed_instructions();
         charges_.finish();
         write_checkpoints();
@@ -267,8 +254,7 @@ private:
     std::vector<std::unique_ptr<Thread>> threads_;
     std::vector<std::unique_ptr<Retimer>> retimers_;  ///< These two are by thread, or empty.
     std::vector<StallSplitter> splitters_;
- /// These take the place of the retimers' own timelines, where the machine is known well enough.
- std::optional<SimulatedRun> as_run_, all_predicted_, all_hit_;
+ std::optional<SimulatedRuns> simulated_;
 
     ChargesWriter charges_;
 };

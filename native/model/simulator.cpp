@@ -172,7 +172,7 @@ void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
                              (favours & OpBatch::is_predicted) != 0};
         results[at] = {static_cast<u32>(timing.commit - thread.commit),
                        static_cast<u32>(std::max<i64>(timing.commit - last_commit_, 0)),
-                       thread.memory.take_misses(), timing.was_late, follows_mispredict};
+                       thread.memory.take_misses(), timing.was_late, follows_mispredict, timing.limit, static_cast<u16>(timing.unit_wait), static_cast<u16>(timing.width_wait)};
         thread.commit = timing.commit;
         last_commit_ = std::max(last_commit_, timing.commit);
     }

@@ -28,11 +28,14 @@ struct OpBatch {
 };
 
 struct SimulatedOp {
-    u32 gap = 0;      ///< The cycles since its thread's last commit, less any for which it slept.
+ u32 gap = 0;      ///< The cycles since its thread's last commit, less any for which it slept.
     u32 advance = 0;  ///< Those since the last commit of any thread.
     Misses misses;
     bool was_late = false;
     bool follows_mispredict = false;
+ Cause limit = Cause::other;  ///< These three are as in `OpTiming`.
+ u16 unit_wait = 0;
+ u16 width_wait = 0;
 };
 
 class Simulator {

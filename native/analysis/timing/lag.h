@@ -1,19 +1,30 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/timing/ring.h"
 #include "base/types.h"
-#include <utility>
 
 namespace cycleprof {
 
-/// Turns the lag of one timeline behind another into cycles to hand out. A lag counts only as far
-/// as it lasts: the core often wins a delay back over the next instructions.
+/// Turns the lag of one timeline behind another into cycles to hand out.
+///
+/// A core often wins a delay back over the next instructions, so a lag counts only as far as it
+/// lasts. If a miss puts the run 20 cycles behind, and 50 instructions later it is 5 behind, the miss
+/// cost 5. A lag can also shrink much later, as when a wrong path has fetched code that the other
+/// timeline must now wait for. Those cycles are a credit, which the next growth uses up first.
 class Lag {
 public:
-    /// `most_ahead` ops may be pushed and not yet taken.
-    explicit Lag(size_t most_ahead) : lows_(most_ahead + 1) {}
+    struct Growth {
+        u32 lost = 0;
+        u32 credited = 0;
+    };
+
+    /// `most_ahead` ops may be pushed and not yet taken. It `is_of_two_models` if they differ in one
+    /// trouble alone, to which all of the lag is then due. Against a trace, what happens far from any
+    /// culprit is the model's own error, and is dropped.
+    Lag(size_t most_ahead, bool is_of_two_models) : lows_(most_ahead + 1), is_of_two_models_(is_of_two_models) {}
 
     /// Gives the lag after one more op. Ops are numbered from 0.
     void push(u64 number, i64 lag) {
@@ -21,21 +32,19 @@ public:
         lows_.push_back({number, lag});
     }
 
-    /// The cycles, up to `most`, by which the lag has lastingly grown at this op. Call it for each
-    /// op in turn. With no culprit at hand any growth is the model's own error, and is dropped.
-    struct Growth { u32 lost = 0; u32 repaid = 0; };
-    Growth take(u64 number, u32 most, bool has_culprit, bool keeps_credit) {
+    /// Call it for each op in turn. It loses `most` cycles at most, and the rest waits for later ops.
+    Growth take(u64 number, u32 most, bool has_culprit) {
         if (lows_[0].number < number) lows_.pop_front();
         const i64 lasting = lows_[0].lag;
         const i64 before = std::exchange(lasting_, lasting);
         if (!has_culprit) {
-            handed_out_ = keeps_credit ? std::max(handed_out_, lasting) : lasting;
+            if (!is_of_two_models_) handed_out_ = lasting;
             return {};
         }
-        const i64 repaid = std::max<i64>(std::min(lasting, handed_out_) - before, 0);
+        const i64 credited = std::clamp<i64>(std::min(lasting, handed_out_) - before, 0, most);
         const i64 lost = std::clamp<i64>(lasting - handed_out_, 0, most);
         handed_out_ += lost;
-        return {static_cast<u32>(lost), static_cast<u32>(repaid)};
+        return {static_cast<u32>(lost), static_cast<u32>(credited)};
     }
 
 private:
@@ -45,8 +54,9 @@ private:
     };
 
     Ring<Low> lows_;  ///< Ascending: the first is the least lag of the ops not yet taken.
+    bool is_of_two_models_;
+    i64 lasting_ = 0;
     i64 handed_out_ = 0;
- i64 lasting_ = 0;
 };
 
 }  // namespace cycleprof

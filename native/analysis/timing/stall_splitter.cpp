@@ -15,8 +15,7 @@ StallSplitter::StallSplitter(RecentBlocks& recent, const Machine& machine, bool 
     : recent_(recent),
       follows_closely_(follows_closely),
       reach_(machine.core.value().reorder_buffer),
-      memory_lag_(reach_ + 1),
-      branch_lag_(reach_ + 1),
+      memory_lag_(reach_ + 1, !follows_closely), branch_lag_(reach_ + 1, true),
       pending_(reach_ + 1) {}
 
 // With no miss the model follows Onikiri's core nearly to the cycle, so it can be held against the
@@ -24,8 +23,7 @@ StallSplitter::StallSplitter(RecentBlocks& recent, const Machine& machine, bool 
 void StallSplitter::take(const RetimedBlock& block) {
     for (size_t at = 0; at < block.stalls.size(); ++at) {
         const i64 with_misses = follows_closely_ ? block.stalls[at].commit : block.as_run[at];
-        static const int M = getenv("XM") ? atoi(getenv("XM")) : 0;
- memory_lag_.push(taken_, M==0 || block.perfect.empty() ? with_misses - block.all_hit[at].commit : M==1 ? block.as_run[at] - block.perfect[at] : block.stalls[at].commit - block.perfect[at]);
+        memory_lag_.push(taken_, with_misses - block.all_hit[at].commit);
         branch_lag_.push(taken_, block.as_run[at] - block.all_predicted[at]);
         pending_.push_back({&block.stalls[at], &block.all_hit[at]});
         ++taken_;
@@ -54,13 +52,14 @@ void StallSplitter::settle_oldest() {
     u32 left = stall.gap.previous_cycles + stall.gap.own_cycles;
     const bool stalls = left != 0;
     PerCause<u32> cycles;
-    static const bool KM = getenv("KM"), KB = !getenv("NKB");
-    left -= cycles[Cause::memory] = memory_lag_.take(number, left, can_blame(stall.load), KM).lost;
-    const Lag::Growth branch = branch_lag_.take(number, left, can_blame(stall.branch), KB);
+    
+    left -= cycles[Cause::memory] = memory_lag_.take(number, left, can_blame(stall.load)).lost;
+    const Lag::Growth branch = branch_lag_.take(number, left, can_blame(stall.branch));
     left -= cycles[Cause::branch] = branch.lost;
     if (!stalls) return;
     // A rough model's front end is held against the trace's.
-    cycles[Cause::frontend] = take_from(left, std::max(stall.front_cycles, branch.repaid));
+    // A credit is for cycles that a perfect predictor would spend on fetching code.
+ cycles[Cause::frontend] = take_from(left, std::max(stall.front_cycles, branch.credited));
     const bool is_refuted = !follows_closely_ && all_hit.limit == Cause::frontend;
     cycles[Cause::busy_unit] = take_from(left, all_hit.unit_wait);
     cycles[Cause::issue_width] = take_from(left, all_hit.width_wait);
