@@ -117,11 +117,13 @@ Ability can_simulate(const Records& records, const AnalysisInfo& info) {
         return {false, "give the ELF of the program and of each library"};
     const std::string& file = records.trace().traits.machine_file;
     const Machine& machine = info.machine;
-    return Ability::unless(
-        !machine.is_whole(),
-        file.empty() ? "nothing describes this trace's machine"
-        : machine.source.empty() ? fmt::format("put {} beside the trace", file)
-        : fmt::format("{} does not give the core, both first-level caches and main memory in a form that is modelled", machine.source));
+    return Ability::unless(!machine.is_whole(),
+                           file.empty() ? "nothing describes this trace's machine"
+                           : machine.source.empty()
+                               ? fmt::format("put {} beside the trace", file)
+                               : fmt::format("{} does not give the core, both first-level caches "
+                                             "and main memory in a form that is modelled",
+                                             machine.source));
 }
 
 }  // namespace
@@ -157,7 +159,7 @@ void analyse(const Records& records, const Origin& origin, std::span<const Given
     const Records& whole = in_modules ? *in_modules : records;
     if (!trace.traits.describes_ops) weigh_raw_trace(whole, info);
     info.can_simulate = can_simulate(whole, info);
- run_passes(whole, origin, layout, std::move(info), writer, progress);
+    run_passes(whole, origin, layout, std::move(info), writer, progress);
 }
 
 }  // namespace cycleprof

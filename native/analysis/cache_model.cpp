@@ -38,8 +38,8 @@ CacheModel::CacheModel(const Cache& geometry)
     : geometry_(geometry),
       line_bits_(static_cast<unsigned>(std::countr_zero(geometry.line_size))),
       piece_bits_(line_bits_ > 6 ? line_bits_ - 6 : 0),
-      ways_(size_t{geometry.sets} * geometry.ways),
-      shadow_(ways_.size()) {}
+      ways_(geometry.sets, geometry.ways),
+      shadow_(ways_.entries().size()) {}
 
 void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, AccessOutcome& outcome) {
     if (geometry_.perfect) return;
@@ -47,8 +47,7 @@ void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, Acces
         const u64 number = bytes.start.value >> line_bits_;
         const u64 first = low_bits(bytes.start.value, line_bits_);
         const u64 size = std::min<u64>(bytes.size, geometry_.line_size - first);
-        Way& way = find_or_fill(tagged(number, address_space), set_of(number), timed, outcome);
-        way.last_use = ++clock_;
+        Way& way = find_or_fill(tagged(number, address_space), timed, outcome);
         const u64 pieces = ((first + size - 1) >> piece_bits_) - (first >> piece_bits_) + 1;
         way.used |= low_bits(~u64{0}, static_cast<unsigned>(pieces)) << (first >> piece_bits_);
         bytes = {bytes.start + size, bytes.size - size};
@@ -61,28 +60,20 @@ void CacheModel::invalidate(u32 address_space, AddressRange bytes, ObjectId writ
         line_bits_;
     for (u64 step = 0; step < count; ++step) {
         const u64 number = (bytes.start.value >> line_bits_) + step;
-        const std::span<Way> ways = set_of(number);
-        const auto held = std::ranges::find(ways, tagged(number, address_space), &Way::line);
-        if (held == ways.end()) continue;
-        history_of(held->line) = (writer + 1) | taken;
-        count_use(*held);
-        *held = {};
+        const auto [line, way] = ways_.erase(tagged(number, address_space));
+        if (line == SetAssociative<Way>::no_key) continue;
+        history_of(line) = (writer + 1) | taken;
+        count_use(way);
     }
 }
 
-inline std::span<CacheModel::Way> CacheModel::set_of(u64 number) {
-    const u64 set = std::has_single_bit(geometry_.sets) ? number & (geometry_.sets - 1)
-                                                        : number % geometry_.sets;
-    return {ways_.data() + set * geometry_.ways, geometry_.ways};
-}
-
-CacheModel::Way& CacheModel::find_or_fill(u64 line, std::span<Way> ways, bool timed,
-                                          AccessOutcome& outcome) {
+CacheModel::Way& CacheModel::find_or_fill(u64 line, bool timed, AccessOutcome& outcome) {
     const bool shadow_hit = shadow_.use(line);
-    if (const auto hit = std::ranges::find(ways, line, &Way::line); hit != ways.end()) return *hit;
+    if (Way* hit = ways_.use(line)) return *hit;
 
-    Way& victim = *std::ranges::min_element(ways, {}, &Way::last_use);
-    if (victim.last_use != 0) history_of(victim.line) = outcome.object + 1;
+    const auto [victim_line, victim] =
+        ways_.insert(line, {.object = outcome.object, .timed = timed});
+    if (victim_line != SetAssociative<Way>::no_key) history_of(victim_line) = outcome.object + 1;
     u32& history = history_of(line);
     if (outcome.fill == Fill::none) {
         outcome.fill = history == 0             ? Fill::compulsory
@@ -94,7 +85,7 @@ CacheModel::Way& CacheModel::find_or_fill(u64 line, std::span<Way> ways, bool ti
     }
     history = outcome.object + 1;
     count_use(victim);
-    return victim = {.line = line, .object = outcome.object, .timed = timed};
+    return *ways_.peek(line);
 }
 
 u32& CacheModel::history_of(u64 line) {
@@ -112,7 +103,7 @@ void CacheModel::count_use(const Way& way) {
 }
 
 std::vector<CacheModel::Use> CacheModel::finish() {
-    for (const Way& way : ways_) count_use(way);
+    for (const auto& [line, way] : ways_.entries()) count_use(way);
     return std::move(uses_);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "index/costs.h"
+#include "model/set_associative.h"
 #include "trace/machine.h"
 #include "trace/trace_info.h"
 
@@ -32,8 +33,8 @@ private:
     IntegerMap<u32> positions_;
 };
 
-/// The first-level data cache, as an LRU cache that loads and stores fill in the order that they
-/// retire.
+/// Says why each line came into the first-level data cache, and how much of it was used. For that,
+/// loads and stores fill it in the order that they retire, and nothing else does.
 class CacheModel {
 public:
     struct Use {
@@ -55,8 +56,6 @@ public:
 
 private:
     struct Way {
-        u64 line = ~u64{0};
-        u64 last_use = 0;
         u64 used = 0;  ///< A bit for each 64th of the line, or each byte of a shorter one.
         ObjectId object = no_id;
         bool timed = false;
@@ -67,18 +66,17 @@ private:
 
     static constexpr u32 taken = 1U << 31;
 
-    [[nodiscard]] std::span<Way> set_of(u64 number);
-    Way& find_or_fill(u64 line, std::span<Way> ways, bool timed, AccessOutcome& outcome);
+    Way& find_or_fill(u64 line, bool timed, AccessOutcome& outcome);
     u32& history_of(u64 line);
     void count_use(const Way& way);
 
     Cache geometry_;
     unsigned line_bits_;
     unsigned piece_bits_;
-    std::vector<Way> ways_;
+    SetAssociative<Way> ways_;
     ShadowCache shadow_;
     IntegerMap<std::unique_ptr<HistoryPage>> history_;
-    u64 clock_ = 0;
+
     std::vector<Use> uses_;
 };
 

@@ -7,13 +7,13 @@
 #include "analysis/modules/linked_code.h"
 #include "analysis/objects/object_finder.h"
 #include "analysis/timing/retimer.h"
+#include "analysis/timing/simulated_runs.h"
 #include "analysis/timing/stall_rule.h"
 #include "analysis/timing/stall_splitter.h"
 #include "analysis/timing/window_joiner.h"
 #include "base/parallel.h"
 #include "index/charges_writer.h"
 #include "index/sections.h"
-#include "analysis/timing/simulated_runs.h"
 
 namespace cycleprof {
 namespace {
@@ -95,8 +95,8 @@ private:
         Block block;
         std::vector<const StaticOp*> ops;
         std::vector<RetimedBlock> retimed;  ///< By thread.
-        std::vector<Misses> misses;  ///< By record, or empty.
- std::string heap_events;
+        std::vector<Misses> misses;         ///< By record, or empty.
+        std::string heap_events;
         ChargesWriter::Encoded encoded;
     };
 
@@ -117,7 +117,10 @@ private:
     void decode(size_t number) {
         Carrier& it = carrier(number);
         Block& block = it.block;
-        records_.read(number, Block::with_stages | Block::with_values | (simulated_ ? Block::with_flushed_ops : 0), block);
+        records_.read(
+            number,
+            Block::with_stages | Block::with_values | (simulated_ ? Block::with_flushed_ops : 0),
+            block);
         block.charges.assign(block.size(), {});
         block.outcomes.assign(block.size(), {});
         block.transfers.assign(block.size(), {});
@@ -182,15 +185,18 @@ private:
     }
 
     void time_as_run(size_t number) {
-        simulated_ ? simulated_->time_as_run(input_at(number), carrier(number).misses) : time<&Retimer::time_as_run>(number);
+        simulated_ ? simulated_->time_as_run(input_at(number), carrier(number).misses)
+                   : time<&Retimer::time_as_run>(number);
     }
 
     void time_all_hit(size_t number) {
-        simulated_ ? simulated_->time_all_hit(input_at(number)) : time<&Retimer::time_all_hit>(number);
+        simulated_ ? simulated_->time_all_hit(input_at(number))
+                   : time<&Retimer::time_all_hit>(number);
     }
 
     void time_all_predicted(size_t number) {
-        simulated_ ? simulated_->time_all_predicted(input_at(number)) : time<&Retimer::time_all_predicted>(number);
+        simulated_ ? simulated_->time_all_predicted(input_at(number))
+                   : time<&Retimer::time_all_predicted>(number);
     }
 
     void split_stalls(size_t number) {
@@ -226,7 +232,7 @@ private:
         for (size_t thread = 0; thread < threads_.size(); ++thread)
             windows_.describe(thread, info_.threads[thread]);
         info_.modules = modules_.all();
- if (simulated_) info_.modelled_cycles = simulated_->cycles_as_run();
+        if (simulated_) info_.modelled_cycles = simulated_->cycles_as_run();
         info_.timed_instructions = charges_.timed_instructions();
         charges_.finish();
         write_checkpoints();
@@ -254,7 +260,7 @@ private:
     std::vector<std::unique_ptr<Thread>> threads_;
     std::vector<std::unique_ptr<Retimer>> retimers_;  ///< These two are by thread, or empty.
     std::vector<StallSplitter> splitters_;
- std::optional<SimulatedRuns> simulated_;
+    std::optional<SimulatedRuns> simulated_;
 
     ChargesWriter charges_;
 };

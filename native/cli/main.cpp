@@ -73,7 +73,8 @@ void add_index_command(CLI::App& app) {
 
 void add_machine_command(CLI::App& app) {
     const auto given = std::make_shared<std::pair<std::string, Words>>();
-    CLI::App* command = app.add_subcommand("machine", "List the modelled machines, or print one as a file");
+    CLI::App* command =
+        app.add_subcommand("machine", "List the modelled machines, or print one as a file");
     command->add_option("MACHINE", given->first, "A name, a file that describes one, or a trace");
     add_repeated(*command, "--set", "KEY=VALUE", given->second, "Change it first");
     command->footer("For example: cycleprof machine onikiri --set l2.size=1MiB > mine.ini");
@@ -331,7 +332,7 @@ int run(std::vector<std::string> words) {
         ->callback([&] { status = run_cc(foreign); });
     add_record_command(app, foreign, status);
     add_index_command(app);
- add_machine_command(app);
+    add_machine_command(app);
     add_counters_command(app, foreign);
     add_report_command(app);
     add_export_command(app);

@@ -36,7 +36,9 @@ Json describe(const Machine& machine) {
             {"isa", machine.isa.empty() ? Json() : Json(machine.isa)},
             {"clock_hz", machine.clock_hz == 0 ? Json() : Json(machine.clock_hz)},
             {"levels", levels},
-            {"l1d", l1d}, {"keys", keys}, {"unmodelled", machine.unmodelled}};
+            {"l1d", l1d},
+            {"keys", keys},
+            {"unmodelled", machine.unmodelled}};
 }
 
 Json describe(const ReplayInfo& replay, const TraceInfo& trace, const Abilities& tells) {
@@ -106,7 +108,8 @@ public:
               {"tells", describe(tells())},
               {"simulator_notes", summary.simulator_notes},
               {"machine", describe(summary.machine)},
-              {"modelled_cycles", summary.modelled_cycles},{"simulator", summary.machine.counters},
+              {"modelled_cycles", summary.modelled_cycles},
+              {"simulator", summary.machine.counters},
               {"replay", summary.replay ? describe(*summary.replay, trace, tells()) : Json()},
               {"capabilities", list(summary.capabilities)},
               {"trace", summary.trace_name},

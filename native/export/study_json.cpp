@@ -23,7 +23,9 @@ Json describe(const Saving& saving) {
 
 Json describe(const std::vector<Fix>& fixes) {
     Json all = Json::array();
-    for (const Fix& fix : fixes) all.push_back(joined({{{"whatif", fix.whatif}}, describe(fix.saving), {{"advice", fix.advice}}}));
+    for (const Fix& fix : fixes)
+        all.push_back(
+            joined({{{"whatif", fix.whatif}}, describe(fix.saving), {{"advice", fix.advice}}}));
     return all;
 }
 
@@ -149,7 +151,9 @@ public:
         return {{"findings", list(report.findings)},
                 {"finding_count", report.finding_count},
                 {"outside_cycles", report.outside_cycles},
-                {"tested", list(report.causes)}, {"tried_share", report.tried_share}, {"why_untried", report.why_untried.empty() ? Json() : Json(report.why_untried)},
+                {"tested", list(report.causes)},
+                {"tried_share", report.tried_share},
+                {"why_untried", report.why_untried.empty() ? Json() : Json(report.why_untried)},
                 {"thresholds",
                  {{"cause", thresholds.cause},
                   {"finding", thresholds.finding},
@@ -171,21 +175,25 @@ public:
             phase = {{"first_cycle", it.phase->first},
                      {"last_cycle", it.phase->last},
                      {"cycles", it.phase->cycles}};
-        return joined({{{"cause", figure_of(it.cause).key},
-                        {"kind", it.kind},
-                        {"title", it.title},
-                        {"cycles", it.cycles}},
-                       describe(it.source),
-                       {{"pc", address(it.pc)},
-                        {"thread", it.thread},
-                        {"line_count", it.line_count},
-                        {"object", it.object},
-                        {"field", it.field},
-                        {"stride", it.stride},
-                        {"phase", phase},
-                        {"evidence", it.evidence},
-                        {"advice", it.advice},
-                        {"command", it.command}, {"fixes", describe(it.fixes)}, {"rejected_fixes", describe(it.rejected)}, {"untried_advice", it.untried_advice.empty() ? Json() : Json(it.untried_advice)}}});
+        return joined(
+            {{{"cause", figure_of(it.cause).key},
+              {"kind", it.kind},
+              {"title", it.title},
+              {"cycles", it.cycles}},
+             describe(it.source),
+             {{"pc", address(it.pc)},
+              {"thread", it.thread},
+              {"line_count", it.line_count},
+              {"object", it.object},
+              {"field", it.field},
+              {"stride", it.stride},
+              {"phase", phase},
+              {"evidence", it.evidence},
+              {"advice", it.advice},
+              {"command", it.command},
+              {"fixes", describe(it.fixes)},
+              {"rejected_fixes", describe(it.rejected)},
+              {"untried_advice", it.untried_advice.empty() ? Json() : Json(it.untried_advice)}}});
     }
 };
 
@@ -250,7 +258,9 @@ Json write_supposed_rows(const Diff& diff, const DiffTable<Figures>& table) {
 }
 
 Json counts_of(const Diff& diff) {
-    return {{"functions", counts_of(diff.functions)}, {"lines", counts_of(diff.lines)}, {"objects", counts_of(diff.objects)}};
+    return {{"functions", counts_of(diff.functions)},
+            {"lines", counts_of(diff.lines)},
+            {"objects", counts_of(diff.objects)}};
 }
 
 }  // namespace
@@ -280,26 +290,30 @@ std::string to_json(const WhatIf& result, const Index& index) {
     const Estimate& estimate = result.estimate;
     const FavourCounts& favoured = estimate.favoured;
     Json modelled;
-    if (const auto& both = estimate.modelled_cycles) modelled = {{"before", both->first}, {"after", both->second}};
+    if (const auto& both = estimate.modelled_cycles)
+        modelled = {{"before", both->first}, {"after", both->second}};
     Json rows = Json::array();
     for (const WhatIf::SweepRow& row : result.rows)
-        rows.push_back(joined({{{"key", result.sweep_key}, {"value", row.value}}, describe(row.saving), {{"current", row.is_current}}}));
-    return dump_json(joined({describe(estimate.saving),
-                         {{"run_cycles", cycles(result.run_ticks)},
-                          {"modelled_cycles", modelled},
-                          {"loads", favoured.loads},
-                          {"load_misses", if_known(parts.tells().misses, favoured.load_misses)},
-                          {"branches", favoured.branches},
-                          {"mispredicts", if_known(parts.tells().mispredicts, favoured.mispredicts)},
-                          {"blamed_cycles", favoured.blamed_cycles},
-                          {"functions", write_supposed_rows(result.diff, result.diff.functions)},
-                          {"lines", write_supposed_rows(result.diff, result.diff.lines)},
-                          {"objects", write_supposed_rows(result.diff, result.diff.objects)},
-                          {"counts", counts_of(result.diff)},
-                          {"rows", rows},
-                          {"declarations", result.declarations},
-                          {"notes", result.notes},
-                          {"coverage", parts.write(result.coverage)}}}));
+        rows.push_back(joined({{{"key", result.sweep_key}, {"value", row.value}},
+                               describe(row.saving),
+                               {{"current", row.is_current}}}));
+    return dump_json(
+        joined({describe(estimate.saving),
+                {{"run_cycles", cycles(result.run_ticks)},
+                 {"modelled_cycles", modelled},
+                 {"loads", favoured.loads},
+                 {"load_misses", if_known(parts.tells().misses, favoured.load_misses)},
+                 {"branches", favoured.branches},
+                 {"mispredicts", if_known(parts.tells().mispredicts, favoured.mispredicts)},
+                 {"blamed_cycles", favoured.blamed_cycles},
+                 {"functions", write_supposed_rows(result.diff, result.diff.functions)},
+                 {"lines", write_supposed_rows(result.diff, result.diff.lines)},
+                 {"objects", write_supposed_rows(result.diff, result.diff.objects)},
+                 {"counts", counts_of(result.diff)},
+                 {"rows", rows},
+                 {"declarations", result.declarations},
+                 {"notes", result.notes},
+                 {"coverage", parts.write(result.coverage)}}}));
 }
 
 std::string to_json(const WhyReport& report, const Index& index) {

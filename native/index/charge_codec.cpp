@@ -20,7 +20,7 @@ enum ChargeColumn : u8 {
     cycles_column,
     culprit_column,
     fill_column,  // From its lowest bit: `missed`, three for the `Fill`, and the modelled misses.
- object_column,
+    object_column,
     base_column,
     eviction_column,
     transfer_column,  // Their count, then for each its distance from the last, and itself.
@@ -190,13 +190,16 @@ void decode_outcomes(PackedColumns& columns, std::span<const StaticOp> ops, size
         for (size_t nth = 0; nth < size; ++nth) {
             const size_t at = accesses.begin()[first + nth];
             const u32 fill = result[nth] >> 1 & 7;
- if (fill >= fill_kind_count || result[nth] >> 4 >> Misses::bits != 0 || object[nth] - 1 >= object_count)
+            if (fill >= fill_kind_count || result[nth] >> 4 >> Misses::bits != 0 ||
+                object[nth] - 1 >= object_count)
                 fail_on_bad_column();
             const u64 base = last_base[records[at].op] += static_cast<u64>(base_step[nth]);
             batch.outcome_links[at] = static_cast<u16>(first + nth + 1);
             outcomes[nth] = {.offset = records[at].address.value - base,
                              .object = object[nth] - 1,
-                             .fill = static_cast<Fill>(fill), .missed = (result[nth] & 1) != 0, .modelled = {static_cast<u8>(result[nth] >> 4)}};
+                             .fill = static_cast<Fill>(fill),
+                             .missed = (result[nth] & 1) != 0,
+                             .modelled = {static_cast<u8>(result[nth] >> 4)}};
             if (outcomes[nth].fill == Fill::none) continue;
             outcomes[nth].evicted = evictions.get_id(object_count);
             outcomes[nth].evicted_by = evictions.get_id(object_count);
@@ -236,7 +239,8 @@ std::string encode_charges(const Block& block, std::span<const StaticOp> ops, Co
         if (ops[record.op].access == Access::none) continue;
         const AccessOutcome& outcome = block.outcomes[at];
         const u64 base = record.address.value - outcome.offset;
-        columns[fill_column].put(u64{outcome.modelled.kinds} << 4 | static_cast<u64>(outcome.fill) << 1 | (outcome.missed ? 1 : 0));
+        columns[fill_column].put(u64{outcome.modelled.kinds} << 4 |
+                                 static_cast<u64>(outcome.fill) << 1 | (outcome.missed ? 1 : 0));
         columns[object_column].put_id(outcome.object);
         columns[base_column].put_difference(base, last_base[record.op]);
         last_base[record.op] = base;

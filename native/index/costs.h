@@ -9,8 +9,8 @@
 #include "base/types.h"
 #include "index/catalog.h"
 #include "trace/cause.h"
-#include "trace/record.h"
 #include "trace/misses.h"
+#include "trace/record.h"
 
 namespace cycleprof {
 
@@ -76,7 +76,7 @@ struct AccessOutcome {
     ObjectId evicted_by = no_id;  ///< The object that had thrown out the line that it fills.
     Fill fill = Fill::none;
     bool missed = false;
- Misses modelled;  ///< Beyond the first level.
+    Misses modelled;  ///< Beyond the first level.
 
     friend bool operator==(const AccessOutcome&, const AccessOutcome&) = default;
 };
@@ -88,9 +88,9 @@ struct AccessCost {
     u64 load_misses = 0;
     u64 stall_cycles = 0;                      ///< Blamed on these loads.
     std::array<u64, fill_kind_count> fills{};  ///< By `Fill`; nothing counts under `none`.
- u64 l2_misses = 0;
- u64 l3_misses = 0;
- u64 tlb_misses = 0;
+    u64 l2_misses = 0;
+    u64 l3_misses = 0;
+    u64 tlb_misses = 0;
 
     void add(Access access, const AccessOutcome& outcome, const Charge& charge) {
         const u64 weight = charge.weight;
@@ -100,13 +100,13 @@ struct AccessCost {
         load_misses += outcome.missed ? weight : 0;
         stall_cycles += charge.caused * weight;
         fills[static_cast<size_t>(outcome.fill)] += outcome.fill == Fill::none ? 0 : weight;
- if (outcome.modelled.kinds != 0) add(outcome.modelled, weight);
- }
- void add(Misses misses, u64 weight) {
-   l2_misses += misses.has(Misses::l2) ? weight : 0;
-   l3_misses += misses.has(Misses::l3) ? weight : 0;
-   tlb_misses += misses.has(Misses::tlb) ? weight : 0;
- }
+        if (outcome.modelled.kinds != 0) add(outcome.modelled, weight);
+    }
+    void add(Misses misses, u64 weight) {
+        l2_misses += misses.has(Misses::l2) ? weight : 0;
+        l3_misses += misses.has(Misses::l3) ? weight : 0;
+        tlb_misses += misses.has(Misses::tlb) ? weight : 0;
+    }
     AccessCost& operator+=(const AccessCost& other);
     [[nodiscard]] u64 accesses() const { return loads + stores + atomics; }
     [[nodiscard]] u64 line_fills() const { return fills[1] + fills[2] + fills[3] + fills[4]; }

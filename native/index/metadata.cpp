@@ -18,7 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, accesses, addresses, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Traits, reader, machine_file, is_sampled,
                                                 describes_ops, shows_core, is_modelled_closely,
                                                 atomics_bypass_caches, threads_are_processes,
-                                                misses_are_by_latency, hides_missed_fetches, store_timing)
+                                                misses_are_by_latency, hides_missed_fetches,
+                                                store_timing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TraceInfo, format, producer, traits, first_cycle,
@@ -70,7 +71,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AnalysisInfo, elf_identity, elf_
                                                 other_identities, modules, module_problems,
                                                 is_migrated, runs_entry, timed_instructions,
                                                 has_debug_info, debug_problem, machine, threads,
-                                                replay, tells, cause_rule, can_simulate, modelled_cycles)
+                                                replay, tells, cause_rule, can_simulate,
+                                                modelled_cycles)
 
 namespace {
 

@@ -87,7 +87,8 @@ struct AnalysisInfo {
     /// Empty if causes come from re-timing. Else the simpler rule, as a phrase.
     std::string cause_rule;
     /// Whether the run can be simulated on `machine`, and if so the cycles that it takes there.
-    Ability can_simulate{false, "an older cycleprof made this index; delete it, and index the trace again"};
+    Ability can_simulate{
+        false, "an older cycleprof made this index; delete it, and index the trace again"};
     u64 modelled_cycles = 0;
 };
 

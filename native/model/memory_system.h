@@ -11,8 +11,6 @@
 
 namespace cycleprof {
 
-
-
 class TranslationBuffer {
 public:
     explicit TranslationBuffer(const Tlb& size)

@@ -18,7 +18,7 @@ Simulator::Simulator(const Machine& machine, const TraceInfo& trace, Mispredicts
       is_perfect_(machine.predictor.value().kind == Predictor::Kind::perfect),
       atomics_bypass_caches_(trace.traits.atomics_bypass_caches),
       hides_missed_fetches_(trace.traits.hides_missed_fetches),
- memory_(machine, cores_of(trace).size()) {
+      memory_(machine, cores_of(trace).size()) {
     const std::vector<u32> cores = cores_of(trace);
     for (const ThreadInfo& info : trace.threads) {
         CoreMemory& memory =
@@ -63,8 +63,9 @@ void Simulator::follow_traced(Thread& thread, WrongPath& path,
                                path.now + depth);
     }
     // The instruction that such a trace leaves out is most often the next one.
- ++path.now;
- if (!flushed.empty() && hides_missed_fetches_) fetch_wrongly(thread, path, last + length_of(*thread.branch.op));
+    ++path.now;
+    if (!flushed.empty() && hides_missed_fetches_)
+        fetch_wrongly(thread, path, last + length_of(*thread.branch.op));
 }
 
 void Simulator::follow_predicted(Thread& thread, WrongPath& path, Address pc) const {
@@ -172,7 +173,12 @@ void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
                              (favours & OpBatch::is_predicted) != 0};
         results[at] = {static_cast<u32>(timing.commit - thread.commit),
                        static_cast<u32>(std::max<i64>(timing.commit - last_commit_, 0)),
-                       thread.memory.take_misses(), timing.was_late, follows_mispredict, timing.limit, static_cast<u16>(timing.unit_wait), static_cast<u16>(timing.width_wait)};
+                       thread.memory.take_misses(),
+                       timing.was_late,
+                       follows_mispredict,
+                       timing.limit,
+                       static_cast<u16>(timing.unit_wait),
+                       static_cast<u16>(timing.width_wait)};
         thread.commit = timing.commit;
         last_commit_ = std::max(last_commit_, timing.commit);
     }

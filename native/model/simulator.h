@@ -28,14 +28,14 @@ struct OpBatch {
 };
 
 struct SimulatedOp {
- u32 gap = 0;      ///< The cycles since its thread's last commit, less any for which it slept.
+    u32 gap = 0;      ///< The cycles since its thread's last commit, less any for which it slept.
     u32 advance = 0;  ///< Those since the last commit of any thread.
     Misses misses;
     bool was_late = false;
     bool follows_mispredict = false;
- Cause limit = Cause::other;  ///< These three are as in `OpTiming`.
- u16 unit_wait = 0;
- u16 width_wait = 0;
+    Cause limit = Cause::other;  ///< These three are as in `OpTiming`.
+    u16 unit_wait = 0;
+    u16 width_wait = 0;
 };
 
 class Simulator {
@@ -94,7 +94,7 @@ private:
     Core core_;
     bool is_perfect_;
     bool atomics_bypass_caches_;
- bool hides_missed_fetches_;
+    bool hides_missed_fetches_;
     MemorySystem memory_;
     std::vector<std::unique_ptr<Thread>> threads_;
     i64 last_commit_ = 0;

@@ -3,8 +3,8 @@
 #include "export/report_json.h"
 #include "export/study_json.h"
 #include "query/calls/regions.h"
-#include "session.h"
 #include "readers/machine_file.h"
+#include "session.h"
 #include "trace/machine_keys.h"
 
 namespace cycleprof {
@@ -41,21 +41,28 @@ void bind_regions(py::class_<Session>& session) {
 }
 
 void bind_hypothesis(py::module_& module) {
-    
     using Words = std::vector<std::string>;
     using Change = std::tuple<u8, std::string, std::vector<ObjectId>, u64, Words>;
     py::class_<Hypothesis>(module, "Hypothesis")
-        .def(py::init([](std::vector<Target> objects, std::vector<OpId> hitting, std::vector<OpId> predicted, const std::vector<Change>& layouts,
-                         const std::optional<std::string>& machine, Words settings, const Words& perfect, std::string sweep, bool is_from_scratch) {
-                 Hypothesis it{.favours = {std::move(objects), std::move(hitting), std::move(predicted)},
-                               .settings = std::move(settings), .sweep = std::move(sweep), .is_from_scratch = is_from_scratch};
+        .def(py::init([](std::vector<Target> objects, std::vector<OpId> hitting,
+                         std::vector<OpId> predicted, const std::vector<Change>& layouts,
+                         const std::optional<std::string>& machine, Words settings,
+                         const Words& perfect, std::string sweep, bool is_from_scratch) {
+                 Hypothesis it{
+                     .favours = {std::move(objects), std::move(hitting), std::move(predicted)},
+                     .settings = std::move(settings),
+                     .sweep = std::move(sweep),
+                     .is_from_scratch = is_from_scratch};
                  for (const auto& [kind, subject, ids, bytes, names] : layouts)
-                     it.layouts.push_back({static_cast<LayoutChange::Kind>(kind), subject, ids, bytes, names});
+                     it.layouts.push_back(
+                         {static_cast<LayoutChange::Kind>(kind), subject, ids, bytes, names});
                  if (machine) it.machine = load_machine(*machine);
-                 for (const std::string& part : perfect) it.settings.push_back(setting_for_perfect(part));
+                 for (const std::string& part : perfect)
+                     it.settings.push_back(setting_for_perfect(part));
                  return it;
              }),
-             "hit"_a, "hit_ops"_a, "predicted_ops"_a, "layouts"_a, "machine"_a, "settings"_a, "perfect"_a, "sweep"_a, "from_scratch"_a);
+             "hit"_a, "hit_ops"_a, "predicted_ops"_a, "layouts"_a, "machine"_a, "settings"_a,
+             "perfect"_a, "sweep"_a, "from_scratch"_a);
     module.def("machine_names", [] {
         Words names;
         for (const BundledMachine& it : bundled_machines()) names.emplace_back(it.name);
@@ -75,8 +82,7 @@ void bind_studies(py::module_& module, py::class_<Session>& session) {
                                                   Name source) {
                 return report_stat(it, hertz ? std::optional(Clock{*hertz, source}) : std::nullopt);
             }))
-        .def("whatif",
-             query<const Hypothesis&>(what_if))
+        .def("whatif", query<const Hypothesis&>(what_if))
         .def("why", query<std::array<double, 4>>([](Selection& it, std::array<double, 4> shares) {
                  return search_for_bottlenecks(it, {shares[0], shares[1], shares[2], shares[3]});
              }));

@@ -25,9 +25,14 @@ constexpr Need needs_cache_model{
     .is_met = [](const Index& index) { return index.machine().l1d.has_value(); },
     .lack = "Line fills are unknown without the cache's geometry: see prof-summary."};
 template <auto Part>
-constexpr Need needs_modelled{
-    .is_met = [](const Index& index) { return index.analysis().can_simulate.known && (index.machine().*Part).has_value(); },
-    .lack = "Those misses are unknown: the machine has no such part, or the run could not be simulated on it. See prof-summary."};
+constexpr Need needs_modelled{.is_met =
+                                  [](const Index& index) {
+                                      return index.analysis().can_simulate.known &&
+                                             (index.machine().*Part).has_value();
+                                  },
+                              .lack =
+                                  "Those misses are unknown: the machine has no such part, or the "
+                                  "run could not be simulated on it. See prof-summary."};
 constexpr Need needs_retiming{
     .is_met = [](const Index& index) { return index.analysis().cause_rule.empty(); },
     .lack = "The parts of core are unknown for a trace that is not re-timed: see prof-summary."};
@@ -216,18 +221,39 @@ constexpr auto rows = std::to_array<Figure>({
      .need = needs_misses,
      .views = json | ranking | objects},
 
-    {.key = "l2_misses", .label = "L2 misses", .singular = "L2 miss", .heading = "L2",
+    {.key = "l2_misses",
+     .label = "L2 misses",
+     .singular = "L2 miss",
+     .heading = "L2",
      .meaning = "Loads and stores that the second-level cache had to fetch a line for",
-     .of_accesses = [](const AccessCost& it) { return it.l2_misses; }, .basis = modelled, .need = needs_modelled<&Machine::l2>,
-     .views = json | ranking | profiles | totals, .is_rare = true, .is_last_in_csv = true},
-    {.key = "l3_misses", .label = "L3 misses", .singular = "L3 miss", .heading = "L3",
+     .of_accesses = [](const AccessCost& it) { return it.l2_misses; },
+     .basis = modelled,
+     .need = needs_modelled<&Machine::l2>,
+     .views = json | ranking | profiles | totals,
+     .is_rare = true,
+     .is_last_in_csv = true},
+    {.key = "l3_misses",
+     .label = "L3 misses",
+     .singular = "L3 miss",
+     .heading = "L3",
      .meaning = "Likewise, of the third level",
-     .of_accesses = [](const AccessCost& it) { return it.l3_misses; }, .basis = modelled, .need = needs_modelled<&Machine::l3>,
-     .views = json | ranking | profiles | totals, .is_rare = true, .is_last_in_csv = true},
-    {.key = "tlb_misses", .label = "TLB misses", .singular = "TLB miss", .heading = "TLB",
+     .of_accesses = [](const AccessCost& it) { return it.l3_misses; },
+     .basis = modelled,
+     .need = needs_modelled<&Machine::l3>,
+     .views = json | ranking | profiles | totals,
+     .is_rare = true,
+     .is_last_in_csv = true},
+    {.key = "tlb_misses",
+     .label = "TLB misses",
+     .singular = "TLB miss",
+     .heading = "TLB",
      .meaning = "Loads and stores whose page was not in the first-level data TLB",
-     .of_accesses = [](const AccessCost& it) { return it.tlb_misses; }, .basis = modelled, .need = needs_modelled<&Machine::dtlb>,
-     .views = json | ranking | profiles | totals, .is_rare = true, .is_last_in_csv = true},
+     .of_accesses = [](const AccessCost& it) { return it.tlb_misses; },
+     .basis = modelled,
+     .need = needs_modelled<&Machine::dtlb>,
+     .views = json | ranking | profiles | totals,
+     .is_rare = true,
+     .is_last_in_csv = true},
 });
 
 constexpr bool has_its_row(Cause cause) {

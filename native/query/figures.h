@@ -64,9 +64,9 @@ struct Figure {
     Group group = Group::none;
     std::string_view part_of;  ///< The key of a count that includes it.
     unsigned views = everywhere;
-    bool is_rare = false;  ///< The totals leave it out where there is none.
+    bool is_rare = false;         ///< The totals leave it out where there is none.
     bool is_last_in_csv = false;  ///< So that the older columns keep their places.
- Colour colour;
+    Colour colour;
 
     [[nodiscard]] constexpr bool is_in(View view) const { return (views & view) != 0; }
     [[nodiscard]] constexpr bool fits_code() const { return !is_only_of_objects; }

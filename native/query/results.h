@@ -158,8 +158,8 @@ struct Summary {
     std::vector<ThreadSummary> threads;
     TraceInfo trace;
     Machine machine;
- std::optional<u64> modelled_cycles;  ///< Of the whole run, if it can be simulated on that.
- std::string trace_name;
+    std::optional<u64> modelled_cycles;  ///< Of the whole run, if it can be simulated on that.
+    std::string trace_name;
     std::string elf_name;
     std::string index_path;
     u64 index_size = 0;

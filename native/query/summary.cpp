@@ -51,8 +51,9 @@ std::vector<Capability> capabilities_of(const Index& index) {
                                               : file.empty() ? "give the cache with prof-load -set"
                                                              : "give " + file);
     all.push_back(capability("line fills and their kinds", fills, "modelled", "by an LRU cache"));
-    all.push_back(capability("other machines and layouts, and misses beyond the first level", analysis.can_simulate, "modelled"));
- all.push_back(capability("registers and memory in a replay", tells.values, "measured",
+    all.push_back(capability("other machines and layouts, and misses beyond the first level",
+                             analysis.can_simulate, "modelled"));
+    all.push_back(capability("registers and memory in a replay", tells.values, "measured",
                              "once an instruction has shown them"));
     if (analysis.elf_identity == 0) {
         all.push_back({"lines, functions and objects", "unknown", "give the ELF file"});
@@ -114,7 +115,7 @@ Summary summarise(Selection& selection) {
     }
     std::ranges::sort(summary.threads, {}, &ThreadSummary::id);
     if (index.analysis().can_simulate) summary.modelled_cycles = index.analysis().modelled_cycles;
- summary.ticks = selection.elapsed_ticks();
+    summary.ticks = selection.elapsed_ticks();
     return summary;
 }
 

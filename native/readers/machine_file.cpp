@@ -38,14 +38,18 @@ Machine parse_machine(const Ini& ini, const std::string& name) {
     std::vector<std::string> settings;
     for (const std::string& section : ini.sections()) {
         for (const auto& [key, whole_value, line] : ini.entries(section)) {
-            const std::string_view value = trim(std::string_view(whole_value).substr(0, whole_value.find_first_of("#;")));
-            if (value.empty()) fail("{}:{}: expected KEY = VALUE, not \"{}\".", name, line, excerpt(key));
+            const std::string_view value =
+                trim(std::string_view(whole_value).substr(0, whole_value.find_first_of("#;")));
+            if (value.empty())
+                fail("{}:{}: expected KEY = VALUE, not \"{}\".", name, line, excerpt(key));
             if (!section.empty() || key != "base") {
-                settings.push_back(fmt::format("{}{}{}={}", trim(section), section.empty() ? "" : ".", key, value));
+                settings.push_back(fmt::format("{}{}{}={}", trim(section),
+                                               section.empty() ? "" : ".", key, value));
             } else if (find_bundled(value) != nullptr) {
                 machine = load_machine(std::string(value));
             } else {
-                fail("{}:{}: the base is one of {}, not {}.", name, line, bundled_names(), excerpt(value));
+                fail("{}:{}: the base is one of {}, not {}.", name, line, bundled_names(),
+                     excerpt(value));
             }
         }
     }
@@ -61,10 +65,12 @@ Machine parse_machine(const Ini& ini, const std::string& name) {
 Machine read_machine_file(const std::string& name) {
     const std::string text = read_small_file(name);
     MachineFiles unused;
-    if (is_xml(text) || name.ends_with(".xml")) return onikiri::read_result_xml(name, nullptr, unused);
+    if (is_xml(text) || name.ends_with(".xml"))
+        return onikiri::read_result_xml(name, nullptr, unused);
     require_plain_text(text, name);
     const Ini ini(text);
-    return ini.find("root", "type") ? gem5::read_config(name, nullptr, unused) : parse_machine(ini, name);
+    return ini.find("root", "type") ? gem5::read_config(name, nullptr, unused)
+                                    : parse_machine(ini, name);
 }
 
 }  // namespace
@@ -72,28 +78,36 @@ Machine read_machine_file(const std::string& name) {
 std::span<const BundledMachine> bundled_machines() { return bundled; }
 
 bool names_a_machine(const std::string& name) {
-    if (find_bundled(name) != nullptr || name.ends_with(".ini") || name.ends_with(".xml") || !std::filesystem::exists(name)) return true;
+    if (find_bundled(name) != nullptr || name.ends_with(".ini") || name.ends_with(".xml") ||
+        !std::filesystem::exists(name))
+        return true;
     if (!std::filesystem::is_regular_file(name)) return false;
     std::string head(4096, '\0');
     head.resize(File::open(name).read_at(0, head));
     const Ini ini(head);
-    return head.find('\0') == std::string::npos && (is_xml(head) || ini.sections().size() > 1 || ini.find("", "base"));
+    return head.find('\0') == std::string::npos &&
+           (is_xml(head) || ini.sections().size() > 1 || ini.find("", "base"));
 }
 
 Machine load_machine(const std::string& name) {
     const BundledMachine* ours = find_bundled(name);
     if (ours == nullptr && !std::filesystem::exists(name))
         fail("{} is no file, and none of the machines {}.", excerpt(name), bundled_names());
-    Machine machine = ours == nullptr ? read_machine_file(name) : parse_machine(Ini(ours->text), name);
+    Machine machine =
+        ours == nullptr ? read_machine_file(name) : parse_machine(Ini(ours->text), name);
     if (!machine.is_whole())
-        fail("{} lacks one of the parts core, predictor, l1d, l1i and memory. Start from what cycleprof machine onikiri prints.", name);
+        fail(
+            "{} lacks one of the parts core, predictor, l1d, l1i and memory. Start from what "
+            "cycleprof machine onikiri prints.",
+            name);
     return machine;
 }
 
 std::string machine_text(const Machine& machine) {
     std::string text;
     for (std::string part : machine.unmodelled) {
-        std::ranges::replace_if(part, [](u8 byte) { return byte < ' '; }, ' ');
+        std::ranges::replace_if(
+            part, [](u8 byte) { return byte < ' '; }, ' ');
         text += fmt::format("# Not modelled: {}\n", part);
     }
     std::string section;

@@ -3,9 +3,9 @@
 
 #include <vector>
 
+#include <span>
 #include "base/file.h"
 #include "trace/machine.h"
-#include <span>
 
 namespace cycleprof {
 
@@ -14,12 +14,15 @@ struct BundledMachine {
     std::string_view text;
 
     /// Its first line, which is a comment.
-    [[nodiscard]] std::string_view description() const { return text.substr(2, text.find('\n') - 2); }
+    [[nodiscard]] std::string_view description() const {
+        return text.substr(2, text.find('\n') - 2);
+    }
 };
 
 std::span<const BundledMachine> bundled_machines();
 
-/// Whether `load_machine` is for it: it is a bundled name, or a file that starts as a description does.
+/// Whether `load_machine` is for it: it is a bundled name, or a file that starts as a description
+/// does.
 bool names_a_machine(const std::string& name);
 
 /// A bundled machine, a file of ours, Onikiri's result.xml or gem5's config.ini. It is whole.

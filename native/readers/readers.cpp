@@ -31,7 +31,8 @@ constexpr auto formats = std::to_array<TraceFormat>({
      no_traits},
     {"onikiri-dump", onikiri::is_dump, onikiri::read_dump, "result.xml", "",
      onikiri::read_result_xml, onikiri::assumed_machine, onikiri::traits},
-    {"gem5", gem5::is_trace, gem5::read_trace, "config.ini", "stats.txt", gem5::read_config, no_machine, gem5_traits},
+    {"gem5", gem5::is_trace, gem5::read_trace, "config.ini", "stats.txt", gem5::read_config,
+     no_machine, gem5_traits},
 });
 constexpr const TraceFormat& mapped_kanata = formats[1];
 

@@ -198,6 +198,11 @@ struct Machine {
         return latency > extra ? latency - extra : 0;
     }
     [[nodiscard]] u32 hit_latency() const { return levels.empty() ? 0 : levels.front().latency; }
+    /// Of main memory alone, at its quickest; or else of the last level that is known.
+    [[nodiscard]] u32 memory_latency() const {
+        if (memory) return memory->dram ? memory->dram->row_hit_latency : memory->latency;
+        return levels.empty() ? 0 : levels.back().latency;
+    }
     /// The level that serves an access in exactly this time, or words for none doing so.
     [[nodiscard]] std::string served_by(u32 access_latency) const;
     /// By the trace's own mark, or else by the load's latency; empty if it has neither.

@@ -26,8 +26,8 @@ struct Traits {
     /// It marks no misses: a load missed if it took longer than a hit does.
     bool misses_are_by_latency = false;
     /// A wrong path ends before the instruction whose fetch was still waiting for its line.
- bool hides_missed_fetches = false;
- Ability store_timing;  ///< How long stores took, and whether they missed.
+    bool hides_missed_fetches = false;
+    Ability store_timing;  ///< How long stores took, and whether they missed.
 };
 
 }  // namespace cycleprof

@@ -89,7 +89,9 @@ def main(names):
     with tempfile.TemporaryDirectory() as os.environ["CYCLEPROF_INDEX_DIR"]:
         with_second_runs = [it for it in names_with_second_runs() if it in names or not names]
         print_verdicts({it: judge(find_case(it)) for it in with_second_runs}, bool(names))
-        print_causes([it for it in names_with("expected.json") if it in names or not names], bool(names))
+        print_causes(
+            [it for it in names_with("expected.json") if it in names or not names], bool(names)
+        )
         if not names:
             print_whatif(CAUSE_CASES)
             print_fills()

@@ -62,7 +62,9 @@ def judge(case):
         "prof-summary", "prof-whatif -from-scratch", *(f"prof-whatif {it['whatif']}" for it in runs)
     )
     changes = [
-        Prediction(it["whatif"], ours["saved_cycles"], it["saved_cycles"], cycles, (*ours["saved_range"],))
+        Prediction(
+            it["whatif"], ours["saved_cycles"], it["saved_cycles"], cycles, (*ours["saved_range"],)
+        )
         for it, ours in zip(runs, answers)
     ]
     causes = {
@@ -70,7 +72,9 @@ def judge(case):
         for it in changes
         if (cause := CAUSES.get(it.whatif))
     }
-    return Verdict(changes, causes, Prediction("", alone["modelled_cycles"]["before"], cycles, cycles))
+    return Verdict(
+        changes, causes, Prediction("", alone["modelled_cycles"]["before"], cycles, cycles)
+    )
 
 
 def _cause_cell(it):
@@ -86,12 +90,17 @@ def print_verdicts(verdicts, in_full=False):
     for name, it in verdicts.items():
         print(
             f"{name:<24}{it.from_scratch.ours / it.from_scratch.truth - 1:>+8.1%} "
-            + "".join(f"{error_of(some):>8.1%}" if some else f"{'-':>8}" for some in (it.machines, it.layouts))
+            + "".join(
+                f"{error_of(some):>8.1%}" if some else f"{'-':>8}"
+                for some in (it.machines, it.layouts)
+            )
             + "".join(_cause_cell(it.causes.get(cause)) for cause in CAUSES.values())
         )
         for change in it.changes if in_full else ():
             low, high = change.range
-            print(f"  {change.whatif:<44}{change.ours:>10,} ({low:,} to {high:,}), truly {change.truth:,}")
+            print(
+                f"  {change.whatif:<44}{change.ours:>10,} ({low:,} to {high:,}), truly {change.truth:,}"
+            )
     changes = [change for it in verdicts.values() for change in it.changes]
     print(
         f"Of {len(changes)} changes, {sum(it.is_in_range for it in changes)} have the truth in their "

@@ -41,7 +41,9 @@ void ask_of_trace(const Profile& profile, Depth depth) {
     ask([&] { report_stat(all, std::nullopt); });
     ask([&] { what_if(all, {{.hitting = {0}}}); });
     ask([&] { what_if(all, {{.predicted = {0}}}); });
-    ask([&] { what_if(all, {.layouts = {{.objects = {0}, .bytes = 8}}, .is_from_scratch = true}); });
+    ask([&] {
+        what_if(all, {.layouts = {{.objects = {0}, .bytes = 8}}, .is_from_scratch = true});
+    });
     ask([&] {
         Selection later(profile, {.from = index.trace().first_cycle + 1}, progress);
         report_stat(later, std::nullopt);

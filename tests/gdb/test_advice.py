@@ -142,3 +142,28 @@ def test_false_sharing_is_a_finding(case):
         any(f"writes counters.{it}" in text for text in finding["evidence"])
         for it in ("left", "right")
     )
+    tried = {it["whatif"] for it in finding["fixes"] + finding["rejected_fixes"]}
+    assert tried == {"-align counters:64", "-split counters:left"}
+
+
+def test_advice_is_tried_and_a_loser_is_never_given(case):
+    layouts = case("layouts")
+    by_object = {it["object"]: it for it in findings(layouts)}
+    fixes, rejected = (
+        {name: [fix["whatif"] for fix in it[key]] for name, it in by_object.items()}
+        for key in ("fixes", "rejected_fixes")
+    )
+    assert fixes["grid"] == ["-pad grid:64", "-transpose grid"]
+    assert fixes["bodies"] == ["-split bodies:x,mass,velocity"]
+    assert rejected["bodies"] == ["-reorder bodies:x,mass,velocity"]
+    assert rejected["node"] == ["-reorder build::node:key,next"]
+    for name in ("bodies", "node"):
+        assert not any(it in by_object[name]["advice"] for it in ("first", "reorder", "beside"))
+    tried = [fix for it in by_object.values() for fix in it["fixes"] + it["rejected_fixes"]]
+    for fix, answer in zip(tried, layouts.ask(*(f"prof-whatif {it['whatif']}" for it in tried))):
+        assert (fix["saved_cycles"], fix["saved_range"]) == (
+            answer["saved_cycles"],
+            answer["saved_range"],
+        )
+    text = " ".join(layouts.gdb("prof-why")[0].out.split())
+    assert "not Loses 8,640 cycles" in text and "not what an edit would gain" in text

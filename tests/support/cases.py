@@ -43,8 +43,10 @@ class Case:
 
 
 def _folders():
-    roots = (DATA / "onikiri", CORPUS / "onikiri")
-    traces = (it for root in roots for name in ("vis.c0.log*", "*.cpx") for it in root.glob(f"*/{name}"))
+    roots = (CORPUS / "onikiri", DATA / "onikiri")
+    traces = (
+        it for root in roots for name in ("vis.c0.log*", "*.cpx") for it in root.glob(f"*/{name}")
+    )
     return {it.parent.name: it.parent for it in traces}
 
 
@@ -53,7 +55,11 @@ def names_with(file):
 
 
 def names_with_second_runs():
-    of_gem5 = {f"gem5/{it.parent.name}" for root in (DATA, CORPUS) for it in root.glob("gem5/*/second_runs.json")}
+    of_gem5 = {
+        f"gem5/{it.parent.name}"
+        for root in (DATA, CORPUS)
+        for it in root.glob("gem5/*/second_runs.json")
+    }
     return names_with("second_runs.json") + sorted(of_gem5)
 
 

@@ -68,16 +68,28 @@ TEST(Timeline, MispredictCostsTheWayFromFetchToResult) {
               50 * (2 + 1 + 1 + 2 + 1));
 }
 
-TEST(Lag, CountsOnlyWhatLastsAndHasACulprit) {
-    Lag lag(16);
+TEST(Lag, AgainstATraceCountsOnlyWhatLastsAndHasACulprit) {
+    Lag lag(16, false);
     u64 number = 0;
     for (const i64 cycles : {0, 9, 4, 4, 30, 35}) lag.push(number++, cycles);
-    EXPECT_EQ(lag.take(0, 99, true), 0);
-    EXPECT_EQ(lag.take(1, 3, true), 3);
-    EXPECT_EQ(lag.take(2, 99, true), 1);
-    EXPECT_EQ(lag.take(3, 99, true), 0);
-    EXPECT_EQ(lag.take(4, 99, false), 0);
-    EXPECT_EQ(lag.take(5, 99, true), 5);
+    EXPECT_EQ(lag.take(0, 99, true).lost, 0);
+    EXPECT_EQ(lag.take(1, 3, true).lost, 3);
+    EXPECT_EQ(lag.take(2, 99, true).lost, 1);
+    EXPECT_EQ(lag.take(3, 99, true).lost, 0);
+    EXPECT_EQ(lag.take(4, 99, false).lost, 0);
+    EXPECT_EQ(lag.take(5, 99, true).lost, 5);
+}
+
+TEST(Lag, OfTwoModelsSetsWhatItShrinksByAgainstLaterGrowth) {
+    Lag lag(16, true);
+    lag.push(0, 20);
+    EXPECT_EQ(lag.take(0, 99, true).lost, 20);
+    lag.push(1, 5);
+    EXPECT_EQ(lag.take(1, 99, false).lost, 0);
+    lag.push(2, 27);
+    const Lag::Growth growth = lag.take(2, 99, true);
+    EXPECT_EQ(growth.lost, 7);
+    EXPECT_EQ(growth.credited, 15);
 }
 
 }  // namespace

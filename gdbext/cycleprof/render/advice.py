@@ -45,7 +45,9 @@ def _fixes(page: Page, finding: Finding) -> None:
     for fix in finding["rejected_fixes"]:
         page.labelled("not", [f"{_outcome(fix)}: prof-whatif {fix['whatif']}"], "warm")
     if advice := finding["untried_advice"]:
-        page.labelled("untried" if finding["fixes"] or finding["rejected_fixes"] else "try", [advice])
+        page.labelled(
+            "untried" if finding["fixes"] or finding["rejected_fixes"] else "try", [advice]
+        )
 
 
 def _trials(page: Page, report: Why) -> None:

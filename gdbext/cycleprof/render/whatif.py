@@ -120,5 +120,7 @@ def render_whatif(page: Page, result: WhatIf, supposed: Supposed) -> None:
         render_changes(page, result)
         page.text('"before" is from the trace, and "after" adds the modelled change.', "faint")
     if (modelled := result["modelled_cycles"]) and supposed.options:
-        took = f"{count(modelled['before'])} cycles where the trace has {count(result['run_cycles'])}"
+        took = (
+            f"{count(modelled['before'])} cycles where the trace has {count(result['run_cycles'])}"
+        )
         page.text(f"With no change, the model takes {took}.", "faint")

@@ -37,7 +37,6 @@ struct RetimedBlock {
     std::vector<OpTiming> all_hit;
     std::vector<i64> as_run;  ///< These two are commits.
     std::vector<i64> all_predicted;
- 
 };
 
 }  // namespace cycleprof

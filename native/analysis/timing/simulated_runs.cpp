@@ -41,7 +41,8 @@ void SimulatedRuns::time_as_run(const Input& input, std::vector<Misses>& misses)
         // A trace may not show a miss, as of a store, or of a load that is replayed until it hits.
         Culprit& miss = last_misses_[record.thread];
         const RecordIndex index = block.first + at;
-        if (result.was_late || result.misses.has(Misses::l1)) miss = {.index = index, .op = record.op};
+        if (result.was_late || result.misses.has(Misses::l1))
+            miss = {.index = index, .op = record.op};
         Culprit& blamed = retimed.stalls[retimed.as_run.size()].load;
         if (!blamed && index - miss.index <= reach_) blamed = miss;
         retimed.as_run.push_back(commit);
@@ -52,7 +53,8 @@ void SimulatedRuns::time_all_hit(const Input& input) {
     if (input.retimed.empty()) return;
     for (RetimedBlock& it : input.retimed) it.all_hit.clear();
     all_hit_.time(input, [&](size_t at, const SimulatedOp& result, i64 commit) {
-        input.retimed[input.block.records[at].thread].all_hit.push_back({commit, result.limit, result.unit_wait, result.width_wait});
+        input.retimed[input.block.records[at].thread].all_hit.push_back(
+            {commit, result.limit, result.unit_wait, result.width_wait});
     });
 }
 

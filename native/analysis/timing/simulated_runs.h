@@ -9,8 +9,8 @@
 namespace cycleprof {
 
 /// Where the machine is known whole, these take the place of the `Retimer`s' three timelines. They
-/// have caches of their own, and so know what a wrong path fetches, or what room a perfect L1D leaves
-/// in the L2. Each step takes the blocks in order, and they may run at once.
+/// have caches of their own, and so know what a wrong path fetches, or what room a perfect L1D
+/// leaves in the L2. Each step takes the blocks in order, and they may run at once.
 class SimulatedRuns {
 public:
     struct Input {

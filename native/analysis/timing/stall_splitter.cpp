@@ -15,7 +15,9 @@ StallSplitter::StallSplitter(RecentBlocks& recent, const Machine& machine, bool 
     : recent_(recent),
       follows_closely_(follows_closely),
       reach_(machine.core.value().reorder_buffer),
-      memory_lag_(reach_ + 1, !follows_closely), branch_lag_(reach_ + 1, true),
+      memory_latency_(machine.memory_latency()),
+      memory_lag_(reach_ + 1, !follows_closely),
+      branch_lag_(reach_ + 1, true),
       pending_(reach_ + 1) {}
 
 // With no miss the model follows Onikiri's core nearly to the cycle, so it can be held against the
@@ -25,7 +27,8 @@ void StallSplitter::take(const RetimedBlock& block) {
         const i64 with_misses = follows_closely_ ? block.stalls[at].commit : block.as_run[at];
         memory_lag_.push(taken_, with_misses - block.all_hit[at].commit);
         branch_lag_.push(taken_, block.as_run[at] - block.all_predicted[at]);
-        pending_.push_back({&block.stalls[at], &block.all_hit[at]});
+        pending_.push_back({&block.stalls[at], &block.all_hit[at],
+                            follows_closely_ && is_cold_fetch(block.ops[at].timed)});
         ++taken_;
         if (pending_.size() > reach_) settle_oldest();
     }
@@ -41,9 +44,26 @@ void StallSplitter::settle_before(RecordIndex index) {
     for (; due > 0; --due) settle_oldest();
 }
 
+/// Where the model does not foresee the first fetch of a line from memory, that shows as a lag too,
+/// which no miss of data explains.
+inline bool StallSplitter::is_cold_fetch(const TimedOp& timed) {
+    constexpr u64 line_size = 64;
+    return timed.fetch_stall * 2 > memory_latency_ &&
+           slow_lines_[timed.op.pc.value / line_size]++ == 0;
+}
+
+/// It is in cold code that wrong paths fetch what the right ones need. So the branches that have
+/// seldom been mispredicted get the credit, and a hot loop's only once it has piled up.
+i64 StallSplitter::credit_needed(const Culprit& branch) {
+    if (branch && branch.index != std::exchange(last_mispredict_, branch.index))
+        earlier_mispredicts_ = mispredicts_[branch.op]++;
+    return earlier_mispredicts_ * memory_latency_;
+}
+
 void StallSplitter::settle_oldest() {
     const RetimedBlock::Stall& stall = *pending_[0].stall;
     const OpTiming& all_hit = *pending_[0].all_hit;
+    const bool is_cold = pending_[0].is_cold_fetch;
     const u64 number = taken_ - pending_.size();
     pending_.pop_front();
     const auto can_blame = [&](const Culprit& culprit) {
@@ -52,14 +72,16 @@ void StallSplitter::settle_oldest() {
     u32 left = stall.gap.previous_cycles + stall.gap.own_cycles;
     const bool stalls = left != 0;
     PerCause<u32> cycles;
-    
-    left -= cycles[Cause::memory] = memory_lag_.take(number, left, can_blame(stall.load)).lost;
-    const Lag::Growth branch = branch_lag_.take(number, left, can_blame(stall.branch));
+
+    left -= cycles[Cause::memory] =
+        memory_lag_.take(number, left, can_blame(stall.load) && !is_cold).lost;
+    const Lag::Growth branch =
+        branch_lag_.take(number, left, can_blame(stall.branch), credit_needed(stall.branch));
     left -= cycles[Cause::branch] = branch.lost;
     if (!stalls) return;
     // A rough model's front end is held against the trace's.
     // A credit is for cycles that a perfect predictor would spend on fetching code.
- cycles[Cause::frontend] = take_from(left, std::max(stall.front_cycles, branch.credited));
+    cycles[Cause::frontend] = take_from(left, std::max(stall.front_cycles, branch.credited));
     const bool is_refuted = !follows_closely_ && all_hit.limit == Cause::frontend;
     cycles[Cause::busy_unit] = take_from(left, all_hit.unit_wait);
     cycles[Cause::issue_width] = take_from(left, all_hit.width_wait);

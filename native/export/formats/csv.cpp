@@ -8,9 +8,9 @@
 #include "export/names.h"
 #include "export/table_cells.h"
 #include "query/accesses.h"
+#include "query/figures.h"
 #include "query/top.h"
 #include "samples/query/queries.h"
-#include "query/figures.h"
 
 namespace cycleprof {
 namespace {

@@ -32,13 +32,16 @@ Diff diff_with(Selection& selection, const CostChanges& changes, size_t limit) {
     ColumnWriter rows;
     for (OpId op = 0; op < measured.ops.size(); ++op) {
         Cost cost = measured.ops[op];
-        if (const auto found = changes.ops.find(op); found != changes.ops.end()) cost += found->second;
+        if (const auto found = changes.ops.find(op); found != changes.ops.end())
+            cost += found->second;
         CostTable::add_row(cost, rows);
     }
     std::vector<AccessTotal> accesses(measured.accesses.begin(), measured.accesses.end());
-    for (const auto& [object, cost] : changes.objects) accesses.push_back({0, static_cast<ObjectId>(object), cost});
+    for (const auto& [object, cost] : changes.objects)
+        accesses.push_back({0, static_cast<ObjectId>(object), cost});
 
-    Inventory after = take_inventory(selection.profile(), {CostTable(rows.bytes()), accesses, {}, {}});
+    Inventory after =
+        take_inventory(selection.profile(), {CostTable(rows.bytes()), accesses, {}, {}});
     for (Inventory::Function& function : after.functions) make_possible(function.cost);
     for (Inventory::Body& body : after.bodies)
         for (Inventory::Line& line : body.lines) make_possible(line.cost);

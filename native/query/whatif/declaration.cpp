@@ -7,7 +7,9 @@
 namespace cycleprof {
 namespace {
 
-std::string bounds_of(const Layout& layout) { return layout.full_type().substr(layout.type.size() + (layout.dimensions.empty() ? 0 : 1)); }
+std::string bounds_of(const Layout& layout) {
+    return layout.full_type().substr(layout.type.size() + (layout.dimensions.empty() ? 0 : 1));
+}
 
 /// C writes the name of a pointer to a function, or to an array, inside its type.
 std::string declare(const Layout& layout, const std::string& name) {
@@ -23,7 +25,10 @@ std::string declare(const Layout& layout, const std::string& name) {
 std::string declare_field(const Layout& field) {
     if (field.is_base_class) return fmt::format("/* the base class {} */", field.type);
     if (!field.name.empty()) return declare(field, field.name);
-    const bool overlap = field.fields.size() > 1 && std::ranges::all_of(field.fields, [](const Layout& it) { return it.offset == 0 && it.bit_size == 0; });
+    const bool overlap =
+        field.fields.size() > 1 && std::ranges::all_of(field.fields, [](const Layout& it) {
+            return it.offset == 0 && it.bit_size == 0;
+        });
     std::string text = overlap ? "union { " : "struct { ";
     for (const Layout& inner : field.fields) text += declare_field(inner) + " ";
     return text + "};";
@@ -39,26 +44,35 @@ std::string define(const Layout& layout, u64 alignment) {
         width = std::max(width, fields.emplace_back(declare_field(field)).size());
     }
     const std::string_view name = bare_type(layout.type);
-    std::string text = is_fortran ? fmt::format("type {}\n", name)
-        : fmt::format("{} {}{} {{\n", layout.type.starts_with("class ") ? "class" : "struct",
-                      alignment == 1 ? "" : fmt::format("__attribute__((aligned({}))) ", alignment), name);
+    std::string text =
+        is_fortran
+            ? fmt::format("type {}\n", name)
+            : fmt::format(
+                  "{} {}{} {{\n", layout.type.starts_with("class ") ? "class" : "struct",
+                  alignment == 1 ? "" : fmt::format("__attribute__((aligned({}))) ", alignment),
+                  name);
     for (size_t at = 0; at < fields.size(); ++at)
-        text += fmt::format("    {:{}}  {} at {}\n", fields[at], width, is_fortran ? "!" : "//", layout.fields[at].offset);
-    return text + fmt::format("{} {} bytes\n", is_fortran ? "end type  !" : "};  //", layout.element_size);
+        text += fmt::format("    {:{}}  {} at {}\n", fields[at], width, is_fortran ? "!" : "//",
+                            layout.fields[at].offset);
+    return text +
+           fmt::format("{} {} bytes\n", is_fortran ? "end type  !" : "};  //", layout.element_size);
 }
 
 std::string declare_object(Layout layout, std::string name, bool is_heap, u64 alignment) {
     if (layout.is_fortran) {
         if (!layout.fields.empty()) layout.type = fmt::format("type({})", bare_type(layout.type));
-        return declare(layout, name) + (alignment == 1 ? "" : fmt::format("  ! aligned to {} bytes", alignment)) + "\n";
+        return declare(layout, name) +
+               (alignment == 1 ? "" : fmt::format("  ! aligned to {} bytes", alignment)) + "\n";
     }
     if (!is_heap)
-        return (alignment == 1 ? "" : fmt::format("alignas({}) ", alignment)) + declare(layout, name) + "\n";
+        return (alignment == 1 ? "" : fmt::format("alignas({}) ", alignment)) +
+               declare(layout, name) + "\n";
     const std::string size = fmt::format("{}", layout.size());
     if (!layout.dimensions.empty()) layout.dimensions.erase(layout.dimensions.begin());
     name = fmt::format(fmt::runtime(layout.dimensions.empty() ? "*{}" : "(*{})"), name);
     return fmt::format("{}  // = {}\n", declare(layout, name),
-                       alignment == 1 ? fmt::format("malloc({})", size) : fmt::format("aligned_alloc({}, {})", alignment, size));
+                       alignment == 1 ? fmt::format("malloc({})", size)
+                                      : fmt::format("aligned_alloc({}, {})", alignment, size));
 }
 
 }  // namespace

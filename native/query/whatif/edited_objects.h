@@ -40,7 +40,8 @@ public:
 
 private:
     void declare(std::string text);
-    void shape_object(const Profile& profile, ObjectId id, const std::vector<const LayoutChange*>& own,
+    void shape_object(const Profile& profile, ObjectId id,
+                      const std::vector<const LayoutChange*>& own,
                       const std::vector<const LayoutChange*>& of_types);
     void find_globals(const Profile& profile);
     void find_blocks(const Selection& selection);

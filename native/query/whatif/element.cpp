@@ -68,7 +68,8 @@ public:
         result_.hot.fields.clear();
         result_.hot.element_size = 0;
         result_.pieces.clear();
-        result_.cold = {.type = old_.type + "_cold", .dimensions = old_.dimensions,
+        result_.cold = {.type = old_.type + "_cold",
+                        .dimensions = old_.dimensions,
                         .is_fortran = old_.is_fortran};
         for (const Member& member : members_) place(member, false);
         for (const Member& member : moved_away_) place(member, true);
@@ -76,9 +77,10 @@ public:
 
         const u64 end = result_.hot.element_size;
         const u64 natural = round_up(end, natural_alignment_);
-        const u64 size = round_up(
-            std::max(natural, keeps_size_ && moved_away_.empty() ? old_.element_size : 0) + padding_,
-            result_.alignment);
+        const u64 size =
+            round_up(std::max(natural, keeps_size_ && moved_away_.empty() ? old_.element_size : 0) +
+                         padding_,
+                     result_.alignment);
         if (size > round_up(end, result_.alignment)) {
             result_.hot.fields.push_back(bytes_named("padding", size - end));
             result_.hot.fields.back().offset = end;
@@ -99,15 +101,23 @@ private:
         const u64 most = old_.fields.empty() ? widest_scalar : result_.alignment;
         natural_alignment_ = result_.alignment = std::min(most, lowest_bit(old_.element_size));
         if (old_.fields.empty()) {
-            members_.push_back({0, old_.element_size, old_.element_size, natural_alignment_,
-                                {{.name = "value", .type = old_.type, .element_size = old_.element_size}}});
+            members_.push_back(
+                {0,
+                 old_.element_size,
+                 old_.element_size,
+                 natural_alignment_,
+                 {{.name = "value", .type = old_.type, .element_size = old_.element_size}}});
         }
         // A flexible member, or the fields of a derived class.
         const u64 end = round_up(old_end(), natural_alignment_);
         if (end >= old_.element_size) return;
         const u64 rest = old_.element_size - end;
-        members_.push_back({.from = end, .old_size = rest, .size = rest, .alignment = natural_alignment_,
-                            .fields = {bytes_named("rest", rest)}, .place = Member::Place::last});
+        members_.push_back({.from = end,
+                            .old_size = rest,
+                            .size = rest,
+                            .alignment = natural_alignment_,
+                            .fields = {bytes_named("rest", rest)},
+                            .place = Member::Place::last});
     }
 
     [[nodiscard]] u64 old_end() const {
@@ -117,18 +127,21 @@ private:
     void add_field(const Layout& field) {
         const u64 end = old_end();
         const bool overlaps = field.offset < end;
-        Element inner = lay_out(field, {}, overlaps ? std::span<const LayoutChange* const>() : of_types_);
+        Element inner =
+            lay_out(field, {}, overlaps ? std::span<const LayoutChange* const>() : of_types_);
         if (!overlaps) members_.push_back({.from = field.offset});
         Member& member = members_.back();
         member.old_size = std::max(member.old_size, field.offset + field.size() - member.from);
         inner.hot.offset = field.offset - member.from;
         member.size = std::max(member.size, inner.hot.offset + inner.hot.size());
         // A packed struct aligns less than its fields would, and `alignas` more.
-        const u64 alignment = std::max({std::min(inner.alignment, lowest_bit(member.from)), inner.asked_alignment,
-                              overlaps ? 0 : alignment_behind_gap(field.offset, field.offset - end)});
+        const u64 alignment =
+            std::max({std::min(inner.alignment, lowest_bit(member.from)), inner.asked_alignment,
+                      overlaps ? 0 : alignment_behind_gap(field.offset, field.offset - end)});
         member.alignment = std::max(member.alignment, alignment);
         result_.alignment = std::max(result_.alignment, alignment);
-        if (field.is_base_class || field.name.starts_with("_vptr")) member.place = Member::Place::first;
+        if (field.is_base_class || field.name.starts_with("_vptr"))
+            member.place = Member::Place::first;
         if (inner.is_changed) adopt(field, inner, member);
         member.fields.push_back(std::move(inner.hot));
     }
@@ -137,14 +150,16 @@ private:
         constexpr u64 most_pieces = 1 << 20;
         const u64 count = field.size() / field.element_size;
         if (count * inner.pieces.size() > most_pieces)
-            fail("The field {} of {} has too many elements to lay out again.", field.name, old_.type);
+            fail("The field {} of {} has too many elements to lay out again.", field.name,
+                 old_.type);
         result_.is_changed = true;
         result_.asked_alignment = std::max(result_.asked_alignment, inner.asked_alignment);
         member.pieces.clear();
         for (u64 at = 0; at < count; ++at)
             for (const auto [from, to, is_cold] : inner.pieces)
                 member.pieces.push_back({at * field.element_size + from,
-                                         at * (is_cold ? inner.cold : inner.hot).element_size + to, is_cold});
+                                         at * (is_cold ? inner.cold : inner.hot).element_size + to,
+                                         is_cold});
         if (inner.cold.element_size == 0) return;
         member.cold_part = inner.cold;
         member.cold_part->name = field.name;
@@ -156,10 +171,12 @@ private:
             fail("{} is no struct, so it has no fields to move.", change.subject);
         if (members_.size() == 1)
             fail("The fields of {} all lie in the same bytes, so none can move.", change.subject);
-        auto next = std::ranges::find_if(members_, [](const Member& it) { return it.place != Member::Place::first; });
+        auto next = std::ranges::find_if(
+            members_, [](const Member& it) { return it.place != Member::Place::first; });
         for (const std::string& name : change.fields) {
             const auto found = std::ranges::find_if(members_, [&](const Member& it) {
-                return it.place != Member::Place::last && it.has(name); });
+                return it.place != Member::Place::last && it.has(name);
+            });
             if (found == members_.end()) fail_on_field(change, name);
             if (found >= next) std::rotate(next++, found, found + 1);
         }
@@ -174,18 +191,22 @@ private:
     void split(const LayoutChange& change) {
         const auto rest = bring_forward(change);
         if (rest == members_.end())
-            fail("Those are all the fields of {}, so a split would move nothing away.", change.subject);
+            fail("Those are all the fields of {}, so a split would move nothing away.",
+                 change.subject);
         moved_away_.insert(moved_away_.end(), rest, members_.end());
         members_.erase(rest, members_.end());
-        natural_alignment_ = result_.alignment = std::ranges::max(members_, {}, &Member::alignment).alignment;
+        natural_alignment_ = result_.alignment =
+            std::ranges::max(members_, {}, &Member::alignment).alignment;
     }
 
     [[noreturn]] void fail_on_field(const LayoutChange& change, const std::string& name) const {
         std::vector<std::string> names;
         for (const Member& member : members_)
             for (const Layout& field : member.fields)
-                if (!field.name.empty() && member.place == Member::Place::free) names.push_back(field.name);
-        fail("{} has no field {} that can move. It has {}.", change.subject, excerpt(name), fmt::join(names, ", "));
+                if (!field.name.empty() && member.place == Member::Place::free)
+                    names.push_back(field.name);
+        fail("{} has no field {} that can move. It has {}.", change.subject, excerpt(name),
+             fmt::join(names, ", "));
     }
 
     /// Returns where it starts.
@@ -197,10 +218,15 @@ private:
     }
 
     void place(const Member& member, bool is_cold) {
-        const u64 start = append(is_cold ? result_.cold : result_.hot, member.fields, member.size, member.alignment);
-        const u64 cold_start = member.cold_part ? append(result_.cold, {*member.cold_part}, member.cold_part->size(), member.alignment) : 0;
+        const u64 start = append(is_cold ? result_.cold : result_.hot, member.fields, member.size,
+                                 member.alignment);
+        const u64 cold_start = member.cold_part ? append(result_.cold, {*member.cold_part},
+                                                         member.cold_part->size(), member.alignment)
+                                                : 0;
         for (const Element::Piece& piece : member.pieces)
-            result_.pieces.push_back({member.from + piece.from, (piece.is_cold ? cold_start : start) + piece.to, is_cold || piece.is_cold});
+            result_.pieces.push_back({member.from + piece.from,
+                                      (piece.is_cold ? cold_start : start) + piece.to,
+                                      is_cold || piece.is_cold});
     }
 
     const Layout& old_;

@@ -24,7 +24,7 @@ struct Estimate {
     FavourCounts favoured;
     /// The model's own cycles, before and after; nothing if the run was not simulated.
     std::optional<std::pair<u64, u64>> modelled_cycles;
-    double share = 1;  ///< Of the selection's cycles, those that it is drawn from.
+    double share = 1;     ///< Of the selection's cycles, those that it is drawn from.
     CostChanges changes;  ///< Empty unless they were asked for.
 };
 

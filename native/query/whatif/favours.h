@@ -48,7 +48,8 @@ public:
         : selection_(selection), of_ops_(selection.index().ops().size()) {
         for (const OpId op : favours.hitting) of_ops_.at(op) |= OpBatch::hits;
         for (const OpId op : favours.predicted) of_ops_.at(op) |= OpBatch::is_predicted;
-        for (const Target& object : favours.objects) objects_.emplace_back(selection.profile(), object);
+        for (const Target& object : favours.objects)
+            objects_.emplace_back(selection.profile(), object);
     }
 
     /// Bits of `OpBatch::Favour`.
@@ -56,10 +57,14 @@ public:
         const bool loads = event.op.access == Access::load;
         const bool branches = event.op.flow != Flow::next;
         if (!(loads || branches) || !selection_.contains(event)) return 0;
-        const auto has_it = [&](const TargetMatcher& it) { return it.part_of(event).first.size != 0; };
+        const auto has_it = [&](const TargetMatcher& it) {
+            return it.part_of(event).first.size != 0;
+        };
         const u8 own = of_ops_[event.record.op];
-        const bool hits = loads && ((own & OpBatch::hits) != 0 || std::ranges::any_of(objects_, has_it));
-        return static_cast<u8>((hits ? OpBatch::hits : 0) | (branches ? own & OpBatch::is_predicted : 0));
+        const bool hits =
+            loads && ((own & OpBatch::hits) != 0 || std::ranges::any_of(objects_, has_it));
+        return static_cast<u8>((hits ? OpBatch::hits : 0) |
+                               (branches ? own & OpBatch::is_predicted : 0));
     }
 
 private:

@@ -13,19 +13,23 @@ constexpr u64 cold_area = u64{1} << 51;
 /// What a block takes of the heap in glibc's allocator and most others.
 u64 chunk_size(u64 size) { return std::max<u64>(round_up(size + 8, 16), 32); }
 
-i64 far_shift(i64 shift) { return static_cast<i64>(round_up(static_cast<u64>(std::max<i64>(shift, 0)), far)); }
+i64 far_shift(i64 shift) {
+    return static_cast<i64>(round_up(static_cast<u64>(std::max<i64>(shift, 0)), far));
+}
 
 /// A global follows the one before it as closely as its alignment lets it.
 u64 start_after(u64 start, u64 gap, i64 shift) {
     constexpr u64 usual_alignment = 16;
     const u64 least = std::min(start & -start, usual_alignment);
     const u64 shown = alignment_behind_gap(start, gap);
-    return round_up(start - (shown == 0 ? 0 : gap) + static_cast<u64>(shift), std::max({shown, least, u64{1}}));
+    return round_up(start - (shown == 0 ? 0 : gap) + static_cast<u64>(shift),
+                    std::max({shown, least, u64{1}}));
 }
 
 }  // namespace
 
-Relocation::Relocation(std::shared_ptr<const EditedObjects> edited, u64 offset) : edited_(std::move(edited)) {
+Relocation::Relocation(std::shared_ptr<const EditedObjects> edited, u64 offset)
+    : edited_(std::move(edited)) {
     u64 end = 0;
     u64 cold_end = cold_area;
     bool was_heap = false;
@@ -39,19 +43,23 @@ Relocation::Relocation(std::shared_ptr<const EditedObjects> edited, u64 offset) 
             steps_.push_back({end, shift = far_shift(shift)});
             has_moved = false;
         }
-        u64 new_start = is_heap || starts_area ? start + static_cast<u64>(shift) : start_after(start, start - end, shift);
+        u64 new_start = is_heap || starts_area ? start + static_cast<u64>(shift)
+                                               : start_after(start, start - end, shift);
         end = start + size;
         const Shape* shape = edited_->shape_of(object);
         if (shape == nullptr) {
             steps_.push_back({start, static_cast<i64>(new_start - start)});
             continue;
         }
-        new_start = round_up(new_start + (std::exchange(has_moved, true) ? 0 : offset), shape->alignment());
+        new_start =
+            round_up(new_start + (std::exchange(has_moved, true) ? 0 : offset), shape->alignment());
         shift = static_cast<i64>(new_start - start);
         steps_.push_back({start, shift, size, cold_end, shape});
         cold_end += round_up(shape->cold_size(size), sizeof(u64));
         const u64 new_size = shape->size_after(size);
-        steps_.push_back({end, shift + static_cast<i64>(is_heap ? chunk_size(new_size) - chunk_size(size) : new_size - size)});
+        steps_.push_back(
+            {end, shift + static_cast<i64>(is_heap ? chunk_size(new_size) - chunk_size(size)
+                                                   : new_size - size)});
     }
     steps_.push_back({end, far_shift(steps_.back().shift)});
 }
@@ -59,14 +67,17 @@ Relocation::Relocation(std::shared_ptr<const EditedObjects> edited, u64 offset) 
 inline const Relocation::Step& Relocation::step_at(u64 address) {
     if (address >= steps_.back().start) return steps_.back();
     if (address < steps_[latest_].start || address >= steps_[latest_ + 1].start)
-        latest_ = static_cast<size_t>(std::ranges::upper_bound(steps_, address, {}, &Step::start) - steps_.begin()) - 1;
+        latest_ = static_cast<size_t>(std::ranges::upper_bound(steps_, address, {}, &Step::start) -
+                                      steps_.begin()) -
+                  1;
     return steps_[latest_];
 }
 
 u64 Relocation::within(const Step& step, const Shape& shape, u64 base, u64 offset, u64 size) {
     const auto [new_offset, is_cold] = shape.place_of(offset, size);
     if (!is_cold) return base + static_cast<u64>(step.shift) + new_offset;
-    return (step.shape == nullptr ? base ^ cold_area >> 1 : step.cold_start + (base - step.start)) + new_offset;
+    return (step.shape == nullptr ? base ^ cold_area >> 1 : step.cold_start + (base - step.start)) +
+           new_offset;
 }
 
 u64 Relocation::of_access(u64 address, const AccessOutcome& outcome) {
@@ -74,13 +85,15 @@ u64 Relocation::of_access(u64 address, const AccessOutcome& outcome) {
     if (shape == nullptr) return address + static_cast<u64>(step_at(address).shift);
     const u64 base = address - outcome.offset;
     const Step& step = step_at(base);
-    return within(step, *shape, base, outcome.offset, std::max(step.size, edited_->size_in_place(outcome.object)));
+    return within(step, *shape, base, outcome.offset,
+                  std::max(step.size, edited_->size_in_place(outcome.object)));
 }
 
 u64 Relocation::of_address(u64 address) {
     const Step& step = step_at(address);
-    return step.shape == nullptr ? address + static_cast<u64>(step.shift)
-                                 : within(step, *step.shape, step.start, address - step.start, step.size);
+    return step.shape == nullptr
+               ? address + static_cast<u64>(step.shift)
+               : within(step, *step.shape, step.start, address - step.start, step.size);
 }
 
 }  // namespace cycleprof

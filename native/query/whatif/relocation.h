@@ -1,9 +1,9 @@
 // Gives each access the address that it would have after some edits of layouts.
 //
 // An object that grows or shrinks moves what lies behind it, as a linker or an allocator would. So
-// the address space is cut into steps, each with the shift that all the changes before it add up to.
-// Where a run of moved things ends, the shift becomes a large power of two. What follows then keeps
-// its cache sets and its pages' offsets, and cannot collide with what has grown.
+// the address space is cut into steps, each with the shift that all the changes before it add up
+// to. Where a run of moved things ends, the shift becomes a large power of two. What follows then
+// keeps its cache sets and its pages' offsets, and cannot collide with what has grown.
 #pragma once
 
 #include <memory>

@@ -19,8 +19,10 @@ Shape::Shape(const Layout& old, bool is_heap, std::span<const LayoutChange* cons
         if (change->kind == align) alignment_ = std::max(alignment_, change->bytes);
         if (change->kind == transpose) {
             if (old.dimensions.size() != 2 || columns_ == 0)
-                fail("{} is a {}, and only an array with two indexes can be transposed. prof-name can give it another type.",
-                     change->subject, old.full_type());
+                fail(
+                    "{} is a {}, and only an array with two indexes can be transposed. prof-name "
+                    "can give it another type.",
+                    change->subject, old.full_type());
             is_transposed_ = !is_transposed_;
         } else if (change->kind == pad && columns_ != 0) {
             row_padding_ += change->bytes;
@@ -40,11 +42,13 @@ Shape::Place Shape::place_of(u64 offset, u64 old_size) const {
     u64 index = is_array_ ? offset / old_element_ : 0;
     offset -= index * old_element_;
     const auto after = std::ranges::upper_bound(element_.pieces, offset, {}, &Element::Piece::from);
-    const Element::Piece piece = after == element_.pieces.begin() ? Element::Piece{} : *std::prev(after);
+    const Element::Piece piece =
+        after == element_.pieces.begin() ? Element::Piece{} : *std::prev(after);
     if (columns_ != 0 && !piece.is_cold) {
         const u64 row = index / columns_;
         const u64 column = index % columns_;
-        index = is_transposed_ ? column * pitch(old_rows(old_size)) + row : row * pitch(columns_) + column;
+        index = is_transposed_ ? column * pitch(old_rows(old_size)) + row
+                               : row * pitch(columns_) + column;
     }
     const u64 size = (piece.is_cold ? element_.cold : element_.hot).element_size;
     return {index * size + piece.to + (offset - piece.from), piece.is_cold};

@@ -19,7 +19,9 @@ public:
 
     [[nodiscard]] Place place_of(u64 offset, u64 old_size) const;
     [[nodiscard]] u64 size_after(u64 old_size) const;
-    [[nodiscard]] u64 cold_size(u64 old_size) const { return count(old_size) * element_.cold.element_size; }
+    [[nodiscard]] u64 cold_size(u64 old_size) const {
+        return count(old_size) * element_.cold.element_size;
+    }
     /// Of its start; 1 if no edit asks for one.
     [[nodiscard]] u64 alignment() const { return std::max(alignment_, element_.asked_alignment); }
 
@@ -31,7 +33,9 @@ private:
     [[nodiscard]] u64 count(u64 old_size) const {
         return is_array_ ? (old_size + old_element_ - 1) / old_element_ : 1;
     }
-    [[nodiscard]] u64 old_rows(u64 old_size) const { return (count(old_size) + columns_ - 1) / columns_; }
+    [[nodiscard]] u64 old_rows(u64 old_size) const {
+        return (count(old_size) + columns_ - 1) / columns_;
+    }
     /// The elements from the start of one new row to that of the next.
     [[nodiscard]] u64 pitch(u64 columns) const;
 

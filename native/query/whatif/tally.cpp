@@ -13,7 +13,8 @@ i64 growth(bool before, bool after) { return (after ? 1 : 0) - (before ? 1 : 0);
 
 Tally::Tally(const Selection& selection, bool is_of_selection, bool wants_changes)
     : is_of_selection_(is_of_selection),
-      counts_elapsed_(is_of_selection && selection.index().trace().threads.size() > 1 && !selection.has_one_thread() &&
+      counts_elapsed_(is_of_selection && selection.index().trace().threads.size() > 1 &&
+                      !selection.has_one_thread() &&
                       !(selection.options().focus && selection.options().focus->records)),
       reach_(selection.index().machine().core.value().reorder_buffer),
       threads_(selection.index().trace().threads.size()) {
@@ -22,7 +23,8 @@ Tally::Tally(const Selection& selection, bool is_of_selection, bool wants_change
     objects_.resize(selection.index().objects().size() + selection.profile().user_ranges().size());
 }
 
-void Tally::add(const TrialBlock& it, std::span<const SimulatedOp> before, std::span<const SimulatedOp> after) {
+void Tally::add(const TrialBlock& it, std::span<const SimulatedOp> before,
+                std::span<const SimulatedOp> after) {
     // Over fewer instructions, the model and the trace differ in where they put the same stall.
     constexpr size_t judged_together = 1024;
     const std::vector<u32>& weights = it.weights.at(is_of_selection_ ? 0 : 1);
@@ -43,13 +45,16 @@ void Tally::add(const TrialBlock& it, std::span<const SimulatedOp> before, std::
         after_ += new_cycles;
         if (old_cycles == new_cycles) continue;
         const double measured = static_cast<double>(measured_ticks) / ticks_per_cycle;
-        const double error = std::abs(static_cast<double>(modelled) - measured) / std::max({static_cast<double>(modelled), measured, 1.0});
-        margin_ += error * std::abs(static_cast<double>(old_cycles) - static_cast<double>(new_cycles));
+        const double error = std::abs(static_cast<double>(modelled) - measured) /
+                             std::max({static_cast<double>(modelled), measured, 1.0});
+        margin_ +=
+            error * std::abs(static_cast<double>(old_cycles) - static_cast<double>(new_cycles));
     }
     if (!ops_.empty()) add_changes(it, before, after);
 }
 
-void Tally::add_changes(const TrialBlock& it, std::span<const SimulatedOp> before, std::span<const SimulatedOp> after) {
+void Tally::add_changes(const TrialBlock& it, std::span<const SimulatedOp> before,
+                        std::span<const SimulatedOp> after) {
     const std::vector<u32>& weights = it.weights.at(is_of_selection_ ? 0 : 1);
     for (size_t at = 0; at < before.size(); ++at) {
         const Record& record = it.block.records[at];
@@ -63,21 +68,25 @@ void Tally::add_changes(const TrialBlock& it, std::span<const SimulatedOp> befor
             thread.late_object = it.block.outcomes[at].object;
             thread.since_late = 0;
             for (Change* change : {&ops_[record.op], &objects_.at(thread.late_object)}) {
-                if (it.ops[at]->access == Access::load) change->late_loads += weight * growth(old.was_late, now.was_late);
+                if (it.ops[at]->access == Access::load)
+                    change->late_loads += weight * growth(old.was_late, now.was_late);
                 for (size_t kind = 0; kind < deep_misses.size(); ++kind)
-                    change->misses[kind] += weight * growth(old.misses.has(deep_misses[kind]), now.misses.has(deep_misses[kind]));
+                    change->misses[kind] += weight * growth(old.misses.has(deep_misses[kind]),
+                                                            now.misses.has(deep_misses[kind]));
             }
         }
         const i64 cycles = weight * (i64{now.gap} - old.gap);
         if (old.follows_mispredict || now.follows_mispredict) {
             // As in the trace, the wait for the right path is the branch's.
             ops_[previous].cycles += cycles;
-            ops_[previous].mispredicts += weight * growth(old.follows_mispredict, now.follows_mispredict);
+            ops_[previous].mispredicts +=
+                weight * growth(old.follows_mispredict, now.follows_mispredict);
             if (old.follows_mispredict != now.follows_mispredict) continue;
         } else if (cycles != 0) {
             ops_[record.op].cycles += cycles;
         }
-        if (thread.late_object != no_id && thread.since_late <= reach_) objects_[thread.late_object].cycles += cycles;
+        if (thread.late_object != no_id && thread.since_late <= reach_)
+            objects_[thread.late_object].cycles += cycles;
     }
 }
 
@@ -89,7 +98,9 @@ AccessCost Tally::accesses_of(const Change& change) {
 }
 
 Estimate Tally::result(double scale) const {
-    const auto scaled = [&](auto cycles) { return std::llround(static_cast<double>(cycles) * scale); };
+    const auto scaled = [&](auto cycles) {
+        return std::llround(static_cast<double>(cycles) * scale);
+    };
     const i64 saved = scaled(before_) - scaled(after_);
     Estimate result{.saving = {saved, saved - scaled(margin_), saved + scaled(margin_)},
                     .modelled_cycles = std::pair<u64, u64>(scaled(before_), scaled(after_)),
@@ -104,7 +115,8 @@ Estimate Tally::result(double scale) const {
     for (ObjectId object = 0; object < objects_.size(); ++object) {
         const Change& it = objects_[object];
         if (it == Change{}) continue;
-        (result.changes.objects[object] = accesses_of(it)).stall_cycles = static_cast<u64>(it.cycles);
+        (result.changes.objects[object] = accesses_of(it)).stall_cycles =
+            static_cast<u64>(it.cycles);
     }
     return result;
 }

@@ -19,7 +19,8 @@ public:
     /// `is_of_selection` is as for a `Variant`.
     Tally(const Selection& selection, bool is_of_selection, bool wants_changes);
 
-    void add(const TrialBlock& it, std::span<const SimulatedOp> before, std::span<const SimulatedOp> after);
+    void add(const TrialBlock& it, std::span<const SimulatedOp> before,
+             std::span<const SimulatedOp> after);
 
     /// `scale` is what the counted records are to be multiplied by.
     [[nodiscard]] Estimate result(double scale) const;
@@ -32,15 +33,16 @@ private:
         i64 late_loads = 0;
         std::array<i64, 3> misses{};
 
- friend bool operator==(const Change&, const Change&) = default;
-};
+        friend bool operator==(const Change&, const Change&) = default;
+    };
     struct Thread {
         OpId last_op = 0;
         ObjectId late_object = no_id;  ///< Of its latest access that was late in either run.
         u64 since_late = 0;
     };
 
-    void add_changes(const TrialBlock& it, std::span<const SimulatedOp> before, std::span<const SimulatedOp> after);
+    void add_changes(const TrialBlock& it, std::span<const SimulatedOp> before,
+                     std::span<const SimulatedOp> after);
     static AccessCost accesses_of(const Change& change);
 
     bool is_of_selection_;

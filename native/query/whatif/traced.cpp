@@ -68,7 +68,7 @@ public:
             events_.emplace_back(stretch_.size(), own);
         }
         weight_ = event.charge.weight;
- memory_cycles_ += u64{event.charge.causes[Cause::memory]} * weight_;
+        memory_cycles_ += u64{event.charge.causes[Cause::memory]} * weight_;
         stretch_.push_back(op);
         return stretch_.size() == stretch_size;
     }
@@ -93,8 +93,8 @@ public:
                 share = std::clamp(
                     static_cast<double>(as_run - with_hits) / static_cast<double>(all), 0.0, 1.0);
             if (troubles_.spared_mispredict)
-                saved_ += weight_ * static_cast<double>(with_hits -
-                                              (times_.with_predictions - before.with_predictions));
+                saved_ += weight_ * static_cast<double>(with_hits - (times_.with_predictions -
+                                                                     before.with_predictions));
         }
         saved_ += share * static_cast<double>(std::exchange(memory_cycles_, 0));
         if (stretch_.size() >= reach) troubles_ = {};
@@ -152,7 +152,7 @@ private:
     std::vector<std::pair<size_t, Troubles>> events_;
     Troubles troubles_;  ///< Of the stretch, and of the end of the one before.
     u64 memory_cycles_ = 0;
- u32 weight_ = 1;
+    u32 weight_ = 1;
     double saved_ = 0;
 };
 
@@ -160,7 +160,8 @@ private:
 struct Spared {
     double cycles = 0;
     FavourCounts counts;
-    /// Of the favoured ops and their objects: the troubles that they had, and the cycles that those caused.
+    /// Of the favoured ops and their objects: the troubles that they had, and the cycles that those
+    /// caused.
     IntegerMap<Cost> ops;
     IntegerMap<AccessCost> objects;
 
@@ -193,7 +194,9 @@ struct Spared {
 /// Some consecutive blocks.
 class Task {
 public:
-    Task(const Selection& selection, const FavourMatcher& favours) : selection_(selection), favours_(favours),
+    Task(const Selection& selection, const FavourMatcher& favours)
+        : selection_(selection),
+          favours_(favours),
           threads_(selection.index().trace().threads.size()) {}
 
     void run(size_t number) {
@@ -218,7 +221,8 @@ private:
         std::unique_ptr<WhatIfThread>& thread = threads_[record.thread];
         if (!thread) thread = std::make_unique<WhatIfThread>(selection_.index().machine());
         if (thread->add(event,
-                        {static_cast<u32>(event.index.value % records_per_block), (favours & OpBatch::hits) != 0, (favours & OpBatch::is_predicted) != 0}))
+                        {static_cast<u32>(event.index.value % records_per_block),
+                         (favours & OpBatch::hits) != 0, (favours & OpBatch::is_predicted) != 0}))
             settle(*thread);
     }
 
@@ -248,15 +252,19 @@ CostChanges changes_of(const Index& index, const Spared& spared) {
     const double scale = spared.cycles / static_cast<double>(spared.counts.blamed_cycles);
     const auto fall = [](double amount) { return static_cast<u64>(-std::llround(amount)); };
     for (const auto& [op, cost] : spared.ops)
-        changes.ops[op] = {.mispredicts = -cost.mispredicts, .access = {.load_misses = -cost.access.load_misses}};
+        changes.ops[op] = {.mispredicts = -cost.mispredicts,
+                           .access = {.load_misses = -cost.access.load_misses}};
     for (const Blame& blame : index.totals().blames) {
         const auto found = spared.ops.find(blame.culprit);
         if (found == spared.ops.end() || found->second.caused == 0) continue;
-        const double share = static_cast<double>(found->second.caused) / static_cast<double>(index.totals().ops[blame.culprit].caused);
-        changes.ops[blame.victim].base_ticks += fall(static_cast<double>(blame.cycles) * share * scale * ticks_per_cycle);
+        const double share = static_cast<double>(found->second.caused) /
+                             static_cast<double>(index.totals().ops[blame.culprit].caused);
+        changes.ops[blame.victim].base_ticks +=
+            fall(static_cast<double>(blame.cycles) * share * scale * ticks_per_cycle);
     }
     for (const auto& [object, cost] : spared.objects)
-        changes.objects[object] = {.load_misses = -cost.load_misses, .stall_cycles = -cost.stall_cycles};
+        changes.objects[object] = {.load_misses = -cost.load_misses,
+                                   .stall_cycles = -cost.stall_cycles};
     return changes;
 }
 
@@ -285,8 +293,11 @@ Estimate estimate_from_trace(const Selection& selection, const Favours& favours)
     const auto blamed = static_cast<i64>(all.counts.blamed_cycles);
     const auto measured = static_cast<double>(index.trace().span());
     const auto modelled = static_cast<double>(index.analysis().modelled_cycles);
-    const i64 margin = modelled == 0 ? 0 : std::llround(all.cycles * std::abs(modelled - measured) / std::max(modelled, measured));
-    return {.saving = {saved, std::max<i64>(std::min(saved, blamed) - margin, 0), std::max(saved, blamed) + margin},
+    const i64 margin = modelled == 0 ? 0
+                                     : std::llround(all.cycles * std::abs(modelled - measured) /
+                                                    std::max(modelled, measured));
+    return {.saving = {saved, std::max<i64>(std::min(saved, blamed) - margin, 0),
+                       std::max(saved, blamed) + margin},
             .favoured = all.counts,
             .changes = changes_of(index, all)};
 }

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include <deque>
 #include "query/sums.h"
 #include "query/whatif/tally.h"
-#include <deque>
 
 namespace cycleprof {
 namespace {
@@ -13,7 +13,8 @@ namespace {
 class Runner {
 public:
     Runner(const Selection& selection, const Variant& variant, u64 offset, TrialOptions options)
-        : selection_(selection), simulator_(variant.machine, selection.index().trace(), options.mispredicts) {
+        : selection_(selection),
+          simulator_(variant.machine, selection.index().trace(), options.mispredicts) {
         if (variant.layouts) relocation_.emplace(variant.layouts, offset);
         if (!variant.favours.is_empty()) matcher_.emplace(selection, variant.favours);
     }
@@ -25,22 +26,29 @@ public:
         simulator_.run(batch, results_.at(step % 2));
     }
 
-    [[nodiscard]] std::span<const SimulatedOp> results(size_t step) const { return results_.at(step % 2); }
+    [[nodiscard]] std::span<const SimulatedOp> results(size_t step) const {
+        return results_.at(step % 2);
+    }
     [[nodiscard]] const FavourCounts& favoured() const { return favoured_; }
 
 private:
     void relocate(const Block& block, OpBatch& batch) {
         const std::vector<ThreadInfo>& threads = selection_.index().trace().threads;
-        const auto space_at = [&](size_t at) { return space_bits(threads[block.records[at].thread].address_space); };
+        const auto space_at = [&](size_t at) {
+            return space_bits(threads[block.records[at].thread].address_space);
+        };
         records_ = block.records;
         flushed_ = block.flushed;
         for (size_t at = 0; at < records_.size(); ++at) {
             if (!records_[at].is(Record::has_address)) continue;
             u64& address = records_[at].address.value;
-            address = relocation_->of_access(address ^ space_at(at), block.outcomes[at]) ^ space_at(at);
+            address =
+                relocation_->of_access(address ^ space_at(at), block.outcomes[at]) ^ space_at(at);
         }
         for (auto& [before, op] : flushed_)
-            if (op.address) op.address->value = relocation_->of_address(op.address->value ^ space_at(before)) ^ space_at(before);
+            if (op.address)
+                op.address->value = relocation_->of_address(op.address->value ^ space_at(before)) ^
+                                    space_at(before);
         batch.records = records_;
         batch.flushed = flushed_;
     }
@@ -76,7 +84,8 @@ u64 decode(const Selection& selection, Plan::Step step, TrialBlock& it) {
     u64 ticks = 0;
     for (size_t at = 0; at < size; ++at) {
         const Event event = selection.event_at(it.block, at);
-        const bool counts = step.is_counted && !event.record.is(Record::warm_up) && selection.has_thread(event.record.thread);
+        const bool counts = step.is_counted && !event.record.is(Record::warm_up) &&
+                            selection.has_thread(event.record.thread);
         it.ops[at] = &event.op;
         it.measured_ticks[at] = event.charge.ticks();
         it.weights[1][at] = counts ? event.charge.weight : 0;
@@ -89,16 +98,19 @@ u64 decode(const Selection& selection, Plan::Step step, TrialBlock& it) {
 }  // namespace
 
 std::vector<Estimate> run_trial(Selection& selection, const Plan& plan,
-                                const std::vector<std::pair<const Variant*, u64>>& variants, TrialOptions options) {
+                                const std::vector<std::pair<const Variant*, u64>>& variants,
+                                TrialOptions options) {
     std::deque<Runner> runners;
     std::vector<Tally> tallies;
     for (const auto& [variant, offset] : variants) {
         runners.emplace_back(selection, *variant, offset, options);
         tallies.emplace_back(selection, variant->is_of_selection, options.wants_changes);
     }
-    const Runner& as_run = runners.emplace_back(selection, Variant{selection.index().machine()}, 0, options);
+    const Runner& as_run =
+        runners.emplace_back(selection, Variant{selection.index().machine()}, 0, options);
 
-    // In each round one block is decoded, the one before it simulated, and the one before that tallied.
+    // In each round one block is decoded, the one before it simulated, and the one before that
+    // tallied.
     std::array<TrialBlock, 3> blocks;
     const size_t count = plan.steps.size();
     u64 counted_ticks = 0;
@@ -108,21 +120,27 @@ std::vector<Estimate> run_trial(Selection& selection, const Plan& plan,
             if (task < runners.size()) {
                 if (round - 1 < count) runners[task].run(blocks.at((round - 1) % 3), round - 1);
             } else if (task == runners.size()) {
-                if (round < count) counted_ticks += decode(selection, plan.steps[round], blocks.at(round % 3));
+                if (round < count)
+                    counted_ticks += decode(selection, plan.steps[round], blocks.at(round % 3));
             } else if (round >= 2) {
                 const size_t at = task - runners.size() - 1;
-                tallies[at].add(blocks.at((round - 2) % 3), as_run.results(round), runners[at].results(round));
+                tallies[at].add(blocks.at((round - 2) % 3), as_run.results(round),
+                                runners[at].results(round));
             }
         });
     }
-    const double scale = counted_ticks == 0 ? 1 : static_cast<double>(total_of(selection.totals()).ticks()) / static_cast<double>(counted_ticks);
+    const double scale = counted_ticks == 0
+                             ? 1
+                             : static_cast<double>(total_of(selection.totals()).ticks()) /
+                                   static_cast<double>(counted_ticks);
     std::vector<Estimate> results;
     for (size_t at = 0; at < tallies.size(); ++at)
         results.emplace_back(tallies[at].result(scale)).favoured = runners[at].favoured();
     return results;
 }
 
-std::vector<Estimate> estimate(Selection& selection, const Plan& plan, const std::vector<Variant>& variants, TrialOptions options) {
+std::vector<Estimate> estimate(Selection& selection, const Plan& plan,
+                               const std::vector<Variant>& variants, TrialOptions options) {
     std::vector<std::pair<const Variant*, u64>> placed;
     for (const Variant& variant : variants) placed.emplace_back(&variant, 0);
     const std::vector<std::pair<const Variant*, u64>> in_place = placed;
@@ -130,22 +148,25 @@ std::vector<Estimate> estimate(Selection& selection, const Plan& plan, const std
         // A third and two thirds of the way round the sets, and never a power of two.
         const Cache& cache = variant.machine.l1d.value();
         for (const u64 thirds : {1, 2})
-            if (variant.layouts) placed.emplace_back(&variant, (cache.sets * thirds / 3 | 1) * cache.line_size);
+            if (variant.layouts)
+                placed.emplace_back(&variant, (cache.sets * thirds / 3 | 1) * cache.line_size);
     }
     if (placed.size() == variants.size()) return run_trial(selection, plan, placed, options);
 
     const Plan part = bounded_plan(selection);
     const bool is_all = part.steps.size() == plan.steps.size();
-    const std::vector<Estimate> tried = run_trial(selection, part, placed, {options.mispredicts, options.wants_changes && is_all});
-    std::vector<Estimate> results = is_all ? std::vector(tried.begin(), tried.begin() + std::ssize(variants))
-                                           : run_trial(selection, plan, in_place, options);
+    const std::vector<Estimate> tried =
+        run_trial(selection, part, placed, {options.mispredicts, options.wants_changes && is_all});
+    std::vector<Estimate> results =
+        is_all ? std::vector(tried.begin(), tried.begin() + std::ssize(variants))
+               : run_trial(selection, plan, in_place, options);
     for (size_t at = variants.size(); at < placed.size(); ++at) {
         const auto number = static_cast<size_t>(placed[at].first - variants.data());
         Saving& saving = results[number].saving;
         const i64 luck = tried[at].saving.cycles - tried[number].saving.cycles;
         // The margins of a part are wider than those of the whole, as it starts colder.
-        saving.low = std::min(saving.low, is_all ? tried[at].saving.low  : saving.cycles + luck);
-        saving.high = std::max(saving.high, is_all ? tried[at].saving.high  : saving.cycles + luck);
+        saving.low = std::min(saving.low, is_all ? tried[at].saving.low : saving.cycles + luck);
+        saving.high = std::max(saving.high, is_all ? tried[at].saving.high : saving.cycles + luck);
     }
     return results;
 }

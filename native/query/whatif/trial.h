@@ -1,8 +1,9 @@
 // Simulates a run as it was and as it might be, side by side.
 //
 // A saving is the difference between two runs of the model, so that the errors that they share
-// cancel. What is left is judged by how well the model does where the saving arises: if it is 4% off
-// the trace over some instructions, on which a change saves 1,000 cycles, the margin grows by 40.
+// cancel. What is left is judged by how well the model does where the saving arises: if it is 4%
+// off the trace over some instructions, on which a change saves 1,000 cycles, the margin grows
+// by 40.
 #pragma once
 
 #include "query/whatif/estimate.h"
@@ -40,9 +41,11 @@ struct TrialOptions {
 /// Each variant comes with the offset of its edited objects, as for `Relocation`. The savings are
 /// scaled up to the whole selection, and their ranges are the margins alone.
 std::vector<Estimate> run_trial(Selection& selection, const Plan& plan,
-                                const std::vector<std::pair<const Variant*, u64>>& variants, TrialOptions options);
+                                const std::vector<std::pair<const Variant*, u64>>& variants,
+                                TrialOptions options);
 
 /// Tries each layout at several placements too, on the bounded plan, and widens its range by them.
-std::vector<Estimate> estimate(Selection& selection, const Plan& plan, const std::vector<Variant>& variants, TrialOptions options);
+std::vector<Estimate> estimate(Selection& selection, const Plan& plan,
+                               const std::vector<Variant>& variants, TrialOptions options);
 
 }  // namespace cycleprof

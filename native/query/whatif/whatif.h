@@ -28,11 +28,11 @@ struct WhatIf {
     };
 
     Coverage coverage;
-    /// What the saving is a part of. For favours alone that is the whole run, since their saving may
-    /// fall outside the selection.
+    /// What the saving is a part of. For favours alone that is the whole run, since their saving
+    /// may fall outside the selection.
     u64 run_ticks = 0;
     Estimate estimate;  ///< Of a sweep, that of its best row.
-    Diff diff;          ///< The trace, and the trace with the estimate's changes. Empty for a sweep.
+    Diff diff;  ///< The trace, and the trace with the estimate's changes. Empty for a sweep.
     std::string sweep_key;
     std::vector<SweepRow> rows;
     std::vector<std::string> declarations;

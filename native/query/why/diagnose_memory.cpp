@@ -9,7 +9,8 @@
 namespace cycleprof {
 namespace {
 
-constexpr const char* interchange = "Interchange the loops, so that the inner one walks along memory.";
+constexpr const char* interchange =
+    "Interchange the loops, so that the inner one walks along memory.";
 
 class MemoryDiagnosis {
 public:
@@ -76,8 +77,10 @@ private:
         return command_for_code(finding_);
     }
 
-    /// `advice` is for where no edit can be tried. `untried` is the part of it that none stands for, if not all.
-    void conclude(const char* kind, std::string title, std::string advice, std::string_view options, const char* untried = nullptr) {
+    /// `advice` is for where no edit can be tried. `untried` is the part of it that none stands
+    /// for, if not all.
+    void conclude(const char* kind, std::string title, std::string advice, std::string_view options,
+                  const char* untried = nullptr) {
         finding_.kind = kind;
         finding_.title = std::move(title);
         finding_.untried_advice = untried == nullptr ? advice : untried;
@@ -125,7 +128,7 @@ private:
             std::ranges::stable_sort(users, std::greater{},
                                      [](const auto& it) { return it.loads + it.stores; });
             users.resize(std::min(users.size(), most_named));
- finding_.busiest_element = users.front().element;
+            finding_.busiest_element = users.front().element;
             for (const SharedLine::User& user : users) {
                 if ((user.loads + user.stores) * 20 < users.front().loads + users.front().stores)
                     break;
@@ -141,7 +144,9 @@ private:
                 fmt::format(
                     "The threads use different bytes of one line. Pad or align each thread's part "
                     "to {} bytes, or work on a local copy.",
-                    cache_->line_size), "", "Let each thread work on a local copy."); }
+                    cache_->line_size),
+                "", "Let each thread work on a local copy.");
+        }
         conclude("sharing", "Coherence misses on " + object_.name,
                  "The threads use the same bytes. Give each a copy of its own, and combine them "
                  "less often.",
@@ -174,7 +179,8 @@ private:
                     "Pad each {} of {} by one {}-byte line, to break the {}-byte stride, or "
                     "interchange the loops so that the inner one walks along memory.",
                     used_fields_.empty() ? "row" : "element", object_.name, cache_->line_size,
-                    with_commas(step())), "-by set ", interchange);
+                    with_commas(step())),
+                "-by set ", interchange);
         }
         finding_.evidence.push_back(
             fmt::format("its lines are evicted by {}, though the cache has room",
@@ -184,7 +190,8 @@ private:
                      ? "Pad it, so that the parts that are used together fall in different sets, "
                        "or interchange the loops."
                      : fmt::format("Pad between it and {}, so that the two fall in different sets.",
-                                   other), "-by set ", other.empty() ? interchange : nullptr);
+                                   other),
+                 "-by set ", other.empty() ? interchange : nullptr);
     }
 
     void blame_chasing() {
@@ -192,10 +199,13 @@ private:
             fmt::format("{:.0f}% of the cycles are for loads whose address had just been loaded, "
                         "so the misses cannot overlap",
                         100 * share_of(memory_.chased_cycles, memory_.cost.stall_cycles)));
-        conclude("pointer_chase", "Pointer chasing in " + object_.name,
-                 "Keep the nodes in an array or pack them closer, put the link beside the fields "
-                 "that are read, or "
-                 "walk several lists at once.", "", "Keep the nodes in an array, in the order of the walk, or walk several lists at once.");
+        conclude(
+            "pointer_chase", "Pointer chasing in " + object_.name,
+            "Keep the nodes in an array or pack them closer, put the link beside the fields "
+            "that are read, or "
+            "walk several lists at once.",
+            "",
+            "Keep the nodes in an array, in the order of the walk, or walk several lists at once.");
     }
 
     void blame_line_use() {
@@ -217,7 +227,8 @@ private:
                 fmt::format(
                     "Split the hot fields ({}) from the rest, or reorder them into one line, "
                     "or keep an array for each field.",
-                    named), "-by field ", "Keep an array for each field.");
+                    named),
+                "-by field ", "Keep an array for each field.");
         }
         if (finding_.stride) {
             finding_.evidence.push_back(fmt::format("the stride is {} bytes", with_commas(step())));
@@ -225,7 +236,9 @@ private:
                 "sparse", title,
                 fmt::format(
                     "Interchange the loops or change the layout, so that the {}-byte stride "
-                    "becomes one element.", with_commas(step())), "", interchange);
+                    "becomes one element.",
+                    with_commas(step())),
+                "", interchange);
         }
         finding_.evidence.emplace_back("the addresses follow no one stride");
         conclude("sparse", title,

@@ -119,10 +119,11 @@ void diagnose_branch(const Case& file, Finding& finding) {
                     with_commas(cost.mispredicts), with_commas(cost.micro_ops),
                     100 * share_of(cost.mispredicts, cost.micro_ops),
                     share_of(finding.cycles, cost.mispredicts)));
-    finding.command =
-        finding.source.line && finding.line_count == 1 && (file.profile.index().analysis().cause_rule.empty() || file.profile.index().analysis().can_simulate)
-            ? "prof-whatif -predict " + linespec_of(finding)
-            : command_for_code(finding);
+    finding.command = finding.source.line && finding.line_count == 1 &&
+                              (file.profile.index().analysis().cause_rule.empty() ||
+                               file.profile.index().analysis().can_simulate)
+                          ? "prof-whatif -predict " + linespec_of(finding)
+                          : command_for_code(finding);
     if (const u64 own = cycles_of(BroadCause::branch, op, file.totals.ops[file.suspect.worst]);
         own * 4 < finding.cycles * 3) {
         finding.title = "Several mispredicted branches";

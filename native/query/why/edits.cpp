@@ -14,7 +14,8 @@ namespace {
 LayoutChange subject_for(const Profile& profile, ObjectId id) {
     const auto [name, kind, source] = profile.name_of(id);
     std::string subject = name;
-    if (kind == ObjectKind::heap && source.function && profile.index().objects()[id].address.value != 0 && name.find(':') == std::string::npos)
+    if (kind == ObjectKind::heap && source.function &&
+        profile.index().objects()[id].address.value != 0 && name.find(':') == std::string::npos)
         subject = fmt::format("{}::{}", plain_function_name(*source.function), name);
     LayoutChange change{.subject = subject};
     for (const Candidate& it : find_objects(profile, subject))
@@ -28,14 +29,22 @@ LayoutChange subject_for(const Profile& profile, ObjectId id) {
 class EditFinder {
 public:
     EditFinder(const Selection& selection, const Finding& finding, const Layout& layout)
-        : selection_(selection), finding_(finding), layout_(layout), name_(finding.object.value()),
+        : selection_(selection),
+          finding_(finding),
+          layout_(layout),
+          name_(finding.object.value()),
           line_(selection.index().machine().l1d.value().line_size),
           step_(static_cast<u64>(std::abs(finding.stride.value_or(0)))),
-          object_(subject_for(selection.profile(), finding.object_id)), element_(object_), element_name_(name_) {
+          object_(subject_for(selection.profile(), finding.object_id)),
+          element_(object_),
+          element_name_(name_) {
         // Whoever edits a struct edits all that have its type.
-        if (layout.fields.empty() || objects_with_type(selection.profile(), layout.type).size() <= object_.objects.size()) return;
+        if (layout.fields.empty() ||
+            objects_with_type(selection.profile(), layout.type).size() <= object_.objects.size())
+            return;
         element_ = {.subject = std::string(bare_type(layout.type))};
-        if (!find_objects(selection.profile(), element_.subject).empty()) element_.subject = "struct " + element_.subject;
+        if (!find_objects(selection.profile(), element_.subject).empty())
+            element_.subject = "struct " + element_.subject;
         element_name_ = "the type " + std::string(bare_type(layout.type));
     }
 
@@ -52,38 +61,56 @@ public:
 private:
     using enum LayoutChange::Kind;
 
-    void add(LayoutChange change, LayoutChange::Kind kind, u64 bytes, std::vector<std::string> fields, std::string advice) {
+    void add(LayoutChange change, LayoutChange::Kind kind, u64 bytes,
+             std::vector<std::string> fields, std::string advice) {
         constexpr std::array options{"pad", "transpose", "align", "reorder", "split"};
         std::string operand = change.subject;
-        if (kind != transpose) operand += ":" + (bytes == 0 ? fmt::to_string(fmt::join(fields, ",")) : std::to_string(bytes));
-        if (std::ranges::any_of(operand, [](u8 letter) { return letter < ' ' || letter == '"'; })) return;
+        if (kind != transpose)
+            operand +=
+                ":" + (bytes == 0 ? fmt::to_string(fmt::join(fields, ",")) : std::to_string(bytes));
+        if (std::ranges::any_of(operand, [](u8 letter) { return letter < ' ' || letter == '"'; }))
+            return;
         if (operand.find(' ') != std::string::npos) operand = '"' + operand + '"';
         change.kind = kind;
         change.bytes = bytes;
         change.fields = std::move(fields);
-        edits_.push_back({std::move(change), fmt::format("-{} {}", options.at(static_cast<size_t>(kind)), operand), std::move(advice)});
+        edits_.push_back({std::move(change),
+                          fmt::format("-{} {}", options.at(static_cast<size_t>(kind)), operand),
+                          std::move(advice)});
     }
 
     void part_threads() {
-        const char* part = layout_.dimensions.size() > 1 ? "each row of " : layout_.dimensions.empty() ? "" : "each element of ";
+        const char* part = layout_.dimensions.size() > 1 ? "each row of "
+                           : layout_.dimensions.empty()  ? ""
+                                                         : "each element of ";
         add(object_, align, line_, {}, fmt::format("Align {}{} to {} bytes.", part, name_, line_));
         const std::string& element = finding_.busiest_element;
         const size_t start = element.find_first_of(".>%", std::min(name_.size(), element.size()));
         if (!layout_.dimensions.empty() || start == std::string::npos) return;
-        const std::string field = element.substr(start + 1, element.find_first_of(".[(%+", start + 1) - start - 1);
-        add(element_, split, 0, {field}, fmt::format("Give the field {} of {} a line of its own.", field, element_name_));
+        const std::string field =
+            element.substr(start + 1, element.find_first_of(".[(%+", start + 1) - start - 1);
+        add(element_, split, 0, {field},
+            fmt::format("Give the field {} of {} a line of its own.", field, element_name_));
     }
 
     void break_stride() {
         const bool conflicts = finding_.kind == "conflict";
-        const std::string reason = conflicts && step_ >= line_ ? fmt::format(", to break the {}-byte stride", with_commas(step_)) : "";
+        const std::string reason =
+            conflicts && step_ >= line_
+                ? fmt::format(", to break the {}-byte stride", with_commas(step_))
+                : "";
         if (layout_.dimensions.size() < 2) {
             if (conflicts && layout_.element_size >= line_)
-                add(element_, pad, line_, {}, fmt::format("Pad each element of {} by {} bytes{}.", element_name_, line_, reason));
+                add(element_, pad, line_, {},
+                    fmt::format("Pad each element of {} by {} bytes{}.", element_name_, line_,
+                                reason));
             return;
         }
-        if (conflicts) add(object_, pad, line_, {}, fmt::format("Pad each row of {} by {} bytes{}.", name_, line_, reason));
-        if (step_ >= layout_.row_size()) add(object_, transpose, 0, {}, fmt::format("Swap the two indexes of {}.", name_));
+        if (conflicts)
+            add(object_, pad, line_, {},
+                fmt::format("Pad each row of {} by {} bytes{}.", name_, line_, reason));
+        if (step_ >= layout_.row_size())
+            add(object_, transpose, 0, {}, fmt::format("Swap the two indexes of {}.", name_));
     }
 
     /// By field. An edit holds for all code, so these are all of the object's accesses.
@@ -94,7 +121,8 @@ private:
         std::vector<u64> counts(layout_.fields.size());
         for (const Group& group : report_var(wide, {.objects = object_.objects}, "field").groups)
             for (size_t at = 0; at < counts.size() && group.offset; ++at)
-                if (*group.offset - layout_.fields[at].offset < layout_.fields[at].size()) counts[at] += group.cost.accesses();
+                if (*group.offset - layout_.fields[at].offset < layout_.fields[at].size())
+                    counts[at] += group.cost.accesses();
         return counts;
     }
 
@@ -108,7 +136,8 @@ private:
         bool has_cold = false;
         for (size_t at = 0; at < counts.size(); ++at) {
             const Layout& field = layout_.fields[at];
-            if (field.name.empty() || field.is_base_class || field.name.starts_with("_vptr")) continue;
+            if (field.name.empty() || field.is_base_class || field.name.starts_with("_vptr"))
+                continue;
             const bool is_hot = counts[at] != 0 && counts[at] * colder_by >= most;
             if (is_hot) hot.push_back(field.name);
             is_scattered |= is_hot && has_cold;
@@ -116,8 +145,11 @@ private:
         }
         if (hot.empty() || !has_cold) return;
         const std::string named = fmt::to_string(fmt::join(hot, ", "));
-        add(element_, split, 0, hot, fmt::format("Split the hot fields of {} ({}) from the rest.", element_name_, named));
-        if (is_scattered) add(element_, reorder, 0, hot, fmt::format("Put the hot fields of {} ({}) first.", element_name_, named));
+        add(element_, split, 0, hot,
+            fmt::format("Split the hot fields of {} ({}) from the rest.", element_name_, named));
+        if (is_scattered)
+            add(element_, reorder, 0, hot,
+                fmt::format("Put the hot fields of {} ({}) first.", element_name_, named));
     }
 
     const Selection& selection_;

@@ -21,14 +21,17 @@ public:
         constexpr std::string_view command = "prof-whatif ";
         if (finding.thread) return;
         if (finding.command.starts_with(command)) {
-            const Fix& fix = finding.rejected.emplace_back(Fix{finding.command.substr(command.size()), finding.advice});
+            const Fix& fix = finding.rejected.emplace_back(
+                Fix{finding.command.substr(command.size()), finding.advice});
             add(fix, {.favours = {.predicted = finding.ops}, .is_of_selection = false});
         }
         if (finding.object_id == no_id) return;
         for (const auto& [change, whatif, advice] : suggest_edits(selection_, finding)) {
             const Fix fix{whatif, advice};
             try {
-                if (!numbers.contains(whatif)) add(fix, {.layouts = std::make_shared<EditedObjects>(selection_, std::vector{change})});
+                if (!numbers.contains(whatif))
+                    add(fix, {.layouts = std::make_shared<EditedObjects>(selection_,
+                                                                         std::vector{change})});
                 finding.rejected.push_back(fix);
             } catch (const DamagedIndex&) {
                 throw;
@@ -44,7 +47,8 @@ public:
 private:
     void add(const Fix& fix, Variant variant) {
         variant.machine = selection_.index().machine();
-        if (numbers.try_emplace(fix.whatif, variants.size()).second) variants.push_back(std::move(variant));
+        if (numbers.try_emplace(fix.whatif, variants.size()).second)
+            variants.push_back(std::move(variant));
     }
 
     const Selection& selection_;
@@ -53,11 +57,13 @@ private:
 void judge(Finding& finding) {
     std::vector<Fix> tried = std::exchange(finding.rejected, {});
     std::ranges::stable_sort(tried, std::greater{}, [](const Fix& it) { return it.saving.cycles; });
-    for (Fix& fix : tried) (fix.saving.low > 0 ? finding.fixes : finding.rejected).push_back(std::move(fix));
+    for (Fix& fix : tried)
+        (fix.saving.low > 0 ? finding.fixes : finding.rejected).push_back(std::move(fix));
     std::vector<std::string> sentences;
     for (const Fix& fix : finding.fixes) sentences.push_back(fix.advice);
     if (sentences.empty()) sentences.emplace_back("No edit that was tried is sure to gain.");
-    if (!finding.untried_advice.empty()) sentences.push_back("Not tried: " + finding.untried_advice);
+    if (!finding.untried_advice.empty())
+        sentences.push_back("Not tried: " + finding.untried_advice);
     finding.advice = fmt::to_string(fmt::join(sentences, " "));
 }
 
@@ -72,10 +78,13 @@ void try_fixes(Selection& selection, WhyReport& report) {
     }
     if (!analysis.can_simulate) report.why_untried = analysis.can_simulate.advice;
     if (candidates.variants.empty()) return;
-    const std::vector<Estimate> estimates = estimate(selection, bounded_plan(selection), candidates.variants, {mispredicts_from(analysis.tells)});
+    const std::vector<Estimate> estimates =
+        estimate(selection, bounded_plan(selection), candidates.variants,
+                 {mispredicts_from(analysis.tells)});
     report.tried_share = estimates.front().share;
     for (Finding& finding : report.findings) {
-        for (Fix& fix : finding.rejected) fix.saving = estimates[candidates.numbers.at(fix.whatif)].saving;
+        for (Fix& fix : finding.rejected)
+            fix.saving = estimates[candidates.numbers.at(fix.whatif)].saving;
         if (!finding.rejected.empty()) judge(finding);
     }
 }

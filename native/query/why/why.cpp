@@ -30,7 +30,9 @@ Finding diagnose(const Case& file) {
                     .source = file.profile.source_of(suspect.worst),
                     .pc = file.profile.index().ops()[suspect.worst].pc,
                     .line_count = suspect.line_count,
-                    .phase = file.evidence.phase, .object_id = suspect.object, .ops = suspect.ops};
+                    .phase = file.evidence.phase,
+                    .object_id = suspect.object,
+                    .ops = suspect.ops};
     constexpr std::array diagnoses{diagnose_memory, diagnose_branch, diagnose_frontend,
                                    diagnose_core};
     diagnoses.at(static_cast<size_t>(suspect.cause))(file, finding);
@@ -101,8 +103,8 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
     std::ranges::stable_sort(report.findings, std::greater{}, &Finding::cycles);
     report.finding_count = report.findings.size();
     keep_first(report.findings, selection.options().limit);
- try_fixes(selection, report);
- return report;
+    try_fixes(selection, report);
+    return report;
 }
 
 }  // namespace cycleprof

@@ -73,9 +73,9 @@ struct WhyReport {
     std::vector<TestedCause> causes;
     std::vector<Finding> findings;
     u64 finding_count = 0;
- /// Of the cycles, those that the fixes were tried on; nothing if none was tried.
- std::optional<double> tried_share;
- std::string why_untried;  ///< Empty if the run can be simulated.
+    /// Of the cycles, those that the fixes were tried on; nothing if none was tried.
+    std::optional<double> tried_share;
+    std::string why_untried;  ///< Empty if the run can be simulated.
 };
 
 WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresholds);

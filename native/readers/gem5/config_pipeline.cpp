@@ -17,7 +17,8 @@ public:
         machine_.core = cpu_.model == Model::out_of_order ? out_of_order()
                         : cpu_.model == Model::in_order   ? in_order()
                                                           : blocking();
-        for (u32& latency : machine_.core->latencies) latency = std::max(latency, 1U);
+        if (cpu_.model != Model::blocking)
+            for (u32& latency : machine_.core->latencies) latency = std::max(latency, 1U);
         machine_.predictor = predictor();
         if (cpu_.address_spaces.size() > 1) machine_.unmodelled.emplace_back(shared_core);
     }
@@ -128,18 +129,24 @@ private:
         return core;
     }
 
+    /// It waits for the instruction cache, executes in no time, and then waits for any access.
     [[nodiscard]] Core blocking() const {
-        machine_.unmodelled.emplace_back(
-            "TimingSimpleCPU's wait for the fetch of each instruction");
-        return {.fetch_width = 1,
-                .reorder_buffer = 1,
-                .load_queue = 1,
-                .store_queue = 1,
-                .spare_registers = {1, 1},
-                .commit_width = 1,
-                .schedulers = {{1, 1}},
-                .in_order = true,
-                .store_release = StoreRelease::on_write};
+        machine_.unmodelled.emplace_back("TimingSimpleCPU's wait for a store that misses");
+        const u32 fetch = machine_.l1i ? machine_.l1i->latency : 1;
+        Core core{.fetch_width = 1,
+                  .fetch_latency = fetch,
+                  .reorder_buffer = 1,
+                  .load_queue = 1,
+                  .store_queue = 1,
+                  .spare_registers = {1, 1},
+                  .commit_width = 1,
+                  .schedulers = {{1, 1}},
+                  .in_order = true,
+                  .fetch_overlap = fetch,
+                  .store_release = StoreRelease::on_write};
+        for (const OpClass store : {OpClass::store, OpClass::float_store})
+            core.latencies.at(static_cast<size_t>(store)) = machine_.hit_latency();
+        return core;
     }
 
     [[nodiscard]] Predictor predictor() const {
