@@ -25,6 +25,8 @@ Simulator::Simulator(const Machine& machine, const TraceInfo& trace, Mispredicts
             memory_.core(static_cast<size_t>(std::ranges::find(cores, info.core) - cores.begin()));
         threads_.push_back(std::make_unique<Thread>(
             Thread{Timeline(machine, &memory), memory, space_bits(info.address_space)}));
+        threads_.back()->may_sleep = threads_.back()->has_partners =
+            std::ranges::count(trace.threads, info.address_space, &ThreadInfo::address_space) > 1;
         if (source == Mispredicts::own && !is_perfect_)
             threads_.back()->predictor.emplace(*machine.predictor);
     }
@@ -42,10 +44,14 @@ inline bool Simulator::fetch_wrongly(Thread& thread, WrongPath& path, Address pc
     return path.now < path.end;
 }
 
+i64 Simulator::fetch_to_execute() const {
+    return core_.fetch_latency + core_.rename_latency + core_.dispatch_latency +
+           core_.schedulers.front().issue_latency;
+}
+
 void Simulator::follow_traced(Thread& thread, WrongPath& path,
                               std::span<const PlacedFlush> flushed) const {
-    const i64 depth = core_.fetch_latency + core_.rename_latency + core_.dispatch_latency +
-                      core_.schedulers.front().issue_latency;
+    const i64 depth = fetch_to_execute();
     constexpr u64 longest_instruction = 15;
     Address last = thread.branch.op->pc;
     u32 together = core_.fetch_width;
@@ -68,20 +74,65 @@ void Simulator::follow_traced(Thread& thread, WrongPath& path,
         fetch_wrongly(thread, path, last + length_of(*thread.branch.op));
 }
 
-void Simulator::follow_predicted(Thread& thread, WrongPath& path, Address pc) const {
+/// A wrong path that joins the right one at the record `joined` makes the same loads from there on,
+/// but for those that depend on what it has skipped since `next`.
+void Simulator::load_ahead(Thread& thread, WrongPath path, const OpBatch& batch, size_t next,
+                           size_t joined) const {
+    std::array<i64, register_count> ready = thread.timeline.registers_ready();
+    const i64 depth = fetch_to_execute();
+    const i64 issue_latency = core_.schedulers.front().issue_latency;
+    for (size_t at = next; at < batch.records.size() && path.now + depth < path.end; ++at) {
+        const Record& record = batch.records[at];
+        const StaticOp& op = *batch.ops[at];
+        if (record.thread != batch.records[next].thread) continue;
+        i64 time = path.end;
+        if (at >= joined) {
+            if (++path.ops % core_.fetch_width == 0 || is_branch(op)) ++path.now;
+            path.now = std::max(path.now, thread.timeline.room_after(path.ops));
+            time = path.now + depth - issue_latency;
+        }
+        for (size_t slot = 0; slot < op.source_count; ++slot)
+            time = std::max(time, ready[op.sources[slot]]);
+        if (op.access == Access::load && record.is(Record::has_address) &&
+            time + issue_latency < path.end)
+            time += machine_.l1d->latency +
+                    thread.memory.load({record.address.value ^ thread.address_space, op.pc.value},
+                                       1, time + issue_latency);
+        for (size_t slot = 0; slot < op.result_count; ++slot)
+            ready[op.results[slot]] = time + core_.latencies[static_cast<size_t>(op.op_class)];
+    }
+}
+
+void Simulator::follow_predicted(Thread& thread, WrongPath& path, Address pc, const OpBatch& batch,
+                                 size_t next) const {
     constexpr u32 usual_length = 4;
     u32 returns = 0;
+    // Only a branch that takes long to execute leaves time for loads.
+    bool seeks_join = path.now + 1 + fetch_to_execute() < path.end;
+    const std::span ahead =
+        batch.ops.subspan(next, std::min<size_t>(batch.ops.size() - next, core_.reorder_buffer));
+    if (const auto found =
+            std::ranges::find(ahead.first(seeks_join ? ahead.size() : 0), pc, &StaticOp::pc);
+        seeks_join && found != ahead.end()) {
+        load_ahead(thread, path, batch, next, next + static_cast<size_t>(found - ahead.begin()));
+        seeks_join = false;
+    }
     for (++path.now; fetch_wrongly(thread, path, pc); ++path.now) {
-        const auto [bytes, next] =
+        const auto [bytes, after] =
             thread.predictor->follow(pc, core_.fetch_width * usual_length, returns);
+        if (seeks_join && ahead.front()->pc - pc < bytes) {
+            load_ahead(thread, path, batch, next, next);
+            seeks_join = false;
+        }
         path.ops += bytes / usual_length + (bytes < usual_length ? 1 : 0);
-        pc = next;
+        pc = after;
     }
 }
 
 /// Returns whether it was mispredicted.
-inline bool Simulator::settle_branch(Thread& thread, Address next,
+inline bool Simulator::settle_branch(Thread& thread, const OpBatch& batch, size_t at,
                                      std::span<const PlacedFlush> flushed) {
+    const Address next = batch.ops[at]->pc;
     const Branch& branch = thread.branch;
     const StaticOp& op = *branch.op;
     BranchPredictor::Guess guess{next, op.flow != Flow::branch};
@@ -96,7 +147,7 @@ inline bool Simulator::settle_branch(Thread& thread, Address next,
                    op.pc.value | (machine_.l1d->line_size - 1)};
     const i64 end = path.end;
     if (thread.predictor) {
-        follow_predicted(thread, path, guess.next);
+        follow_predicted(thread, path, guess.next, batch, at);
     } else {
         follow_traced(thread, path, flushed);
     }
@@ -141,11 +192,11 @@ void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
             const auto first = flushed;
             while (flushed != batch.flushed.end() && flushed->before == at) ++flushed;
             follows_mispredict =
-                !record.is(Record::after_gap) && settle_branch(thread, op.pc, {first, flushed});
+                !record.is(Record::after_gap) && settle_branch(thread, batch, at, {first, flushed});
             thread.branch.op = nullptr;
         }
         if (thread.may_sleep) wake(thread);
-        thread.may_sleep = op.flow == Flow::system_call;
+        thread.may_sleep = thread.has_partners && op.flow == Flow::system_call;
         thread.last_record = ++record_count_;
 
         const bool reads = op.access == Access::load || op.access == Access::atomic;

@@ -76,17 +76,23 @@ private:
         u32 store_set_count = 0;
         i64 commit = 0;
         u64 last_record = 0;
-        bool may_sleep = true;
+        bool has_partners = false;  ///< Other threads have its memory, and it may wait for them.
+        bool may_sleep = false;
 
         u32& store_set_of(const StaticOp& op) {
             return store_sets[op.pc.value / 2 % store_sets.size()];
         }
     };
 
-    bool settle_branch(Thread& thread, Address next, std::span<const PlacedFlush> flushed);
+    bool settle_branch(Thread& thread, const OpBatch& batch, size_t at,
+                       std::span<const PlacedFlush> flushed);
     bool fetch_wrongly(Thread& thread, WrongPath& path, Address pc) const;
     void follow_traced(Thread& thread, WrongPath& path, std::span<const PlacedFlush> flushed) const;
-    void follow_predicted(Thread& thread, WrongPath& path, Address pc) const;
+    void follow_predicted(Thread& thread, WrongPath& path, Address pc, const OpBatch& batch,
+                          size_t next) const;
+    void load_ahead(Thread& thread, WrongPath path, const OpBatch& batch, size_t next,
+                    size_t joined) const;
+    [[nodiscard]] i64 fetch_to_execute() const;
     void wake(Thread& thread);
     static void join_store_set(Thread& thread, const StaticOp& load, const StaticOp& store);
 

@@ -103,6 +103,10 @@ public:
     /// Of the latest op: when it was fetched, and the first instruction that was fetched with it.
     [[nodiscard]] i64 fetch_cycle() const { return fetch_; }
     [[nodiscard]] Address fetch_group() const { return group_; }
+    /// When each register has the value that the latest op to write it gives it.
+    [[nodiscard]] const std::array<i64, register_count>& registers_ready() const {
+        return register_ready_;
+    }
     /// When the reorder buffer has room for one more op than `count`.
     [[nodiscard]] i64 room_after(u32 count) const {
         return count < core_.reorder_buffer ? reorder_buffer_.available(count)

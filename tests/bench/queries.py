@@ -35,6 +35,8 @@ SCANS = (
     "prof-func -cycles 2.. malloc",
     "prof-whatif -hit data",
     "prof-whatif -predict foo.c:83",
+    "prof-whatif -set l2.size=1MiB",
+    "prof-whatif -pad data:64",
     "prof-why",
 )
 

@@ -89,7 +89,9 @@ def test_a_figure_ranks_if_it_is_known_and_is_refused_if_not(case, name):
 def test_objects_rank_by_each_of_their_figures(foo):
     keys = [it["key"] for it in shown_in("ranking", OF_OBJECTS)]
     assert sorted(keys) == sorted(_native.sort_keys("vars"))
-    keys = [it["key"] for it in shown_in("json", OF_OBJECTS) if it["key"] in keys]
+    known = foo.ask("prof-top vars")["rows"][0]
+    keys = [key for key in keys if known.get(key) is not None]
+    assert {"stall_cycles", "line_fills", "l2_misses"} < set(keys)
     for key, top in zip(keys, foo.ask(*(f"prof-top -limit 0 -sort {it} vars" for it in keys))):
         values = [row[key] for row in top["rows"]]
         assert values == sorted(values, reverse=True), key

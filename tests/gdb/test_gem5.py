@@ -159,7 +159,9 @@ def test_other_names_clocks_and_flags_change_nothing(sort, tmp_path, with_config
         text = text.replace("system.cpu.dcache", "board.caches.l1d0").replace(
             "system.l2", "board.llc"
         )
-        text = text.replace("system.cpu", "board.cores.core").replace("clock=500", "clock=333")
+        text = text.replace("system.cpu", "board.cores.core")
+        times = r"(?m)^(clock|t[A-Z]\w+|static_\w+_latency)=(\d+)$"
+        text = re.sub(times, lambda it: f"{it[1]}={int(it[2]) * 333 // 500}", text)
         ticks = r"(?m)(?:^ *|(?<=^O3PipeView:)\w+:|(?<=:store:))(\d+)(?=:|$)"
         text = re.sub(
             ticks, lambda it: it[0][: -len(it[1])] + str(-(-int(it[1]) * 333 // 500)), text

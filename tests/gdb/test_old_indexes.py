@@ -12,7 +12,20 @@ from support.cases import DATA, Case, find_case
 from support.index_file import version_of, with_room_for
 from support.product import CYCLEPROF, cycleprof, plain_gdb, refusal
 
-QUERIES = ("prof-top -limit 0", "prof-top vars", "prof-func main", "prof-line main")
+QUERIES = ("prof-top -limit 0", "prof-top -limit 0 vars", "prof-func main", "prof-line main")
+
+
+# Version 1 has too little of the machine to simulate, so these come from a simpler model.
+SIMULATED = {"causes", "core_causes", "caused_cycles", "stall_cycles", "memory_cycles"}
+SIMULATED |= {"culprit", "culprits", "victims", "l2_misses", "l3_misses", "tlb_misses"}
+
+
+def unsimulated(value):
+    if isinstance(value, dict):
+        return {key: unsimulated(it) for key, it in value.items() if key not in SIMULATED}
+    if isinstance(value, list):
+        return sorted(map(unsimulated, value), key=repr)
+    return value
 
 
 def kept(name, folder):
@@ -25,6 +38,10 @@ def sort_on_gem5():
 
 
 TRACES = [("v1-onikiri.cpx", lambda: find_case("foo")), ("v1-gem5.cpx", sort_on_gem5)]
+STORED_CAUSES = {
+    "v1-onikiri.cpx": dict(base=10686, memory=9176, branch=4110, frontend=2115, core=5442),
+    "v1-gem5.cpx": dict(base=707, memory=149, branch=540, frontend=823, core=522),
+}
 
 
 @pytest.fixture(params=["v1-onikiri.cpx", "v1-gem5.cpx", "v1-perf.cpx"])
@@ -42,7 +59,11 @@ def test_a_trace_of_version_1_answers_as_its_text_does(tmp_path, name, source):
     assert version_of(index.read_bytes()) == 1
     checked = cycleprof("index", index, "--elf", new.elf)
     assert checked.returncode == 0 and "damaged" not in checked.stderr
-    assert old.ask(*QUERIES) == new.ask(*QUERIES)
+    assert unsimulated(old.ask(*QUERIES)) == unsimulated(new.ask(*QUERIES))
+    summary = old.ask("prof-summary")
+    assert sum(summary["causes"].values()) + summary["unattributed_cycles"] == summary["cycles"]
+    assert summary["l2_misses"] is None
+    assert "cannot be simulated" in old.gdb("prof-whatif -perfect l2")[0].error
     steps = ("break main", "run", "stepi 500", "info registers", "backtrace", "reverse-stepi")
     replayed = [it.out for it in old.gdb(*steps)]
     assert replayed == [it.out for it in new.gdb(*steps)] and "Breakpoint 1, main" in replayed[1]
@@ -63,9 +84,11 @@ def test_with_no_elf_it_keeps_its_names_and_has_no_wrong_paths(tmp_path, name, s
     _, *replies = plain_gdb(None, f"prof-load {kept(name, tmp_path)}", *queries)
     (summary, *rankings) = (it.json for it in replies)
     (fresh, *expected) = (it.json for it in source().gdb(*queries))
-    assert rankings == expected and "main" in [it["name"] for it in rankings[1]["rows"]]
+    assert unsimulated(rankings) == unsimulated(expected)
+    assert summary["causes"] == STORED_CAUSES[name]
+    assert "main" in [it["name"] for it in rankings[1]["rows"]]
     assert (summary["tells"]["wrong_paths"], fresh["tells"]["wrong_paths"]) == (False, True)
-    for key in ("cycles", "causes", "flushed_ops", "simulator", "replay", "windows", "warnings"):
+    for key in ("cycles", "flushed_ops", "simulator", "replay", "windows", "warnings"):
         assert summary[key] == fresh[key]
 
 

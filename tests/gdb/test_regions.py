@@ -169,12 +169,14 @@ def test_with_no_elf_loops_and_findings_go_by_address(case, tmp_path):
         for reply in plain_gdb(
             None,
             f"prof-load {run.trace}",
+            "set prof why-cause 1",
+            "set prof why-finding 1",
             *(
                 f"prof-{it}"
                 for it in ("top -json -limit 0 loops", "top -json -limit 0", "why -json")
             ),
             env={"CYCLEPROF_INDEX_DIR": tmp_path},
-        )[1:]
+        )[3:]
     )
     # Only the ELF shows that the longjmp to line 61 leaves calls, and so makes it a loop.
     named = {it["pc"] for line, it in loops(run).items() if line != 61}

@@ -43,12 +43,15 @@ void Tally::add(const TrialBlock& it, std::span<const SimulatedOp> before,
         }
         before_ += old_cycles;
         after_ += new_cycles;
-        if (old_cycles == new_cycles) continue;
         const double measured = static_cast<double>(measured_ticks) / ticks_per_cycle;
-        const double error = std::abs(static_cast<double>(modelled) - measured) /
-                             std::max({static_cast<double>(modelled), measured, 1.0});
-        margin_ +=
-            error * std::abs(static_cast<double>(old_cycles) - static_cast<double>(new_cycles));
+        const double scale = std::max({static_cast<double>(modelled), measured, 1.0});
+        const double error = std::abs(static_cast<double>(modelled) - measured) / scale;
+        const double change =
+            std::abs(static_cast<double>(old_cycles) - static_cast<double>(new_cycles));
+        local_margin_ += error * change;
+        changed_ += change;
+        squared_errors_ += error * error * scale;
+        judged_ += scale;
     }
     if (!ops_.empty()) add_changes(it, before, after);
 }
@@ -102,7 +105,9 @@ Estimate Tally::result(double scale) const {
         return std::llround(static_cast<double>(cycles) * scale);
     };
     const i64 saved = scaled(before_) - scaled(after_);
-    Estimate result{.saving = {saved, saved - scaled(margin_), saved + scaled(margin_)},
+    const i64 margin =
+        scaled(local_margin_ + changed_ * std::sqrt(squared_errors_ / std::max(judged_, 1.0)));
+    Estimate result{.saving = {saved, saved - margin, saved + margin},
                     .modelled_cycles = std::pair<u64, u64>(scaled(before_), scaled(after_)),
                     .share = 1 / scale};
     for (OpId op = 0; op < ops_.size(); ++op) {

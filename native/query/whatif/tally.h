@@ -50,7 +50,10 @@ private:
     u64 reach_;
     u64 before_ = 0;
     u64 after_ = 0;
-    double margin_ = 0;
+    double local_margin_ = 0;
+    double changed_ = 0;         ///< Gains and losses alike.
+    double squared_errors_ = 0;  ///< Weighted by the cycles that are `judged_`.
+    double judged_ = 0;
     std::vector<Thread> threads_;
     std::vector<Change> ops_;  ///< These two are empty unless changes are wanted.
     std::vector<Change> objects_;

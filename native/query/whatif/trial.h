@@ -1,9 +1,9 @@
 // Simulates a run as it was and as it might be, side by side.
 //
 // A saving is the difference between two runs of the model, so that the errors that they share
-// cancel. What is left is judged by how well the model does where the saving arises: if it is 4%
-// off the trace over some instructions, on which a change saves 1,000 cycles, the margin grows
-// by 40.
+// cancel. What is left is judged by how far the model is from the trace: where the saving arises,
+// which stands for the run as it was, and over the whole run, which stands for the changed one. If
+// that is 4% and 3%, a saving of 1,000 cycles has a margin of 70.
 #pragma once
 
 #include "query/whatif/estimate.h"

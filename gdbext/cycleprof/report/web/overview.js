@@ -92,7 +92,7 @@ function whereFound(finding) {
     ]);
 }
 
-function outcomeOf(fix) {
+function savingOf(fix) {
     const loses = fix.saved_cycles < 0;
     const [low, high] = loses ? fix.saved_range.map((it) => -it).reverse() : fix.saved_range;
     const verb = loses ? "Loses" : fix.whatif.startsWith("-predict") ? "Saves at most" : "Saves";
@@ -103,7 +103,7 @@ function outcomeOf(fix) {
 }
 
 function triedFix(fix, at) {
-    return h("div", {}, h(at ? "span" : "b", {}, fix.advice), outcomeOf(fix));
+    return h("div", {}, h(at ? "span" : "b", {}, fix.advice), savingOf(fix));
 }
 
 function aboutTrials() {
@@ -142,7 +142,7 @@ function findingCard(finding, at) {
                 ],
                 ["Why", finding.evidence.map((it) => h("div", {}, it))],
                 ["Try", finding.fixes.length && finding.fixes.map(triedFix)],
-                ["Do not", finding.rejected_fixes.length && finding.rejected_fixes.map(outcomeOf)],
+                ["Do not", finding.rejected_fixes.length && finding.rejected_fixes.map(savingOf)],
                 [wasTried ? "Not tried" : "Try", untried && h(wasTried ? "span" : "b", {}, untried)],
                 ["In GDB", finding.command && h("code", {}, finding.command)],
             ),
