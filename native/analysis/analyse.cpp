@@ -51,7 +51,7 @@ void describe_threads(const Records& records, const ModuleLayout& layout, Analys
         return file ? std::optional(file.in_process(file.elf().entry())) : std::nullopt;
     };
     for (const std::optional<Address> first : first_pcs(records)) {
-        const Process& process = layout.process_of(info.threads.size());
+        const ProcessModules& process = layout.process_of(info.threads.size());
         ThreadAnalysis& thread = info.threads.emplace_back();
         if (!first) continue;
         thread.program = process.program;

@@ -38,7 +38,7 @@ public:
         const TraceInfo& trace = records.trace();
         if (info_.machine.l1d) cache_.emplace(*info_.machine.l1d, trace.threads);
         if (info_.replay) {
-            const Process& process = layout.process_of(info_.replay->thread);
+            const ProcessModules& process = layout.process_of(info_.replay->thread);
             checkpointer_.emplace(layout.isa_of(process), modules_.image(process.modules),
                                   info_.threads[info_.replay->thread].starts_at_entry,
                                   info_.threads.size(), *info_.replay, writer);

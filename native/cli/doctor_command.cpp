@@ -52,7 +52,7 @@ GdbFacts probe_gdb() {
     words.insert(words.end(), {"-nx", "-batch", "-ex", gdb_probe});
     const ScratchFolder scratch;
     const File log = create_file(scratch.path() / "gdb.log");
-    const Ending ending = Child(words, {.output = &log}).wait();
+    const ProcessEnd ending = Child(words, {.output = &log}).wait();
     const std::string said = read_end(log.path(), 1 << 16);
     const std::string last = last_lines(said, 3);
     const std::vector<std::string_view> lines = split(last, '\n');

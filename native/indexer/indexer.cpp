@@ -430,6 +430,7 @@ private:
         const IndexFile file(writer.seal());
         const SampleTables tables(file);
         std::vector<const Program*> others;
+        others.reserve(request_.other_files.size());
         for (const GivenFile& other : request_.other_files) others.push_back(other.program);
         try {
             link_samples(tables, request_.program, others, origin.sysroot, writer, progress_);

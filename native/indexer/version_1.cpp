@@ -78,7 +78,7 @@ public:
 private:
     /// A member of a section of JSON, which today's struct does not have.
     template <typename T>
-    T old_member(Section<char> section, const std::string& pointer) const {
+    [[nodiscard]] T old_member(Section<char> section, const std::string& pointer) const {
         try {
             return parse_stored_json(old_.read_text(section))
                 .at(nlohmann::json::json_pointer(pointer))

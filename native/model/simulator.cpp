@@ -177,14 +177,42 @@ void Simulator::join_store_set(Thread& thread, const StaticOp& load, const Stati
     thread.store_set_of(load) = thread.store_set_of(store) = set;
 }
 
+[[gnu::always_inline]] inline OpTiming Simulator::time_op(Thread& thread, const OpBatch& batch,
+                                                          size_t at) {
+    const Record& record = batch.records[at];
+    const StaticOp& op = *batch.ops[at];
+    const u8 favours = batch.favours.empty() ? 0 : batch.favours[at];
+    const bool reads = op.access == Access::load || op.access == Access::atomic;
+    const bool bypasses = op.access == Access::atomic && atomics_bypass_caches_;
+    const OpTiming timing = thread.timeline.run(
+        {.op = op,
+         .following = ops_following(batch.ops, batch.records, at, threads_.size()),
+         .address = record.address,
+         .latency = core_.latencies[static_cast<size_t>(op.op_class)] +
+                    (reads && !bypasses ? machine_.l1d->latency : 0),
+         .store_set = op.access == Access::none ? no_id : thread.store_set_of(op),
+         .awaits_stores = op.access == Access::atomic,
+         .has_address = record.is(Record::has_address) && op.access != Access::none && !bypasses,
+         .always_hits = (favours & OpBatch::hits) != 0,
+         .address_space = thread.address_space});
+    if (timing.passed_store != nullptr) join_store_set(thread, op, *timing.passed_store);
+    const bool is_marked = !thread.predictor && record.is(Record::mispredicted);
+    if (!is_perfect_ && (thread.predictor ? is_branch(op) : is_marked))
+        thread.branch = {&op,
+                         thread.timeline.fetch_group(),
+                         thread.timeline.fetch_cycle(),
+                         timing.complete,
+                         is_marked,
+                         (favours & OpBatch::is_predicted) != 0};
+    return timing;
+}
+
 void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
     results.resize(batch.records.size());
-    const u32 hit_latency = machine_.l1d->latency;
     auto flushed = batch.flushed.begin();
     for (size_t at = 0; at < results.size(); ++at) {
         const Record& record = batch.records[at];
         const StaticOp& op = *batch.ops[at];
-        const u8 favours = batch.favours.empty() ? 0 : batch.favours[at];
         Thread& thread = *threads_[record.thread];
         bool follows_mispredict = false;
         if (thread.branch.op != nullptr && (op.micro_op == 0 || thread.branch.was_mispredicted)) {
@@ -199,29 +227,7 @@ void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
         thread.may_sleep = thread.has_partners && op.flow == Flow::system_call;
         thread.last_record = ++record_count_;
 
-        const bool reads = op.access == Access::load || op.access == Access::atomic;
-        const bool bypasses = op.access == Access::atomic && atomics_bypass_caches_;
-        const OpTiming timing = thread.timeline.run(
-            {.op = op,
-             .following = ops_following(batch.ops, batch.records, at, threads_.size()),
-             .address = record.address,
-             .latency = core_.latencies[static_cast<size_t>(op.op_class)] +
-                        (reads && !bypasses ? hit_latency : 0),
-             .store_set = op.access == Access::none ? no_id : thread.store_set_of(op),
-             .awaits_stores = op.access == Access::atomic,
-             .has_address =
-                 record.is(Record::has_address) && op.access != Access::none && !bypasses,
-             .always_hits = (favours & OpBatch::hits) != 0,
-             .address_space = thread.address_space});
-        if (timing.passed_store != nullptr) join_store_set(thread, op, *timing.passed_store);
-        const bool is_marked = !thread.predictor && record.is(Record::mispredicted);
-        if (!is_perfect_ && (thread.predictor ? is_branch(op) : is_marked))
-            thread.branch = {&op,
-                             thread.timeline.fetch_group(),
-                             thread.timeline.fetch_cycle(),
-                             timing.complete,
-                             is_marked,
-                             (favours & OpBatch::is_predicted) != 0};
+        const OpTiming timing = time_op(thread, batch, at);
         results[at] = {static_cast<u32>(timing.commit - thread.commit),
                        static_cast<u32>(std::max<i64>(timing.commit - last_commit_, 0)),
                        thread.memory.take_misses(),

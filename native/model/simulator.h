@@ -93,6 +93,7 @@ private:
     void load_ahead(Thread& thread, WrongPath path, const OpBatch& batch, size_t next,
                     size_t joined) const;
     [[nodiscard]] i64 fetch_to_execute() const;
+    OpTiming time_op(Thread& thread, const OpBatch& batch, size_t at);
     void wake(Thread& thread);
     static void join_store_set(Thread& thread, const StaticOp& load, const StaticOp& store);
 

@@ -124,7 +124,8 @@ inline void Timeline::dispatch_group(const TimedOp& first) {
             breaks_group(*op, *first.following[next]))
             return;
         op = first.following[next];
-        if (is_branch(*op) && ++branches == core_.branches_per_fetch + 1 && branches > 1) return;
+        branches += is_branch(*op) ? 1 : 0;
+        if (core_.branches_per_fetch != 0 && branches > core_.branches_per_fetch) return;
     }
 }
 
@@ -297,6 +298,22 @@ inline i64 Timeline::drain_store(const TimedOp& timed, i64 retire) {
         sent + data_latency_ + memory_->store(request_of(timed), timed.op.access_size, sent));
 }
 
+inline void Timeline::queue_store(const TimedOp& timed, i64 selected, i64 retire) {
+    const i64 leaves = drain_store(timed, retire);
+    store_queue_.hold_until(leaves);
+    stores_drained_ = std::max(stores_drained_, leaves);
+    StoredWord& word = stored_words_[word_of(timed.address) % stored_words_.size()];
+    const bool joins = word.key == word_of(timed.address) && word.leaves > selected;
+    const u8 bytes = bytes_of(timed);
+    word = {.key = word_of(timed.address),
+            .ready = selected + timed.latency,
+            .older_ready = joins ? std::max(word.ready, word.older_ready) : 0,
+            .leaves = leaves,
+            .op = &timed.op,
+            .bytes = bytes,
+            .older_bytes = static_cast<u8>(joins ? (word.bytes | word.older_bytes) & ~bytes : 0)};
+}
+
 OpTiming Timeline::run(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     fetch(timed);
@@ -342,22 +359,7 @@ OpTiming Timeline::run(const TimedOp& timed) {
     reorder_buffer_.hold_until(retire);
     if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
-    if (op.access == Access::store) {
-        const i64 leaves = drain_store(timed, retire);
-        store_queue_.hold_until(leaves);
-        stores_drained_ = std::max(stores_drained_, leaves);
-        StoredWord& word = stored_words_[word_of(timed.address) % stored_words_.size()];
-        const bool joins = word.key == word_of(timed.address) && word.leaves > selected;
-        const u8 bytes = bytes_of(timed);
-        word = {
-            .key = word_of(timed.address),
-            .ready = selected + timed.latency,
-            .older_ready = joins ? std::max(word.ready, word.older_ready) : 0,
-            .leaves = leaves,
-            .op = &op,
-            .bytes = bytes,
-            .older_bytes = static_cast<u8>(joins ? (word.bytes | word.older_bytes) & ~bytes : 0)};
-    }
+    if (op.access == Access::store) queue_store(timed, selected, retire);
     const WindowRelease release = core_.window_release;
     const bool stays = release == WindowRelease::on_complete ||
                        (release == WindowRelease::loads_on_complete && op.access == Access::load);

@@ -161,6 +161,7 @@ private:
     i64 operands_ready(const TimedOp& timed, i64 dispatched, OpTiming& timing);
     i64 ask_memory(const TimedOp& timed, i64 start);
     i64 drain_store(const TimedOp& timed, i64 retire);
+    void queue_store(const TimedOp& timed, i64 selected, i64 retire);
     Issue execute(const TimedOp& timed, i64 ready, Unit& unit, OpTiming& timing);
     void occupy(Unit& unit, i64 from, i64 cycles);
     i64 select(i64 ready, u32 latency, Unit& unit, OpTiming& timing);

@@ -125,6 +125,7 @@ std::optional<Dwarf_Die> Program::unplaced_variable(const NamedRange& symbol) co
     if (!unplaced_) {
         unplaced_.emplace();
         std::vector<Dwarf_Die> owners;
+        owners.reserve(units_.size());
         for (const LazyUnit& unit : units_) owners.push_back(unit.root);
         for (size_t next = 0; next < owners.size(); ++next) {
             for (Dwarf_Die die : children_of(Dwarf_Die(owners[next]))) {

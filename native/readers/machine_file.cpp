@@ -25,6 +25,7 @@ const BundledMachine* find_bundled(std::string_view name) {
 
 std::string bundled_names() {
     std::vector<std::string_view> names;
+    names.reserve(bundled.size());
     for (const BundledMachine& it : bundled) names.push_back(it.name);
     return fmt::to_string(fmt::join(names, ", "));
 }

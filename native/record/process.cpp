@@ -80,7 +80,7 @@ void become(const Words& words) {
     execvp(pointers.front(), pointers.data());
 }
 
-std::string Ending::describe() const {
+std::string ProcessEnd::describe() const {
     if (signal == 0) return fmt::format("exited with status {}", status);
     return fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
 }
@@ -124,7 +124,7 @@ bool Child::has_ended() const {
            info.si_pid != 0;
 }
 
-Ending Child::wait() {
+ProcessEnd Child::wait() {
     siginfo_t info{};
     // Until it is reaped, its number can go to no other process.
     while (waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOWAIT) != 0 && errno == EINTR)

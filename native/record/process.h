@@ -24,7 +24,7 @@ std::string quoted_for_shell(const Words& words);
 /// Replaces this process. Returns only if it cannot, with `errno` set.
 void become(const Words& words);
 
-struct Ending {
+struct ProcessEnd {
     int status = 0;  ///< As a shell reports it.
     int signal = 0;
 
@@ -52,7 +52,7 @@ public:
     void send(int signal) const;
     [[nodiscard]] bool has_ended() const;
     /// Kills whatever else is left of its session.
-    Ending wait();
+    ProcessEnd wait();
 
 private:
     pid_t id_ = 0;

@@ -54,7 +54,7 @@ struct Producer {
     Launch (*prepare)(const Job& job);
     /// Runs after the producer has ended, and before the indexer looks for the machine's
     /// description. `log` is the end of what the producer printed.
-    Outcome (*conclude)(const Job& job, const Ending& ending, std::string_view log);
+    Outcome (*conclude)(const Job& job, const ProcessEnd& ending, std::string_view log);
 };
 
 /// What `--with` can name.

@@ -107,7 +107,7 @@ private:
         }
         was_stopped_by_indexer_ = indexer.is_done() && !simulator.has_ended();
         simulator.send(SIGKILL);
-        const Ending ending = simulator.wait();
+        const ProcessEnd ending = simulator.wait();
         while (console_.relay(0)) continue;
         if (was_stopped_by_indexer_) return;
         const bool was_interrupted = DeferredSignals::last() != 0;

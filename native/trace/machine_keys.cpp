@@ -149,6 +149,7 @@ private:
                     value.push_back(static_cast<OpClass>(position("classes", word, class_names)));
         }
         std::vector<std::string_view> words;
+        words.reserve(value.size());
         for (const OpClass it : value) words.push_back(class_names.at(static_cast<size_t>(it)));
         listed.emplace_back(full("classes"), fmt::format("{}", fmt::join(words, " ")));
     }

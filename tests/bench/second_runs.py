@@ -97,12 +97,10 @@ def print_verdicts(verdicts, in_full=False):
             + "".join(_cause_cell(it.causes.get(cause)) for cause in CAUSES.values())
         )
         for change in it.changes if in_full else ():
-            low, high = change.range
-            print(
-                f"  {change.whatif:<44}{change.ours:>10,} ({low:,} to {high:,}), truly {change.truth:,}"
-            )
+            ours = "{:>10,} ({:,} to {:,})".format(change.ours, *change.range)
+            print(f"  {change.whatif:<44}{ours}, truly {change.truth:,}")
     changes = [change for it in verdicts.values() for change in it.changes]
     print(
-        f"Of {len(changes)} changes, {sum(it.is_in_range for it in changes)} have the truth in their "
-        f"range, and {sum(it.has_wrong_sign for it in changes)} that matter have the wrong sign."
+        f"Of {len(changes)} changes, {sum(it.is_in_range for it in changes)} have the truth in "
+        f"their range, and {sum(it.has_wrong_sign for it in changes)} that matter the wrong sign."
     )

@@ -11,7 +11,7 @@ namespace cycleprof {
 namespace {
 
 constexpr size_t object_count = 5;
-constexpr size_t thread_count = 12;
+constexpr size_t threads_in_block = 12;
 
 /// Draws numbers of every length, since the codecs store differences in as few bytes as they need.
 class Draw {
@@ -74,7 +74,7 @@ Block draw_block(Draw& draw, const std::vector<StaticOp>& ops) {
     Block block;
     for (u32 count = draw.below(3 * strip_size) + 1; count > 0; --count) {
         Record record{{.op = draw.below(ops.size()),
-                       .thread = static_cast<u16>(draw.coin() ? 0 : draw.below(thread_count)),
+                       .thread = static_cast<u16>(draw.coin() ? 0 : draw.below(threads_in_block)),
                        .flags = static_cast<u8>(draw.below(256))},
                       {.commit = {static_cast<i64>(draw.any())},
                        .marks = static_cast<u8>(draw.below(256)),
@@ -122,7 +122,7 @@ Encoded encode(const Block& block, std::span<const StaticOp> ops) {
 }
 
 Block decode(const Encoded& bytes, size_t count, std::span<const StaticOp> ops,
-             size_t threads = thread_count) {
+             size_t threads = threads_in_block) {
     std::vector<u8> usual(ops.size());
     std::ranges::transform(ops, usual.begin(), usual_bits);
     Block block{.records = std::vector<Record>(count)};

@@ -29,7 +29,8 @@ struct StraightCode {
         add({.op_class = OpClass::integer, .source_count = 1, .sources = {source}});
     }
 
-    u64 cycles(std::vector<std::string> settings, const std::vector<u8>& favours = {}) const {
+    [[nodiscard]] u64 cycles(std::vector<std::string> settings,
+                             const std::vector<u8>& favours = {}) const {
         Machine machine = load_machine("onikiri");
         settings.insert(settings.end(),
                         {"l1i.perfect=yes", "l2.prefetcher=none", "core.replay=none"});

@@ -123,7 +123,7 @@ std::vector<Extent> complete_records(const Records& records, const ModuleOps& de
     std::map<u32, Memory> memories;
     std::vector<std::optional<ValueCompleter>> completers(threads.size());
     for (size_t thread = 0; thread < threads.size(); ++thread) {
-        const Process& process = layout.process_of(thread);
+        const ProcessModules& process = layout.process_of(thread);
         if (process.modules.empty()) continue;
         const Isa& isa = layout.isa_of(process);
         Memory& memory = memories

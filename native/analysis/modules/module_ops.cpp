@@ -9,7 +9,7 @@ namespace {
 
 std::vector<StaticOp> decode_all(std::span<const StaticOp> raw, const ModuleLayout& layout) {
     std::vector<Placement> placements;
-    for (const Process& process : layout.processes)
+    for (const ProcessModules& process : layout.processes)
         for (const u32 module : process.modules)
             placements.push_back({process.code_spaces, layout.modules.file(module)});
     std::vector<StaticOp> ops;
@@ -23,7 +23,7 @@ std::vector<u16> modules_by_op(std::span<const StaticOp> ops, ModuleLayout& layo
     std::vector<u16> modules;
     modules.reserve(ops.size());
     for (const StaticOp& op : ops) {
-        Process& process = layout.processes[layout.process_of_thread[op.module]];
+        ProcessModules& process = layout.processes[layout.process_of_thread[op.module]];
         u32 module = layout.modules.find(op.pc, process.modules);
         if (module == no_id) {
             if (process.unknown == no_id)
@@ -38,7 +38,7 @@ std::vector<u16> modules_by_op(std::span<const StaticOp> ops, ModuleLayout& layo
 
 }  // namespace
 
-ModuleOps without_repeats(std::vector<StaticOp> ops) {
+ModuleOps without_repeats(std::span<const StaticOp> ops) {
     ModuleOps merged;
     std::unordered_map<std::string_view, OpId> numbers;
     for (const StaticOp& op : ops) {
@@ -63,7 +63,7 @@ std::optional<ModuleOps> put_into_modules(const Records& records, ModuleLayout& 
     for (OpId op = 0; op < ops.size(); ++op) ops[op].module = modules[op];
     const bool has_one_space =
         std::ranges::all_of(traced, [](const StaticOp& op) { return op.module == 0; });
-    return has_one_space ? ModuleOps{std::move(ops)} : without_repeats(std::move(ops));
+    return has_one_space ? ModuleOps{std::move(ops)} : without_repeats(ops);
 }
 
 }  // namespace cycleprof

@@ -17,6 +17,6 @@ struct ModuleOps {
 std::optional<ModuleOps> put_into_modules(const Records& records, ModuleLayout& layout);
 
 /// Keeps one of the ops that are alike in all.
-ModuleOps without_repeats(std::vector<StaticOp> ops);
+ModuleOps without_repeats(std::span<const StaticOp> ops);
 
 }  // namespace cycleprof

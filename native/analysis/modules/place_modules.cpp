@@ -39,7 +39,7 @@ public:
             elf.is_movable() && !given.address && !records_.trace().traits.describes_ops;
         const LoadedFile stated{given.program, given.address ? bias_for(elf, *given.address) : 0};
         std::vector<Placement> placements;
-        for (const Process& process : layout_.processes)
+        for (const ProcessModules& process : layout_.processes)
             if (!pcs_[process.code_spaces.front()].empty())
                 placements.push_back({process.code_spaces, stated});
         check(placements);
@@ -76,16 +76,18 @@ public:
     /// Threads that share their memory and their program are one process. So is one that shares it
     /// and ran only in libraries.
     void join_threads() {
-        std::vector<Process> all = std::exchange(layout_.processes, {});
-        std::ranges::stable_partition(all, [](const Process& it) { return it.program != no_id; });
-        for (const Process& part : all) {
-            const auto whole = std::ranges::find_if(layout_.processes, [&](const Process& it) {
-                if (it.address_space != part.address_space || it.program == no_id) return false;
-                const LoadedFile program = layout_.modules.file(it.program);
-                return part.program != no_id ? part.program == it.program
-                                             : !program.elf().interpreter().empty() &&
-                                                   !runs_within(part, program.extent());
-            });
+        std::vector<ProcessModules> all = std::exchange(layout_.processes, {});
+        std::ranges::stable_partition(all,
+                                      [](const ProcessModules& it) { return it.program != no_id; });
+        for (const ProcessModules& part : all) {
+            const auto whole =
+                std::ranges::find_if(layout_.processes, [&](const ProcessModules& it) {
+                    if (it.address_space != part.address_space || it.program == no_id) return false;
+                    const LoadedFile program = layout_.modules.file(it.program);
+                    return part.program != no_id ? part.program == it.program
+                                                 : !program.elf().interpreter().empty() &&
+                                                       !runs_within(part, program.extent());
+                });
             if (whole == layout_.processes.end()) {
                 layout_.processes.push_back(part);
                 continue;
@@ -98,7 +100,7 @@ public:
     }
 
     void place_libraries(std::span<const Program* const> given) {
-        for (Process& process : layout_.processes) {
+        for (ProcessModules& process : layout_.processes) {
             if (process.program == no_id) continue;
             const Program& program = *layout_.modules.file(process.program).program;
             std::vector<NeededLibrary> needed;
@@ -119,30 +121,31 @@ public:
     }
 
 private:
-    Process& process_of(const Placement& placement) {
-        return *std::ranges::find(layout_.processes, placement.code_spaces, &Process::code_spaces);
+    ProcessModules& process_of(const Placement& placement) {
+        return *std::ranges::find(layout_.processes, placement.code_spaces,
+                                  &ProcessModules::code_spaces);
     }
 
-    [[nodiscard]] bool runs_within(const Process& process, AddressRange range) const {
+    [[nodiscard]] bool runs_within(const ProcessModules& process, AddressRange range) const {
         return std::ranges::any_of(process.code_spaces, [&](u16 space) {
             return std::ranges::any_of(pcs_[space], [&](Address pc) { return range.contains(pc); });
         });
     }
 
-    [[nodiscard]] bool has_room(const Process& process, LoadedFile file) const {
+    [[nodiscard]] bool has_room(const ProcessModules& process, LoadedFile file) const {
         return std::ranges::none_of(process.modules, [&](u32 id) {
             return layout_.modules[id].extent.overlaps(file.extent());
         });
     }
 
-    [[nodiscard]] u32 module_of(const Process& process, const Program* program) const {
+    [[nodiscard]] u32 module_of(const ProcessModules& process, const Program* program) const {
         for (const u32 id : process.modules)
             if (program != nullptr && layout_.modules[id].identity == program->elf().identity())
                 return id;
         return no_id;
     }
 
-    void adopt(Process& process, LoadedFile file, bool may_be_its_program) {
+    void adopt(ProcessModules& process, LoadedFile file, bool may_be_its_program) {
         if (!has_room(process, file)) return;
         const bool is_its_program = may_be_its_program && process.program == no_id;
         const Module::Kind kind =
@@ -155,7 +158,7 @@ private:
     }
 
     /// What the process ran outside the modules that it has so far.
-    std::vector<Succession> unclaimed(const Process& process) {
+    std::vector<Succession> unclaimed(const ProcessModules& process) {
         if (successions_.empty()) successions_ = find_successions(records_, progress_);
         std::vector<Succession> seen;
         for (const u16 space : process.code_spaces)
@@ -180,7 +183,7 @@ private:
         std::vector<Placement> moved;
         for (const Placement& placement : placements) {
             if (placement.mismatch.empty()) continue;
-            const Process& process = process_of(placement);
+            const ProcessModules& process = process_of(placement);
             for (const Fit fit : find_fits(*placement.file.program, unclaimed(process))) {
                 const LoadedFile file{placement.file.program, fit.bias};
                 if (!has_room(process, file)) continue;
@@ -196,7 +199,7 @@ private:
 
     /// Where a library has run only its start-up code, which all have alike, it may fit another's
     /// place. So the better fits choose first.
-    std::vector<Placement> fit_libraries(const Process& process,
+    std::vector<Placement> fit_libraries(const ProcessModules& process,
                                          std::span<const NeededLibrary> needed) {
         std::vector<Succession> seen = unclaimed(process);
         std::vector<std::pair<u64, LoadedFile>> choices;
@@ -225,7 +228,7 @@ private:
         return placements;
     }
 
-    void place_libraries(Process& process, std::span<const NeededLibrary> needed) {
+    void place_libraries(ProcessModules& process, std::span<const NeededLibrary> needed) {
         if (needed.empty()) return;
         std::vector<Placement> placements = fit_libraries(process, needed);
         check(placements);
@@ -251,7 +254,7 @@ private:
         if (std::ranges::count(layout_.problems, problem) == 0) layout_.problems.push_back(problem);
     }
 
-    void order_as_loaded(Process& process, std::span<const NeededLibrary> needed) {
+    void order_as_loaded(ProcessModules& process, std::span<const NeededLibrary> needed) {
         std::vector<u32> ordered{process.program};
         process.in_load_order = 1;
         bool has_gap = false;

@@ -19,7 +19,7 @@ struct GivenFile {
 };
 
 /// Threads that have the same files at the same addresses.
-struct Process {
+struct ProcessModules {
     u32 address_space = 0;
     std::vector<u16> code_spaces;
     u32 program = no_id;
@@ -34,15 +34,15 @@ struct Process {
 
 struct ModuleLayout {
     ModuleMap modules;
-    std::vector<Process> processes;
+    std::vector<ProcessModules> processes;
     std::vector<u32> process_of_thread;
     std::vector<std::string> problems;  ///< As `AnalysisInfo::module_problems`.
 
-    [[nodiscard]] const Process& process_of(size_t thread) const {
+    [[nodiscard]] const ProcessModules& process_of(size_t thread) const {
         return processes[process_of_thread[thread]];
     }
     /// Of a process that has a module.
-    [[nodiscard]] const Isa& isa_of(const Process& process) const {
+    [[nodiscard]] const Isa& isa_of(const ProcessModules& process) const {
         return *modules.file(process.modules.front()).elf().isa();
     }
 };

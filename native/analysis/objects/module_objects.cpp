@@ -29,7 +29,8 @@ std::vector<i64> lay_out_thread_blocks(std::span<const ThreadBlock> blocks, cons
     return offsets;
 }
 
-ModuleObjects::ModuleObjects(const Process& process, size_t thread_count, CatalogBuilder& catalog)
+ModuleObjects::ModuleObjects(const ProcessModules& process, size_t thread_count,
+                             CatalogBuilder& catalog)
     : catalog_(catalog),
       abi_(find_linux_abi(catalog.modules().file(process.modules.front()).elf().machine())),
       pointers_(thread_count) {

@@ -17,7 +17,7 @@ std::vector<i64> lay_out_thread_blocks(std::span<const ThreadBlock> blocks, cons
 /// The variables that the modules of one process bring with them: global and thread-local.
 class ModuleObjects {
 public:
-    ModuleObjects(const Process& process, size_t thread_count, CatalogBuilder& catalog);
+    ModuleObjects(const ProcessModules& process, size_t thread_count, CatalogBuilder& catalog);
 
     /// Looks for the thread's pointer in each of its ops, whose sources `registers` reveal.
     void observe(const Step& step, const Registers& registers) {

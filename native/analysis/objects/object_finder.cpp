@@ -20,7 +20,7 @@ ObjectFinder::ObjectFinder(const Records& records, const ModuleLayout& layout,
     : catalog_(catalog), threads_(records.trace().threads.size()) {
     const std::span<const StaticOp> ops = records.ops();
     std::vector<const Space*> space_of_module(layout.modules.size());
-    for (const Process& process : layout.processes) {
+    for (const ProcessModules& process : layout.processes) {
         std::unique_ptr<Space>& space = spaces_.emplace_back();
         if (process.modules.empty()) continue;
         const u32 number = process.address_space;

@@ -19,6 +19,20 @@ std::string guess_text(u64 value) {
                                                                : fmt::format("{:#x}", value);
 }
 
+/// With no debug information, they are the argument registers that a function reads.
+std::vector<Argument> guessed_arguments(const Isa& isa, const std::bitset<register_count>& is_input,
+                                        const Registers& at_entry) {
+    std::vector<Argument> arguments;
+    for (size_t number = 0; number < isa.arguments.size(); ++number) {
+        const Register name = isa.arguments[number];
+        if (!is_input[name]) continue;
+        const std::optional<u64> value = at_entry.get(name);
+        arguments.push_back({fmt::format("arg{}", number + 1),
+                             value ? std::optional(guess_text(*value)) : std::nullopt});
+    }
+    return arguments;
+}
+
 }  // namespace
 
 const Block& ArgumentReader::block_of(RecordIndex index) {
@@ -95,16 +109,10 @@ std::optional<std::vector<Argument>> ArgumentReader::read(RecordIndex entry) {
     std::vector<Argument> arguments;
     const std::optional<std::vector<Parameter>> parameters =
         parameters_at(program, file.in_file(first.pc));
-    for (size_t number = 0; !parameters && number < isa.arguments.size(); ++number) {
-        const Register name = isa.arguments[number];
-        if (!is_input[name]) continue;
-        const std::optional<u64> value = at_entry.get(name);
-        arguments.push_back({fmt::format("arg{}", number + 1),
-                             value ? std::optional(guess_text(*value)) : std::nullopt});
-    }
+    if (!parameters) return guessed_arguments(isa, is_input, at_entry);
     const std::optional<FrameRule> rule = program.elf().frame_rule(file.in_file(first.pc));
     const std::optional<u64> base = rule ? at_entry.get(rule->base) : std::nullopt;
-    for (const Parameter& parameter : parameters.value_or(std::vector<Parameter>{})) {
+    for (const Parameter& parameter : *parameters) {
         std::optional<u64> value;
         if (parameter.in_register) {
             value = at_entry.get(*parameter.in_register);

@@ -40,8 +40,9 @@ void check(const Profile& profile, const LayoutChange& change) {
         if (kind == ObjectKind::frame || kind == ObjectKind::allocator ||
             kind == ObjectKind::region || kind == ObjectKind::unknown)
             fail("{} is no variable or heap site, so it has no layout to change.", change.subject);
-        if (profile.layout_of(id) == nullptr && change.kind != align &&
-            !(change.kind == pad && kind == ObjectKind::heap))
+        const bool is_of_whole =
+            change.kind == align || (change.kind == pad && kind == ObjectKind::heap);
+        if (profile.layout_of(id) == nullptr && !is_of_whole)
             fail("The type of {} is unknown. Build it with -g, or give it one with prof-name.",
                  change.subject);
     }

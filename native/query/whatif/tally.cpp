@@ -11,7 +11,7 @@ i64 growth(bool before, bool after) { return (after ? 1 : 0) - (before ? 1 : 0);
 
 }  // namespace
 
-Tally::Tally(const Selection& selection, bool is_of_selection, bool wants_changes)
+TrialTally::TrialTally(const Selection& selection, bool is_of_selection, bool wants_changes)
     : is_of_selection_(is_of_selection),
       counts_elapsed_(is_of_selection && selection.index().trace().threads.size() > 1 &&
                       !selection.has_one_thread() &&
@@ -23,8 +23,8 @@ Tally::Tally(const Selection& selection, bool is_of_selection, bool wants_change
     objects_.resize(selection.index().objects().size() + selection.profile().user_ranges().size());
 }
 
-void Tally::add(const TrialBlock& it, std::span<const SimulatedOp> before,
-                std::span<const SimulatedOp> after) {
+void TrialTally::add(const TrialBlock& it, std::span<const SimulatedOp> before,
+                     std::span<const SimulatedOp> after) {
     // Over fewer instructions, the model and the trace differ in where they put the same stall.
     constexpr size_t judged_together = 1024;
     const std::vector<u32>& weights = it.weights.at(is_of_selection_ ? 0 : 1);
@@ -56,8 +56,8 @@ void Tally::add(const TrialBlock& it, std::span<const SimulatedOp> before,
     if (!ops_.empty()) add_changes(it, before, after);
 }
 
-void Tally::add_changes(const TrialBlock& it, std::span<const SimulatedOp> before,
-                        std::span<const SimulatedOp> after) {
+void TrialTally::add_changes(const TrialBlock& it, std::span<const SimulatedOp> before,
+                             std::span<const SimulatedOp> after) {
     const std::vector<u32>& weights = it.weights.at(is_of_selection_ ? 0 : 1);
     for (size_t at = 0; at < before.size(); ++at) {
         const Record& record = it.block.records[at];
@@ -93,14 +93,14 @@ void Tally::add_changes(const TrialBlock& it, std::span<const SimulatedOp> befor
     }
 }
 
-AccessCost Tally::accesses_of(const Change& change) {
+AccessCost TrialTally::accesses_of(const Change& change) {
     return {.load_misses = static_cast<u64>(change.late_loads),
             .l2_misses = static_cast<u64>(change.misses[0]),
             .l3_misses = static_cast<u64>(change.misses[1]),
             .tlb_misses = static_cast<u64>(change.misses[2])};
 }
 
-Estimate Tally::result(double scale) const {
+Estimate TrialTally::result(double scale) const {
     const auto scaled = [&](auto cycles) {
         return std::llround(static_cast<double>(cycles) * scale);
     };

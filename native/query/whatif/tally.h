@@ -14,10 +14,10 @@ struct TrialBlock {
 };
 
 /// Sums the differences between the run as it was and one variant of it.
-class Tally {
+class TrialTally {
 public:
     /// `is_of_selection` is as for a `Variant`.
-    Tally(const Selection& selection, bool is_of_selection, bool wants_changes);
+    TrialTally(const Selection& selection, bool is_of_selection, bool wants_changes);
 
     void add(const TrialBlock& it, std::span<const SimulatedOp> before,
              std::span<const SimulatedOp> after);

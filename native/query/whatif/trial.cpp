@@ -101,7 +101,7 @@ std::vector<Estimate> run_trial(Selection& selection, const Plan& plan,
                                 const std::vector<std::pair<const Variant*, u64>>& variants,
                                 TrialOptions options) {
     std::deque<Runner> runners;
-    std::vector<Tally> tallies;
+    std::deque<TrialTally> tallies;
     for (const auto& [variant, offset] : variants) {
         runners.emplace_back(selection, *variant, offset, options);
         tallies.emplace_back(selection, variant->is_of_selection, options.wants_changes);
@@ -142,6 +142,7 @@ std::vector<Estimate> run_trial(Selection& selection, const Plan& plan,
 std::vector<Estimate> estimate(Selection& selection, const Plan& plan,
                                const std::vector<Variant>& variants, TrialOptions options) {
     std::vector<std::pair<const Variant*, u64>> placed;
+    placed.reserve(3 * variants.size());
     for (const Variant& variant : variants) placed.emplace_back(&variant, 0);
     const std::vector<std::pair<const Variant*, u64>> in_place = placed;
     for (const Variant& variant : variants) {

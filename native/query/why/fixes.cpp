@@ -60,6 +60,7 @@ void judge(Finding& finding) {
     for (Fix& fix : tried)
         (fix.saving.low > 0 ? finding.fixes : finding.rejected).push_back(std::move(fix));
     std::vector<std::string> sentences;
+    sentences.reserve(finding.fixes.size() + 2);
     for (const Fix& fix : finding.fixes) sentences.push_back(fix.advice);
     if (sentences.empty()) sentences.emplace_back("No edit that was tried is sure to gain.");
     if (!finding.untried_advice.empty())

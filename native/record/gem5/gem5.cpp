@@ -142,7 +142,7 @@ std::string complaint_in(std::string_view log) {
     return found;
 }
 
-Outcome conclude(const Job& job, const Ending& ending, std::string_view log) {
+Outcome conclude(const Job& job, const ProcessEnd& ending, std::string_view log) {
     const Json last = Json::parse(read_end(job.scratch / "outcome.json", 1 << 16), nullptr, false);
     const std::string cause = last.is_object() ? last.value("cause", "") : "";
     Outcome outcome;

@@ -143,7 +143,7 @@ void keep_only_the_machine(const Job& job, pugi::xml_document& result, const Pat
     if (!result.child("Session").empty()) result.save_file(path.c_str());
 }
 
-std::string explain_death(const Job& job, const Ending& ending, std::string_view log) {
+std::string explain_death(const Job& job, const ProcessEnd& ending, std::string_view log) {
     if (ending.signal != SIGSEGV) return with_last_words(ending.describe(), log);
     // It prints each system call, and crashes if the exit comes during a warm-up.
     if (job.request.warm_up && last_lines(log, 1).find(" exit") != std::string::npos)
@@ -156,7 +156,7 @@ std::string explain_death(const Job& job, const Ending& ending, std::string_view
 }
 
 /// Onikiri exits with status 0 whatever happens. Its errors are in result.xml, or else printed.
-Outcome conclude(const Job& job, const Ending& ending, std::string_view log) {
+Outcome conclude(const Job& job, const ProcessEnd& ending, std::string_view log) {
     const Path path = job.scratch / "result.xml";
     pugi::xml_document result;
     if (!result.load_file(path.c_str())) result.reset();

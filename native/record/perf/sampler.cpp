@@ -144,7 +144,7 @@ public:
     }
 
     /// perf ends as the program did.
-    [[nodiscard]] Ending run(const Plan& plan, const Words& program) const {
+    [[nodiscard]] ProcessEnd run(const Plan& plan, const Words& program) const {
         Words rest{"--quiet", "--"};
         rest.insert(rest.end(), program.begin(), program.end());
         Child perf(command(plan, data(), rest), {});
@@ -234,7 +234,7 @@ Recording record_samples(const RecordRequest& request,
     Sampler sampler(request.sampling);
     const Plan plan = sampler.choose();
     say(fmt::format("sampling {}.", plan.description));
-    const Ending ending = sampler.run(plan, command);
+    const ProcessEnd ending = sampler.run(plan, command);
     if (!file_starts_with(sampler.data(), "PERFILE2"))
         fail("perf {}, and wrote no {}.", ending.describe(), sampler.data().string());
     if (DeferredSignals::last() == 0) result.program_status = ending.status;
