@@ -23,6 +23,9 @@ private:
         u64 row = 0;
         i64 opens = 0;
         u32 accesses_left = 0;  ///< 0 if it is closed.
+
+        /// For opening or closing a row, which no access can overlap. Returns when that is done.
+        i64 occupy(i64 now, u32 cycles);
     };
 
     MainMemory size_;

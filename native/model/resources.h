@@ -39,6 +39,8 @@ public:
     /// With 0 `cycles`, nothing ever waits.
     explicit Channel(u32 cycles) : cycles_(cycles) {}
 
+    [[nodiscard]] i64 cycles() const { return cycles_; }
+
     /// Returns how long a thing that comes `now` waits for its turn.
     i64 take(i64 now) {
         if (cycles_ == 0) return 0;

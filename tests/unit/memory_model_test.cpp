@@ -116,6 +116,13 @@ TEST(MemoryController, AnOpenRowIsQuickerThanAClosedOneAndThatThanAnother) {
     EXPECT_EQ(memory.access({2048}, 2000).cycle, 2085);
 }
 
+TEST(MemoryController, AQueueWaitsWhileItsBankClosesAndOpensTheRow) {
+    MemoryController memory({.dram = Dram{1, 8192, 50, 20, 30, 10, 2}});
+    EXPECT_EQ(memory.access({0}, 0).cycle, 20 + 50);
+    EXPECT_EQ(memory.access({64}, 0).cycle, 30 + 50);
+    EXPECT_EQ(memory.access({128}, 0).cycle, 40 + 30 + 20 + 50);
+}
+
 Machine onikiri_with(const std::vector<std::string>& settings) {
     Machine machine = load_machine("onikiri");
     apply_settings(machine, settings);

@@ -27,6 +27,10 @@ def is_gamble(saving: Saving) -> bool:
 def amount(saving: Saving) -> str:
     """Of a gain or a loss alike, as "500 cycles (400 to 650)"."""
     saved, (low, high) = saving["saved_cycles"], saving["saved_range"]
+    if is_gamble(saving):
+        return (
+            f"{counted(abs(saved), 'cycle')} (a loss of {count(-low)} to a gain of {count(high)})"
+        )
     low, high = (-high, -low) if saved < 0 else (low, high)
     ends = "" if low == high else f" ({count(low)} to {count(high)})"
     return counted(abs(saved), "cycle") + ends

@@ -75,7 +75,14 @@ void try_fixes(Selection& selection, WhyReport& report) {
     Candidates candidates(selection);
     for (Finding& finding : report.findings) {
         if (analysis.can_simulate) candidates.add(finding);
-        if (finding.rejected.empty()) finding.untried_advice = finding.advice;
+        if (!finding.rejected.empty()) continue;
+        // Where the fields are known and none is worth moving, the general advice must not say to.
+        const Layout* layout =
+            finding.object_id == no_id ? nullptr : selection.profile().layout_of(finding.object_id);
+        if (analysis.can_simulate && layout != nullptr && !layout->fields.empty() &&
+            finding.kind == "pointer_chase")
+            finding.advice = finding.untried_advice;
+        finding.untried_advice = finding.advice;
     }
     if (!analysis.can_simulate) report.why_untried = analysis.can_simulate.advice;
     if (candidates.variants.empty()) return;

@@ -94,11 +94,12 @@ function whereFound(finding) {
 
 function savingOf(fix) {
     const loses = fix.saved_cycles < 0;
-    const [low, high] = loses ? fix.saved_range.map((it) => -it).reverse() : fix.saved_range;
+    const [low, high] = fix.saved_range;
     const verb = loses ? "Loses" : fix.whatif.startsWith("-predict") ? "Saves at most" : "Saves";
-    const range = low === high ? "" : ` (${count(low)} to ${count(high)})`;
-    const amount = `${counted(Math.abs(fix.saved_cycles), "cycle")}${range}`;
-    const words = `${verb} ${amount}${low < 0 && high > 0 ? ", a gamble" : ""}: `;
+    const ends = (loses ? [-high, -low] : [low, high]).map((it) => count(it));
+    const gamble = ` (a loss of ${count(-low)} to a gain of ${count(high)}), a gamble`;
+    const range = low === high ? "" : low < 0 && high > 0 ? gamble : ` (${ends.join(" to ")})`;
+    const words = `${verb} ${counted(Math.abs(fix.saved_cycles), "cycle")}${range}: `;
     return h("div", {}, words, h("code", {}, `prof-whatif ${fix.whatif}`));
 }
 
