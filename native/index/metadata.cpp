@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Traits, reader, machine_file, is
                                                 describes_ops, shows_core, is_modelled_closely,
                                                 atomics_bypass_caches, threads_are_processes,
                                                 misses_are_by_latency, hides_missed_fetches,
-                                                store_timing)
+                                                hides_placement, store_timing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TraceInfo, format, producer, traits, first_cycle,

@@ -27,7 +27,7 @@ Answer CacheLevel::access_slowly(const Request& request, i64 asked, i64 now, Lin
         line->arrives = std::min(line->arrives, asked + line->wait);
         if (line->arrives > now)
             answer.cycle = std::max(answer.cycle, line->arrives + size_.response_latency);
-        is_noticed |= line->arrives > now || std::exchange(line->is_unused_prefetch, false);
+        is_noticed |= std::exchange(line->is_unused_prefetch, false) || line->arrives > now;
     }
     if (request.kind == Request::Kind::write) write(request, std::max(now, line->arrives), *line);
     if (prefetcher_ && is_noticed) prefetch_after(request, now, missed);

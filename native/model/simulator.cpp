@@ -69,7 +69,7 @@ void Simulator::follow_traced(Thread& thread, WrongPath& path,
                                path.now + depth);
     }
     // The instruction that such a trace leaves out is most often the next one.
-    ++path.now;
+    path.now = std::min(path.now + 1, path.end - 1);
     if (!flushed.empty() && hides_missed_fetches_)
         fetch_wrongly(thread, path, last + length_of(*thread.branch.op));
 }

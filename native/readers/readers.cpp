@@ -15,7 +15,7 @@ namespace {
 
 Machine no_machine() { return {}; }
 Traits no_traits() { return {}; }
-Traits gem5_traits() { return {.hides_missed_fetches = true}; }
+Traits gem5_traits() { return {.hides_missed_fetches = true, .hides_placement = true}; }
 
 Machine refuse_machine(const Path& path, const TraceInfo* /*trace*/, MachineFiles& /*files*/) {
     fail(

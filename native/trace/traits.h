@@ -27,6 +27,8 @@ struct Traits {
     bool misses_are_by_latency = false;
     /// A wrong path ends before the instruction whose fetch was still waiting for its line.
     bool hides_missed_fetches = false;
+    /// Its caches go by physical addresses, so the sets that a page falls in are not known.
+    bool hides_placement = false;
     Ability store_timing;  ///< How long stores took, and whether they missed.
 };
 

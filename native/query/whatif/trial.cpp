@@ -161,13 +161,20 @@ std::vector<Estimate> estimate(Selection& selection, const Plan& plan,
     std::vector<Estimate> results =
         is_all ? std::vector(tried.begin(), tried.begin() + std::ssize(variants))
                : run_trial(selection, plan, in_place, options);
-    for (size_t at = variants.size(); at < placed.size(); ++at) {
+    for (size_t at = variants.size(); at < placed.size(); at += 2) {
         const auto number = static_cast<size_t>(placed[at].first - variants.data());
+        std::array own{&tried[number], &tried[at], &tried[at + 1]};
+        const i64 lead = results[number].saving.cycles - own[0]->saving.cycles;
+        std::ranges::sort(own, {}, [](const Estimate* it) { return it->saving.cycles; });
+        // Where no placement is known to be the real one, the middle one is the safest.
+        if (is_all && selection.index().trace().traits.hides_placement) results[number] = *own[1];
         Saving& saving = results[number].saving;
-        const i64 luck = tried[at].saving.cycles - tried[number].saving.cycles;
         // The margins of a part are wider than those of the whole, as it starts colder.
-        saving.low = std::min(saving.low, is_all ? tried[at].saving.low : saving.cycles + luck);
-        saving.high = std::max(saving.high, is_all ? tried[at].saving.high : saving.cycles + luck);
+        for (const Estimate* it : own) {
+            saving.low = std::min(saving.low, is_all ? it->saving.low : it->saving.cycles + lead);
+            saving.high =
+                std::max(saving.high, is_all ? it->saving.high : it->saving.cycles + lead);
+        }
     }
     return results;
 }

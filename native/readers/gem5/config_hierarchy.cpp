@@ -25,6 +25,10 @@ public:
             !code.empty() && is_cache(code.front().part))
             machine_.l1i = read_cache(code, 0);
         if (at + 1 == data.size()) read_memory(data.back().part);
+        for (const std::string& part : file_.sections())
+            if (const std::string type = file_.text(part, "type");
+                type == "SimpleMemDelay" || type == "SerialLink")
+                leave_out("the delay of " + type, part);
         const Cache& first = *machine_.l1d;
         machine_.transfer_latency =
             2 * first.latency + 2 * first.link_latency + first.cycles_per_line;
