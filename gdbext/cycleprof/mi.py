@@ -10,7 +10,7 @@ import gdb
 from .command import Command, as_gdb_error
 
 # Their keys are a simulator's or a user's words, which MI's grammar may not allow.
-_NAMED_BY_DATA = ("simulator", "simulator_notes", "unused_lines", "stages", "counts")
+_NAMED_BY_DATA = ("simulator", "simulator_notes", "unused_lines", "stages", "counts", "keys")
 _KEY = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 
 

@@ -15,6 +15,8 @@ T& add_words(T& sum, const T& more) {
 
 AccessCost& AccessCost::operator+=(const AccessCost& other) { return add_words(*this, other); }
 
+CodeCost& CodeCost::operator+=(const CodeCost& other) { return add_words(*this, other); }
+
 Cost& Cost::operator+=(const Cost& other) { return add_words(*this, other); }
 
 }  // namespace cycleprof

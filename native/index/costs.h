@@ -112,7 +112,8 @@ struct AccessCost {
     [[nodiscard]] u64 line_fills() const { return fills[1] + fills[2] + fills[3] + fills[4]; }
 };
 
-struct Cost {
+/// A cost without its accesses.
+struct CodeCost {
     u64 base_ticks = 0;
     u64 stall = 0;
     PerCause<u64> causes;
@@ -121,9 +122,8 @@ struct Cost {
     u64 instructions = 0;
     u64 mispredicts = 0;
     u64 flops = 0;
-    AccessCost access;
 
-    Cost& operator+=(const Cost& other);
+    CodeCost& operator+=(const CodeCost& other);
     [[nodiscard]] u64 core_cycles() const {
         u64 sum = 0;
         for (const Cause cause : core_causes) sum += causes[cause];
@@ -132,10 +132,16 @@ struct Cost {
     [[nodiscard]] u64 ticks() const { return base_ticks + stall * ticks_per_cycle; }
 };
 
+struct Cost : CodeCost {
+    AccessCost access;
+
+    Cost& operator+=(const Cost& other);
+};
+
 /// These are made of `u64` counts alone, so they are summed and stored word by word, and a new
 /// member needs no more code for that. query/figures.cpp says what is shown of them.
 template <typename T>
-concept AnyCost = std::same_as<T, Cost> || std::same_as<T, AccessCost>;
+concept AnyCost = std::same_as<T, Cost> || std::same_as<T, CodeCost> || std::same_as<T, AccessCost>;
 
 template <AnyCost T>
 using CostWords = std::array<u64, sizeof(T) / sizeof(u64)>;
@@ -147,8 +153,8 @@ CostWords<T> words_of(const T& counts) {
 }
 
 /// Adds one timed record to a cost.
-inline void add_record(Cost& cost, const StaticOp& op, const Record& record, const Charge& charge,
-                       const AccessOutcome& outcome) {
+inline void add_record(CodeCost& cost, const StaticOp& op, const Record& record,
+                       const Charge& charge) {
     const u64 weight = charge.weight;
     cost.base_ticks += charge.share * weight;
     cost.caused += charge.caused * weight;
@@ -156,11 +162,17 @@ inline void add_record(Cost& cost, const StaticOp& op, const Record& record, con
     cost.instructions += op.micro_op == 0 ? weight : 0;
     cost.mispredicts += record.is(Record::mispredicted) ? weight : 0;
     cost.flops += op.flops * weight;
-    if (op.access != Access::none) cost.access.add(op.access, outcome, charge);
+
     if (charge.stall == 0) return;
     cost.stall += charge.stall * weight;
     for (size_t cause = 0; cause < cause_count; ++cause)
         cost.causes.cycles[cause] += charge.causes.cycles[cause] * weight;
+}
+
+inline void add_record(Cost& cost, const StaticOp& op, const Record& record, const Charge& charge,
+                       const AccessOutcome& outcome) {
+    add_record(cost, op, record, charge);
+    if (op.access != Access::none) cost.access.add(op.access, outcome, charge);
 }
 
 /// One op's accesses to one object.

@@ -5,7 +5,10 @@
 namespace cycleprof {
 
 TotalsBuilder::TotalsBuilder(std::span<const StaticOp> ops, size_t thread_count)
-    : ops_(ops), sums_(ops.size()), threads_(thread_count), last_blame_of_op_(ops.size(), no_id) {}
+    : ops_(ops), sums_(ops.size()), threads_(thread_count), last_blame_of_op_(ops.size(), no_id) {
+    // Growing it would need its room twice over. What is not used is never touched.
+    accesses_.reserve(ops.size());
+}
 
 void TotalsBuilder::add_blames(OpId victim, const Charge& charge) {
     const u64 weight = charge.weight;
@@ -30,17 +33,16 @@ void TotalsBuilder::add(const TotalsBuilder& more) {
         add_to_thread(thread, more.threads_[thread]);
 }
 
-/// Less its accesses.
-Cost TotalsBuilder::cost_of(OpId op) const {
+CodeCost TotalsBuilder::cost_of(OpId op) const {
     const OpSums& sums = sums_[op];
-    Cost cost = sums.rest == no_id ? Cost{} : rests_[sums.rest];
+    CodeCost cost = sums.rest == no_id ? CodeCost{} : rests_[sums.rest];
     cost.base_ticks += sums.plain_ticks;
     for (u64 left = sums.plain_records; left != 0;) {
         const Charge many{.weight = static_cast<u32>(std::min<u64>(left, no_id))};
-        add_record(cost, ops_[op], {}, many, {});
+        add_record(cost, ops_[op], {}, many);
         left -= many.weight;
     }
-    cost.access = {};
+
     return cost;
 }
 
@@ -52,7 +54,7 @@ Totals TotalsBuilder::totals() {
     ColumnWriter rows;
     Cost sum;
     for (OpId op = 0; op < sums_.size(); ++op) {
-        Cost cost = cost_of(op);
+        Cost cost{cost_of(op), {}};
         for (; access != by_op.end() && accesses_[*access].op == op; ++access)
             cost.access += accesses_[*access].cost;
         CostTable::add_row(cost, rows);
@@ -62,11 +64,14 @@ Totals TotalsBuilder::totals() {
     return {CostTable(rows.bytes()), accesses_, blames_, threads_};
 }
 
-u32 TotalsBuilder::find_access(OpId op, ObjectId object) {
-    const auto [entry, added] =
-        access_positions_.try_emplace(pair_key(op, object), static_cast<u32>(accesses_.size()));
-    if (added) accesses_.push_back({op, object, {}});
-    return entry->second;
+u32 TotalsBuilder::find_access(OpId op, ObjectId object, u32 last) {
+    auto position = static_cast<u32>(accesses_.size());
+    if (last != no_id) {
+        access_positions_.try_emplace(pair_key(op, accesses_[last].object), last);
+        position = access_positions_.try_emplace(pair_key(op, object), position).first->second;
+    }
+    if (position == accesses_.size()) accesses_.push_back({op, object, {}});
+    return position;
 }
 
 void TotalsBuilder::add(const Blame& more) {

@@ -35,14 +35,14 @@ public:
             sums.plain_ticks += u64{charge.share} * charge.weight;
             return;
         }
-        add_record(rest_of(sums), op, record, charge, outcome);
+        add_record(rest_of(sums), op, record, charge);
         if ((charge.causes[Cause::memory] | charge.causes[Cause::branch]) != 0)
             add_blames(record.op, charge);
     }
 
     /// These are of other records of the same run.
     void add(const TotalsBuilder& more);
-    void add(OpId op, const Cost& more) { rest_of(sums_[op]) += more; }
+    void add(OpId op, const CodeCost& more) { rest_of(sums_[op]) += more; }
     void add(const AccessTotal& more) {
         access_cost(sums_[more.op], more.op, more.object) += more.cost;
     }
@@ -62,31 +62,31 @@ private:
         u32 last_access = no_id;
     };
 
-    Cost& rest_of(OpSums& sums) {
+    CodeCost& rest_of(OpSums& sums) {
         if (sums.rest == no_id) {
             sums.rest = static_cast<u32>(rests_.size());
             rests_.emplace_back();
         }
         return rests_[sums.rest];
     }
-    [[nodiscard]] Cost cost_of(OpId op) const;
+    [[nodiscard]] CodeCost cost_of(OpId op) const;
     AccessCost& access_cost(OpSums& sums, OpId op, ObjectId object) {
         u32& position = sums.last_access;
         if (position == no_id || accesses_[position].object != object)
-            position = find_access(op, object);
+            position = find_access(op, object, position);
         return accesses_[position].cost;
     }
 
-    u32 find_access(OpId op, ObjectId object);
+    u32 find_access(OpId op, ObjectId object, u32 last);
     void add_blames(OpId victim, const Charge& charge);
 
     std::span<const StaticOp> ops_;
     std::vector<OpSums> sums_;
-    std::deque<Cost> rests_;
+    std::deque<CodeCost> rests_;
     std::vector<Cost> threads_;
     std::vector<AccessTotal> accesses_;
 
-    IntegerMap<u32> access_positions_;
+    IntegerMap<u32> access_positions_;  ///< Of the ops that have several objects.
     std::vector<Blame> blames_;
     std::vector<u32> last_blame_of_op_;
     IntegerMap<u32> culprit_numbers_;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <malloc.h>
 #include "analysis/analyse.h"
 #include "base/error.h"
 #include "index/record_writer.h"
@@ -19,6 +20,9 @@
 
 namespace cycleprof {
 namespace {
+
+/// What one stage has freed lies in other threads' arenas, where the next would not reuse it.
+void release_freed_memory() { malloc_trim(0); }
 
 namespace fs = std::filesystem;
 using Work = OpenedIndex::Work;
@@ -374,6 +378,7 @@ private:
             write_origin(origin, writer);
             File sealed = writer.seal();
             is_sealed = true;
+            release_freed_memory();
             analyse(Records(std::move(sealed)), origin, files_for(origin), writer, progress_);
             digest(writer);
         } catch (const Error& error) {
@@ -458,6 +463,7 @@ private:
     }
 
     void digest(IndexWriter& writer) {
+        release_freed_memory();
         write_digests(Index(std::make_unique<Records>(writer.seal())), writer, progress_);
     }
 

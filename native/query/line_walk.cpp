@@ -19,6 +19,36 @@ std::string digest_name(const Index& index, const std::vector<LineOp>& ops) {
     return fmt::format("line {} {}", place.file, place.line);
 }
 
+using LinesOps = std::map<std::pair<u32, u32>, std::vector<LineOp>>;
+
+/// By file and line. One that seldom runs is in few blocks, which a scan finds at once.
+LinesOps lines_to_digest(const Selection& selection) {
+    constexpr u64 fewest_records = 128;
+    const Index& index = selection.index();
+    const std::span<const Place> places = index.places();
+    std::map<std::pair<u32, u32>, std::pair<u64, bool>> counts;  // And whether it is the user's.
+    for (OpId op = 0; op < index.ops().size(); ++op) {
+        const u32 ranked = selection.profile().ranked_place(op);
+        const u64 records = index.totals().ops[op].micro_ops;
+        for (u32 id = index.op_origins()[op].place; id != no_id; id = places[id].caller) {
+            auto& [sum, is_wanted] = counts[{places[id].file, places[id].line}];
+            sum += records;
+            is_wanted |= id == ranked || index.files()[places[id].file].is_system_header == 0;
+        }
+    }
+    LinesOps lines;
+    for (OpId op = 0; op < index.ops().size(); ++op) {
+        for (u32 id = index.op_origins()[op].place; id != no_id; id = places[id].caller) {
+            const std::pair where{places[id].file, places[id].line};
+            if (const auto [sum, is_wanted] = counts[where]; !is_wanted || sum < fewest_records)
+                continue;
+            std::vector<LineOp>& ops = lines[where];
+            if (ops.empty() || ops.back().op != op) ops.push_back({op, id});
+        }
+    }
+    return lines;
+}
+
 }  // namespace
 
 void ExecutionCutter::add(const Event& event, MomentSink& history) {
@@ -111,35 +141,18 @@ void walk_line(Selection& selection, const std::vector<LineOp>& ops, bool is_lin
 
 void digest_lines(Selection& selection, DigestWriter& digests) {
     const Index& index = selection.index();
-    std::map<std::pair<u32, u32>, std::vector<LineOp>> lines;
-    for (OpId op = 0; op < index.ops().size(); ++op) {
-        const u32 ranked = selection.profile().ranked_place(op);
-        if (ranked != no_id) lines[{index.places()[ranked].file, index.places()[ranked].line}];
-        for (u32 id = ranked; id != no_id; id = index.places()[id].caller)
-            if (const Place& place = index.places()[id];
-                index.files()[place.file].is_system_header == 0)
-                lines[{place.file, place.line}];
-    }
-
+    const LinesOps lines = lines_to_digest(selection);
+    if (lines.empty()) return;
     struct Line {
         LineWalk walk;
         HistoryOutline outline;
     };
-
-    for (OpId op = 0; op < index.ops().size(); ++op) {
-        for (u32 id = index.op_origins()[op].place; id != no_id; id = index.places()[id].caller) {
-            const auto line = lines.find({index.places()[id].file, index.places()[id].line});
-            if (line != lines.end() && (line->second.empty() || line->second.back().op != op))
-                line->second.push_back({op, id});
-        }
-    }
     std::deque<Line> walks;
     std::vector<std::vector<std::pair<Line*, u32>>> lines_of_op(index.ops().size());
     for (const auto& [where, ops] : lines) {
         Line& line = walks.emplace_back(Line{{selection, ops}, HistoryOutline(index)});
         for (u32 at = 0; at < ops.size(); ++at) lines_of_op[ops[at].op].emplace_back(&line, at);
     }
-    if (lines.empty()) return;
     selection.scan([&](const Event& event) {
         for (const auto& [line, at] : lines_of_op[event.record.op]) {
             line->outline.note(event.index);

@@ -2,6 +2,10 @@
 
 import pytest
 
+from bench.timing import index_pipe
+from support.cases import Case
+from support.shapes import repeated
+
 approx = pytest.approx
 
 
@@ -167,3 +171,13 @@ def test_advice_is_tried_and_a_loser_is_never_given(case):
         )
     text = " ".join(layouts.gdb("prof-why")[0].out.split())
     assert "not Loses 8,640 cycles" in text and "not what an edit would gain" in text
+
+
+def test_on_a_long_run_fixes_are_tried_on_a_part_and_scaled(foo, tmp_path):
+    run = Case(foo.elf, tmp_path / "long.cpx")
+    index_pipe(foo, repeated(foo, 60), run.trace)
+    why, whole = run.ask("prof-why", "prof-whatif -pad data:64")
+    fix = next(it for it in why["findings"][0]["fixes"] if it["whatif"] == "-pad data:64")
+    assert 0.25 < why["tried_share"] < 0.45
+    assert fix["saved_cycles"] == approx(whole["saved_cycles"], rel=0.15)
+    assert "scaled up" in " ".join(run.gdb("prof-why")[0].out.split())

@@ -59,6 +59,12 @@ def test_each_answer_is_its_commands_json(foo, trace):
         "prof-func sum_by_row": trace.func("sum_by_row"),
         "prof-stat -func sum_by_row": trace.stat(part=Part(function="sum_by_row")),
         "prof-why": trace.why(),
+        "prof-whatif -pad data:64 -split particles:x -set l2.latency=9 -perfect l1i": trace.whatif(
+            pad="data:64", split=["particles:x"], set="l2.latency=9", perfect="l1i"
+        ),
+        "prof-whatif -machine gem5 -sweep l2.ways=1,4": trace.whatif(
+            machine="gem5", sweep="l2.ways=1,4"
+        ),
         "prof-whatif -hit data -predict foo.c:83": trace.whatif(
             hit=["data"], predict=[("foo.c", 83)]
         ),
@@ -131,6 +137,7 @@ def test_with_no_program_names_are_unknown(own_copy):
         ("cannot run", lambda it: it.stat(clock_hz=0)),
         ("Name", lambda it: it.diff()),
         ("Name", lambda it: it.whatif()),
+        ("OBJECT:BYTES", lambda it: it.whatif(pad="data")),
         ("colours", lambda it: it.top("colours")),
         ("colour", lambda it: it.top(sort="colour")),
         ("colour", lambda it: it.var("data", by="colour")),

@@ -18,6 +18,7 @@ QUERIES = (
     "prof-disas sum_by_column",
     "prof-why",
     "prof-whatif -hit data -predict foo.c:83",
+    "prof-whatif -pad data:64 -sweep l1d.ways=1,4",
     "prof-focus",
     "prof-name",
 )

@@ -63,7 +63,10 @@ def test_it_opens_on_the_findings_of_prof_why(browser, page, foo):
     cards = browser.texts(".finding")
     assert len(cards) == len(why["findings"]) > 3
     for card, finding in zip(cards, why["findings"]):
-        told = (finding["title"], finding["advice"], *finding["evidence"])
+        told = [finding["title"], finding["untried_advice"] or "", *finding["evidence"]]
+        told += [it["advice"] for it in finding["fixes"]]
+        for fix in finding["fixes"] + finding["rejected_fixes"]:
+            told += [fix["whatif"], f"{abs(fix['saved_cycles']):,} cycle"]
         assert all(it in card for it in told) and f"{finding['cycles']:,} cycles" in card
     assert browser.texts(".tiles dd:not(.note)")[:2] == ["31,548", f"{summary['instructions']:,}"]
 

@@ -137,6 +137,8 @@ def test_variables_names_and_hypotheses(foo):
         "prof-name": results.NamedRanges,
         "prof-focus": results.Focus,
         "prof-whatif -hit data": studies.WhatIf,
+        "prof-whatif -pad data:64": studies.WhatIf,
+        "prof-whatif -sweep l1d.ways=1,4": studies.WhatIf,
         "prof-whatif -predict foo.c:41": studies.WhatIf,
         f"prof-diff -limit 0 -elf {padded.elf} {padded.trace}": studies.Diff,
     }

@@ -90,7 +90,7 @@ public:
         for (const CallEdge& edge : graph_.edges)
             procedures[procedure_of(edge.site)][spot_of(edge.site)].calls.push_back(&edge);
         Cost total = total_of(selection_.totals());
-        const Cost rest{.base_ticks = selection_.coverage().ticks - total.ticks()};
+        const Cost rest{{.base_ticks = selection_.coverage().ticks - total.ticks()}, {}};
         if (rest.ticks() != 0) procedures[{.name = std::string(unattributed_name)}][{}].self = rest;
         total += rest;
         write_header(total);

@@ -61,7 +61,7 @@ void write_folded(Selection& selection, const ExportChoices& choices, Output& ou
             output.print("{} {}\n", chain, count);
     }
     if (const u64 count =
-            rounder.take({.base_ticks = stacks.unattributed_cycles * ticks_per_cycle});
+            rounder.take({{.base_ticks = stacks.unattributed_cycles * ticks_per_cycle}, {}});
         count != 0)
         output.print("{} {}\n", unattributed_name, count);
 }

@@ -37,7 +37,7 @@ private:
                                                                const std::vector<OpId>& ops) {
         const OpId header = loop == no_id ? no_id : forest_.loops[loop].header;
         for (u32 at = 0; at < ops.size(); ++at) position_[ops[at]] = at;
-        std::vector<std::pair<size_t, size_t>> edges;
+        std::vector<std::pair<u32, u32>> edges;
         std::vector<bool> repeats(ops.size());
         for (u32 at = 0; at < ops.size(); ++at) {
             for (const OpId next : graph_.successors(ops[at])) {
@@ -46,9 +46,10 @@ private:
                 if (next == ops[at]) repeats[at] = true;
             }
         }
-        const boost::compressed_sparse_row_graph<> graph(boost::edges_are_sorted, edges.begin(),
-                                                         edges.end(), ops.size());
-        std::vector<size_t> component(ops.size());
+        using None = boost::no_property;
+        const boost::compressed_sparse_row_graph<boost::directedS, None, None, None, u32> graph(
+            boost::edges_are_sorted, edges.begin(), edges.end(), static_cast<u32>(ops.size()));
+        std::vector<u32> component(ops.size());
         std::vector<std::vector<OpId>> sets(boost::strong_components(
             graph,
             boost::make_iterator_property_map(component.begin(), get(boost::vertex_index, graph))));
@@ -117,7 +118,7 @@ private:
     const Index& index_;
     const FlowGraph& graph_;
     LoopForest forest_;
-    std::vector<std::vector<OpId>> predecessors_;
+    std::vector<Neighbours> predecessors_;
     std::vector<u32> position_;
 };
 

@@ -2,10 +2,14 @@
 
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
 #include "base/hash.h"
 #include "index/index.h"
 
 namespace cycleprof {
+
+/// Few instructions have more than one on either side.
+using Neighbours = boost::container::small_vector<OpId, 2>;
 
 /// How control went from instruction to instruction within calls: a call leads to the instruction
 /// that it returns to.
@@ -14,21 +18,21 @@ public:
     explicit FlowGraph(size_t op_count) : successors_(op_count) {}
 
     void add(OpId from, OpId to) {
-        std::vector<OpId>& known = successors_[from];
-        if (!known.empty() && known.back() == to) return;
-        if (edges_.try_emplace(pair_key(from, to)).second) known.push_back(to);
+        Neighbours& known = successors_[from];
+        if (!known.empty() && (known.front() == to || known.back() == to)) return;
+        if (known.empty() || edges_.try_emplace(pair_key(from, to)).second) known.push_back(to);
     }
 
     /// `op` is the first of a call.
     void add_entry(OpId op) { entries_.try_emplace(op); }
 
-    [[nodiscard]] const std::vector<OpId>& successors(OpId op) const { return successors_[op]; }
+    [[nodiscard]] const Neighbours& successors(OpId op) const { return successors_[op]; }
 
     [[nodiscard]] bool is_entry(OpId op) const { return entries_.contains(op); }
 
 private:
-    std::vector<std::vector<OpId>> successors_;
-    IntegerMap<bool> edges_;
+    std::vector<Neighbours> successors_;
+    IntegerMap<bool> edges_;  ///< All but each op's first.
     IntegerMap<bool> entries_;
 };
 

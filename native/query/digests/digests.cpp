@@ -26,7 +26,7 @@ void write_digests(const Index& index, IndexWriter& writer, Progress& progress) 
     if (index.records().blocks().size() >= fewest_blocks) {
         std::vector<DigestWriter> made(makers.size());
         std::atomic<bool> is_cancelled = false;
-        in_parallel(makers.size(), [&](size_t worker, size_t kind) {
+        const auto make = [&](size_t worker, size_t kind) {
             Progress own([&](const std::string&) {
                 if (is_cancelled) throw Cancelled();
                 if (worker == 0) progress.update("Summing up       ", kind + 1, makers.size() + 1);
@@ -39,7 +39,14 @@ void write_digests(const Index& index, IndexWriter& writer, Progress& progress) 
                 is_cancelled = true;
                 throw;
             }
-        });
+        };
+        // Each needs memory for every op.
+        constexpr size_t most_ops_at_once = 500'000;
+        if (index.ops().size() <= most_ops_at_once) {
+            in_parallel(makers.size(), make);
+        } else {
+            for (size_t kind = 0; kind < makers.size(); ++kind) make(0, kind);
+        }
         for (const DigestWriter& digests : made) digests.append_to(writer, table);
     }
     std::ranges::stable_sort(table, {}, &DigestEntry::key);

@@ -6,20 +6,28 @@
 namespace cycleprof {
 namespace {
 
-/// The targets that the names in `prof-top vars` come to.
+/// The targets that the names in `prof-top vars` come to. A digest keeps something for each op that
+/// uses the object, so it saves nothing unless those run many times.
 std::deque<Target> usual_targets(const Index& index) {
+    constexpr i64 fewest_for_each_op = 8;
+    std::vector<i64> surplus(index.objects().size());
+    for (const AccessTotal& total : index.totals().accesses)
+        surplus[total.object] += static_cast<i64>(total.cost.accesses()) - fewest_for_each_op;
     std::deque<Target> targets;
     std::map<std::tuple<ObjectKind, u32, u32>, std::vector<ObjectId>> namesakes;
     for (ObjectId id = 0; id < index.objects().size(); ++id) {
         const Object& object = index.objects()[id];
         if (object.kind == ObjectKind::global && object.size != 0) {
-            targets.push_back(
-                {.range = AddressRange{object.address, object.size}, .is_static = true});
+            if (surplus[id] >= 0)
+                targets.push_back(
+                    {.range = AddressRange{object.address, object.size}, .is_static = true});
         } else if (object.kind != ObjectKind::heap || object.blocks != 0) {
             namesakes[{object.kind, object.name.offset, object.function.offset}].push_back(id);
         }
     }
-    for (const auto& [name, objects] : namesakes) targets.push_back({.objects = objects});
+    for (const auto& [name, objects] : namesakes)
+        if (std::ranges::any_of(objects, [&](ObjectId id) { return surplus[id] >= 0; }))
+            targets.push_back({.objects = objects});
     return targets;
 }
 

@@ -113,9 +113,9 @@ Estimate TrialTally::result(double scale) const {
     for (OpId op = 0; op < ops_.size(); ++op) {
         const Change& it = ops_[op];
         if (it == Change{}) continue;
-        result.changes.ops[op] = {.base_ticks = static_cast<u64>(it.cycles * ticks_per_cycle),
-                                  .mispredicts = static_cast<u64>(it.mispredicts),
-                                  .access = accesses_of(it)};
+        result.changes.ops[op] = {{.base_ticks = static_cast<u64>(it.cycles * ticks_per_cycle),
+                                   .mispredicts = static_cast<u64>(it.mispredicts)},
+                                  accesses_of(it)};
     }
     for (ObjectId object = 0; object < objects_.size(); ++object) {
         const Change& it = objects_[object];

@@ -252,8 +252,8 @@ CostChanges changes_of(const Index& index, const Spared& spared) {
     const double scale = spared.cycles / static_cast<double>(spared.counts.blamed_cycles);
     const auto fall = [](double amount) { return static_cast<u64>(-std::llround(amount)); };
     for (const auto& [op, cost] : spared.ops)
-        changes.ops[op] = {.mispredicts = -cost.mispredicts,
-                           .access = {.load_misses = -cost.access.load_misses}};
+        changes.ops[op] = {{.mispredicts = -cost.mispredicts},
+                           {.load_misses = -cost.access.load_misses}};
     for (const Blame& blame : index.totals().blames) {
         const auto found = spared.ops.find(blame.culprit);
         if (found == spared.ops.end() || found->second.caused == 0) continue;
