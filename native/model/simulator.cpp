@@ -186,7 +186,8 @@ void Simulator::join_store_set(Thread& thread, const StaticOp& load, const Stati
     const bool bypasses = op.access == Access::atomic && atomics_bypass_caches_;
     const OpTiming timing = thread.timeline.run(
         {.op = op,
-         .following = ops_following(batch.ops, batch.records, at, threads_.size()),
+         .following = threads_.size() == 1 ? batch.ops.subspan(at + 1)
+                                           : std::span(thread.own_ops).subspan(++thread.taken),
          .address = record.address,
          .latency = core_.latencies[static_cast<size_t>(op.op_class)] +
                     (reads && !bypasses ? machine_.l1d->latency : 0),
@@ -207,8 +208,18 @@ void Simulator::join_store_set(Thread& thread, const StaticOp& load, const Stati
     return timing;
 }
 
+void Simulator::deal_out(const OpBatch& batch) {
+    for (const auto& thread : threads_) {
+        thread->own_ops.clear();
+        thread->taken = 0;
+    }
+    for (size_t at = 0; at < batch.ops.size(); ++at)
+        threads_[batch.records[at].thread]->own_ops.push_back(batch.ops[at]);
+}
+
 void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
     results.resize(batch.records.size());
+    if (threads_.size() > 1) deal_out(batch);
     auto flushed = batch.flushed.begin();
     for (size_t at = 0; at < results.size(); ++at) {
         const Record& record = batch.records[at];

@@ -74,6 +74,9 @@ private:
         /// By PC. Loads and stores that once ran in the wrong order wait for each other since.
         std::vector<u32> store_sets = std::vector<u32>(4096, no_id);
         u32 store_set_count = 0;
+        /// Those of the batch, where there are several threads, and how many of them have run.
+        std::vector<const StaticOp*> own_ops;
+        size_t taken = 0;
         i64 commit = 0;
         u64 last_record = 0;
         bool has_partners = false;  ///< Other threads have its memory, and it may wait for them.
@@ -94,6 +97,7 @@ private:
                     size_t joined) const;
     [[nodiscard]] i64 fetch_to_execute() const;
     OpTiming time_op(Thread& thread, const OpBatch& batch, size_t at);
+    void deal_out(const OpBatch& batch);
     void wake(Thread& thread);
     static void join_store_set(Thread& thread, const StaticOp& load, const StaticOp& store);
 
