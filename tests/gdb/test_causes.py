@@ -52,3 +52,8 @@ def test_misses_behind_a_chain_of_additions_cost_little(case):
     assert (rows["by_rows"]["load_misses"], rows["by_columns"]["load_misses"]) == (1611, 437)
     for name in ("by_rows", "by_columns"):
         assert rows[name]["causes"]["memory"] == pytest.approx(2050, rel=0.05)
+
+
+def test_a_fetch_that_misses_is_the_front_end_even_if_the_model_does_not_foresee_it(foo):
+    line = foo.ask("prof-line foo.c:49")
+    assert line["causes"]["frontend"] > 200 > line["causes"]["core"]

@@ -50,10 +50,11 @@ void Retimer::take(const Step& step, std::span<const StaticOp* const> following,
         {builder_.as_run(step, following), step.record.is(Record::order_violation)});
     const Culprit load = load_behind(step, block.ops.back().timed.awaits_stores);
     seen_[step.index.value % seen_.size()] = {step.index, load};
-    block.stalls.push_back(
-        {step.index, gap, load ? load : if_recent(last_late_load_), if_recent(last_mispredict_),
-         step.record.commit - first_cycle_,
-         follows_closely_ ? 0 : front_.cycles_waited(step, gap) + gap.previous_cycles});
+    block.stalls.push_back({step.index, gap, load ? load : if_recent(last_late_load_),
+                            if_recent(last_mispredict_), step.record.commit - first_cycle_,
+                            follows_closely_
+                                ? step.stages.fetch_stall
+                                : front_.cycles_waited(step, gap) + gap.previous_cycles});
     if (step.record.is(Record::mispredicted)) {
         last_mispredict_ = {step.index, taken_, step.record.op};
         load_behind_mispredict_ = load;
