@@ -22,7 +22,7 @@ LAYOUT_OPERANDS = {
 
 
 def _objects(core: _native.Session, subject: str) -> list[int]:
-    """None for what may be a type."""
+    """Empty for what may be a type."""
     if found := named_objects(core, subject):
         return [it["id"] for it in found]
     if site := re.fullmatch(r"(.*[^:]):([1-9][0-9]{0,8})", subject):
