@@ -6,6 +6,7 @@
 
 #include "analysis/decoding/complete_records.h"
 #include "analysis/infer_machine.h"
+#include "analysis/modules/loaded_modules.h"
 #include "analysis/passes.h"
 #include "analysis/timing/stall_rule.h"
 #include "index/sections.h"
@@ -22,12 +23,14 @@ void describe_program(const Program& program, AnalysisInfo& info) {
 
 namespace {
 
-void describe_files(std::span<const GivenFile> given, AnalysisInfo& info) {
-    if (given.empty()) return;
-    const Program& program = *given.front().program;
+void describe_files(const ModuleLayout& layout, std::span<const GivenFile> given,
+                    AnalysisInfo& info) {
+    if (given.empty() && layout.lifetimes.empty()) return;
+    const Program& program =
+        given.empty() ? *layout.modules.file(main_module).program : *given.front().program;
     info.machine.isa = program.elf().isa()->name;
     describe_program(program, info);
-    for (const GivenFile& other : given.subspan(1))
+    for (const GivenFile& other : given.subspan(given.empty() ? 0 : 1))
         info.other_identities += other.program->elf().identity();
 }
 
@@ -57,8 +60,9 @@ void describe_threads(const Records& records, const ModuleLayout& layout, Analys
         thread.program = process.program;
         thread.modules = process.modules;
         if (process.unknown != no_id) thread.modules.push_back(process.unknown);
-        thread.starts_at_entry =
-            first == entry_of(process.program) || first == entry_of(process.loader);
+        thread.starts_at_entry = records.trace().traits.is_complete ||
+                                 first == entry_of(process.program) ||
+                                 first == entry_of(process.loader);
     }
 
     const std::optional<Address> entry = entry_of(main_module);
@@ -137,12 +141,16 @@ void analyse(const Records& records, const Origin& origin, std::span<const Given
     // With no addresses there is nothing for a cache model to go on.
     if (!trace.tells.addresses) info.machine.l1d.reset();
 
-    ModuleLayout layout = place_modules(records, given, origin.sysroot, info.machine.isa, progress);
+    ModuleLayout layout =
+        trace.traits.is_complete
+            ? open_loaded_modules(trace, given, origin.sysroot)
+            : place_modules(records, given, origin.sysroot, info.machine.isa, progress);
     std::optional<ModuleOps> ops = put_into_modules(records, layout);
-    describe_files(given, info);
+    describe_files(layout, given, info);
     describe_threads(records, layout, info);
     choose_replay(trace, info);
     info.module_problems = layout.problems;
+    info.lifetimes = layout.lifetimes;
 
     std::optional<Records> in_modules;
     if (ops) {

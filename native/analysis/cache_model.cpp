@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include "model/simulator.h"
 
 namespace cycleprof {
-namespace {
-
-u64 tagged(u64 number, u32 address_space) {
-    return number ^ u64 { address_space } << 52;
-}
-
-}  // namespace
 
 bool ShadowCache::use(u64 line) {
     if (nodes_[0].older != 0 && nodes_[nodes_[0].older].line == line) return true;
@@ -47,11 +41,17 @@ void CacheModel::access(u32 address_space, AddressRange bytes, bool timed, Acces
         const u64 number = bytes.start.value >> line_bits_;
         const u64 first = low_bits(bytes.start.value, line_bits_);
         const u64 size = std::min<u64>(bytes.size, geometry_.line_size - first);
-        Way& way = find_or_fill(tagged(number, address_space), timed, outcome);
+        Way& way = find_or_fill(number ^ space_bits(address_space), timed, outcome);
         const u64 pieces = ((first + size - 1) >> piece_bits_) - (first >> piece_bits_) + 1;
         way.used |= low_bits(~u64{0}, static_cast<unsigned>(pieces)) << (first >> piece_bits_);
         bytes = {bytes.start + size, bytes.size - size};
     }
+}
+
+void CacheModel::warm(u32 address_space, Address address, bool is_recent) {
+    AccessOutcome unused;
+    if (is_recent) return access(address_space, {address, 1}, false, unused);
+    history_of((address.value >> line_bits_) ^ space_bits(address_space)) = history_by(no_id);
 }
 
 void CacheModel::invalidate(u32 address_space, AddressRange bytes, ObjectId writer) {
@@ -60,7 +60,7 @@ void CacheModel::invalidate(u32 address_space, AddressRange bytes, ObjectId writ
         line_bits_;
     for (u64 step = 0; step < count; ++step) {
         const u64 number = (bytes.start.value >> line_bits_) + step;
-        const auto [line, way] = ways_.erase(tagged(number, address_space));
+        const auto [line, way] = ways_.erase(number ^ space_bits(address_space));
         if (line == SetAssociative<Way>::no_key) continue;
         history_of(line) = (writer + 1) | taken;
         count_use(way);
@@ -73,17 +73,18 @@ CacheModel::Way& CacheModel::find_or_fill(u64 line, bool timed, AccessOutcome& o
 
     const auto [victim_line, victim] =
         ways_.insert(line, {.object = outcome.object, .timed = timed});
-    if (victim_line != SetAssociative<Way>::no_key) history_of(victim_line) = outcome.object + 1;
+    if (victim_line != SetAssociative<Way>::no_key)
+        history_of(victim_line) = history_by(outcome.object);
     u32& history = history_of(line);
     if (outcome.fill == Fill::none) {
-        outcome.fill = history == 0             ? Fill::compulsory
-                       : (history & taken) != 0 ? Fill::coherence
-                       : shadow_hit             ? Fill::conflict
-                                                : Fill::capacity;
+        outcome.fill = history == 0      ? Fill::compulsory
+                       : history > taken ? Fill::coherence
+                       : shadow_hit      ? Fill::conflict
+                                         : Fill::capacity;
         outcome.evicted_by = (history & ~taken) - 1;
         outcome.evicted = victim.object;
     }
-    history = outcome.object + 1;
+    history = history_by(outcome.object);
     count_use(victim);
     return *ways_.peek(line);
 }
@@ -107,7 +108,8 @@ std::vector<CacheModel::Use> CacheModel::finish() {
     return std::move(uses_);
 }
 
-CoherentCaches::CoherentCaches(const Cache& geometry, std::span<const ThreadInfo> threads) {
+CoherentCaches::CoherentCaches(const Cache& geometry, std::span<const ThreadInfo> threads)
+    : lines_held_(geometry.size() / WarmLines::line_size) {
     std::vector<u32> cores;
     for (const ThreadInfo& thread : threads) {
         const auto cache = static_cast<u32>(std::ranges::find(cores, thread.core) - cores.begin());
@@ -132,6 +134,15 @@ void CoherentCaches::access(const StaticOp& op, const Execution& record, bool ti
     if (op.access == Access::load) return;
     for (const u32 other : thread.sharers)
         caches_[other].invalidate(thread.address_space, {address, op.access_size}, outcome.object);
+}
+
+void CoherentCaches::warm(u16 thread, const WarmLines& lines) {
+    const Thread& it = threads_[thread];
+    size_t newer = lines.uses.size();
+    for (const u64 use : lines.uses)
+        if (--newer; WarmLines::kind_of(use) != WarmLines::fetched)
+            caches_[it.cache].warm(it.address_space, WarmLines::address_in(use),
+                                   newer < 4 * lines_held_);
 }
 
 std::vector<CacheModel::Use> CoherentCaches::finish() {

@@ -48,6 +48,8 @@ public:
     /// lines counts as one fill at most. A warm-up access is not `timed`.
     void access(u32 address_space, AddressRange bytes, bool timed, AccessOutcome& outcome);
 
+    /// For a use that no record shows. `is_recent` if it could still be in the cache.
+    void warm(u32 address_space, Address address, bool is_recent);
     /// Another core writes these bytes, and so takes their lines.
     void invalidate(u32 address_space, AddressRange bytes, ObjectId writer);
 
@@ -60,11 +62,12 @@ private:
         ObjectId object = no_id;
         bool timed = false;
     };
-    /// For each line: 0 if never touched, else 1 + the object that last evicted or touched it,
-    /// with `taken` set if another core's write did.
+    /// For each line: 0 if never touched, `taken` alone if only unseen, else 1 + the object that
+    /// last evicted or touched it, with `taken` set if another core's write did.
     using HistoryPage = std::array<u32, 64>;
 
     static constexpr u32 taken = 1U << 31;
+    static u32 history_by(ObjectId object) { return object == no_id ? taken : object + 1; }
 
     Way& find_or_fill(u64 line, bool timed, AccessOutcome& outcome);
     u32& history_of(u64 line);
@@ -86,6 +89,7 @@ public:
     CoherentCaches(const Cache& geometry, std::span<const ThreadInfo> threads);
 
     void access(const StaticOp& op, const Execution& record, bool timed, AccessOutcome& outcome);
+    void warm(u16 thread, const WarmLines& lines);
     /// By object, over all cores.
     std::vector<CacheModel::Use> finish();
 
@@ -96,6 +100,7 @@ private:
         std::vector<u32> sharers;  ///< The other caches that its memory can be in.
     };
 
+    u64 lines_held_;
     std::vector<CacheModel> caches_;
     std::vector<Thread> threads_;
 };

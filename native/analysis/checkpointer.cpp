@@ -10,13 +10,13 @@ constexpr u64 stack_size = u64{16} << 20;
 
 }  // namespace
 
-Checkpointer::Checkpointer(const Isa& isa, std::vector<Segment> image, bool starts_at_entry,
-                           size_t thread_count, ReplayInfo& info, IndexWriter& writer)
+Checkpointer::Checkpointer(const Isa& isa, Background background, size_t thread_count,
+                           ReplayInfo& info, IndexWriter& writer)
     : isa_(isa),
-      memory_(isa_, {std::move(image), starts_at_entry}),
+      memory_(isa_, std::move(background)),
       info_(info),
       writer_(writer),
-      awaits_stack_(starts_at_entry),
+      awaits_stack_(memory_.background().known() == Background::Known::all),
       member_of_thread_(thread_count, no_id),
       registers_(info.members.size()) {
     for (u32 member = 0; member < info.members.size(); ++member)
@@ -29,9 +29,20 @@ void Checkpointer::begin_block(size_t number) {
     if (number != 0 && number % blocks_per_epoch == 0) write_checkpoint(number / blocks_per_epoch);
 }
 
+void Checkpointer::take(const Interlude& interlude, RecordIndex next) {
+    const u32 number = member_of_thread_[interlude.thread];
+    if (const auto* change = interlude.as<SetRegisters>(); change != nullptr && number != no_id)
+        registers_[number].apply(*change);
+    if (const auto* change = interlude.as<SetBytes>()) memory_.apply(*change);
+    if (const auto* change = interlude.as<ResetMemory>()) memory_.apply(*change, next);
+}
+
 void Checkpointer::take(const Step& step) {
+    for (const Interlude& interlude : step.interludes) take(interlude, step.index);
+    if (step.index.value % records_per_block == 0)
+        begin_block(step.index.value / records_per_block);
     const u32 number = member_of_thread_[step.record.thread];
-    if (number == no_id) return;
+    if (number == no_id || step.record.is(Record::glimpsed)) return;
     ReplayInfo::Member& member = info_.members[number];
     member.first_record = std::min(member.first_record, step.index.value);
     info_.first_record = std::min(info_.first_record, step.index.value);
@@ -55,7 +66,7 @@ void Checkpointer::find_stack(const Step& step, const Registers& registers) {
     if (!top) return;
     const u64 size = std::min(*top, stack_size);
     if (!memory_.background().overlaps_image({{*top - size}, size}))
-        memory_.apply({{{*top - size}, size}, true}, step.index);
+        memory_.apply({{{*top - size}, size}, Contents::zeros}, step.index);
 }
 
 Checkpoints Checkpointer::tables() const {

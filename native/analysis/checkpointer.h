@@ -21,17 +21,17 @@ struct Checkpoints {
 class Checkpointer {
 public:
     /// `info` lists the threads to follow.
-    Checkpointer(const Isa& isa, std::vector<Segment> image, bool starts_at_entry,
-                 size_t thread_count, ReplayInfo& info, IndexWriter& writer);
+    Checkpointer(const Isa& isa, Background background, size_t thread_count, ReplayInfo& info,
+                 IndexWriter& writer);
 
-    /// Call it before each block's first record.
-    void begin_block(size_t number);
     /// Takes each record, warm-up included.
     void take(const Step& step);
 
     [[nodiscard]] Checkpoints tables() const;
 
 private:
+    void take(const Interlude& interlude, RecordIndex next);
+    void begin_block(size_t number);
     void find_stack(const Step& step, const Registers& registers);
     void write_checkpoint(u64 number);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/background_of.h"
 #include "analysis/cache_model.h"
 #include "analysis/checkpointer.h"
 #include "analysis/modules/linked_code.h"
@@ -39,8 +40,7 @@ public:
         if (info_.machine.l1d) cache_.emplace(*info_.machine.l1d, trace.threads);
         if (info_.replay) {
             const ProcessModules& process = layout.process_of(info_.replay->thread);
-            checkpointer_.emplace(layout.isa_of(process), modules_.image(process.modules),
-                                  info_.threads[info_.replay->thread].starts_at_entry,
+            checkpointer_.emplace(layout.isa_of(process), background_of(trace, info_, modules_),
                                   info_.threads.size(), *info_.replay, writer);
         }
         for (size_t thread = 0; thread < trace.threads.size(); ++thread) {
@@ -110,17 +110,18 @@ private:
 
     static Step step_at(Carrier& it, size_t at) {
         Block& block = it.block;
-        return {block.first + at, *it.ops[at],        block.records[at],  block.stages[at],
-                block.values[at], block.outcomes[at], block.transfers[at]};
+        return {
+            block.first + at, *it.ops[at],        block.records[at],   block.stages[at],
+            block.values[at], block.outcomes[at], block.transfers[at], block.interludes_before(at)};
     }
 
     void decode(size_t number) {
         Carrier& it = carrier(number);
         Block& block = it.block;
-        records_.read(
-            number,
-            Block::with_stages | Block::with_values | (simulated_ ? Block::with_flushed_ops : 0),
-            block);
+        records_.read(number,
+                      Block::with_stages | Block::with_values | Block::with_interludes |
+                          (simulated_ ? Block::with_flushed_ops : 0),
+                      block);
         block.charges.assign(block.size(), {});
         block.outcomes.assign(block.size(), {});
         block.transfers.assign(block.size(), {});
@@ -154,8 +155,14 @@ private:
         objects_.take(step);
         const bool bypasses =
             op.access == Access::atomic && records_.trace().traits.atomics_bypass_caches;
-        if (cache_ && record.is(Record::has_address) && !bypasses)
-            cache_->access(op, record, timed, step.outcome);
+        if (cache_) {
+            for (const Interlude& interlude : step.interludes)
+                if (const auto* lines = interlude.as<WarmLines>())
+                    cache_->warm(interlude.thread, *lines);
+            if (op.access != Access::none && record.is(Record::has_address) &&
+                !record.is(Record::glimpsed) && !bypasses)
+                cache_->access(op, record, timed, step.outcome);
+        }
         if (!timed) return;
         step.outcome.missed = info_.tells.misses && info_.machine.missed(op, record);
         Thread& thread = *threads_[record.thread];
@@ -169,7 +176,6 @@ private:
     void checkpoint(size_t number) {
         if (!checkpointer_) return;
         Carrier& it = carrier(number);
-        checkpointer_->begin_block(number);
         for (size_t at = 0; at < it.ops.size(); ++at) checkpointer_->take(step_at(it, at));
     }
 

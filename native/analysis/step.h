@@ -43,6 +43,7 @@ struct Step {
     const Values& values;
     AccessOutcome& outcome;
     Transfer& transfer;
+    std::span<const Interlude> interludes;  ///< Just before it.
 };
 
 }  // namespace cycleprof

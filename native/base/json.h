@@ -22,6 +22,17 @@ struct nlohmann::adl_serializer<std::optional<T>> {
     }
 };
 
+/// A table that has grown since it was written is read as far as it goes.
+template <size_t size>
+struct nlohmann::adl_serializer<std::array<std::uint32_t, size>> {
+    static void to_json(auto& json, const std::array<std::uint32_t, size>& table) {
+        json = std::vector(table.begin(), table.end());
+    }
+    static void from_json(const auto& json, std::array<std::uint32_t, size>& table) {
+        for (size_t at = 0; at < std::min(size, json.size()); ++at) json.at(at).get_to(table[at]);
+    }
+};
+
 template <typename Scale, typename Integer>
 struct nlohmann::adl_serializer<cycleprof::Position<Scale, Integer>> {
     using Position = cycleprof::Position<Scale, Integer>;

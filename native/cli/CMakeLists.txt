@@ -6,6 +6,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cycleprof ${sources})
 target_link_libraries(cycleprof PRIVATE cycleprof_record cycleprof_scanners cycleprof_replay CLI11::CLI11)
 target_compile_definitions(cycleprof PRIVATE
-  CYCLEPROF_VERSION="${PROJECT_VERSION}"
-  CYCLEPROF_GDB="${CYCLEPROF_GDB}"
-  CYCLEPROF_EXTENSION_DIR="${CYCLEPROF_EXTENSION_DIR}")
+  CYCLEPROF_VERSION="${PROJECT_VERSION}")

@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
-#include "installation.h"
 #include "isa/isa.h"
 #include "record/compiler.h"
 #include "record/files.h"
+#include "record/installation.h"
 #include "record/producer.h"
 
 namespace cycleprof {

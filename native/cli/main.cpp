@@ -2,10 +2,15 @@
 
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include "base/error.h"
+#include "base/text.h"
 #include "commands.h"
 #include "grammar.h"
+#include "record/model/launch.h"
+#include "record/model/model_recorder.h"
 #include "record/producer.h"
+#include "trace/machine_keys.h"
 #include "view_commands.h"
 
 namespace cycleprof {
@@ -90,7 +95,9 @@ void add_gdb_command(CLI::App& app, const Words& gdb_arguments) {
     };
     const auto given = std::make_shared<Arguments>();
     CLI::App* command = app.add_subcommand("gdb", "Start GDB with a trace open");
-    command->add_option("ELF", given->first, "The program that ran; leave it out if there is none")
+    command
+        ->add_option("ELF", given->first,
+                     "The program that ran; leave it out if the index names it, or there is none")
         ->required();
     command->add_option("TRACE", given->second, "Its trace, or an index");
     add_input_options(*command, given->request, given->elves,
@@ -117,7 +124,8 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
     const auto given = std::make_shared<Arguments>();
     RecordRequest& request = given->request;
     CLI::App* command = app.add_subcommand(
-        "record", "Run a program on a simulator or under perf, and index the result");
+        "record",
+        "Run a program, and index it as timed by a model or a simulator, or as sampled by perf");
     const auto add = [&](const char* name, const std::string& kind, auto& value, const char* help) {
         return command->add_option(name, value, help)->type_name(kind);
     };
@@ -128,7 +136,13 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
         command->add_option_function<std::string>(name, read, help)->type_name("N");
     };
     add("PROGRAM", "", request.command, "The program and its arguments, after --");
-    add("--with", producer_names(), request.producer, "The simulator, or perf")->required();
+    request.producer = model_name;
+    add("--with", producer_names(), request.producer,
+        "Our own model, a simulator, or perf [model]");
+    add("--machine", "NAME|FILE", request.machine, "model: the machine to time it on [host]");
+    add("--func", "NAME", request.function, "model: time only this function's calls");
+    command->add_flag("--whole", request.is_whole,
+                      "model: time all of a long run, and not samples of it");
     add_path(*command, "-o,--output", "INDEX", request.output,
              "Where to write the index [PROGRAM.cpx]");
     add_count("--skip", request.skip, "First run N instructions untraced, as in 500k or 2M");
@@ -136,16 +150,17 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
     add_count("--limit", request.limit, "Then stop after N");
     add_repeated(*command, "--set", "KEY=VALUE", given->settings,
                  "Change the machine: {l1d,l1i,l2}.{size,ways,latency}, l1d.line, memory.latency, "
-                 "or a parameter of the simulator's own");
+                 "any key that `cycleprof machine` prints, or a parameter of the simulator's own");
     add_repeated(*command, "--perfect", "l1d|l1i|l2|branch", given->perfect,
-                 "Make a cache or the predictor perfect (Onikiri)");
+                 "Make a cache or the predictor perfect (model, Onikiri)");
     add_path(*command, "--config", "FILE", request.configuration,
              "Your own param.xml for Onikiri, or script for gem5");
     add_repeated(*command, "--config-arg", "ARG", request.configuration_arguments,
                  "An argument for that script, as in --config-arg=--caches");
     add("--simulator", "PATH", request.simulator,
         "Its executable [$CYCLEPROF_ONIKIRI, $CYCLEPROF_GEM5, or from PATH]");
-    add_path(*command, "--log", "FILE", request.log, "Where its messages go [INDEX.log]");
+    add_path(*command, "--log", "FILE", request.log,
+             "Where its messages go [INDEX.log; none for the model]");
     add_allocator_option(*command, request.allocators);
     command->add_flag("--no-check", request.skips_check,
                       "Run a program that the simulator seems unable to");
@@ -156,12 +171,19 @@ void add_record_command(CLI::App& app, const Words& program, int& status) {
     add_count("--period", sampling.period, "perf: take a sample every N events");
     add("--call-graph", "fp|dwarf|lbr", sampling.call_graph, "perf: record call stacks too");
     add_path(*command, "--data", "FILE", sampling.data, "perf: keep its perf.data here");
-    command->footer("For example: cycleprof record --with onikiri -o prog.cpx -- ./prog 100");
+    command->footer("For example: cycleprof record -- ./prog 100");
     command->callback([given, &program, &status] {
         RecordRequest whole = given->request;
         whole.command.insert(whole.command.end(), program.begin(), program.end());
         if (whole.command.empty()) throw CLI::RequiredError("A program to run, after --,");
-        whole.changes = MachineChanges::parse(given->settings, given->perfect);
+        if (whole.producer != model_name) {
+            whole.changes = MachineChanges::parse(given->settings, given->perfect);
+        } else {
+            whole.model_settings = given->settings;
+            for (const std::string& parts : given->perfect)
+                for (const std::string_view part : split(parts, ','))
+                    whole.model_settings.push_back(setting_for_perfect(part));
+        }
         status = run_record(whole);
     });
 }
@@ -318,9 +340,13 @@ Words take_foreign_words(Words& words) {
 }
 
 int run(std::vector<std::string> words) {
+    if (!words.empty() && words.front() == tool_option) become_valgrind_tool(words);
+    // A write past the limit on a file's size then fails as on a full disk. Unlike one that is
+    // ignored, a signal with a handler is as usual again in the programs that we run.
+    std::signal(SIGXFSZ, [](int) {});
     const Words foreign = take_foreign_words(words);
     int status = 0;
-    CLI::App app("Profiles a cycle-accurate simulator's trace by source line and variable, in GDB.",
+    CLI::App app("Profiles a program's cycles by source line, variable and cause, in GDB.",
                  "cycleprof");
     app.set_version_flag("--version", "cycleprof " CYCLEPROF_VERSION);
     app.require_subcommand(0, 1);

@@ -27,6 +27,7 @@ struct Block {
         with_charges = 4,
         with_flushed_ops = 8,
         without_timing = 16,  ///< Only the `Execution` of each record is of use.
+        with_interludes = 32,
     };
 
     RecordIndex first;
@@ -39,7 +40,14 @@ struct Block {
 
     std::vector<PlacedFlush> flushed;  ///< In the order of the records, and then of their fetch.
 
+    std::vector<Interlude> interludes;
+
     [[nodiscard]] size_t size() const { return records.size(); }
+    [[nodiscard]] std::span<const Interlude> interludes_before(size_t at) const {
+        if (!records[at].is(Record::after_interlude)) [[likely]]
+            return {};
+        return cycleprof::interludes_before(interludes, at);
+    }
 };
 
 }  // namespace cycleprof

@@ -8,25 +8,6 @@
 namespace cycleprof {
 namespace {
 
-/// A source holds what was last written to, or read from, its register.
-class SourcePredictor {
-public:
-    u64& of(u16 thread, Register name) { return files_[thread % files_.size()][name]; }
-
-private:
-    std::array<std::array<u64, register_count>, 8> files_{};
-};
-
-size_t result_slots(const StaticOp& op) { return op.is_raw ? max_results : op.result_count; }
-
-u8 all_known(const StaticOp& op) {
-    if (op.is_raw) return (1U << max_results) - 1;
-    return static_cast<u8>(((1U << op.result_count) - 1) | ((1U << op.source_count) - 1)
-                                                               << max_results);
-}
-
-constexpr unsigned first_surprise_bit = max_results + max_sources;
-
 void decode_threads(ColumnReader changes, size_t thread_count, std::span<Record> records) {
     if (changes.bytes_left() == 0) return;
     for (u64 at = 0, thread = 0;;) {
@@ -99,59 +80,6 @@ void decode_execution(PackedColumns& columns, std::span<const u8> usual, size_t 
         records[at].address.value = last = addresses.get_difference(last);
     }
     decode_threads(columns.open(thread_column), thread_count, records);
-}
-
-void encode_values(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns) {
-    SourcePredictor registers;
-    LastOfOp last_result;
-    for (size_t at = 0; at < block.size(); ++at) {
-        const OpId id = block.records[at].op;
-        const StaticOp& op = ops[id];
-        const u16 thread = block.records[at].thread;
-        const Values& values = block.values[at];
-        u64 surprises = values.known ^ all_known(op);
-        for (size_t slot = 0; slot < op.source_count; ++slot) {
-            u64& held = registers.of(thread, op.sources[slot]);
-            if (!values.has_source(slot) || values.sources[slot] == held) continue;
-            surprises |= u64{1} << (first_surprise_bit + slot);
-            columns[source_column].put_difference(values.sources[slot], held);
-            held = values.sources[slot];
-        }
-        columns[surprises_column].put(surprises);
-        for (size_t slot = 0; slot < result_slots(op); ++slot) {
-            if (!values.has_result(slot)) continue;
-            columns[result_column].put_difference(values.results[slot], last_result[id]);
-            registers.of(thread, op.results[slot]) = last_result[id] = values.results[slot];
-        }
-    }
-}
-
-void decode_values(PackedColumns& columns, std::span<const StaticOp> ops, Block& block) {
-    block.values.resize(block.size());
-    ColumnReader surprise_masks = columns.open(surprises_column);
-    ColumnReader results = columns.open(result_column);
-    ColumnReader sources = columns.open(source_column);
-    SourcePredictor registers;
-    LastOfOp last_result;
-    for (size_t at = 0; at < block.size(); ++at) {
-        const OpId id = block.records[at].op;
-        const StaticOp& op = ops[id];
-        const u16 thread = block.records[at].thread;
-        const u64 surprises = surprise_masks.get();
-        Values& values = block.values[at];
-        values = {.known = static_cast<u8>(all_known(op) & ~surprises)};
-        for (size_t slot = 0; slot < op.source_count; ++slot) {
-            u64& held = registers.of(thread, op.sources[slot]);
-            if ((surprises >> (first_surprise_bit + slot) & 1) != 0)
-                held = sources.get_difference(held);
-            if (values.has_source(slot)) values.sources[slot] = held;
-        }
-        for (size_t slot = 0; slot < result_slots(op); ++slot) {
-            if (!values.has_result(slot)) continue;
-            values.results[slot] = results.get_difference(last_result[id]);
-            registers.of(thread, op.results[slot]) = last_result[id] = values.results[slot];
-        }
-    }
 }
 
 }  // namespace cycleprof

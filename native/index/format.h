@@ -58,6 +58,12 @@ struct ExecutionEntry {
     Extent extent;
 };
 
+/// Where some of a block's interludes are. The table of these ascends by block.
+struct InterludeEntry {
+    u64 block = 0;
+    Extent extent;
+};
+
 /// Where its timing is. Warm-up records have no part in its cycles.
 struct TimingEntry {
     Cycle first_commit;

@@ -37,7 +37,7 @@ struct Origin {
 
 struct ThreadAnalysis {
     Cycle last_commit = unknown_cycle;
-    /// Each from its last commit in one window to the start of the next that it commits in.
+    /// Each from a commit to the start of the next window that it commits in, or the end of a wait.
     std::vector<Window> pauses;
     /// The module of the program that it ran, or `no_id`. In a trace of several programs, it may
     /// be another than the user's.
@@ -72,6 +72,7 @@ struct AnalysisInfo {
     std::string elf_name;
     u64 other_identities = 0;  ///< A sum over the further ELFs.
     std::vector<Module> modules;
+    std::vector<ModuleLifetime> lifetimes;  ///< Empty unless the trace tells them.
     /// Why the libraries that a program needs and that are not among those could not be used.
     std::vector<std::string> module_problems;
     /// It comes from an index of version 1, which looked for no libraries.

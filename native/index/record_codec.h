@@ -9,7 +9,9 @@ namespace cycleprof {
 
 /// The flags and marks that the records of `op` mostly have, and that are therefore not stored.
 inline u8 usual_bits(const StaticOp& op) {
-    return static_cast<u8>((op.access != Access::none ? Execution::has_address : 0) |
+    return static_cast<u8>((op.access != Access::none || op.op_class == OpClass::prefetch
+                                ? Execution::has_address
+                                : 0) |
                            (op.access == Access::load ? Timing::has_latency : 0));
 }
 

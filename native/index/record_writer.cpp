@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/interlude_codec.h"
 #include "index/record_codec.h"
 #include "index/sections.h"
 
@@ -53,7 +54,10 @@ void RecordWriter::write_full_block() {
         entry.first_commit = std::min(entry.first_commit, record.commit);
         entry.last_commit = std::max(entry.last_commit, record.commit);
     }
+    for (std::span<const Interlude> rest = block.interludes; !rest.empty();)
+        interludes_.push_back({timings_.size(), writer_.append(encode_interludes(rest))});
     timings_.push_back(entry);
+    block.interludes.clear();
     block.records.clear();
     block.stages.clear();
     block.values.clear();
@@ -66,6 +70,7 @@ void RecordWriter::finish() {
     writer_.write(sections::ops, ops_);
     writer_.write(sections::execution, executions_);
     writer_.write(sections::timing, timings_);
+    if (!interludes_.empty()) writer_.write(sections::interludes, interludes_);
     ops_ = std::vector<StaticOp>();
 }
 

@@ -20,10 +20,14 @@ public:
     void add_flushed(const FlushedOp& op) override {
         block_.flushed.push_back({static_cast<u32>(block_.size()), op});
     }
+    void add_interlude(Interlude&& interlude) override {
+        block_.interludes.emplace_back(std::move(interlude)).before =
+            static_cast<u32>(block_.size());
+    }
     void append(const Record& record, const Stages& stages, const Values& values) override;
     void catch_up() override;
 
-    /// Writes the last block, and the sections `ops`, `execution` and `timing`.
+    /// Writes the last block, and the sections that list the ops and the blocks.
     void finish();
 
 private:
@@ -40,6 +44,7 @@ private:
     std::span<const StaticOp> ops_of_full_block_;
     std::vector<ExecutionEntry> executions_;
     std::vector<TimingEntry> timings_;
+    std::vector<InterludeEntry> interludes_;
     ColumnSet columns_;
 };
 

@@ -1,6 +1,7 @@
 #include "index/records.h"
 
 #include <algorithm>
+#include "index/interlude_codec.h"
 #include "index/record_codec.h"
 #include "index/sections.h"
 
@@ -18,8 +19,8 @@ bool are_booleans(const Flags&... flags) {
 bool are_well_formed(std::span<const StaticOp> ops) {
     return std::ranges::all_of(ops, [](const StaticOp& op) {
         return op.is_well_formed() &&
-               are_booleans(op.is_raw, op.has_registers, op.clears_upper_halves, op.loads_signed,
-                            op.flops_vary, op.is_decoded, op.formula.extends_sign);
+               are_booleans(op.is_raw, op.has_registers, op.clears_upper_halves, op.flops_vary,
+                            op.is_decoded, op.formula.extends_sign);
     });
 }
 
@@ -54,6 +55,7 @@ Records::Records(File file)
         op_numbers_ = file_.read(sections::op_numbers);
         decoded_values_ = file_.read(sections::decoded_values);
     }
+    if (file_.has(sections::interludes)) interludes_ = file_.read(sections::interludes);
     check_ops();
     usual_bits_.resize(traced_ops_.size());
     std::ranges::transform(traced_ops_, usual_bits_.begin(), usual_bits);
@@ -97,6 +99,13 @@ void Records::read(size_t number, unsigned parts, Block& block) const {
     if (!wants(Block::with_stages)) block.stages.clear();
     if (!wants(Block::with_values)) block.values.clear();
     block.flushed.clear();
+    block.interludes.clear();
+    if (wants(Block::with_interludes)) {
+        for (const InterludeEntry& entry :
+             std::ranges::equal_range(interludes_, number, {}, &InterludeEntry::block))
+            decode_interludes(file_.read(entry.extent),
+                              {block.size(), trace_.threads.size(), ops_.size()}, block.interludes);
+    }
 
     PackedColumns execution(file_.read(executions_[number].extent));
     decode_execution(execution, usual_bits_, trace_.threads.size(), block);
@@ -124,6 +133,7 @@ void Records::copy_to(IndexWriter& writer) const {
     };
     copy_blocks(sections::execution);
     copy_blocks(sections::timing);
+    if (!interludes_.empty()) copy_blocks(sections::interludes);
     writer.write(sections::ops, traced_ops_);
     writer.write(sections::trace, file_.read(sections::trace));
 }

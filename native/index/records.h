@@ -34,7 +34,7 @@ public:
     /// Empty where the index does not have them.
     [[nodiscard]] MachineFiles machine_files() const;
 
-    /// Decodes a block's records, and the stages, values and flushed ops that `parts` asks for.
+    /// Decodes a block's records, and what else of the trace `parts` asks for.
     void read(size_t number, unsigned parts, Block& block) const;
 
     /// Copies all that is primary but the origin into a new index.
@@ -48,6 +48,7 @@ private:
     Origin origin_;
     std::span<const ExecutionEntry> executions_;
     std::span<const TimingEntry> timings_;
+    std::span<const InterludeEntry> interludes_;
     std::vector<BlockEntry> blocks_;
     std::span<const StaticOp> traced_ops_;
     std::vector<u8> usual_bits_;        ///< These two are by traced op.

@@ -17,6 +17,7 @@ inline constexpr Section<char> machine_statistics{"machine_statistics", 1, true}
 inline constexpr Section<StaticOp> ops{"ops", 3, true};
 inline constexpr Section<ExecutionEntry> execution{"execution", 1};
 inline constexpr Section<TimingEntry> timing{"timing", 1};
+inline constexpr Section<InterludeEntry> interludes{"interludes", 1};  ///< May be absent.
 
 /// Of the sections that hold costs, which a new figure or cause thus outdates by itself.
 inline constexpr u32 costs_version = sizeof(Cost);

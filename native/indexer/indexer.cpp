@@ -130,6 +130,7 @@ public:
             fail("{} is an index. A mapping, or other cores' files, go with a trace's text.",
                  request_.trace.string());
 
+        if (request_.live != nullptr && request_.live->read) return finish(build_recording());
         if (given_index_) return finish(open_given_index());
         if (request_.trace != "-" && !is_there(request_.trace)) {
             for (const Path& location : locations_) {
@@ -348,7 +349,7 @@ private:
         if (request_.mapping) origin.mapping_checksum = content_checksum(*request_.mapping);
         const ReadingHints hints{origins_.early_machine(origin, format, is_pipe_),
                                  request_.mapping};
-        Path path = destination();
+        const Path path = destination();
         IndexWriter writer(path);
         RecordWriter sink(writer);
         std::optional<CountingSink> counted;
@@ -358,7 +359,27 @@ private:
                              ? read_as(format, input, hints, *first_sink, progress_)
                              : read_cores(input, request_.more_traces, format, hints, path,
                                           *first_sink, progress_);
-        if (live != nullptr) path = live->other_output(info).value_or(path);
+        return complete(std::move(origin), format, info, sink, writer, path);
+    }
+
+    std::unique_ptr<Index> build_recording() {
+        is_pipe_ = true;
+        const Path path = destination();
+        IndexWriter writer(path);
+        RecordWriter sink(writer);
+        const TraceFormat& format = format_named(recorder_format);
+        TraceInfo info = request_.live->read(sink);
+        info.traits = format.traits();
+        info.format = format.name;
+        info.producer = "cycleprof's recorder";
+        return complete({.trace_name = request_.live->name, .machine = request_.live->machine},
+                        format, info, sink, writer, path);
+    }
+
+    /// Once all records have been read.
+    std::unique_ptr<Index> complete(Origin origin, const TraceFormat& format, TraceInfo& info,
+                                    RecordWriter& sink, IndexWriter& writer, Path path) {
+        if (request_.live != nullptr) path = request_.live->other_output(info).value_or(path);
         writer.write(sections::trace, to_text(info));
         sink.finish();
         bool is_sealed = false;
@@ -490,6 +511,13 @@ private:
 };
 
 }  // namespace
+
+Path recorded_program(const Index& index) {
+    if (!index.trace().traits.is_complete) return {};
+    const Module& program = index.modules()[main_module];
+    return ModuleMap().open_if_it_is(program, program.path) == nullptr ? Path()
+                                                                       : Path(program.path);
+}
 
 OpenedIndex open_index(const IndexRequest& request, Progress& progress) {
     try {

@@ -20,6 +20,9 @@ struct LiveTrace {
     std::function<void(u64 instructions)> on_read;
     /// Asked once the trace has ended: a name beside `output` to use in its place.
     std::function<std::optional<Path>(TraceInfo& trace)> other_output;
+    /// If it is set, there is no text: this makes the records, and has timed them on `machine`.
+    std::function<TraceInfo(RecordSink& sink)> read;
+    Machine machine;
 };
 
 /// What is not given stays as an existing index has it.
@@ -49,6 +52,9 @@ struct OpenedIndex {
     Work work = Work::reused;
     std::vector<std::string> warnings;  ///< About this opening; the index has its own too.
 };
+
+/// The file that a recording names as its program. Empty if it names none, or that has changed.
+Path recorded_program(const Index& index);
 
 /// Opens the trace's index, after building it if it is missing or stale, or analysing it again if
 /// the ELF or the machine is another. No file but an index is ever replaced, and that only by a

@@ -44,6 +44,12 @@ Origin OriginChooser::with_files(Origin origin) const {
 
 Origin OriginChooser::wanted(Origin origin, const TraceFormat& format, const TraceInfo* trace) {
     origin = with_files(std::move(origin));
+    if (trace != nullptr && trace->traits.is_modelled &&
+        (request_.machine_file || (request_.settings && *request_.settings != origin.settings)))
+        fail(
+            "This run was timed on the model of {}. For another machine, use prof-whatif, or "
+            "record it again.",
+            origin.machine.source);
     if (request_.settings) origin.settings = *request_.settings;
     if (request_.allocators) origin.allocators = *request_.allocators;
     const Path file = machine_file(format);

@@ -4,9 +4,14 @@
 
 namespace cycleprof {
 
+constexpr u64 usual_page_size = 4096;
+
 CacheLevel::CacheLevel(const Cache& size, Level& next)
     : size_(size),
       line_bits_(static_cast<unsigned>(std::countr_zero(size.line_size))),
+      set_bits_(static_cast<unsigned>(std::bit_width(size.sets - 1))),
+      page_sets_(
+          size.scatters_pages ? ((u64{1} << set_bits_) - 1) & -(usual_page_size >> line_bits_) : 0),
       next_(next),
       lines_(size.sets, size.ways),
       registers_(size.outstanding_misses),
@@ -50,18 +55,27 @@ Answer CacheLevel::fill(const Request& request, i64 now, i64 start, bool is_own_
 }
 
 void CacheLevel::enter(u64 address, i64 now, const Line& line) {
-    const auto [number, victim] = lines_.insert(address >> line_bits_, line);
-    if (number == SetAssociative<Line>::no_key) return;
+    const auto [key, victim] = lines_.insert(key_of(address), line);
+    if (key == SetAssociative<Line>::no_key) return;
+    const u64 number = scattered(key);
     if (victim.is_changed) next_.write_back(number << line_bits_, now);
     for (CacheLevel* above : above_) above->invalidate(number << line_bits_);
 }
 
 void CacheLevel::write_back(u64 address, i64 now) {
     if (size_.perfect) return;
-    if (Line* line = lines_.use(address >> line_bits_)) {
+    if (Line* line = lines_.use(key_of(address))) {
         line->is_changed = true;
     } else {
         enter(address, now, {.is_changed = true});
+    }
+}
+
+void CacheLevel::warm(u64 address, bool is_changed) {
+    if (Line* line = lines_.use(key_of(address))) {
+        line->is_changed |= is_changed;
+    } else {
+        lines_.insert(key_of(address), {.is_changed = is_changed});
     }
 }
 

@@ -27,7 +27,7 @@ public:
         if (size_.retry_latency != 0)
             if (const i64 free = registers_.free_at(now); free > now)
                 now = free + size_.retry_latency;
-        Line* line = lines_.use(request.address >> line_bits_);
+        Line* line = lines_.use(key_of(request.address));
         if (line == nullptr || line->arrives > now || line->is_unused_prefetch || sees_hits_)
             return access_slowly(request, asked, now, line);
         if (request.kind == Request::Kind::write) write(request, now, *line);
@@ -39,13 +39,22 @@ public:
     void include(CacheLevel& above) { above_.push_back(&above); }
 
     /// These three are for other cores' caches to deal with this one.
-    Line* peek(u64 address) { return lines_.peek(address >> line_bits_); }
-    void invalidate(u64 address) { lines_.erase(address >> line_bits_); }
+    Line* peek(u64 address) { return lines_.peek(key_of(address)); }
+    void invalidate(u64 address) { lines_.erase(key_of(address)); }
     void receive(u64 address, i64 now, u32 wait);
+
+    /// Makes the line the most recent, in no time and with no word to other levels.
+    void warm(u64 address, bool is_changed);
 
     [[nodiscard]] const Cache& size() const { return size_; }
 
 private:
+    /// Mixes a line's higher bits into those of its set that its page decides. Doing so twice
+    /// changes nothing.
+    [[nodiscard]] u64 scattered(u64 line) const {
+        return line ^ ((line >> set_bits_) * 0x9e3779b97f4a7c15 >> 40 & page_sets_);
+    }
+    [[nodiscard]] u64 key_of(u64 address) const { return scattered(address >> line_bits_); }
     Answer access_slowly(const Request& request, i64 asked, i64 now, Line* line);
     void write(const Request& request, i64 now, Line& line) {
         if (size_.writes_through) {
@@ -61,6 +70,8 @@ private:
 
     Cache size_;
     unsigned line_bits_;
+    unsigned set_bits_;
+    u64 page_sets_;  ///< The bits of a line's number that are scattered.
     Level& next_;
     SetAssociative<Line> lines_;
     MissRegisters registers_;

@@ -16,16 +16,23 @@ std::vector<const Cache*> outer_caches(const Machine& machine, bool shared) {
 
 }  // namespace
 
-MemorySystem::MemorySystem(const Machine& machine, size_t core_count)
+MemorySystem::MemorySystem(const Machine& machine)
     : memory_(machine.memory.value()),
-      has_several_cores_(core_count > 1),
+
       transfer_latency_(machine.transfer_latency) {
     for (const Cache* cache : outer_caches(machine, true)) {
         Level* next = shared_.empty() ? static_cast<Level*>(&memory_) : &shared_.front();
         shared_.emplace_front(*cache, *next);
         if (shared_.size() > 1 && shared_[1].size().inclusive) shared_[1].include(shared_[0]);
     }
-    for (size_t number = 0; number < core_count; ++number) cores_.emplace_back(machine, *this);
+}
+
+CoreMemory& MemorySystem::core(u32 name, const Machine& machine) {
+    const auto number = static_cast<size_t>(std::ranges::find(names_, name) - names_.begin());
+    if (number < cores_.size()) return cores_[number];
+    has_several_cores_ = !cores_.empty();
+    names_.push_back(name);
+    return cores_.emplace_back(machine, *this);
 }
 
 void MemorySystem::take_from_others(CoreMemory& core, const Request& request, i64 now) {
@@ -43,6 +50,7 @@ void MemorySystem::take_from_others(CoreMemory& core, const Request& request, i6
         }
     }
     if (must_wait) core.data_->receive(request.address, now, transfer_latency_);
+    core.has_received_ |= must_wait;
 }
 
 CoreMemory::CoreMemory(const Machine& machine, MemorySystem& system) : system_(system) {
@@ -77,6 +85,7 @@ inline void CoreMemory::note(u32 levels_missed, u8& misses) const {
 }
 
 inline u32 CoreMemory::access(const Request& request, u32 size, i64 now, u8& misses) {
+    if (data_->size().perfect) return 0;
     const i64 start = now + translate(dtlb_, request.address, misses);
     const u64 last = (request.address + std::max(size, 1U) - 1) | (data_->size().line_size - 1);
     i64 done = start;
@@ -111,6 +120,37 @@ u32 CoreMemory::load(const Request& request, u32 size, i64 now) {
 
 u32 CoreMemory::store(const Request& request, u32 size, i64 now) {
     return access(request, size, now, misses_.kinds);
+}
+
+void CoreMemory::warm(const WarmLines& lines, u64 address_space) {
+    // What is older than twice a table's size has all but surely left it.
+    const auto for_recent = [&](u64 size, auto take) {
+        for (const u64 use : std::span(lines.uses).last(std::min<u64>(2 * size, lines.uses.size())))
+            take(WarmLines::address_in(use).value ^ address_space, WarmLines::kind_of(use));
+    };
+    const auto lines_in = [](const CacheLevel& cache) {
+        return cache.size().size() / WarmLines::line_size;
+    };
+    const bool wants_data = !data_->size().perfect;
+    for (CacheLevel* cache : path_) {
+        // The first level shares the list with code.
+        for_recent(lines_in(*cache) * (cache == data_ ? 2 : 1),
+                   [&](u64 address, WarmLines::Use use) {
+                       if (use == WarmLines::fetched ? cache != data_ : wants_data)
+                           cache->warm(address, use == WarmLines::written);
+                   });
+    }
+    // Code stays in its cache and its TLB however much data goes by.
+    for_recent(lines.uses.size(), [&](u64 address, WarmLines::Use use) {
+        if (use != WarmLines::fetched) return;
+        code_->warm(address, false);
+        if (itlb_) itlb_->misses(address);
+    });
+    constexpr u64 lines_for_tlbs = 1 << 15;
+    u8 unused = 0;
+    for_recent(lines_for_tlbs, [&](u64 address, WarmLines::Use use) {
+        if (use != WarmLines::fetched && wants_data) translate(dtlb_, address, unused);
+    });
 }
 
 void CoreMemory::post(const Request& request, u32 size, i64 when) {

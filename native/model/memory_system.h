@@ -49,6 +49,9 @@ public:
     /// younger than it.
     void post(const Request& request, u32 size, i64 when);
 
+    void warm(const WarmLines& lines, u64 address_space);
+    /// Whether a line has come from another core since the last call.
+    bool take_transfer() { return std::exchange(has_received_, false); }
     /// Those since the last call.
     Misses take_misses() { return std::exchange(misses_, {}); }
 
@@ -74,15 +77,17 @@ private:
     std::optional<TranslationBuffer> dtlb_, itlb_, l2tlb_;
     std::deque<Posted> posted_;
     Misses misses_;
+    bool has_received_ = false;
 };
 
 /// A line that is written is in one core's caches alone, and moves between them on demand.
 class MemorySystem {
 public:
     /// Needs `machine.is_whole()`.
-    MemorySystem(const Machine& machine, size_t core_count);
+    explicit MemorySystem(const Machine& machine);
 
-    CoreMemory& core(size_t number) { return cores_[number]; }
+    /// Adds it, if no core has that name yet.
+    CoreMemory& core(u32 name, const Machine& machine);
 
 private:
     friend class CoreMemory;
@@ -93,7 +98,8 @@ private:
     MemoryController memory_;
     std::deque<CacheLevel> shared_;  ///< The nearest to the cores first.
     std::deque<CoreMemory> cores_;
-    bool has_several_cores_;
+    std::vector<u32> names_;
+    bool has_several_cores_ = false;
     u32 transfer_latency_;
 };
 

@@ -1,35 +1,29 @@
 #include "model/simulator.h"
 
 namespace cycleprof {
-namespace {
-
-std::vector<u32> cores_of(const TraceInfo& trace) {
-    std::vector<u32> cores;
-    for (const ThreadInfo& thread : trace.threads)
-        if (std::ranges::count(cores, thread.core) == 0) cores.push_back(thread.core);
-    return cores;
-}
-
-}  // namespace
 
 Simulator::Simulator(const Machine& machine, const TraceInfo& trace, Mispredicts source)
     : machine_(machine),
       core_(machine.core.value()),
       is_perfect_(machine.predictor.value().kind == Predictor::Kind::perfect),
+      has_own_predictor_(source == Mispredicts::own && !is_perfect_),
+      is_told_of_waits_(trace.traits.is_complete),
       atomics_bypass_caches_(trace.traits.atomics_bypass_caches),
       hides_missed_fetches_(trace.traits.hides_missed_fetches),
-      memory_(machine, cores_of(trace).size()) {
-    const std::vector<u32> cores = cores_of(trace);
+      memory_(machine) {
     for (const ThreadInfo& info : trace.threads) {
-        CoreMemory& memory =
-            memory_.core(static_cast<size_t>(std::ranges::find(cores, info.core) - cores.begin()));
-        threads_.push_back(std::make_unique<Thread>(
-            Thread{Timeline(machine, &memory), memory, space_bits(info.address_space)}));
+        add_thread(info);
         threads_.back()->may_sleep = threads_.back()->has_partners =
+            !is_told_of_waits_ &&
             std::ranges::count(trace.threads, info.address_space, &ThreadInfo::address_space) > 1;
-        if (source == Mispredicts::own && !is_perfect_)
-            threads_.back()->predictor.emplace(*machine.predictor);
     }
+}
+
+void Simulator::add_thread(const ThreadInfo& info) {
+    CoreMemory& memory = memory_.core(info.core, machine_);
+    threads_.push_back(std::make_unique<Thread>(
+        Thread{Timeline(machine_, &memory), memory, space_bits(info.address_space)}));
+    if (has_own_predictor_) threads_.back()->predictor.emplace(*machine_.predictor);
 }
 
 /// Returns whether the instruction is there in time.
@@ -130,8 +124,7 @@ void Simulator::follow_predicted(Thread& thread, WrongPath& path, Address pc, co
 }
 
 /// Returns whether it was mispredicted.
-inline bool Simulator::settle_branch(Thread& thread, const OpBatch& batch, size_t at,
-                                     std::span<const PlacedFlush> flushed) {
+inline bool Simulator::settle_branch(Thread& thread, const OpBatch& batch, size_t at) {
     const Address next = batch.ops[at]->pc;
     const Branch& branch = thread.branch;
     const StaticOp& op = *branch.op;
@@ -149,7 +142,8 @@ inline bool Simulator::settle_branch(Thread& thread, const OpBatch& batch, size_
     if (thread.predictor) {
         follow_predicted(thread, path, guess.next, batch, at);
     } else {
-        follow_traced(thread, path, flushed);
+        follow_traced(thread, path,
+                      std::ranges::equal_range(batch.flushed, at, {}, &PlacedFlush::before));
     }
     thread.memory.take_misses();
     // The new path is fetched while the old is thrown away, and waits for that at the renamer.
@@ -163,12 +157,25 @@ inline bool Simulator::settle_branch(Thread& thread, const OpBatch& batch, size_
 /// A thread that starts, or that sits in a system call while others run far on, was waiting for
 /// them. It goes on when they have got as far as they had in the trace.
 void Simulator::wake(Thread& thread) {
-    const u64 overtaken_by = record_count_ - thread.last_record;
-    if (overtaken_by <= u64{core_.reorder_buffer} * threads_.size() ||
-        thread.commit >= last_commit_)
-        return;
-    thread.timeline.resume_fetch_at(last_commit_);
-    thread.commit = last_commit_;
+    if (record_count_ - thread.last_record > u64{core_.reorder_buffer} * threads_.size())
+        wait_until(thread, last_commit_);
+}
+
+void Simulator::wait_until(Thread& thread, i64 cycle) {
+    if (thread.commit >= cycle) return;
+    thread.timeline.resume_fetch_at(cycle);
+    thread.idle_cycles += cycle - std::exchange(thread.commit, cycle);
+}
+
+void Simulator::take(const Interlude& interlude) {
+    Thread& thread = *threads_[interlude.thread];
+    if (const auto* wait = interlude.as<WaitFor>())
+        wait_until(thread, threads_[wait->thread]->commit);
+    if (const auto* lines = interlude.as<WarmLines>())
+        thread.memory.warm(*lines, thread.address_space);
+    if (interlude.as<SkipAhead>() != nullptr) thread.branch.op = nullptr;
+    if (interlude.as<StartWindow>() != nullptr)
+        for (const auto& each : threads_) wait_until(*each, last_commit_);
 }
 
 void Simulator::join_store_set(Thread& thread, const StaticOp& load, const StaticOp& store) {
@@ -217,25 +224,36 @@ void Simulator::deal_out(const OpBatch& batch) {
         threads_[batch.records[at].thread]->own_ops.push_back(batch.ops[at]);
 }
 
-void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
+/// Returns whether it was mispredicted. The record `at` is the next of its thread.
+inline bool Simulator::settle_last_branch(Thread& thread, const OpBatch& batch, size_t at) {
+    if (thread.branch.op == nullptr ||
+        (batch.ops[at]->micro_op != 0 && !thread.branch.was_mispredicted))
+        return false;
+    const bool was_mispredicted =
+        !batch.records[at].is(Record::after_gap) && settle_branch(thread, batch, at);
+    thread.branch.op = nullptr;
+    return was_mispredicted;
+}
+
+void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results,
+                    std::vector<OpTimes>* times) {
     results.resize(batch.records.size());
+    if (times != nullptr) times->resize(results.size());
     if (threads_.size() > 1) deal_out(batch);
-    auto flushed = batch.flushed.begin();
+    auto interlude = batch.interludes.begin();
     for (size_t at = 0; at < results.size(); ++at) {
+        for (; interlude != batch.interludes.end() && interlude->before == at; ++interlude)
+            take(*interlude);
         const Record& record = batch.records[at];
-        const StaticOp& op = *batch.ops[at];
         Thread& thread = *threads_[record.thread];
-        bool follows_mispredict = false;
-        if (thread.branch.op != nullptr && (op.micro_op == 0 || thread.branch.was_mispredicted)) {
-            while (flushed != batch.flushed.end() && flushed->before < at) ++flushed;
-            const auto first = flushed;
-            while (flushed != batch.flushed.end() && flushed->before == at) ++flushed;
-            follows_mispredict =
-                !record.is(Record::after_gap) && settle_branch(thread, batch, at, {first, flushed});
-            thread.branch.op = nullptr;
+        if (record.is(Record::glimpsed)) {
+            ++thread.taken;
+            results[at] = {};
+            continue;
         }
+        const bool follows_mispredict = settle_last_branch(thread, batch, at);
         if (thread.may_sleep) wake(thread);
-        thread.may_sleep = thread.has_partners && op.flow == Flow::system_call;
+        thread.may_sleep = thread.has_partners && batch.ops[at]->flow == Flow::system_call;
         thread.last_record = ++record_count_;
 
         const OpTiming timing = time_op(thread, batch, at);
@@ -247,6 +265,11 @@ void Simulator::run(const OpBatch& batch, std::vector<SimulatedOp>& results) {
                        timing.limit,
                        static_cast<u16>(timing.unit_wait),
                        static_cast<u16>(timing.width_wait)};
+        if (times != nullptr)
+            (*times)[at] = {
+                timing, thread.timeline.fetch_cycle(), thread.timeline.code_wait(),
+                static_cast<u32>(std::min<i64>(std::exchange(thread.idle_cycles, 0), no_id)),
+                thread.memory.take_transfer()};
         thread.commit = timing.commit;
         last_commit_ = std::max(last_commit_, timing.commit);
     }

@@ -17,7 +17,7 @@ namespace cycleprof {
 /// What tells the addresses of one address space from another's.
 inline u64 space_bits(u32 address_space) { return u64{address_space} << 52; }
 
-/// Consecutive records. All but `flushed` run in parallel.
+/// Consecutive records. All but `flushed` and `interludes` run in parallel.
 struct OpBatch {
     enum Favour : u8 { hits = 1, is_predicted = 2 };
 
@@ -25,6 +25,7 @@ struct OpBatch {
     std::span<const StaticOp* const> ops;
     std::span<const PlacedFlush> flushed;
     std::span<const u8> favours;  ///< May be empty.
+    std::span<const Interlude> interludes;
 };
 
 struct SimulatedOp {
@@ -38,6 +39,15 @@ struct SimulatedOp {
     u16 width_wait = 0;
 };
 
+/// What more there is to tell of an op, where the model's times are the only ones.
+struct OpTimes {
+    OpTiming timing;
+    i64 fetch = 0;
+    u32 fetch_stall = 0;
+    u32 idle_cycles = 0;  ///< For which its thread waited for others just before it.
+    bool is_from_other_core = false;
+};
+
 class Simulator {
 public:
     enum class Mispredicts : u8 { traced, own };
@@ -45,8 +55,11 @@ public:
     /// Needs `machine.is_whole()`. A perfect predictor has no mispredicts of either kind.
     Simulator(const Machine& machine, const TraceInfo& trace, Mispredicts source);
 
+    /// For a thread that the trace did not have yet.
+    void add_thread(const ThreadInfo& info);
     /// Batches must come in order.
-    void run(const OpBatch& batch, std::vector<SimulatedOp>& results);
+    void run(const OpBatch& batch, std::vector<SimulatedOp>& results,
+             std::vector<OpTimes>* times = nullptr);
 
 private:
     /// The last branch, until the next instruction shows where it went.
@@ -81,14 +94,14 @@ private:
         u64 last_record = 0;
         bool has_partners = false;  ///< Other threads have its memory, and it may wait for them.
         bool may_sleep = false;
+        i64 idle_cycles = 0;
 
         u32& store_set_of(const StaticOp& op) {
             return store_sets[op.pc.value / 2 % store_sets.size()];
         }
     };
 
-    bool settle_branch(Thread& thread, const OpBatch& batch, size_t at,
-                       std::span<const PlacedFlush> flushed);
+    bool settle_branch(Thread& thread, const OpBatch& batch, size_t at);
     bool fetch_wrongly(Thread& thread, WrongPath& path, Address pc) const;
     void follow_traced(Thread& thread, WrongPath& path, std::span<const PlacedFlush> flushed) const;
     void follow_predicted(Thread& thread, WrongPath& path, Address pc, const OpBatch& batch,
@@ -99,11 +112,16 @@ private:
     OpTiming time_op(Thread& thread, const OpBatch& batch, size_t at);
     void deal_out(const OpBatch& batch);
     void wake(Thread& thread);
+    static void wait_until(Thread& thread, i64 cycle);
+    void take(const Interlude& interlude);
+    bool settle_last_branch(Thread& thread, const OpBatch& batch, size_t at);
     static void join_store_set(Thread& thread, const StaticOp& load, const StaticOp& store);
 
     Machine machine_;
     Core core_;
     bool is_perfect_;
+    bool has_own_predictor_;
+    bool is_told_of_waits_;
     bool atomics_bypass_caches_;
     bool hides_missed_fetches_;
     MemorySystem memory_;
@@ -112,9 +130,10 @@ private:
     u64 record_count_ = 0;
 };
 
-/// The trace's, if it has them.
-inline Simulator::Mispredicts mispredicts_from(const Abilities& tells) {
-    return tells.mispredicts ? Simulator::Mispredicts::traced : Simulator::Mispredicts::own;
+/// The trace's, if it has measured them. Those of a model are had again by running it.
+inline Simulator::Mispredicts mispredicts_from(const Abilities& tells, const Traits& traits) {
+    return tells.mispredicts && !traits.is_modelled ? Simulator::Mispredicts::traced
+                                                    : Simulator::Mispredicts::own;
 }
 
 }  // namespace cycleprof

@@ -20,9 +20,17 @@ u8 bytes_of(const TimedOp& timed) {
     return static_cast<u8>(((1U << size) - 1) << timed.address.value % 8);
 }
 
+bool fuse(const StaticOp& first, const StaticOp& second) {
+    if (second.flow != Flow::branch) return second.micro_op != 0 && second.pc == first.pc;
+    return second.pc == first.pc + first.length && first.op_class == OpClass::integer &&
+           first.result_count != 0 && first.results[first.result_count - 1] == flags_register;
+}
+
 Request request_of(const TimedOp& timed) {
     return {timed.address.value ^ timed.address_space, timed.op.pc.value,
-            timed.op.access == Access::load ? Request::Kind::read : Request::Kind::write};
+            timed.op.access == Access::store || timed.op.access == Access::atomic
+                ? Request::Kind::write
+                : Request::Kind::read};
 }
 
 }  // namespace
@@ -32,6 +40,7 @@ Timeline::Timeline(const Machine& machine, CoreMemory* memory)
       memory_(memory),
       line_size_(machine.l1d ? machine.l1d->line_size : usual_line_size),
       front_depth_(core_.fetch_latency + core_.rename_latency),
+      fetch_queue_(core_.fetch_queue),
       reorder_buffer_(core_.reorder_buffer),
       load_queue_(core_.load_queue),
       store_queue_(core_.store_queue),
@@ -68,18 +77,32 @@ inline Timeline::Unit& Timeline::unit_of(const StaticOp& op) {
     return units_[unit_of_class_[static_cast<size_t>(op.op_class)]];
 }
 
+/// The predictor names a group in each cycle, from the last redirect on, while its queue has room.
+inline i64 Timeline::next_prediction() const {
+    return std::max({predicted_ + 1, fetch_resumes_, fetch_queue_.available()});
+}
+
 inline u32 Timeline::fetch_stall(const TimedOp& timed, i64 at) {
     if (memory_ == nullptr) return timed.fetch_stall;
     const u64 line = timed.op.pc.value | (line_size_ - 1);
     if (std::exchange(fetched_line_, line) == line) return 0;
-    const u32 time = code_latency_ + memory_->fetch(timed.op.pc.value ^ timed.address_space, at);
-    return time - std::min(time, core_.fetch_overlap);
+    const i64 asked = core_.fetch_queue == 0 ? at : std::min(at, next_prediction());
+    const i64 arrives =
+        asked + code_latency_ + memory_->fetch(timed.op.pc.value ^ timed.address_space, asked);
+    return static_cast<u32>(std::max<i64>(arrives - core_.fetch_overlap - at, 0));
 }
 
 inline void Timeline::fetch(const TimedOp& timed) {
     const StaticOp& op = timed.op;
+    code_wait_ = 0;
     // Onikiri fetches instructions, and gem5 micro-ops.
     if (op.micro_op != 0 && op.length == 0) return;
+    is_fused_ = core_.fuses && !is_fused_ && last_op_ != nullptr && fuse(*last_op_, op);
+    if (is_fused_) {
+        branches_together_ += is_branch(op) ? 1 : 0;
+        last_op_ = &op;
+        return;
+    }
     const bool is_full =
         fetched_together_ >= core_.fetch_width || (is_branch(op) && core_.branches_per_fetch != 0 &&
                                                    branches_together_ >= core_.branches_per_fetch);
@@ -95,13 +118,18 @@ inline void Timeline::fetch(const TimedOp& timed) {
     wait_until(fetch_resumes_, Cause::other);
     if (op.op_class == OpClass::system)
         wait_until(commit_ + core_.retire_latency + 1, Cause::other);
-    wait_until(at + fetch_stall(timed, at), Cause::frontend);
+    code_wait_ = fetch_stall(timed, at);
+    wait_until(at + code_wait_, Cause::frontend);
     fetched_together_ = at == fetch_ ? fetched_together_ + 1 : 1;
     fetch_ = at;
     branches_together_ =
         (fetched_together_ == 1 ? 0 : branches_together_) + (is_branch(op) ? 1 : 0);
     if (fetched_together_ != 1) return;
     group_ = op.pc;
+    if (core_.fetch_queue != 0) {
+        predicted_ = next_prediction();
+        fetch_queue_.hold_until(fetch_);
+    }
     dispatch_group(timed);
 }
 
@@ -200,14 +228,15 @@ inline i64 Timeline::select(i64 ready, u32 latency, Unit& unit, OpTiming& timing
 }
 
 inline void Timeline::publish(const TimedOp& timed, i64 ready) {
-    for (size_t slot = 0; slot < timed.op.result_count; ++slot)
-        register_ready_[timed.op.results[slot]] = ready;
+    for (size_t slot = timed.op.steps_stack ? 1 : 0; slot < timed.op.result_count; ++slot)
+        register_ready_[timed.op.results[timed.op.result_count - 1 - slot]] = ready;
 
     if (timed.op.access == Access::store && timed.store_set != no_id)
         store_sets_[timed.store_set % store_sets_.size()].ready = ready;
 }
 
 inline i64 Timeline::commit(i64 earliest, Unit* store_unit) {
+    if (is_fused_ && earliest <= commit_) return commit_;
     i64 at = std::max(earliest, commit_ + (committed_together_ == core_.commit_width ? 1 : 0));
     if (store_unit != nullptr) {
         while (!store_unit->ports.is_free(at)) ++at;
@@ -314,13 +343,23 @@ inline void Timeline::queue_store(const TimedOp& timed, i64 selected, i64 retire
             .older_bytes = static_cast<u8>(joins ? (word.bytes | word.older_bytes) & ~bytes : 0)};
 }
 
+/// The pool that it takes a register from, if any.
+inline Entries* Timeline::registers_for(const StaticOp& op) {
+    if (op.result_count == 0) return nullptr;
+    const Register name = op.results[0];
+    if (!op.is_recorded) return &spare_registers_[name < first_float_register ? 0 : 1];
+    // Flags have a pool of their own, and the two halves of a fused op share a register.
+    if (op.access == Access::store || name == flags_register || is_fused_) return nullptr;
+    return &spare_registers_[is_float_register(name) ? 1 : 0];
+}
+
 OpTiming Timeline::run(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     fetch(timed);
     if (op.op_class == OpClass::nop) {
         publish(timed, 0);
-        reorder_buffer_.hold_until(commit(fetch_ + core_.fetch_latency + 1, nullptr) +
-                                   core_.retire_latency);
+        commit(fetch_ + core_.fetch_latency + 1, nullptr);
+        if (!is_fused_) reorder_buffer_.hold_until(commit_ + core_.retire_latency);
         return {.commit = commit_, .limit = front_limit_, .complete = commit_};
     }
     Unit& unit = unit_of(op);
@@ -329,9 +368,7 @@ OpTiming Timeline::run(const TimedOp& timed) {
         hold_front_until(load_queue_.available() + core_.rename_latency, queue.limit);
     if (op.access == Access::store)
         hold_front_until(store_queue_.available() + core_.rename_latency, queue.limit);
-    Entries* registers = op.result_count == 0
-                             ? nullptr
-                             : &spare_registers_[op.results[0] < first_float_register ? 0 : 1];
+    Entries* registers = registers_for(op);
     if (registers != nullptr)
         hold_front_until(registers->available() + core_.rename_latency, last_limit_);
     hold_front_until(queue.window.available(), queue.limit);
@@ -343,20 +380,26 @@ OpTiming Timeline::run(const TimedOp& timed) {
         timing.limit = Cause::dependency;
     }
     if (core_.in_order) ready = std::max(ready, last_selected_);
-    const auto [selected, complete, was_late] = execute(timed, ready, unit, timing);
-    last_selected_ = selected;
+    auto [selected, complete, was_late] = execute(timed, ready, unit, timing);
+    u32 latency = timed.latency;
+    if (core_.renames_memory && op.op_class == OpClass::load && selected < forwarded_until_)
+        complete -= std::exchange(latency, 0);
+    if (op.op_class == OpClass::prefetch && memory_ != nullptr)
+        memory_->load(request_of(timed), 1, selected + queue.size.issue_latency);
+    timing.selected = last_selected_ = selected;
+    timing.start = selected + queue.size.issue_latency;
     timing.complete = complete;
     timing.was_late = was_late;
     // A late load's users are woken by its result. A core that replays just them can do so ahead of
     // it.
     const i64 lead = core_.replay_scope == ReplayScope::dependants ? queue.size.issue_latency : 0;
-    publish(timed, was_late ? std::max(complete - lead, selected + lead + timed.latency)
-                            : selected + timed.latency);
+    publish(timed,
+            was_late ? std::max(complete - lead, selected + lead + latency) : selected + latency);
 
     const bool needs_port = op.access == Access::store && core_.stores_commit_through_port;
     timing.commit = commit(complete + queue.size.commit_latency, needs_port ? &unit : nullptr);
     const i64 retire = timing.commit + core_.retire_latency;
-    reorder_buffer_.hold_until(retire);
+    if (!is_fused_) reorder_buffer_.hold_until(retire);
     if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
     if (op.access == Access::store) queue_store(timed, selected, retire);

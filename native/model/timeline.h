@@ -82,6 +82,8 @@ struct OpTiming {
     Cause limit = Cause::other;  ///< What it last waited for before it was ready to be selected.
     u32 unit_wait = 0;
     u32 width_wait = 0;
+    i64 selected = -1;  ///< These two stay so for an op that does not execute.
+    i64 start = -1;
     i64 complete = 0;
     bool was_late = false;  ///< It is a load that took longer than a hit.
     /// The store that it ran ahead of though it needed its data, which the core had to mend.
@@ -102,6 +104,8 @@ public:
     }
     /// Of the latest op: when it was fetched, and the first instruction that was fetched with it.
     [[nodiscard]] i64 fetch_cycle() const { return fetch_; }
+    /// For how long the instruction cache held it up.
+    [[nodiscard]] u32 code_wait() const { return code_wait_; }
     [[nodiscard]] Address fetch_group() const { return group_; }
     /// When each register has the value that the latest op to write it gives it.
     [[nodiscard]] const std::array<i64, register_count>& registers_ready() const {
@@ -154,6 +158,7 @@ private:
 
     [[nodiscard]] bool breaks_group(const StaticOp& from, const StaticOp& to) const;
     Unit& unit_of(const StaticOp& op);
+    [[nodiscard]] i64 next_prediction() const;
     u32 fetch_stall(const TimedOp& timed, i64 at);
     void fetch(const TimedOp& timed);
     void dispatch_group(const TimedOp& first);
@@ -167,6 +172,7 @@ private:
     i64 select(i64 ready, u32 latency, Unit& unit, OpTiming& timing);
     i64 data_arrives(const TimedOp& timed, i64 start, bool is_first_try);
     [[nodiscard]] i64 first_replay(i64 from, i64 until) const;
+    Entries* registers_for(const StaticOp& op);
     void publish(const TimedOp& timed, i64 ready);
     i64 commit(i64 earliest, Unit* store_unit);
 
@@ -182,6 +188,7 @@ private:
     std::vector<Unit> units_;
     std::array<u32, op_class_count> unit_of_class_{};
     std::vector<Queue> queues_;
+    Entries fetch_queue_;
     Entries reorder_buffer_;
     Entries load_queue_;
     Entries store_queue_;
@@ -192,9 +199,12 @@ private:
     u32 fetched_together_ = no_id;
     Cause front_limit_ = Cause::frontend;
     const StaticOp* last_op_ = nullptr;
+    bool is_fused_ = false;  ///< The current op shares the places of the one before it.
     Address group_;
     u32 branches_together_ = 0;
     u64 fetched_line_ = 0;
+    u32 code_wait_ = 0;
+    i64 predicted_ = -1;  ///< When the predictor named the current group.
     i64 fetch_resumes_ = 0;
     Cause last_limit_ = Cause::other;
 

@@ -4,15 +4,10 @@
 #include "program/libraries.h"
 
 namespace cycleprof {
-namespace {
-
-/// A debug file may have been installed since, or the file been stripped.
 bool is_file_of(const Module& module, const ElfFile& elf) {
     return elf.identity() == module.identity ||
            (!module.build_id.empty() && elf.build_id() == module.build_id);
 }
-
-}  // namespace
 
 std::optional<Decoded> LoadedFile::describe(Address pc) const {
     const std::string_view code = bytes_at(pc);
@@ -65,18 +60,20 @@ u32 ModuleMap::add(Module module) {
     return static_cast<u32>(size() - 1);
 }
 
+const Program* ModuleMap::open_if_it_is(const Module& module, const Path& path) const {
+    try {
+        const bool is_it = module.identity != 0 && file_starts_with(path, "\177ELF") &&
+                           is_file_of(module, open(path).elf());
+        return is_it ? &open(path) : nullptr;
+    } catch (const Error&) {
+        return nullptr;
+    }
+}
+
 LoadedFile ModuleMap::file(u32 module) const {
     const Module& it = modules_[module];
     std::optional<const Program*>& program = programs_[module];
-    if (program) return {*program, it.bias};
-    program = nullptr;
-    try {
-        if (it.identity != 0 && file_starts_with(it.path, "\177ELF") &&
-            is_file_of(it, open(it.path).elf()))
-            program = &open(it.path);
-    } catch (const Error&) {
-        return {nullptr, it.bias};
-    }
+    if (!program) program = open_if_it_is(it, it.path);
     return {*program, it.bias};
 }
 
@@ -99,6 +96,15 @@ std::vector<Segment> ModuleMap::image(std::span<const u32> modules) const {
             if (is_known) segments.push_back(segment);
         }
     }
+    return segments;
+}
+
+std::vector<Segment> ModuleMap::image(std::span<const ModuleLifetime> lifetimes) const {
+    std::vector<Segment> segments;
+    for (const auto& [module, lifetime] : lifetimes)
+        for (const Segment& segment : image(std::span(&module, 1)))
+            segments.emplace_back(segment).since = lifetime.from;
+    std::ranges::stable_sort(segments, {}, &Segment::since);
     return segments;
 }
 

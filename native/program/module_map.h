@@ -37,6 +37,9 @@ struct LoadedFile {
     friend bool operator==(const LoadedFile&, const LoadedFile&) = default;
 };
 
+/// A debug file may have been installed since the module was made of it, or the file been stripped.
+bool is_file_of(const Module& module, const ElfFile& elf);
+
 /// The modules of a trace or a recording, with their files. A file that nobody has given is opened
 /// when it is first asked for, so even the const members are for one thread at a time.
 class ModuleMap {
@@ -50,6 +53,8 @@ public:
     [[nodiscard]] const Path& sysroot() const { return sysroot_; }
     /// It lives as long as the map. Fails if it cannot be read.
     const Program& open(const Path& path) const;
+    /// Null unless that is the module's file.
+    [[nodiscard]] const Program* open_if_it_is(const Module& module, const Path& path) const;
 
     /// Returns the module that this very file has at this bias, which it adds if there is none.
     u32 add(LoadedFile file, Module::Kind kind);
@@ -68,6 +73,8 @@ public:
     [[nodiscard]] u32 find(Address address, std::span<const u32> among) const;
     /// The segments of their files, at the process's addresses.
     [[nodiscard]] std::vector<Segment> image(std::span<const u32> modules) const;
+    /// Likewise, where it is known when each was loaded.
+    [[nodiscard]] std::vector<Segment> image(std::span<const ModuleLifetime> lifetimes) const;
     /// As `ElfFile` has it, with the versions that were seen to run, at the index's addresses.
     [[nodiscard]] NamedCode code_named(u32 module, std::string_view name) const;
 

@@ -1,4 +1,5 @@
 #include "query/names.h"
+#include "program/elf_file.h"
 
 namespace cycleprof {
 namespace {
@@ -42,6 +43,21 @@ std::string plain_function_name(std::string_view name) {
         if (depth == 0 && name[at] == ' ') return std::string(name.substr(at + 1));
     }
     return std::string(name);
+}
+
+bool symbol_answers_to(const std::string& symbol, std::string_view name) {
+    const std::string bare = symbol.substr(0, symbol.find('@'));
+    if (bare == name) return true;
+    if (bare.find(".cold") != std::string::npos) return false;
+    const std::string signature = demangle(bare);
+    std::string plain = plain_function_name(signature);
+    constexpr size_t rust_hash = 19;
+    constexpr std::string_view in_module = "_MOD_";
+    if (plain.size() > rust_hash && plain.compare(plain.size() - rust_hash, 3, "::h") == 0)
+        plain.resize(plain.size() - rust_hash);
+    if (const size_t at = plain.find(in_module); plain.starts_with("__") && at != std::string::npos)
+        plain = plain.replace(at, in_module.size(), "::").substr(2);
+    return signature == name || answers_to(plain, name) || plain == std::string(name) + '_';
 }
 
 bool answers_to(const std::string& qualified, std::string_view name) {

@@ -15,4 +15,8 @@ std::string plain_function_name(std::string_view name);
 /// left out.
 bool answers_to(const std::string& qualified, std::string_view name);
 
+/// Likewise of a function's symbol in C, C++, Rust or Fortran. A clone, or a parallel region that
+/// OpenMP has split off, answers to its function's name.
+bool symbol_answers_to(const std::string& symbol, std::string_view name);
+
 }  // namespace cycleprof

@@ -65,7 +65,7 @@ bool Selection::contains_all(const RecordBatch& batch) const {
     const BlockEntry& block = index().records().blocks()[batch.first.value / records_per_block];
     const auto is_timed = [](const Record& record) { return !record.is(Record::warm_up); };
     return records_ == nullptr && block.first_commit >= from_ && block.last_commit <= to_ &&
-           (index().trace().warm_up_instructions == 0 ||
+           ((index().trace().warm_up_instructions == 0 && !index().trace().traits.is_complete) ||
             std::ranges::all_of(batch.records, is_timed));
 }
 

@@ -16,6 +16,7 @@ namespace {
 
 constexpr auto bundled = std::to_array<BundledMachine>({
 #include "bundled_machines.inc"
+#include "readers/host_machine.h"
 });
 
 const BundledMachine* find_bundled(std::string_view name) {
@@ -24,8 +25,7 @@ const BundledMachine* find_bundled(std::string_view name) {
 }
 
 std::string bundled_names() {
-    std::vector<std::string_view> names;
-    names.reserve(bundled.size());
+    std::vector<std::string_view> names{host_name};
     for (const BundledMachine& it : bundled) names.push_back(it.name);
     return fmt::to_string(fmt::join(names, ", "));
 }
@@ -46,7 +46,7 @@ Machine parse_machine(const Ini& ini, const std::string& name) {
             if (!section.empty() || key != "base") {
                 settings.push_back(fmt::format("{}{}{}={}", trim(section),
                                                section.empty() ? "" : ".", key, value));
-            } else if (find_bundled(value) != nullptr) {
+            } else if (find_bundled(value) != nullptr || value == host_name) {
                 machine = load_machine(std::string(value));
             } else {
                 fail("{}:{}: the base is one of {}, not {}.", name, line, bundled_names(),
@@ -79,8 +79,8 @@ Machine read_machine_file(const std::string& name) {
 std::span<const BundledMachine> bundled_machines() { return bundled; }
 
 bool names_a_machine(const std::string& name) {
-    if (find_bundled(name) != nullptr || name.ends_with(".ini") || name.ends_with(".xml") ||
-        !std::filesystem::exists(name))
+    if (find_bundled(name) != nullptr || name == host_name || name.ends_with(".ini") ||
+        name.ends_with(".xml") || !std::filesystem::exists(name))
         return true;
     if (!std::filesystem::is_regular_file(name)) return false;
     std::string head(4096, '\0');
@@ -91,6 +91,7 @@ bool names_a_machine(const std::string& name) {
 }
 
 Machine load_machine(const std::string& name) {
+    if (name == host_name) return host_machine();
     const BundledMachine* ours = find_bundled(name);
     if (ours == nullptr && !std::filesystem::exists(name))
         fail("{} is no file, and none of the machines {}.", excerpt(name), bundled_names());

@@ -9,6 +9,9 @@
 
 namespace cycleprof {
 
+/// The machine that cycleprof runs on.
+inline constexpr std::string_view host_name = "host";
+
 struct BundledMachine {
     std::string_view name;
     std::string_view text;
@@ -25,7 +28,8 @@ std::span<const BundledMachine> bundled_machines();
 /// does.
 bool names_a_machine(const std::string& name);
 
-/// A bundled machine, a file of ours, Onikiri's result.xml or gem5's config.ini. It is whole.
+/// The host, a bundled machine, a file of ours, Onikiri's result.xml or gem5's config.ini. It is
+/// whole.
 Machine load_machine(const std::string& name);
 
 /// As a file of ours.

@@ -17,6 +17,11 @@ Machine no_machine() { return {}; }
 Traits no_traits() { return {}; }
 Traits gem5_traits() { return {.hides_missed_fetches = true, .hides_placement = true}; }
 
+Traits recorder_traits() {
+    return {.describes_ops = true, .is_modelled = true, .is_complete = true};
+}
+bool is_no_text(std::string_view /*head*/) { return false; }
+
 Machine refuse_machine(const Path& path, const TraceInfo* /*trace*/, MachineFiles& /*files*/) {
     fail(
         "{} is of no use here: cycleprof reads no description of this trace's core. Give its cache "
@@ -33,6 +38,7 @@ constexpr auto formats = std::to_array<TraceFormat>({
      onikiri::read_result_xml, onikiri::assumed_machine, onikiri::traits},
     {"gem5", gem5::is_trace, gem5::read_trace, "config.ini", "stats.txt", gem5::read_config,
      no_machine, gem5_traits},
+    {recorder_format, is_no_text, nullptr, "", "", refuse_machine, no_machine, recorder_traits},
 });
 constexpr const TraceFormat& mapped_kanata = formats[1];
 

@@ -33,6 +33,9 @@ struct TraceFormat {
     [[nodiscard]] Traits traits() const;
 };
 
+/// Of our own recorder, which writes no text.
+inline constexpr std::string_view recorder_format = "recorder";
+
 /// Reads all of `input`, and gives what it learns the format's traits.
 TraceInfo read_as(const TraceFormat& format, TextInput& input, const ReadingHints& hints,
                   RecordSink& sink, Progress& progress);

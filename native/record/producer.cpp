@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "record/gem5/gem5.h"
+#include "record/model/launch.h"
+#include "record/model/model_recorder.h"
 #include "record/onikiri/onikiri.h"
 #include "record/perf/sampler.h"
 
@@ -27,14 +29,16 @@ std::string escaped(std::string_view argument) {
 }  // namespace
 
 std::span<const Tool> all_tools() {
-    static const auto tools = std::to_array<Tool>({{onikiri_producer.name, &onikiri_producer},
+    static const auto tools = std::to_array<Tool>({{model_name, nullptr},
+                                                   {onikiri_producer.name, &onikiri_producer},
                                                    {gem5_producer.name, &gem5_producer},
                                                    {sampler_name, nullptr}});
     return tools;
 }
 
 Path Tool::find() const {
-    return producer != nullptr ? find_simulator(*producer, {}) : find_sampler();
+    if (producer != nullptr) return find_simulator(*producer, {});
+    return name == model_name ? find_valgrind_tool() : find_sampler();
 }
 
 const Tool& tool_named(std::string_view name) {

@@ -60,14 +60,15 @@ struct Producer {
 /// What `--with` can name.
 struct Tool {
     std::string_view name;
-    const Producer* producer;  ///< Null for the one that takes samples: see `record_samples`.
+    /// Null for the model and for perf: see `record_on_model` and `record_samples`.
+    const Producer* producer;
 
     /// Its executable. Fails with how to get it.
     [[nodiscard]] Path find() const;
 };
 std::span<const Tool> all_tools();
 const Tool& tool_named(std::string_view name);
-/// "onikiri|gem5|perf".
+/// "model|onikiri|gem5|perf".
 std::string producer_names();
 
 /// From the option, else the environment, else PATH.

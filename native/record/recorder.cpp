@@ -38,20 +38,6 @@ Path find_elf(const std::string& name) {
 
 constexpr std::string_view log_heading = "# cycleprof record: ";
 
-/// Like an index, a log replaces only its own kind.
-File start_log(const Path& path, const Launch& launch) {
-    std::error_code ignored;
-    if (fs::is_regular_file(path, ignored) && !fs::is_empty(path, ignored) &&
-        !file_starts_with(path, log_heading))
-        fail("{} exists and is not a log of ours. Choose another name with --log.", path.string());
-    File log = create_file(path);
-    if (log.is_regular()) {
-        log.write_at(0, fmt::format("{}{}\n{}\n", log_heading, quoted_for_shell(launch.command),
-                                    launch.configuration));
-    }
-    return log;
-}
-
 /// A name beside `output` that is free, or holds what an earlier failure left.
 Path partial_name(const Path& output) {
     std::error_code ignored;
@@ -78,7 +64,7 @@ public:
         result_.log = request.log.value_or(result_.index.string() + ".log");
         const Launch launch = producer_.prepare(job_);
         check_output(result_.index);
-        const File log = start_log(result_.log, launch);
+        const File log = keep_log(result_.log, launch.command, launch.configuration);
         for (const std::string& warning : launch.warnings) listeners_.warn(warning);
 
         IndexRequest indexing{.trace = job_.trace, .program = &program_, .output = result_.index};
@@ -135,9 +121,7 @@ private:
 
         trace.caveats.push_back(fmt::format("The recording is not whole. {} {}", producer_.title,
                                             fmt::join(split(outcome_.failure, '\n'), " ")));
-        if (!is_index(result_.index)) return std::nullopt;
-        result_.spared = result_.index;
-        return result_.index = partial_name(result_.index);
+        return spare_earlier_index(result_);
     }
 
     void finish(BackgroundIndexer& indexer) {
@@ -205,12 +189,33 @@ void check_output(const Path& path) {
     if (path.has_parent_path()) fs::create_directories(path.parent_path(), ignored);
 }
 
-Recording record(const RecordRequest& request, const Path& runtime,
-                 const RecordListeners& listeners) {
-    const Producer& producer = *tool_named(request.producer).producer;
+std::optional<Path> spare_earlier_index(Recording& recording) {
+    if (!is_index(recording.index)) return std::nullopt;
+    recording.spared = recording.index;
+    return recording.index = partial_name(recording.index);
+}
+
+File keep_log(const Path& path, const Words& command, std::string_view text) {
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored) && !fs::is_empty(path, ignored) &&
+        !file_starts_with(path, log_heading))
+        fail("{} exists and is not a log of ours. Choose another name with --log.", path.string());
+    File log = create_file(path);
+    if (log.is_regular())
+        log.write_at(0, fmt::format("{}{}\n{}\n", log_heading, quoted_for_shell(command), text));
+    return log;
+}
+
+void check_simulation_options(const RecordRequest& request) {
     if (request.limit == u64{0}) fail("--limit 0 would record nothing. Leave it out for no limit.");
     if (request.sampling != Sampling{})
         fail("--event, --frequency, --period, --call-graph and --data go with --with perf.");
+}
+
+Recording record(const RecordRequest& request, const Path& runtime,
+                 const RecordListeners& listeners) {
+    const Producer& producer = *tool_named(request.producer).producer;
+    check_simulation_options(request);
     open_standard_streams();
     const Program program(find_elf(request.command.front()));
     const Executable executable(program.elf());

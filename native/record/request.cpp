@@ -95,6 +95,9 @@ std::string RecordRequest::title() const {
     Words words = command;
     words.front() = Path(words.front()).filename().string();
     Words notes{producer};
+    if (machine) notes.push_back(Path(*machine).filename());
+    notes.insert(notes.end(), model_settings.begin(), model_settings.end());
+    if (function) notes.push_back("calls of " + *function);
     if (configuration) notes.push_back(configuration->filename().string());
     for (const std::string& part : changes.perfect) notes.push_back("perfect " + part);
     for (const auto& [key, number] : changes.numbers)

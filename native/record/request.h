@@ -55,6 +55,10 @@ struct RecordRequest {
     Words configuration_arguments;
     std::optional<u64> skip, warm_up, limit;
     MachineChanges changes;
+    /// These are the model's alone. Its settings are as `apply_settings` takes them.
+    std::optional<std::string> machine, function;
+    Words model_settings;
+    bool is_whole = false;
     Words allocators;
     bool skips_check = false;
     Sampling sampling;

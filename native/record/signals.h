@@ -19,6 +19,8 @@ public:
     [[nodiscard]] static int last();
     [[nodiscard]] static unsigned count();
 
+    [[nodiscard]] static bool is_from_terminal();
+    static void forget();
     /// Ends this process by the last signal, if there was one. A shell then stops its script too.
     static void obey();
 

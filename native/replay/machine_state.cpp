@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include "analysis/background_of.h"
 
 namespace cycleprof {
 namespace {
 
 constexpr u64 line_size = MemoryLine::size;
+constexpr unsigned with_effects = Block::with_values | Block::with_interludes;
 
 void copy_bytes(MemoryLine& line, u64 wanted, u64 mask, u64 value) {
     const int first = std::countr_zero(mask);
@@ -21,13 +23,13 @@ void copy_bytes(MemoryLine& line, u64 wanted, u64 mask, u64 value) {
 MachineState::MachineState(Tape& tape, const ModuleMap& modules)
     : tape_(tape),
       isa_(*modules.file(main_module).elf().isa()),
-      background_(modules.image(tape.first_thread().modules), tape.first_thread().starts_at_entry),
+      background_(background_of(tape.index().trace(), tape.index().analysis(), modules)),
       resets_(tape.index().memory_resets()) {}
 
 const Registers& MachineState::registers(RecordIndex position) {
     const size_t number =
         std::min(Tape::block_of(position), tape_.index().records().blocks().size() - 1);
-    const std::shared_ptr<const Block> block = tape_.block(number, Block::with_values);
+    const std::shared_ptr<const Block> block = tape_.block(number, with_effects);
     const u32 member = tape_.member_at(position);
     if (!registers_at_ || *registers_at_ > position || *registers_at_ < block->first ||
         member != registers_of_) {
@@ -36,9 +38,15 @@ const Registers& MachineState::registers(RecordIndex position) {
         registers_at_ = block->first;
     }
     for (size_t at = *registers_at_ - block->first; at < position - block->first; ++at) {
-        if (tape_.member_of(block->records[at]) != member) continue;
-        registers_.reveal_sources(tape_.op_of(block->records[at]), block->values[at]);
-        registers_.write_results(tape_.op_of(block->records[at]), block->values[at]);
+        if (tape_.member_of(block->records[at]) == member) {
+            registers_.reveal_sources(tape_.op_of(block->records[at]), block->values[at]);
+            registers_.write_results(tape_.op_of(block->records[at]), block->values[at]);
+        }
+        if (at + 1 == block->size()) break;
+        for (const Interlude& interlude : block->interludes_before(at + 1))
+            if (const auto* change = interlude.as<SetRegisters>();
+                change != nullptr && tape_.member_of(interlude.thread) == member)
+                registers_.apply(*change);
     }
     registers_at_ = position;
     return registers_;
@@ -48,8 +56,7 @@ std::optional<u64> MachineState::register_now_or_next_read(RecordIndex position,
     if (const std::optional<u64> value = registers(position).get(name)) return value;
     for (RecordIndex at = position; at < std::min(tape_.end(), position + records_per_block);
          ++at.value) {
-        const std::shared_ptr<const Block> block =
-            tape_.block(Tape::block_of(at), Block::with_values);
+        const std::shared_ptr<const Block> block = tape_.block(Tape::block_of(at), with_effects);
         const Record& record = block->records[Tape::offset_of(at)];
         if (!tape_.is_ours(record)) continue;
         const StaticOp& op = tape_.op_of(record);
@@ -95,10 +102,23 @@ void MachineState::read_epoch_through(size_t block) {
         checkpointed_.clear();
     }
     for (; next_block_ <= block; ++next_block_) {
-        const std::shared_ptr<const Block> records = tape_.block(next_block_, Block::with_values);
-        for (size_t at = 0; at < records->size(); ++at)
+        const std::shared_ptr<const Block> records = tape_.block(next_block_, with_effects);
+        for (size_t at = 0; at < records->size(); ++at) {
+            for (const Interlude& interlude : records->interludes_before(at))
+                note(interlude, records->first + at);
             if (tape_.is_ours(records->records[at])) note(*records, at);
+        }
     }
+}
+
+/// The index lists the resets.
+void MachineState::note(const Interlude& interlude, RecordIndex next) {
+    const u32 member = tape_.member_of(interlude.thread);
+    if (const auto* change = interlude.as<SetRegisters>(); change != nullptr && member != no_id)
+        epoch_registers_[member].apply(*change);
+    if (const auto* change = interlude.as<SetBytes>())
+        change->for_each_word(
+            [&](AddressRange range, u64 word) { add(range, next, Change::written, word); });
 }
 
 void MachineState::note(const Block& block, size_t at) {
@@ -108,8 +128,7 @@ void MachineState::note(const Block& block, size_t at) {
     const RecordIndex index = block.first + at;
     Registers& registers = epoch_registers_[tape_.member_of(record)];
     registers.reveal_sources(op, values);
-    if (record.is(Record::has_address)) {
-        MemoryEffect effect = effect_of_access(isa_, op, record, values);
+    for_each_effect(isa_, op, record, values, registers, [&](MemoryEffect effect) {
         if (effect.before) add(effect.range, index, Change::loaded, *effect.before);
         if (effect.needs_old_value) {
             // An atomic is aligned, and so within one line.
@@ -122,12 +141,12 @@ void MachineState::note(const Block& block, size_t at) {
             if ((mask & ~line.known) == 0) effect.after = atomic_result(op, values, old);
         }
         if (effect.changes)
-            add(effect.range, index + 1, effect.after ? Change::written : Change::forgotten,
+            add(effect.range, index + 1, effect.after ? Change::stored : Change::forgotten,
                 effect.after.value_or(0));
-    }
-    if (op.flow == Flow::system_call) {
+    });
+    if (op.flow == Flow::system_call && background_.is_guessed()) {
         // The index lists the resets, which are all that depends on earlier calls.
-        for (const SystemWrite& written : SystemCalls(isa_).writes_of(registers, values))
+        for (const ResetMemory& written : SystemCalls(isa_).writes_of(registers, values))
             if (!SystemCalls::is_reset(written))
                 add(written.range, index + 1, Change::forgotten, 0);
     }
@@ -161,7 +180,7 @@ MemoryLine MachineState::line_at(RecordIndex position, u64 number, u64 wanted) {
         for (; reset != resets.rend() && reset->since > since; ++reset) {
             const u64 mask =
                 bytes_within(number, reset->range) & wanted & ~background_.read_only_bytes(number);
-            apply_reset(line, mask, reset->is_zero != 0);
+            if (mask != 0) background_.apply(*reset, number, mask, line);
             wanted &= ~mask;
         }
     };
@@ -170,9 +189,9 @@ MemoryLine MachineState::line_at(RecordIndex position, u64 number, u64 wanted) {
         auto change = std::ranges::upper_bound(changes, position, {}, &Change::since);
         while (change != changes.begin() && (wanted & touched) != 0) {
             --change;
-            take_resets_after(change->since);
+            take_resets_after(change->since - (change->kind == Change::stored ? 1 : 0));
             if (change->kind == Change::forgotten) {
-                apply_reset(line, wanted & change->mask, false);
+                forget_bytes(line, wanted & change->mask);
             } else {
                 copy_bytes(line, wanted, change->mask, change->value);
             }

@@ -32,7 +32,8 @@ private:
         RecordIndex since;
         u64 mask;
         u64 value;  ///< Its first byte is the first of `mask`.
-        enum Kind : u8 { loaded, written, forgotten } kind;
+        /// A reset with the same `since` comes after a store, and before the system's own write.
+        enum Kind : u8 { loaded, stored, written, forgotten } kind;
     };
     struct LineHistory {
         u64 touched = 0;
@@ -43,6 +44,7 @@ private:
         return {epoch_ * blocks_per_epoch * records_per_block};
     }
     void read_epoch_through(size_t block);
+    void note(const Interlude& interlude, RecordIndex next);
     void note(const Block& block, size_t at);
     void add(AddressRange range, RecordIndex since, Change::Kind kind, u64 value);
     MemoryLine line_at(RecordIndex position, u64 number, u64 wanted);

@@ -24,8 +24,9 @@ public:
     }
     [[nodiscard]] bool is_ours(const Record& record) const { return member_of(record) != no_id; }
     [[nodiscard]] u32 member_of(const Record& record) const {
-        return member_of_thread_[record.thread];
+        return record.is(Record::glimpsed) ? no_id : member_of(record.thread);
     }
+    [[nodiscard]] u32 member_of(u16 thread) const { return member_of_thread_[thread]; }
     u32 member_at(RecordIndex position) { return member_of(record(position)); }
     [[nodiscard]] std::span<const ReplayInfo::Member> members() const {
         return index_.analysis().replay->members;

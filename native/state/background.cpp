@@ -13,39 +13,55 @@ u64 bytes_within(u64 number, AddressRange range) {
     return low_bits(~u64{0}, static_cast<unsigned>(count)) << first;
 }
 
-void apply_reset(MemoryLine& line, u64 mask, bool is_zero) {
-    for (u64 left = mask; left != 0; left &= left - 1)
-        line.bytes[static_cast<size_t>(std::countr_zero(left))] = 0;
-    line.known = is_zero ? line.known | mask : line.known & ~mask;
+void forget_bytes(MemoryLine& line, u64 mask) {
+    if (mask == ~u64{0}) line = {};
+    for (u64 left = mask & line.known; left != 0; left &= left - 1)
+        line.forget(static_cast<u64>(std::countr_zero(left)));
+}
+
+namespace {
+
+/// Returns the bytes of `wanted` that the segment has.
+u64 copy_segment(const Segment& segment, u64 number, u64 wanted, MemoryLine& line) {
+    const u64 mask = bytes_within(number, segment.range) & wanted;
+    for (u64 left = mask; left != 0; left &= left - 1) {
+        const auto at = static_cast<u64>(std::countr_zero(left));
+        const u64 offset = number * MemoryLine::size + at - segment.range.start.value;
+        line.set(at, offset < segment.bytes.size() ? static_cast<u8>(segment.bytes[offset]) : 0);
+    }
+    return mask;
+}
+
+}  // namespace
+
+void Background::apply(const MemoryReset& reset, u64 number, u64 mask, MemoryLine& line) const {
+    forget_bytes(line, mask);
+    if (reset.contents == Contents::zeros) line.known |= mask;
+    if (reset.contents != Contents::as_in_file) return;
+    // Of two files that had the address in turn, the later one is copied last.
+    for (const Segment& segment : image_)
+        if (segment.since <= reset.since) copy_segment(segment, number, mask, line);
 }
 
 MemoryLine Background::line(u64 number, std::span<const MemoryReset> resets) const {
     MemoryLine line;
     u64 open = ~u64{0};
     const auto copy_image = [&](bool writable) {
-        for (const Segment& segment : image_) {
-            const u64 mask =
-                segment.writable == writable ? bytes_within(number, segment.range) & open : 0;
-            for (u64 left = mask; left != 0; left &= left - 1) {
-                const auto at = static_cast<u64>(std::countr_zero(left));
-                const u64 offset = number * MemoryLine::size + at - segment.range.start.value;
-                line.set(
-                    at, offset < segment.bytes.size() ? static_cast<u8>(segment.bytes[offset]) : 0);
-            }
-            open &= ~mask;
-        }
+        for (const Segment& segment : image_)
+            if (segment.writable == writable) open &= ~copy_segment(segment, number, open, line);
     };
-    copy_image(false);
+    if (known_ != Known::nothing) copy_image(false);
     for (auto reset = resets.rbegin(); reset != resets.rend() && open != 0; ++reset) {
         const u64 mask = bytes_within(number, reset->range) & open;
-        apply_reset(line, mask, reset->is_zero != 0);
+        if (mask != 0) apply(*reset, number, mask, line);
         open &= ~mask;
     }
-    if (starts_at_entry_) copy_image(true);
+    if (known_ == Known::all) copy_image(true);
     return line;
 }
 
 u64 Background::read_only_bytes(u64 number) const {
+    if (known_ == Known::nothing) return 0;
     u64 mask = 0;
     for (const Segment& segment : image_)
         mask |= segment.writable ? 0 : bytes_within(number, segment.range);

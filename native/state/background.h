@@ -11,27 +11,36 @@ namespace cycleprof {
 /// there.
 class Background {
 public:
-    /// Writable data is known only if the trace starts with the program.
-    Background(std::vector<Segment> image, bool starts_at_entry)
-        : image_(std::move(image)), starts_at_entry_(starts_at_entry) {}
+    /// What is known of the image where no reset has put it.
+    enum class Known : u8 {
+        nothing,    ///< The trace tells of each mapping.
+        read_only,  ///< The trace starts later than the program.
+        all,
+    };
+
+    Background(std::vector<Segment> image, Known known) : image_(std::move(image)), known_(known) {}
 
     /// Line `number`, after `resets`.
     [[nodiscard]] MemoryLine line(u64 number, std::span<const MemoryReset> resets) const;
-
+    /// Gives those bytes of line `number` that are in `mask` a reset's contents.
+    void apply(const MemoryReset& reset, u64 number, u64 mask, MemoryLine& line) const;
     /// A bit for each byte of the line that no system call changes, whatever its arguments point
     /// to.
     [[nodiscard]] u64 read_only_bytes(u64 number) const;
     [[nodiscard]] bool overlaps_image(AddressRange range) const;
+    [[nodiscard]] Known known() const { return known_; }
+    /// Whether what system calls do must be guessed from their arguments.
+    [[nodiscard]] bool is_guessed() const { return known_ != Known::nothing; }
 
 private:
     std::vector<Segment> image_;
-    bool starts_at_entry_;
+    Known known_;
 };
 
 /// A bit for each byte of line `number` that is in `range`.
 u64 bytes_within(u64 number, AddressRange range);
 
-/// Gives the bytes of `mask` a reset's contents.
-void apply_reset(MemoryLine& line, u64 mask, bool is_zero);
+/// Makes the bytes of `mask` unknown.
+void forget_bytes(MemoryLine& line, u64 mask);
 
 }  // namespace cycleprof

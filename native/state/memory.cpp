@@ -14,15 +14,18 @@ constexpr u64 line_size = MemoryLine::size;
 
 Memory::Reading Memory::take(const StaticOp& op, const Execution& record, const Values& values,
                              const Registers& registers, RecordIndex index) {
-    if (op.flow == Flow::system_call)
-        for (const SystemWrite& written : system_calls_.writes_of(registers, values))
+    if (op.flow == Flow::system_call && background_.is_guessed())
+        for (const ResetMemory& written : system_calls_.writes_of(registers, values))
             apply(written, index + 1);
-    return record.is(Record::has_address) ? take_access(op, record, values) : Reading::none;
+    Reading reading = Reading::none;
+    for_each_effect(isa_, op, record, values, registers, [&](const MemoryEffect& effect) {
+        reading = std::max(reading, take_effect(effect, op, values));
+    });
+    return reading;
 }
 
-Memory::Reading Memory::take_access(const StaticOp& op, const Execution& record,
-                                    const Values& values) {
-    MemoryEffect effect = effect_of_access(isa_, op, record, values);
+inline Memory::Reading Memory::take_effect(MemoryEffect effect, const StaticOp& op,
+                                           const Values& values) {
     const std::optional<u64> held =
         effect.before || effect.needs_old_value ? read(effect.range) : std::nullopt;
     Reading reading = Reading::none;
@@ -37,15 +40,21 @@ Memory::Reading Memory::take_access(const StaticOp& op, const Execution& record,
     return reading;
 }
 
-void Memory::apply(const SystemWrite& system_write, RecordIndex since) {
-    const AddressRange range = system_write.range;
+void Memory::apply(const SetBytes& change) {
+    change.for_each_word([&](AddressRange range, u64 word) { write(range, word); });
+}
+
+void Memory::apply(const ResetMemory& written, RecordIndex since) {
+    const AddressRange range = written.range;
+    if (range.size == 0) return;
+    const MemoryReset reset{since, range, written.contents};
     const u64 first = range.start.value / line_size;
     const u64 last = (range.end().value - 1) / line_size;
-    const bool is_reset = SystemCalls::is_reset(system_write);
+    const bool is_reset = !background_.is_guessed() || SystemCalls::is_reset(written);
     const auto overwrite = [&](u64 number) {
-        apply_reset(change(number),
-                    bytes_within(number, range) & ~background_.read_only_bytes(number),
-                    system_write.is_zero);
+        const u64 mask = bytes_within(number, range) & ~background_.read_only_bytes(number);
+        if (written.contents != Contents::unknown || (line(number).known & mask) != 0)
+            background_.apply(reset, number, mask, change(number));
     };
     if (!is_reset || last - first < lines_.size()) {
         for (u64 number = first; number <= last; ++number)
@@ -54,13 +63,25 @@ void Memory::apply(const SystemWrite& system_write, RecordIndex since) {
         for (const auto& [number, line] : lines_)
             if (number >= first && number <= last) overwrite(number);
     }
-    if (is_reset) resets_.push_back({since, range, system_write.is_zero ? 1U : 0U});
+    if (!is_reset) return;
+    resets_.push_back(reset);
+    latest_resets_.assign(range, reset);
 }
 
 Memory::Line& Memory::line_at(u64 number) {
-    const auto found = lines_.find(number);
-    if (found != lines_.end()) return *found->second;
-    return *(lines_[number] = &stored_.emplace_back(Line{background_.line(number, resets_)}));
+    auto& [held, recent] = recent_[number % recent_.size()];
+    if (held == number && recent != nullptr) return *recent;
+    Line*& line = lines_[number];
+    if (line == nullptr) {
+        std::vector<MemoryReset> resets;
+        latest_resets_.for_each_in({{number * line_size}, line_size},
+                                   [&](AddressRange piece, const MemoryReset& reset) {
+                                       resets.push_back({reset.since, piece, reset.contents});
+                                   });
+        line = &stored_.emplace_back(Line{background_.line(number, resets)});
+    }
+    held = number;
+    return *(recent = line);
 }
 
 MemoryLine& Memory::change(u64 number) {
@@ -85,6 +106,13 @@ std::optional<u64> Memory::read(AddressRange range) {
 }
 
 void Memory::write(AddressRange range, std::optional<u64> value) {
+    if (const u64 at = range.start.value % line_size;
+        value && range.size == sizeof(u64) && at + range.size <= line_size) {
+        MemoryLine& line = change(range.start.value / line_size);
+        std::memcpy(line.bytes.data() + at, &*value, sizeof(u64));
+        line.known |= u64{0xff} << at;
+        return;
+    }
     for (u64 done = 0; done < range.size;) {
         MemoryLine& line = change((range.start.value + done) / line_size);
         for (u64 at = (range.start.value + done) % line_size; at < line_size && done < range.size;

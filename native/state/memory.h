@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/range_map.h"
 #include "state/background.h"
 #include "state/memory_effects.h"
 
@@ -14,7 +15,7 @@ namespace cycleprof {
 class Memory {
 public:
     /// How a load compares with what was there.
-    enum class Reading : u8 { none, predicted, revealing, contradicted };
+    enum class Reading : u8 { none, predicted, revealing, contradicted };  // The worst last.
 
     Memory(const Isa& isa, Background background)
         : isa_(isa), background_(std::move(background)), system_calls_(isa) {}
@@ -24,7 +25,8 @@ public:
     /// `registers` are the thread's, from before the op's results.
     Reading take(const StaticOp& op, const Execution& record, const Values& values,
                  const Registers& registers, RecordIndex index);
-    void apply(const SystemWrite& system_write, RecordIndex since);
+    void apply(const ResetMemory& change, RecordIndex since);
+    void apply(const SetBytes& change);
 
     /// Of at most 8 bytes.
     std::optional<u64> read(AddressRange range);
@@ -43,7 +45,7 @@ private:
     Line& line_at(u64 number);
     MemoryLine& change(u64 number);
     void write(AddressRange range, std::optional<u64> value);
-    Reading take_access(const StaticOp& op, const Execution& record, const Values& values);
+    Reading take_effect(MemoryEffect effect, const StaticOp& op, const Values& values);
 
     const Isa& isa_;
     Background background_;
@@ -52,6 +54,8 @@ private:
     IntegerMap<Line*> lines_;
     std::vector<u64> changed_;
     std::vector<MemoryReset> resets_;
+    RangeMap<MemoryReset> latest_resets_;
+    std::array<std::pair<u64, Line*>, 512> recent_{};
 };
 
 }  // namespace cycleprof

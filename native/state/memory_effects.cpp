@@ -70,7 +70,7 @@ std::optional<u64> atomic_result(const StaticOp& op, const Values& values, u64 o
     return is_less == name.starts_with("amomin") ? old : *operand;
 }
 
-std::vector<SystemWrite> SystemCalls::writes_of(const Registers& registers, const Values& values) {
+std::vector<ResetMemory> SystemCalls::writes_of(const Registers& registers, const Values& values) {
     using Kind = SystemCall::Kind;
     const unsigned bits = isa_.pointer_size * 8U;
     const auto argument = [&](size_t position) {
@@ -80,10 +80,10 @@ std::vector<SystemWrite> SystemCalls::writes_of(const Registers& registers, cons
     };
     const SystemCall* call =
         find_system_call(isa_, registers.get(isa_.system_call_number).value_or(~u64{0}));
-    std::vector<SystemWrite> writes;
+    std::vector<ResetMemory> writes;
     const auto add = [&](u64 start, u64 size, bool is_zero = false) {
         if (start != 0 && size != 0 && size < largest_mapping && start + size > start)
-            writes.push_back({{{start}, size}, is_zero});
+            writes.push_back({{{start}, size}, is_zero ? Contents::zeros : Contents::unknown});
     };
     if (call == nullptr) {
         for (size_t position = 0; position < isa_.arguments.size(); ++position)

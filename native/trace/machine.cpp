@@ -30,12 +30,12 @@ bool is_plausible(const Core& core) {
     };
     const auto unit_fits = [&](const ExecutionUnit& unit) {
         return is_size(unit.ports) && unit.scheduler < core.schedulers.size() &&
-               std::ranges::all_of(unit.classes, [](OpClass it) { return it <= OpClass::system; });
+               std::ranges::all_of(unit.classes, [](OpClass it) { return it <= last_op_class; });
     };
     return std::ranges::all_of(sizes, is_size) && std::ranges::max(stages) <= longest_stage &&
            !core.schedulers.empty() && std::ranges::all_of(core.schedulers, scheduler_fits) &&
            std::ranges::all_of(core.units, unit_fits) &&
-           std::ranges::max(core.latencies) <= longest_stage;
+           std::ranges::max(core.latencies) <= longest_stage && core.fetch_queue <= longest_stage;
 }
 
 bool is_plausible(const MainMemory& memory) {

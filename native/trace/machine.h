@@ -45,6 +45,8 @@ struct Cache {
     bool writes_through = false;
     bool inclusive = false;  ///< A line that leaves it leaves the caches above it too.
     bool shared = false;     ///< By all cores.
+    /// It goes by physical addresses, so that pages fall into its sets as if at random.
+    bool scatters_pages = false;
     Prefetcher prefetcher;
 
     [[nodiscard]] u64 size() const { return u64{line_size} * sets * ways; }
@@ -145,12 +147,18 @@ struct Core {
     std::vector<ExecutionUnit> units;
     bool in_order = false;       ///< No op is selected before an older one.
     u32 branches_per_fetch = 0;  ///< 0 for no limit.
-    u32 fetch_overlap = 0;       ///< The cycles of the instruction cache's time that fetch hides.
+    /// How many groups the predictor runs ahead of fetch, asking for their lines as it goes.
+    u32 fetch_queue = 0;
+    u32 fetch_overlap = 0;  ///< The cycles of the instruction cache's time that fetch hides.
     /// From the fetch of a direct jump that was not foreseen to that of its target. If 0, the jump
     /// must execute first.
     u32 decode_redirect_latency = 0;
     u32 squash_width = 0;  ///< The wrong-path ops that it throws away in a cycle; 0 for no limit.
     StoreRelease store_release = StoreRelease::on_retire;
+    /// An instruction's micro-ops go through it in pairs, and so does a branch with its comparison.
+    bool fuses = false;
+    /// An integer that is loaded while its store is still queued takes no time to load.
+    bool renames_memory = false;
     /// By `OpClass`. A load's is what it takes beyond its cache.
     std::array<u32, op_class_count> latencies{};
 };

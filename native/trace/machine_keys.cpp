@@ -29,7 +29,8 @@ constexpr auto store_names = names("on_retire", "on_write", "one_at_a_time");
 constexpr auto class_names =
     names("other", "nop", "integer", "shift", "multiply", "divide", "address", "load", "store",
           "float_load", "float_store", "branch", "float_branch", "jump", "float_move", "float_add",
-          "float_multiply", "float_divide", "float_convert", "float_root", "transfer", "system");
+          "float_multiply", "float_divide", "float_convert", "float_root", "transfer", "system",
+          "move", "prefetch");
 static_assert(class_names.size() == op_class_count);
 
 constexpr u32 longest_time = 1 << 16;
@@ -47,7 +48,10 @@ public:
     }
 
     void machine(Machine& it) {
-        if (has("core", it.core)) core(*it.core);
+        if (has("core", it.core)) {
+            clock(it.clock_hz);
+            core(*it.core);
+        }
         if (has("predictor", it.predictor)) predictor(*it.predictor);
         first_cache(it);
         const u32 line = it.l1d ? it.l1d->line_size : 64;
@@ -103,9 +107,11 @@ private:
         if (!given) return;
         std::string_view text = *given;
         u64 unit = 1;
-        if (text.ends_with("KiB") || text.ends_with("MiB")) {
-            unit = text.ends_with("KiB") ? 1 << 10 : 1 << 20;
-            text.remove_suffix(3);
+        // gem5 takes "kB" for 1,024 bytes, and Linux writes "K".
+        for (const std::string_view suffix : {"KiB", "kB", "KB", "K", "k", "MiB", "MB", "M"}) {
+            if (unit != 1 || !text.ends_with(suffix)) continue;
+            unit = suffix.starts_with('M') ? 1 << 20 : 1 << 10;
+            text.remove_suffix(suffix.size());
         }
         const std::optional<u32> count = parse_integer<u32>(trim(text));
         if (!count || *count * unit < least || *count * unit > most)
@@ -163,11 +169,23 @@ private:
         }
     }
 
+    /// A simulator's clock need not be a whole number of megahertz, and stays so unless it is set.
+    void clock(u64& hertz) {
+        constexpr u64 mega = 1'000'000;
+        const bool changes = is_given("clock_mhz");
+        auto megahertz = static_cast<u32>(hertz / mega);
+        if (changes || megahertz != 0) number("clock_mhz", megahertz, 1);
+        if (changes) hertz = megahertz * mega;
+    }
+
     void core(Core& it) {
         choice("in_order", it.in_order);
+        choice("fuses", it.fuses);
+        choice("renames_memory", it.renames_memory);
         number("fetch_width", it.fetch_width, 1, 64);
         number("fetch_line", it.fetch_line_size);
         number("branches_per_fetch", it.branches_per_fetch);
+        number("fetch_queue", it.fetch_queue, 0, 1 << 10);
         number("fetch_overlap", it.fetch_overlap);
         number("fetch_latency", it.fetch_latency);
         number("rename_latency", it.rename_latency);
@@ -269,6 +287,7 @@ private:
         choice("writes_through", it.writes_through);
         choice("inclusive", it.inclusive);
         choice("shared", it.shared);
+        choice("scatters_pages", it.scatters_pages);
         prefetcher(it.prefetcher);
     }
 
@@ -359,6 +378,13 @@ void apply_settings(Machine& machine, const std::vector<std::string>& settings) 
     keys::Walk(settings).machine(machine);
     if (!machine.is_plausible())
         fail("These settings leave a part of the machine unsized, or larger than can be modelled.");
+}
+
+void require_whole(const Machine& machine) {
+    if (!machine.is_whole())
+        fail(
+            "A machine needs its core, predictor, l1d, l1i and memory. Only the other parts can be "
+            "none.");
 }
 
 std::string setting_for_perfect(std::string_view part) {

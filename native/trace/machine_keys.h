@@ -17,6 +17,9 @@ std::vector<std::pair<std::string, std::string>> keys_of(Machine machine);
 /// its size when its ways or its lines change.
 void apply_settings(Machine& machine, const std::vector<std::string>& settings);
 
+/// Fails if settings have taken away a part that the model needs.
+void require_whole(const Machine& machine);
+
 /// The setting that makes "l1d", "l1i", "l2", "l3" or "branch" perfect.
 std::string setting_for_perfect(std::string_view part);
 

@@ -14,6 +14,7 @@ struct Segment {
     std::string_view bytes;  ///< The file's part; the rest of the range starts as zeros.
     bool writable = false;
     bool executable = false;
+    RecordIndex since;  ///< When it was loaded, where the trace tells.
 };
 
 struct MemoryLine {
@@ -33,11 +34,14 @@ struct MemoryLine {
     }
 };
 
-/// A large range that the system gave fresh zeros, or unknown contents, just before a record.
+/// Stored in the index: add at the end only.
+enum class Contents : u64 { unknown, zeros, as_in_file };
+
+/// A range that the system gave new contents just before a record.
 struct MemoryReset {
     RecordIndex since;
     AddressRange range;
-    u64 is_zero = 0;
+    Contents contents = Contents::unknown;
 };
 
 }  // namespace cycleprof

@@ -39,6 +39,28 @@ inline Module unknown_module(Address pc) {
     return {.name = "(no known module)", .extent = {pc, 1}};
 }
 
+/// The records and the ops that there were while a file was mapped. An op is first defined then.
+struct Lifetime {
+    RecordIndex from;
+    RecordIndex until{~u64{0}};
+    u32 first_op = 0;
+    u32 end_op = no_id;
+
+    [[nodiscard]] bool contains(RecordIndex index) const { return from <= index && index < until; }
+};
+
+/// One loading of a file, where the trace tells of it.
+struct Loading {
+    Module module;
+    Lifetime lifetime;
+    bool is_at_start = false;  ///< It came before the program's own first instruction.
+};
+
+struct ModuleLifetime {
+    u32 module = 0;
+    Lifetime lifetime;
+};
+
 /// The user's program, if one is known.
 inline constexpr u32 main_module = 0;
 inline constexpr size_t most_modules = size_t{1} << 16;

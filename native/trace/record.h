@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/types.h"
+#include "trace/interlude.h"
 #include "trace/static_op.h"
 
 namespace cycleprof {
@@ -24,6 +25,10 @@ enum class Supplier : u8 {
 /// What one retired micro-op did, on whatever machine. `Values` hold the rest of that.
 struct Execution {
     enum Flag : u8 {
+        after_interlude = 1,
+        /// It is from a stretch that was not kept, and is there only to show a call or an
+        /// allocation. Neither a model nor a replay takes it.
+        glimpsed = 2,
         has_address = 4,
         annulled = 64,    ///< Its condition was false, so it changed nothing.
         after_gap = 128,  ///< A trap, or a hole in the trace, may come just before it.
@@ -47,6 +52,7 @@ struct Timing {
         has_latency = 8,
         found_late = 16,  ///< A load that some try found missing after its users were woken.
         order_violation = 32,
+        was_idle = 64,  ///< Its thread had nothing to be charged for until it was fetched.
     };
 
     Cycle commit;
@@ -105,7 +111,7 @@ struct Stages {
 
 /// The contents of the registers that the `StaticOp` names. An unknown value is stored as 0.
 struct Values {
-    std::array<u64, max_results> results{};
+    std::array<u64, max_lanes> results{};  ///< Lanes are known if the first is.
     std::array<u64, max_sources> sources{};
     u8 known = 0;
 
@@ -115,6 +121,21 @@ struct Values {
     [[nodiscard]] bool has_source(size_t slot) const { return (known & source_bit(slot)) != 0; }
     friend bool operator==(const Values&, const Values&) = default;
 };
+
+/// The `Values::known` of a recorded op: all but the flags and what else is only a name.
+inline u8 recorded_values(const StaticOp& op) {
+    const auto has_value = [](Register name) {
+        return name != flags_register && name != constant_register && name != x87_register;
+    };
+    u8 known = 0;
+    for (size_t slot = 0; slot < op.result_count; ++slot)
+        known |= has_value(op.results[slot]) ? Values::result_bit(slot) : 0;
+    for (size_t slot = 0; slot < op.source_count; ++slot)
+        known |= has_value(op.sources[slot]) ? Values::source_bit(slot) : 0;
+    return known;
+}
+
+inline constexpr u64 unknown_count = ~u64{0};
 
 /// Takes what a reader finds. Each thread's records come in the order of their commits.
 class RecordSink {
@@ -127,6 +148,8 @@ public:
     virtual void widen_access(OpId /*op*/, u8 /*size*/) {}
     /// Adds the next op of the wrong path that the next record's thread took just before it.
     virtual void add_flushed(const FlushedOp& op) = 0;
+    /// The next record must be marked as `after_interlude`.
+    virtual void add_interlude(Interlude&& /*interlude*/) {}
     virtual void append(const Record& record, const Stages& stages, const Values& values) = 0;
     /// Does work that `append` has put off. Any thread may call it, at any time.
     virtual void catch_up() {}

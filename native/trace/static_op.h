@@ -31,8 +31,11 @@ enum class OpClass : u8 {
     float_root,
     transfer,  ///< Between integer and floating-point registers.
     system,    ///< Drains the pipeline: a system call, a fence, a status register.
+    move,      ///< A copy of a register, which a core may do by renaming.
+    prefetch,  ///< Its record has an address, though it is no access.
 };
-inline constexpr size_t op_class_count = static_cast<size_t>(OpClass::system) + 1;
+inline constexpr OpClass last_op_class = OpClass::prefetch;
+inline constexpr size_t op_class_count = static_cast<size_t>(last_op_class) + 1;
 
 enum class Access : u8 { none, load, store, atomic };
 
@@ -47,7 +50,23 @@ inline constexpr Register first_upper_half = 64;  ///< Of a 128-bit register.
 inline constexpr Register flags_register = 96;
 /// Stands for the data that a store writes, or that a load puts in no register that we follow.
 inline constexpr Register data_register = 97;
+/// Stands for a constant among an op's sources. Nothing writes it.
+inline constexpr Register constant_register = 98;
+inline constexpr Register x87_register = 99;      ///< All of that unit's stack.
 inline constexpr Register first_temporary = 128;  ///< Of a core's microcode.
+
+constexpr bool is_float_register(Register name) {
+    return name >= first_float_register && name < flags_register;
+}
+
+/// A vector register is kept as up to four of 64 bits, its lanes. The first has its own name.
+inline constexpr size_t max_lanes = 4;
+constexpr Register lane_of(Register name, size_t lane) {
+    constexpr std::array<u8, max_lanes> distances{0, first_upper_half - first_float_register, 128,
+                                                  160};
+    return static_cast<Register>(name + distances[lane]);
+}
+
 inline constexpr size_t max_results = 2;
 inline constexpr size_t max_sources = 4;
 
@@ -87,7 +106,17 @@ struct StaticOp {
     bool is_raw = false;
     bool has_registers = false;        ///< The reader gave its registers, `shown` and `formula`.
     bool clears_upper_halves = false;  ///< Of the floating-point registers that it writes.
-    bool loads_signed = false;
+    bool loads_signed : 1 = false;
+    /// Our recorder made it. Its records have the `recorded_values`. The data of its access is its
+    /// first result; but that of a store with no result `data_register` is its first source.
+    bool is_recorded : 1 = false;
+    /// If not 0, it has one result or none, and its values are so many lanes of that, or of its
+    /// data.
+    u8 lanes : 3 = 0;
+    /// Its last result is the stack pointer, which a core's front end follows by itself.
+    bool steps_stack : 1 = false;
+    bool zeroes_upper_lanes : 1 = false;  ///< The last two of all vector registers.
+    bool spare : 1 = false;
     bool flops_vary = false;  ///< With a vector length or a predicate, so `flops` leaves them out.
     bool is_decoded = false;  ///< From the ELF.
 
@@ -114,9 +143,10 @@ struct StaticOp {
         return letters.substr(0, letters.find('\0'));
     }
     [[nodiscard]] bool is_well_formed() const {
-        return op_class <= OpClass::system && flow <= Flow::system_call &&
-               access <= Access::atomic && result_count <= max_results &&
-               source_count <= max_sources && formula.is_well_formed();
+        return op_class <= last_op_class && flow <= Flow::system_call && access <= Access::atomic &&
+               result_count <= max_results && source_count <= max_sources &&
+               formula.is_well_formed() && lanes <= max_lanes &&
+               (!steps_stack || (result_count != 0 && lanes == 0));
     }
 };
 

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "base/types.h"
+#include "trace/module.h"
 #include "trace/traits.h"
 #include "trace/windows.h"
 
@@ -35,7 +37,12 @@ struct TraceInfo {
     std::vector<Window> windows;
     std::vector<ThreadInfo> threads;
 
+    std::vector<Loading> loadings;  ///< In their order, if `Traits::is_complete`.
     u64 warm_up_instructions = 0;
+    u64 unseen_instructions = 0;  ///< That ran, and have no record or only a glimpsed one.
+    std::optional<u64> system_calls;
+    std::string timed_function;  ///< If only its calls are timed.
+    int fatal_signal = 0;        ///< That ended the program.
     u64 flushed_ops = 0;
     bool counts_flushes = true;
     u64 unfinished_ops = 0;

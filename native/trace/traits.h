@@ -29,6 +29,10 @@ struct Traits {
     bool hides_missed_fetches = false;
     /// Its caches go by physical addresses, so the sets that a page falls in are not known.
     bool hides_placement = false;
+    /// Its times, misses and mispredicts are not measured: they come from the model of its machine.
+    bool is_modelled = false;
+    /// Its interludes have all that the system did and all waits, and it names the files that ran.
+    bool is_complete = false;
     Ability store_timing;  ///< How long stores took, and whether they missed.
 };
 

@@ -129,7 +129,9 @@ std::vector<Extent> complete_records(const Records& records, const ModuleOps& de
         Memory& memory = memories
                              .try_emplace(process.address_space, isa,
                                           Background(layout.modules.image(process.modules),
-                                                     threads[thread].starts_at_entry))
+                                                     threads[thread].starts_at_entry
+                                                         ? Background::Known::all
+                                                         : Background::Known::read_only))
                              .first->second;
         completers[thread].emplace(isa, loads_pairs ? &memory : nullptr);
     }

@@ -19,12 +19,22 @@ std::vector<StaticOp> decode_all(std::span<const StaticOp> raw, const ModuleLayo
     return ops;
 }
 
+u32 module_at_the_time(OpId op, Address pc, const ModuleLayout& layout) {
+    for (const auto& [module, lifetime] : layout.lifetimes)
+        if (lifetime.first_op <= op && op < lifetime.end_op &&
+            layout.modules[module].extent.contains(pc))
+            return module;
+    return no_id;
+}
+
 std::vector<u16> modules_by_op(std::span<const StaticOp> ops, ModuleLayout& layout) {
     std::vector<u16> modules;
     modules.reserve(ops.size());
     for (const StaticOp& op : ops) {
         ProcessModules& process = layout.processes[layout.process_of_thread[op.module]];
-        u32 module = layout.modules.find(op.pc, process.modules);
+        u32 module = layout.lifetimes.empty()
+                         ? layout.modules.find(op.pc, process.modules)
+                         : module_at_the_time(static_cast<OpId>(modules.size()), op.pc, layout);
         if (module == no_id) {
             if (process.unknown == no_id)
                 process.unknown = layout.modules.add(unknown_module(op.pc));

@@ -36,7 +36,8 @@ struct ModuleLayout {
     ModuleMap modules;
     std::vector<ProcessModules> processes;
     std::vector<u32> process_of_thread;
-    std::vector<std::string> problems;  ///< As `AnalysisInfo::module_problems`.
+    std::vector<ModuleLifetime> lifetimes;  ///< Empty unless the trace tells them.
+    std::vector<std::string> problems;      ///< As `AnalysisInfo::module_problems`.
 
     [[nodiscard]] const ProcessModules& process_of(size_t thread) const {
         return processes[process_of_thread[thread]];

@@ -80,47 +80,53 @@ Allocator parse_named(std::string_view& text) {
     return allocator;
 }
 
+template <typename AllocatorOf>
+void add_allocators(LoadedFile file, AllocatorOf allocator_of, std::vector<Allocator>& all) {
+    for (const NamedRange& symbol : file.elf().function_symbols())
+        if (const std::optional<Allocator> it =
+                allocator_of(symbol.name.substr(0, symbol.name.find('@'))))
+            all.emplace_back(*it).code = file.in_process(symbol.range);
+}
+
+void add_named_allocators(LoadedFile file, std::string_view name, std::vector<Allocator>& all) {
+    const Allocator allocator = parse_named(name);
+    const auto if_named = [&](const std::string& symbol) {
+        const std::string signature = demangle(symbol);
+        const bool is_it = symbol == name || signature.substr(0, signature.find('(')) == name;
+        return is_it ? std::optional(allocator) : std::nullopt;
+    };
+    add_allocators(file, if_named, all);
+}
+
 }  // namespace
+
+std::vector<Allocator> allocators_in(LoadedFile file, const std::vector<std::string>& named) {
+    std::vector<Allocator> found;
+    add_allocators(file, as_library_allocator, found);
+    for (const std::string& name : named) add_named_allocators(file, name, found);
+    return found;
+}
 
 std::vector<Allocator> find_allocators(const ModuleMap& map, std::span<const u32> modules,
                                        const std::vector<std::string>& named) {
-    std::map<Address, Allocator> found;
-    const auto add_each = [&](auto allocator_of) {
-        bool exists = false;
-        for (const u32 module : modules) {
-            const LoadedFile file = map.file(module);
-            for (const NamedRange& symbol : file.elf().function_symbols()) {
-                std::optional<Allocator> allocator =
-                    allocator_of(symbol.name.substr(0, symbol.name.find('@')));
-                if (!allocator) continue;
-                allocator->code = file.in_process(symbol.range);
-                found.insert_or_assign(allocator->code.start, *allocator);
-                exists = true;
-            }
-        }
-        return exists;
-    };
-    add_each(as_library_allocator);
-
+    std::vector<Allocator> all;
+    for (const u32 module : modules) add_allocators(map.file(module), as_library_allocator, all);
     for (std::string_view name : named) {
-        const Allocator allocator = parse_named(name);
-        const bool exists = add_each([&](const std::string& symbol) {
-            const std::string signature = demangle(symbol);
-            return symbol == name || signature.substr(0, signature.find('(')) == name
-                       ? std::optional(allocator)
-                       : std::nullopt;
-        });
-        if (!exists) {
-            fail(
-                "{} has no function \"{}\" to take for an allocator. One that is inlined or cloned "
-                "leaves no call to follow: mark it __attribute__((noipa)).",
-                map.file(modules.front()).elf().path().string(), excerpt(name));
-        }
+        const size_t before = all.size();
+        for (const u32 module : modules) add_named_allocators(map.file(module), name, all);
+        if (all.size() != before) continue;
+        parse_named(name);
+        fail(
+            "{} has no function \"{}\" to take for an allocator. One that is inlined or cloned "
+            "leaves no call to follow: mark it __attribute__((noipa)).",
+            map.file(modules.front()).elf().path().string(), excerpt(name));
     }
-    std::vector<Allocator> allocators;
-    allocators.reserve(found.size());
-    for (const auto& [start, allocator] : found) allocators.push_back(allocator);
-    return allocators;
+    // Of several at one address, the last holds.
+    std::ranges::reverse(all);
+    const auto start_of = [](const Allocator& it) { return it.code.start; };
+    std::ranges::stable_sort(all, {}, start_of);
+    all.erase(std::ranges::unique(all, {}, start_of).begin(), all.end());
+    return all;
 }
 
 }  // namespace cycleprof

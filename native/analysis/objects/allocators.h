@@ -20,6 +20,9 @@ struct Allocator {
     AddressRange code;
 };
 
+/// Those of one file, in no order. A name that it lacks is passed over.
+std::vector<Allocator> allocators_in(LoadedFile file, const std::vector<std::string>& named);
+
 /// The C and C++ libraries' allocators that a process's modules have, and those in `named`, in the
 /// order of their addresses. A name is "FUNCTION", "FUNCTION:size=N[:count=N]" or
 /// "FUNCTION:free=N", with arguments counted from 1.

@@ -74,7 +74,7 @@ void BlockNamer::observe(const Step& step, const std::vector<Frame>& frames,
             catalog_.object(step.outcome.object).kind == ObjectKind::stack &&
             step.record.address < frames[watch.depth + 1].cfa;
         if (op.access == Access::store && op.source_count > 1 &&
-            watch.holders[op.sources[op.is_decoded ? 1 : 0]] &&
+            watch.holders[op.sources[op.sources[0] == data_register ? 1 : 0]] &&
             stored_value(op, step.values) == address && touches_users_object && !in_callee_frame)
             look_in_memory(watch, {step.outcome.object, step.outcome.offset});
 

@@ -23,6 +23,9 @@ public:
     /// Starts on a block whose address has just been returned.
     void watch(u16 thread, const HeapBlock& block);
 
+    void stop_watching(u16 thread) {
+        std::erase_if(watches_, [&](const Watch& watch) { return watch.thread == thread; });
+    }
     /// Looks at an op before it takes effect. Its outcome must be set.
     void observe(const Step& step, const std::vector<Frame>& frames, bool touches_users_object);
 

@@ -44,6 +44,8 @@ bool CallStack::resumes_caller(Address pc, const Registers& registers) const {
 bool CallStack::follows_call(const Frame& caller, Address pc) const {
     const u64 longest_call = isa_.return_address_size != 0 ? 8 : 4;
     const StaticOp& call = ops_[caller.op];
+    // A signal's handler returns to code that the kernel has put in its caller's place.
+    if (call.is_recorded && call.op_class == OpClass::system) return true;
     return call.length != 0 ? pc == call.pc + call.length : pc - call.pc - 1 < longest_call;
 }
 

@@ -37,8 +37,15 @@ public:
     template <typename OnLeave>
     Transfer move_to(OpId id, const Registers& registers, OnLeave on_leave) {
         const OpId from = frames_.back().op;
-        const Flow flow = from == no_id || falls_through(from, id) ? Flow::next : ops_[from].flow;
+        const Flow flow =
+            from == no_id || skipped_to_ || falls_through(from, id) ? Flow::next : ops_[from].flow;
         Transfer transfer;
+        if (skipped_to_) [[unlikely]] {
+            for (; frames_.size() > 1 && frames_.back().cfa < skipped_to_; ++transfer.left)
+                frames_.pop_back();
+            transfer.abandoned = transfer.left == 0 ? 0 : 1;
+            skipped_to_.reset();
+        }
         if (flow == Flow::call) {
             enter(registers);
             transfer.entered = 1;
@@ -55,6 +62,9 @@ public:
         return transfer;
     }
 
+    /// The next op does not follow from the last.
+    void skip(const SkipAhead& gap) { skipped_to_ = gap.lowest_frame; }
+
     /// Works out the innermost frame's CFA if its call was not seen.
     void find_cfa(const Registers& registers);
 
@@ -65,7 +75,8 @@ private:
     /// On Arm, a call or a return can have a condition. Elsewhere a call may just read the PC.
     [[nodiscard]] bool falls_through(OpId from, OpId to) const {
         const StaticOp& op = ops_[from];
-        if (op.flow == Flow::next || !op.is_decoded || ops_[to].pc != op.pc + op.length)
+        if (op.flow == Flow::next || !op.is_decoded || op.is_recorded ||
+            ops_[to].pc != op.pc + op.length)
             return false;
         return catalog_.origin(to).function == catalog_.origin(from).function;
     }
@@ -81,6 +92,7 @@ private:
     const CatalogBuilder& catalog_;
     std::vector<Frame> frames_{Frame{}};
     IntegerMap<std::optional<FrameRule>> rules_;
+    std::optional<Address> skipped_to_;
 };
 
 }  // namespace cycleprof

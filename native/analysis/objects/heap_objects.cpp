@@ -96,17 +96,43 @@ void HeapObjects::complete(const AllocatorCall& call, const Step& step, std::vec
                     .born = step.index,
                     .allocator_call = frames.back().op};
     assign_site(block, frames, no_id);
-    if (!call.allocator->carves) {
+    add_new(block, call.allocator->carves);
+    ++frames.back().allocations;
+    frames.back().last_block = block.range.start;
+    namer_.watch(step.record.thread, block);
+    if (call.stores_into) namer_.note_stored(block.range.start, call.stored_in);
+}
+
+void HeapObjects::add_new(const HeapBlock& block, bool is_carved) {
+    if (!is_carved) {
         carved_.remove_overlapping(block.range);
         const Address low =
             extent_.size == 0 ? block.range.start : std::min(extent_.start, block.range.start);
         extent_ = {low, std::max(extent_.end(), block.range.end()) - low};
     }
-    add(layer, block);
-    ++frames.back().allocations;
-    frames.back().last_block = block.range.start;
-    namer_.watch(step.record.thread, block);
-    if (call.stores_into) namer_.note_stored(block.range.start, call.stored_in);
+    add(is_carved ? carved_ : blocks_, block);
+}
+
+/// Whether a function is a wrapper is taken from the calls of it that were seen.
+void HeapObjects::add_unseen(const NewBlocks& blocks) {
+    std::vector<Frame> frames;
+    for (const OpId call : blocks.calls) frames.push_back({call});
+    HeapBlock block{.born = log_.now, .allocator_call = frames.back().op};
+    find_site(block, frames, no_id);
+    while (block.site_depth != 0 && moves_[block.object] > 0) {
+        frames.resize(block.site_depth);
+        find_site(block, frames, catalog_.object(block.object).inner_site);
+    }
+    Object& site = catalog_.object(block.object);
+    site.blocks += blocks.count;
+    site.allocated_bytes += blocks.bytes;
+    site.size = std::max(site.size, blocks.largest.size);
+    site.last_block = blocks.largest.start;
+    block.site_depth = ~size_t{0};
+    for (const AddressRange range : blocks.live) {
+        block.range = range;
+        add_new(block, blocks.are_carved);
+    }
 }
 
 void HeapObjects::add(LiveBlocks& layer, const HeapBlock& block) {
@@ -126,6 +152,7 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     if (block->accesses != 0 && recent_.record(block->born) == nullptr) return;
 
     const ObjectId inner = block->object;
+    moves_[inner] += 2;  // It was counted as staying.
     --catalog_.object(inner).blocks;
     catalog_.object(inner).allocated_bytes -= block->range.size;
     assign_site(*block, frames, catalog_.object(inner).inner_site);
@@ -145,7 +172,7 @@ bool HeapObjects::is_copier(OpId op) const {
 }
 
 /// The site is the innermost call that has a line of the user's, or else the innermost call.
-void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site) {
+void HeapObjects::find_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site) {
     constexpr size_t deepest_library = 256;
     size_t depth = frames.size() - 1;
     for (size_t out = 0; out < std::min(frames.size(), deepest_library); ++out) {
@@ -179,6 +206,11 @@ void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames
     }
     block.object = entry->second;
     block.site_depth = depth;
+}
+
+void HeapObjects::assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site) {
+    find_site(block, frames, inner_site);
+    --moves_[block.object];
     Object& site = catalog_.object(block.object);
     ++site.blocks;
     site.last_block = block.range.start;

@@ -42,6 +42,9 @@ public:
     void note_return(const Frame& left, size_t depth, const Step& step,
                      const std::vector<Frame>& frames, const Registers& registers);
 
+    void add_unseen(const NewBlocks& blocks);
+    std::optional<HeapBlock> release(Address start, bool carved);
+
     Found find_carved(AddressRange bytes) { return count_access(carved_, bytes); }
     Found find(AddressRange bytes) { return count_access(blocks_, bytes); }
     /// From the lowest block that there ever was to the end of the highest.
@@ -54,7 +57,9 @@ private:
     void add(LiveBlocks& layer, const HeapBlock& block);
     [[nodiscard]] bool is_copier(OpId op) const;
     static Found count_access(LiveBlocks& layer, AddressRange bytes);
-    std::optional<HeapBlock> release(Address start, bool carved);
+
+    void add_new(const HeapBlock& block, bool is_carved);
+    void find_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site);
     void assign_site(HeapBlock& block, const std::vector<Frame>& frames, u32 inner_site);
     void reassign_accesses(const HeapBlock& block, ObjectId from, RecordIndex until);
     [[nodiscard]] std::optional<u64> pointer_in(const Registers& registers, Register name) const;
@@ -69,6 +74,8 @@ private:
     LiveBlocks carved_;
     AddressRange extent_;
     std::map<std::array<u32, 3>, ObjectId> sites_;
+    /// By site, how many more of its blocks were seen to move to its caller's than to stay.
+    IntegerMap<i64> moves_;
     BlockNamer namer_;
 };
 

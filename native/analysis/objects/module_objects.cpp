@@ -29,7 +29,8 @@ std::vector<i64> lay_out_thread_blocks(std::span<const ThreadBlock> blocks, cons
     return offsets;
 }
 
-ModuleObjects::ModuleObjects(const ProcessModules& process, size_t thread_count,
+ModuleObjects::ModuleObjects(const ProcessModules& process,
+                             std::span<const ModuleLifetime> lifetimes, size_t thread_count,
                              CatalogBuilder& catalog)
     : catalog_(catalog),
       abi_(find_linux_abi(catalog.modules().file(process.modules.front()).elf().machine())),
@@ -43,6 +44,8 @@ ModuleObjects::ModuleObjects(const ProcessModules& process, size_t thread_count,
     for (const u32 module : process.modules) {
         globals_.push_back(
             {map[module].extent, map[module].bias, objects_of(module, Storage::fixed)});
+        for (const ModuleLifetime& it : lifetimes)
+            if (it.module == module) globals_.back().lifetimes.push_back(it.lifetime);
         if (module != process.modules.front())
             globals_.front().objects.take_over_from(globals_.back().objects);
         if (blocks.size() < process.in_load_order)
@@ -98,12 +101,16 @@ Found ModuleObjects::find_local(Address address, Address pointer) {
     return {};
 }
 
-Found ModuleObjects::find(Address address, u16 thread) {
+Found ModuleObjects::find(Address address, const Step& step) {
+    const u16 thread = step.record.thread;
+    const auto is_now = [&](const Lifetime& it) { return it.contains(step.index); };
     // A static program's start-up code may keep the first thread's block in an array of its own.
     if (const Found own = pointers_[thread] ? find_local(address, *pointers_[thread]) : Found{})
         return own;
     for (Part& part : globals_)
-        if (part.range.contains(address)) return part.objects.find(address - part.bias);
+        if (part.range.contains(address) &&
+            (part.lifetimes.empty() || std::ranges::any_of(part.lifetimes, is_now)))
+            return part.objects.find(address - part.bias);
     return {};
 }
 

@@ -17,19 +17,21 @@ std::vector<i64> lay_out_thread_blocks(std::span<const ThreadBlock> blocks, cons
 /// The variables that the modules of one process bring with them: global and thread-local.
 class ModuleObjects {
 public:
-    ModuleObjects(const ProcessModules& process, size_t thread_count, CatalogBuilder& catalog);
+    ModuleObjects(const ProcessModules& process, std::span<const ModuleLifetime> lifetimes,
+                  size_t thread_count, CatalogBuilder& catalog);
 
     /// Looks for the thread's pointer in each of its ops, whose sources `registers` reveal.
     void observe(const Step& step, const Registers& registers) {
         if (!locals_.empty()) look_for_pointer(step, registers);
     }
-    Found find(Address address, u16 thread);
+    Found find(Address address, const Step& step);
 
 private:
     struct Part {
         AddressRange range;  ///< Of thread-local variables, from the thread pointer.
         u64 bias;
         StaticObjects objects;
+        std::vector<Lifetime> lifetimes;  ///< Empty if it is always there.
     };
 
     void look_for_pointer(const Step& step, const Registers& registers);

@@ -32,7 +32,7 @@ ObjectFinder::ObjectFinder(const Records& records, const ModuleLayout& layout,
                   isa,
                   find_allocators(layout.modules, process.modules,
                                   is_main ? named_allocators : std::vector<std::string>{}),
-                  {process, threads_.size(), catalog},
+                  {process, layout.lifetimes, threads_.size(), catalog},
                   {ops, isa, catalog, number},
                   {ops, isa, catalog, recent, heap_log_, number}});
         for (const u32 module : process.modules)
@@ -52,15 +52,31 @@ ObjectFinder::ObjectFinder(const Records& records, const ModuleLayout& layout,
                 std::make_unique<Thread>(Thread{*space, {}, {ops, space->isa, catalog}, {}});
 }
 
+void ObjectFinder::take(const Interlude& interlude) {
+    Thread* thread = threads_[interlude.thread].get();
+    if (thread == nullptr) return;
+    HeapObjects& heap = thread->space.heap;
+    if (const auto* change = interlude.as<SetRegisters>()) thread->registers.apply(*change);
+    if (const auto* blocks = interlude.as<NewBlocks>()) heap.add_unseen(*blocks);
+    if (const auto* block = interlude.as<FreeBlock>()) heap.release(block->start, block->is_carved);
+    if (const auto* gap = interlude.as<SkipAhead>()) {
+        thread->stack.skip(*gap);
+        thread->call = {};
+        heap.namer().stop_watching(interlude.thread);
+    }
+}
+
 void ObjectFinder::take(const Step& step) {
     Thread* thread = threads_[step.record.thread].get();
     Found found;
     heap_log_.now = step.index;
+    for (const Interlude& interlude : step.interludes) take(interlude);
     if (thread != nullptr) {
         thread->registers.reveal_sources(step.op, step.values);
         follow_calls(*thread, step);
         thread->space.statics.observe(step, thread->registers);
-        if (step.record.is(Record::has_address)) found = find(*thread, step);
+        if (step.record.is(Record::has_address) && step.op.access != Access::none)
+            found = find(*thread, step);
     }
     if (step.op.access != Access::none) {
         if (!found)
@@ -101,6 +117,22 @@ void ObjectFinder::follow_calls(Thread& thread, const Step& step) {
     }
 }
 
+/// A thread may be handed the address of another's variable, as OpenMP's are of all that they
+/// share.
+Found ObjectFinder::find_on_stacks(Thread& thread, Address address) {
+    Space& space = thread.space;
+    if (const Found own = space.stack.find(address, thread.stack, thread.registers)) return own;
+    for (const auto& other : threads_) {
+        if (!other || other.get() == &thread || &other->space != &space) continue;
+        const std::optional<u64> pointer = other->registers.get(space.isa.stack_pointer);
+        if (!pointer || address.value - *pointer >= stack_reach || other->stack.depth() == 0)
+            continue;
+        if (const Found found = space.stack.find(address, other->stack, other->registers))
+            return found;
+    }
+    return {};
+}
+
 Found ObjectFinder::find(Thread& thread, const Step& step) {
     const AddressRange bytes{step.record.address, step.op.access_size};
     Space& space = thread.space;
@@ -110,10 +142,10 @@ Found ObjectFinder::find(Thread& thread, const Step& step) {
     // a pointer to fill in, and a pool's state may well live in a block of malloc's.
     const bool is_programs = inside == nullptr || thread.call.stores_into == address;
     if (const Found found = is_programs ? space.heap.find_carved(bytes) : Found{}) return found;
-    if (const Found found = space.statics.find(address, step.record.thread)) return found;
+    if (const Found found = space.statics.find(address, step)) return found;
     if (const Found found = is_programs || inside->carves ? space.heap.find(bytes) : Found{})
         return found;
-    if (const Found found = space.stack.find(address, thread.stack, thread.registers)) return found;
+    if (const Found found = find_on_stacks(thread, address)) return found;
 
     const auto stack_pointer = thread.registers.get(space.isa.stack_pointer);
     if (stack_pointer && address.value - *stack_pointer + below_stack_pointer < stack_reach)

@@ -44,6 +44,8 @@ private:
         AllocatorCall call;
     };
 
+    void take(const Interlude& interlude);
+    Found find_on_stacks(Thread& thread, Address address);
     void follow_calls(Thread& thread, const Step& step);
     Found find(Thread& thread, const Step& step);
     Found region(ObjectId& id, ObjectKind kind, const char* name, u32 space, Address address);

@@ -22,7 +22,7 @@ SimulatedRuns::SimulatedRuns(const Machine& machine, const TraceInfo& trace, con
 template <typename Take>
 void SimulatedRuns::Run::time(const Input& input, Take take) {
     const std::vector<Record>& records = input.block.records;
-    simulator.run({records, input.ops, input.block.flushed, {}}, results);
+    simulator.run({records, input.ops, input.block.flushed, {}, input.block.interludes}, results);
     for (size_t at = 0; at < records.size(); ++at)
         if (!records[at].is(Record::warm_up))
             take(at, results[at], commits[records[at].thread] += results[at].gap);

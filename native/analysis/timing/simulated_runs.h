@@ -31,7 +31,8 @@ public:
 private:
     struct Run {
         Run(const Machine& machine, const TraceInfo& trace, const Abilities& tells)
-            : simulator(machine, trace, mispredicts_from(tells)), commits(trace.threads.size()) {}
+            : simulator(machine, trace, mispredicts_from(tells, trace.traits)),
+              commits(trace.threads.size()) {}
 
         /// Calls `take(at, result, commit)` for each timed record.
         template <typename Take>

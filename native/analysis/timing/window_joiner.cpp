@@ -14,14 +14,20 @@ void WindowJoiner::join(Block& block) {
         Record& record = block.records[at];
         if (record.is(Record::warm_up)) continue;
         Thread& thread = threads_[record.thread];
-        if (record.commit > windows_[thread.window].last_cycle &&
-            thread.window + 1 < windows_.size()) {
-            // The next window's first cycle comes straight after the thread's last commit.
-            thread.window = window_at(windows_, record.commit);
+        const bool is_in_next = record.commit > windows_[thread.window].last_cycle &&
+                                thread.window + 1 < windows_.size();
+        if (is_in_next || record.is(Record::was_idle)) {
+            // The first cycle that it is charged for comes straight after the thread's last commit.
+            if (is_in_next) thread.window = window_at(windows_, record.commit);
             const Cycle first_free = std::max(thread.last_commit + 1, thread.first_cycle);
-            const Cycle resumed = std::min(windows_[thread.window].first_cycle, record.commit);
-            thread.pauses.push_back({first_free, resumed - 1});
-            thread.lead += resumed - first_free;
+            const Cycle woken =
+                record.is(Record::was_idle) ? block.stages[at].fetch : unknown_cycle;
+            const Cycle resumed =
+                std::min(std::max(windows_[thread.window].first_cycle, woken), record.commit);
+            if (resumed > first_free) {
+                thread.pauses.push_back({first_free, resumed - 1});
+                thread.lead += resumed - first_free;
+            }
         }
         thread.last_commit = record.commit;
         if (!block.charges.empty()) block.charges[at].weight = windows_[thread.window].weight;

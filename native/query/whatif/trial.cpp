@@ -20,7 +20,7 @@ public:
     }
 
     void run(const TrialBlock& it, size_t step) {
-        OpBatch batch{it.block.records, it.ops, it.block.flushed, {}};
+        OpBatch batch{it.block.records, it.ops, it.block.flushed, {}, it.block.interludes};
         if (relocation_) relocate(it.block, batch);
         if (matcher_) favour(it, batch);
         simulator_.run(batch, results_.at(step % 2));
@@ -49,6 +49,15 @@ private:
             if (op.address)
                 op.address->value = relocation_->of_address(op.address->value ^ space_at(before)) ^
                                     space_at(before);
+        interludes_.clear();
+        for (const Interlude& it : block.interludes) {
+            if (it.as<SetBytes>() != nullptr) continue;
+            auto* lines = std::get_if<WarmLines>(&interludes_.emplace_back(it).what);
+            for (u64& use : lines == nullptr ? std::span<u64>() : lines->uses)
+                use = WarmLines::use_of(relocation_->of_address(WarmLines::address_in(use).value),
+                                        WarmLines::kind_of(use));
+        }
+        batch.interludes = interludes_;
         batch.records = records_;
         batch.flushed = flushed_;
     }
@@ -69,6 +78,7 @@ private:
     std::optional<FavourMatcher> matcher_;
     std::vector<Record> records_;
     std::vector<PlacedFlush> flushed_;
+    std::vector<Interlude> interludes_;
     std::vector<u8> favours_;
     FavourCounts favoured_;
     std::array<std::vector<SimulatedOp>, 2> results_;
@@ -76,7 +86,9 @@ private:
 
 /// Returns the measured ticks of its selected records.
 u64 decode(const Selection& selection, Plan::Step step, TrialBlock& it) {
-    selection.read(step.block, Block::with_charges | Block::with_flushed_ops, it.block);
+    selection.read(step.block,
+                   Block::with_charges | Block::with_flushed_ops | Block::with_interludes,
+                   it.block);
     const size_t size = it.block.size();
     it.ops.resize(size);
     it.measured_ticks.resize(size);

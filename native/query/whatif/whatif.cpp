@@ -14,10 +14,7 @@ namespace {
 
 Machine with_settings(Machine machine, const std::vector<std::string>& settings) {
     apply_settings(machine, settings);
-    if (!machine.is_whole())
-        fail(
-            "A machine needs its core, predictor, l1d, l1i and memory. Only the other parts can be "
-            "none.");
+    require_whole(machine);
     return machine;
 }
 
@@ -64,11 +61,12 @@ void simulate(Selection& selection, const Hypothesis& hypothesis, WhatIf& result
         return it.machine.predictor != analysis.machine.predictor &&
                it.machine.predictor.value().kind != Predictor::Kind::perfect;
     });
-    std::vector<Estimate> estimates = estimate(
-        selection, whole_plan(selection), variants,
-        {hypothesis.is_from_scratch || has_other_predictor ? Simulator::Mispredicts::own
-                                                           : mispredicts_from(analysis.tells),
-         result.rows.empty()});
+    std::vector<Estimate> estimates =
+        estimate(selection, whole_plan(selection), variants,
+                 {hypothesis.is_from_scratch || has_other_predictor
+                      ? Simulator::Mispredicts::own
+                      : mispredicts_from(analysis.tells, selection.index().trace().traits),
+                  result.rows.empty()});
     for (size_t at = 0; at < result.rows.size(); ++at)
         result.rows[at].saving = estimates[at].saving;
     result.estimate = std::move(*std::ranges::max_element(

@@ -88,7 +88,7 @@ void try_fixes(Selection& selection, WhyReport& report) {
     if (candidates.variants.empty()) return;
     const std::vector<Estimate> estimates =
         estimate(selection, bounded_plan(selection), candidates.variants,
-                 {mispredicts_from(analysis.tells)});
+                 {mispredicts_from(analysis.tells, selection.index().trace().traits)});
     report.tried_share = estimates.front().share;
     for (Finding& finding : report.findings) {
         for (Fix& fix : finding.rejected)

@@ -203,9 +203,9 @@ void Recorder::take(Commit& commit) {
     if (op.access != Access::none) add_access(commit, thread, record, stages);
     has_values_ |= outcome.data_words != 0;
     has_addresses_ |= outcome.has_address;
-    sink_.append(
-        record, stages,
-        {.results = outcome.data, .known = static_cast<u8>((1U << outcome.data_words) - 1)});
+    sink_.append(record, stages,
+                 {.results = {outcome.data[0], outcome.data[1]},
+                  .known = static_cast<u8>((1U << outcome.data_words) - 1)});
 }
 
 void Recorder::say_what_it_tells(bool has_exec, TraceInfo& info) const {

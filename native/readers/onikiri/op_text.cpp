@@ -87,11 +87,11 @@ bool read_list(LineCursor& cursor, std::array<Item, most>& items, u8& count) {
 }
 
 /// Reads "X = ", "(X, Y) = " or nothing.
-template <typename Item>
-bool read_results(LineCursor& cursor, std::array<Item, max_results>& items, u8& count) {
+template <typename Item, size_t size>
+bool read_results(LineCursor& cursor, std::array<Item, size>& items, u8& count) {
     const bool several = cursor.take("(");
     if (!read_list(cursor, items, count) || (several && !cursor.take(")"))) return false;
-    return count == 0 || cursor.take(" = ") || cursor.take("= ");
+    return count == 0 || (count <= max_results && (cursor.take(" = ") || cursor.take("= ")));
 }
 
 /// The instruction set manual's name for what Onikiri prints.

@@ -1,4 +1,4 @@
-#include "installation.h"
+#include "record/installation.h"
 
 #include "base/error.h"
 #include "record/process.h"
