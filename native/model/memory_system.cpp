@@ -40,16 +40,22 @@ void MemorySystem::take_from_others(CoreMemory& core, const Request& request, i6
     const CacheLevel::Line* own = core.data_->peek(request.address);
     if (core.data_->size().perfect || (own != nullptr && (own->is_exclusive || !writes))) return;
     bool must_wait = false;
+    i64 arrives_there = now;
     for (CoreMemory& other : cores_) {
         if (&other == &core) continue;
         for (CacheLevel& cache : other.own_) {
             CacheLevel::Line* line = cache.peek(request.address);
             if (line == nullptr) continue;
             must_wait |= std::exchange(line->is_exclusive, false) || writes;
+            arrives_there = std::max(arrives_there, line->arrives);
             if (writes) cache.invalidate(request.address);
         }
     }
-    if (must_wait) core.data_->receive(request.address, now, transfer_latency_);
+    // A line that is on its way to the other core must get there first. But that core's time may
+    // also just be far ahead.
+    constexpr i64 longest_queue = 64;
+    const i64 queued = std::min(arrives_there - now, longest_queue * transfer_latency_);
+    if (must_wait) core.data_->receive(request.address, now, static_cast<u32>(queued) + transfer_latency_);
     core.has_received_ |= must_wait;
 }
 

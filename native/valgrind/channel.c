@@ -71,9 +71,13 @@ void send_chunk(void) {
     start_chunk();
 }
 
-void drain_channel(void) {
+void flush_channel(void) {
     if (channel_cursor != chunk_start()) send_chunk();
     send_chunk();
+}
+
+void drain_channel(void) {
+    flush_channel();
     wait_until_lent(0);
 }
 

@@ -14,6 +14,8 @@ extern UChar* channel_limit;
 /// The paths are of the shared memory and of the two pipes.
 void open_channel(const HChar* ring, const HChar* full, const HChar* empty);
 void send_chunk(void);
+/// Lets cycleprof read everything.
+void flush_channel(void);
 /// Returns once cycleprof has read everything.
 void drain_channel(void);
 /// From now on all that is sent goes nowhere.

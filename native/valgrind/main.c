@@ -95,7 +95,7 @@ static void prepare(void) {
 
 static void finish(Int status) {
     send_message(message_end, NULL, 0, NULL, 0);
-    drain_channel();
+    flush_channel();
 }
 
 static void declare(void) {

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <thread>
 
 #include <fmt/format.h>
 #include "base/error.h"
@@ -153,7 +152,8 @@ private:
             throw Replaced{};
         }
         if (outcome.end == End::limit || outcome.end == End::stopped) program_->send(SIGKILL);
-        while (is_running()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        // The tool may still be waiting for room, in which to say that it has ended.
+        while (ring_.next()) continue;
         ending_ = program_->wait();
         signals_ = DeferredSignals::count();
         if (listeners_.show_progress) listeners_.show_progress("");
