@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from . import addresses, session
 from .options import Option
 from .render import diff, func, line, margins, panes, summary, top, var
+from .render.basis import basis_of
 from .render.page import Page
 from .resolve.bytes import Bytes
 from .resolve.variables import resolve_expression
@@ -50,6 +51,8 @@ class Kind(NamedTuple):
 def _trace_footnote(page: Page, _: object, has_one_thread: bool) -> None:
     if session.has_threads_in_trace() and not has_one_thread:
         page.text("Costs and shares add the threads' cycles together; see -thread.", "faint")
+    if basis := basis_of(session.summary()):
+        page.text(basis, "faint")
     if session.focus:
         page.text(f"Focus: {session.focus.extent.description}; prof-focus -off ends it.", "faint")
 

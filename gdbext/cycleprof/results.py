@@ -22,6 +22,7 @@ class Figure(TypedDict):
     of_objects: bool
     in_cycles: bool
     modelled: bool
+    timed: bool
     group: str | None
     part_of: str | None
     views: list[str]
@@ -67,6 +68,8 @@ class Coverage(TypedDict):
     memory_cycles: int | None
     whole_run: bool
     focus: str | None
+    modelled_on: str | None
+    estimated: bool
 
 
 class Blame(Source):
@@ -381,6 +384,10 @@ class Window(TypedDict):
 
 class Summary(Cost):
     timing: str
+    cycles_error: int | None
+    unseen_instructions: int
+    system_calls: int | None
+    timed_function: str | None
     modules: list[Module]
     windows: list[Window]
     timed_share: float

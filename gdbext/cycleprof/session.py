@@ -133,6 +133,9 @@ def missing_architecture() -> str | None:
 def load(request: Request) -> Summary:
     """Opens a trace for GDB's program, if it has one. If that fails, the open trace stays so."""
     global last_history, namesake_files, focus
+    recorded = _native.recorded_program(os.fsencode(request.trace))
+    if recorded:
+        symbols.read_unless_chosen(os.fsdecode(recorded))
     stamp = symbols.program_stamp()
     if stamp is not None and symbols.read_from not in (None, stamp):
         raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
@@ -149,7 +152,12 @@ def load(request: Request) -> Summary:
         more_traces=tuple(map(os.path.abspath, request.more_traces)),
     )
     _state.session, _state.opened_for, symbols.read_from = session, stamp, stamp
-    if not has_code_files():
+    if recorded == b"" and not stamp:
+        warn(
+            f"{summary['elf']} is gone or has changed since it was recorded, so there is no replay "
+            "and commands go by address. `file ELF` with the one that ran adds the names."
+        )
+    elif not has_code_files():
         warn("No program is loaded, so commands go by address. `file ELF` adds the names.")
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
@@ -205,6 +213,15 @@ def _summary(needs_trace: bool = True) -> Summary:
         run.require_full_trace("This")
     assert _state.summary is not None
     return _state.summary
+
+
+def summary() -> Summary:
+    """Of the whole trace."""
+    return _summary()
+
+
+def is_modelled() -> bool:
+    return not is_sampled() and _summary()["timing"] == "modelled"
 
 
 def focused_region() -> _native.Region | None:

@@ -7,13 +7,16 @@ from collections.abc import Callable
 
 import gdb
 
-from .gdb_tools import file_name
+from .gdb_tools import file_name, run_gdb, setting
 
 # The path, the size and the time.
 Stamp = tuple[str, int, int]
 
 read_from: Stamp | None = None
 on_read: list[Callable[[], None]] = []
+
+
+_read_by_us: str | None = None
 
 
 def program_stamp() -> Stamp | None:
@@ -23,6 +26,18 @@ def program_stamp() -> Stamp | None:
         return None
     status = os.stat(path)
     return path, status.st_size, status.st_mtime_ns
+
+
+def read_unless_chosen(path: str) -> None:
+    """Makes it GDB's program, unless the user has chosen one."""
+    global _read_by_us
+    now = program_stamp()
+    if (now is None or now[0] == _read_by_us) and path.isprintable():
+        if now is None or now != read_from or now[0] != path:
+            quoted = path.replace("\\", "\\\\").replace('"', '\\"')
+            with setting("confirm", "off"):
+                run_gdb(f'file "{quoted}"')
+        _read_by_us = path
 
 
 def _note(event: gdb.events.NewObjFileEvent) -> None:

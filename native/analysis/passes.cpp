@@ -241,7 +241,7 @@ private:
         info_.modules = modules_.all();
         if (simulated_) info_.modelled_cycles = simulated_->cycles_as_run();
         info_.timed_instructions = charges_.timed_instructions();
-        charges_.finish();
+        charges_.finish(records_.op_counts());
         write_checkpoints();
         catalog_.write(writer_);
         writer_.write(sections::analysis, to_text(info_));

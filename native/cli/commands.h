@@ -28,7 +28,7 @@ int run_record(const RecordRequest& request);
 void run_serve(const Path& elf, const Path& trace);
 
 /// Becomes GDB, which calls `start` of gdbext/cycleprof/extension.py; or fails.
-[[noreturn]] void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments,
+[[noreturn]] void run_gdb(const IndexRequest& request, Words elves, const Words& arguments,
                           std::string_view start = "open_at_start");
 
 /// The same, for a GDB that counts `program`'s events. The options are those of prof-counters.

@@ -20,22 +20,20 @@ void become_gdb(const Words& arguments) {
          system_error_text());
 }
 
-void run_gdb(const IndexRequest& request, const Words& elves, const Words& arguments,
+void run_gdb(const IndexRequest& request, Words elves, const Words& arguments,
              std::string_view start) {
     namespace fs = std::filesystem;
+    add_recorded_program(request.trace, elves);
     // Bad input is thus refused before GDB starts, with a failing exit status.
-    const OpenedIndex opened = open_for_user(request, elves);
-    const Path index = opened.index->records().file().path();
+    const Path index = open_for_user(request, elves).index->records().file().path();
     // No path goes into the text of a GDB command, where quotes or blanks in it would mean
     // something.
     setenv("CYCLEPROF_OPEN", fs::absolute(index).c_str(), 1);
     setenv("CYCLEPROF_EXTENSION", installed(gdb_script).parent_path().c_str(), 1);
     Words words{"-ex",
                 fmt::format("python import cycleprof.extension; cycleprof.extension.{}()", start)};
-    if (const Path named = elves.empty() ? recorded_program(*opened.index)
-                                         : Path(parse_elf_name(elves.front()).path);
-        !named.empty()) {
-        const Path program = fs::absolute(named);
+    if (!elves.empty()) {
+        const Path program = fs::absolute(parse_elf_name(elves.front()).path);
         words.push_back("--directory=" + program.lexically_normal().parent_path().string());
         words.push_back("--se=" + program.string());
     }

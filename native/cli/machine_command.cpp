@@ -10,8 +10,7 @@ namespace cycleprof {
 void run_machine(const std::string& name, const Words& settings) {
     if (name.empty()) {
         if (!settings.empty()) fail("Name the machine that --set is to change.");
-        fmt::print("{:<12}This machine: {}, with its own caches\n", host_name,
-                   load_machine(std::string(host_name)).source);
+        fmt::print("{:<12}This machine's caches, with the nearest of these cores\n", host_name);
         for (const BundledMachine& it : bundled_machines())
             fmt::print("{:<12}{}\n", it.name, it.description());
         return;

@@ -44,6 +44,7 @@ std::vector<Run> runs_of(const Words& operands) {
 Words elves_of(const ViewRequest& request, const Run& run) {
     Words elves = request.elves;
     if (!run.elf.empty()) elves.insert(elves.begin(), run.elf);
+    add_recorded_program(run.trace, elves);
     return elves;
 }
 
@@ -155,7 +156,9 @@ void run_report(const ViewRequest& request) {
     // gdbext/cycleprof/commands/report.py reads these.
     Words words{request.output->string(), request.cycles, request.thread, request.function};
     for (size_t at = 1; at < runs.size(); ++at) {
-        const std::string& elf = runs[at].elf.empty() && !elves.empty() ? elves[0] : runs[at].elf;
+        const bool has_its_own =
+            !runs[at].elf.empty() || elves.empty() || recorded_program(runs[at].trace);
+        const std::string& elf = has_its_own ? runs[at].elf : elves[0];
         words.insert(words.end(), {runs[at].trace, elf});
     }
     for (size_t at = 0; at < words.size(); ++at)

@@ -42,6 +42,7 @@ std::string figures_json() {
                         {"of_objects", it.fits_objects()},
                         {"in_cycles", it.unit != Figure::Unit::events},
                         {"modelled", it.is_modelled()},
+                        {"timed", it.basis == Figure::Basis::timed},
                         {"group", text_or_null(name_in(group_names, it.group))},
                         {"part_of", text_or_null(it.part_of)},
                         {"views", views_of(it)},

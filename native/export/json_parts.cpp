@@ -58,12 +58,15 @@ Json JsonParts::if_culprits(const Json& value) const {
 }
 
 Json JsonParts::write(const Coverage& coverage) const {
-    return {{"first_cycle", coverage.first_cycle},
-            {"last_cycle", coverage.last_cycle},
-            {"cycles", cycles(coverage.ticks)},
-            {"memory_cycles", if_known(tells().misses, coverage.memory_cycles)},
-            {"whole_run", coverage.is_whole_run},
-            {"focus", coverage.focus}};
+    return {
+        {"first_cycle", coverage.first_cycle},
+        {"last_cycle", coverage.last_cycle},
+        {"cycles", cycles(coverage.ticks)},
+        {"memory_cycles", if_known(tells().misses, coverage.memory_cycles)},
+        {"whole_run", coverage.is_whole_run},
+        {"focus", coverage.focus},
+        {"modelled_on", index_.trace().traits.is_modelled ? Json(index_.machine().source) : Json()},
+        {"estimated", index_.trace().is_estimated}};
 }
 
 Json JsonParts::if_fills(const Json& value) const { return index_.machine().l1d ? value : Json(); }

@@ -21,8 +21,8 @@ void ChargesWriter::append(const Encoded& block, std::string_view heap_events) {
     filters_.push_back(writer_.append(block.filter));
 }
 
-void ChargesWriter::finish() {
-    const Totals totals = totals_.totals();
+void ChargesWriter::finish(std::span<const u64> counts) {
+    const Totals totals = totals_.totals(counts);
     writer_.write(sections::charges, charges_);
     writer_.write(sections::filters, filters_);
     writer_.write(sections::heap_events, heap_events_);

@@ -21,7 +21,8 @@ public:
     Encoded encode(const Block& block);
     void append(const Encoded& block, std::string_view heap_events);
 
-    void finish();
+    /// `counts` are as for `TotalsBuilder::totals`.
+    void finish(std::span<const u64> counts);
 
     /// Each once, whatever its weight.
     [[nodiscard]] u64 timed_instructions() const { return timed_instructions_; }

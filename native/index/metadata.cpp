@@ -28,18 +28,22 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loading, module, lifetime, is_at_start)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleLifetime, module, lifetime)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
-    TraceInfo, format, producer, traits, first_cycle, last_cycle, windows, threads,
-    warm_up_instructions, flushed_ops, counts_flushes, unfinished_ops, reaches_exit, cut, skipped,
-    ticks_per_cycle, cache_requests, joined_requests, tells, leeway, caveats, unused_lines,
-    loadings, unseen_instructions, system_calls, timed_function, fatal_signal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TraceInfo, format, producer, traits, first_cycle,
+                                                last_cycle, windows, threads, warm_up_instructions,
+                                                flushed_ops, counts_flushes, unfinished_ops,
+                                                reaches_exit, cut, skipped, ticks_per_cycle,
+                                                cache_requests, joined_requests, tells, leeway,
+                                                caveats, unused_lines, loadings,
+                                                unseen_instructions, system_calls, timed_function,
+                                                is_estimated, cycles_error, fatal_signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prefetcher, kind, entries, degree, distance, threshold, window,
                                    first_confidence, penalty, page_size, sees_hits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cache, line_size, sets, ways, perfect, latency,
                                                 link_latency, cycles_per_line, response_latency,
-                                                outstanding_misses, retry_latency, writes_through,
-                                                inclusive, shared, scatters_pages, prefetcher)
+                                                outstanding_misses, misses_per_set, retry_latency,
+                                                writes_through, inclusive, shared, scatters_pages,
+                                                prefetcher)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dram, banks, row_size, row_hit_latency, activate_latency,
                                    precharge_latency, cycles_per_line, accesses_per_row)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MainMemory, latency, cycles_per_line, dram)

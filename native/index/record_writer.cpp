@@ -70,6 +70,7 @@ void RecordWriter::finish() {
     writer_.write(sections::ops, ops_);
     writer_.write(sections::execution, executions_);
     writer_.write(sections::timing, timings_);
+    if (!counts_.empty()) writer_.write(sections::op_counts, counts_);
     if (!interludes_.empty()) writer_.write(sections::interludes, interludes_);
     ops_ = std::vector<StaticOp>();
 }

@@ -25,6 +25,9 @@ public:
             static_cast<u32>(block_.size());
     }
     void append(const Record& record, const Stages& stages, const Values& values) override;
+    void set_counts(std::span<const u64> by_op) override {
+        counts_.assign(by_op.begin(), by_op.end());
+    }
     void catch_up() override;
 
     /// Writes the last block, and the sections that list the ops and the blocks.
@@ -36,6 +39,7 @@ private:
 
     IndexWriter& writer_;
     std::vector<StaticOp> ops_;
+    std::vector<u64> counts_;
     Block block_;
     std::atomic<bool> has_full_block_ = false;
 

@@ -86,6 +86,11 @@ void Records::check_ops() const {
         file_.fail_as_damaged("an instruction's description is impossible");
 }
 
+std::span<const u64> Records::op_counts() const {
+    return file_.has(sections::op_counts) ? file_.read(sections::op_counts)
+                                          : std::span<const u64>();
+}
+
 MachineFiles Records::machine_files() const {
     if (!file_.has(sections::machine_description)) return {};
     return {std::string(file_.read_text(sections::machine_description)),
@@ -135,6 +140,7 @@ void Records::copy_to(IndexWriter& writer) const {
     copy_blocks(sections::timing);
     if (!interludes_.empty()) copy_blocks(sections::interludes);
     writer.write(sections::ops, traced_ops_);
+    if (!op_counts().empty()) writer.write(sections::op_counts, op_counts());
     writer.write(sections::trace, file_.read(sections::trace));
 }
 

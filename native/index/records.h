@@ -31,6 +31,8 @@ public:
     [[nodiscard]] std::span<const BlockEntry> blocks() const { return blocks_; }
 
     [[nodiscard]] bool is_sampled() const { return trace_.traits.is_sampled; }
+    /// Empty unless the run is sampled. See `RecordSink::set_counts`.
+    [[nodiscard]] std::span<const u64> op_counts() const;
     /// Empty where the index does not have them.
     [[nodiscard]] MachineFiles machine_files() const;
 

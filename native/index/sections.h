@@ -17,7 +17,9 @@ inline constexpr Section<char> machine_statistics{"machine_statistics", 1, true}
 inline constexpr Section<StaticOp> ops{"ops", 3, true};
 inline constexpr Section<ExecutionEntry> execution{"execution", 1};
 inline constexpr Section<TimingEntry> timing{"timing", 1};
-inline constexpr Section<InterludeEntry> interludes{"interludes", 1};  ///< May be absent.
+// These two may be absent.
+inline constexpr Section<InterludeEntry> interludes{"interludes", 1};
+inline constexpr Section<u64> op_counts{"op_counts", 1, true};
 
 /// Of the sections that hold costs, which a new figure or cause thus outdates by itself.
 inline constexpr u32 costs_version = sizeof(Cost);

@@ -46,7 +46,26 @@ CodeCost TotalsBuilder::cost_of(OpId op) const {
     return cost;
 }
 
-Totals TotalsBuilder::totals() {
+namespace {
+
+/// Makes the threads' estimates add up to `total`, in their own proportions.
+void share_out(u64 total, u64 CodeCost::*count, std::span<Cost> threads) {
+    u64 estimated = 0;
+    for (const Cost& thread : threads) estimated += thread.*count;
+    for (Cost& thread : threads) {
+        const u64 own = thread.*count;
+        thread.*count = own == estimated ? total
+                                         : static_cast<u64>(static_cast<double>(total) *
+                                                            static_cast<double>(own) /
+                                                            static_cast<double>(estimated));
+        total -= std::min(total, thread.*count);
+        estimated -= own;
+    }
+}
+
+}  // namespace
+
+Totals TotalsBuilder::totals(std::span<const u64> counts) {
     std::vector<u32> by_op(accesses_.size());
     std::iota(by_op.begin(), by_op.end(), 0);
     std::ranges::sort(by_op, {}, [&](u32 at) { return accesses_[at].op; });
@@ -57,10 +76,18 @@ Totals TotalsBuilder::totals() {
         Cost cost{cost_of(op), {}};
         for (; access != by_op.end() && accesses_[*access].op == op; ++access)
             cost.access += accesses_[*access].cost;
+        if (op < counts.size() && counts[op] != unknown_count) {
+            cost.micro_ops = counts[op];
+            cost.instructions = ops_[op].micro_op == 0 ? counts[op] : 0;
+            cost.flops = ops_[op].flops * counts[op];
+        }
         CostTable::add_row(cost, rows);
         sum += cost;
     }
     if (threads_.size() == 1) threads_.front() = sum;
+    if (!counts.empty())
+        for (const auto count : {&Cost::micro_ops, &Cost::instructions, &Cost::flops})
+            share_out(sum.*count, count, threads_);
     return {CostTable(rows.bytes()), accesses_, blames_, threads_};
 }
 

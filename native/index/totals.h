@@ -49,8 +49,9 @@ public:
     void add(const Blame& more);
     void add_to_thread(size_t thread, const Cost& more) { threads_[thread] += more; }
 
-    /// Valid until the next `add`.
-    [[nodiscard]] Totals totals();
+    /// Valid until the next `add`. `counts` are as `Records::op_counts` has them, and take the
+    /// place of the estimates that they can.
+    [[nodiscard]] Totals totals(std::span<const u64> counts = {});
 
 private:
     /// Most records neither stall nor cause a stall, and many ops have no others. A count then says

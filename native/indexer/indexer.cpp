@@ -512,11 +512,26 @@ private:
 
 }  // namespace
 
-Path recorded_program(const Index& index) {
-    if (!index.trace().traits.is_complete) return {};
-    const Module& program = index.modules()[main_module];
-    return ModuleMap().open_if_it_is(program, program.path) == nullptr ? Path()
-                                                                       : Path(program.path);
+std::optional<Path> recorded_program(const Path& index) {
+    try {
+        if (!is_index(index)) return std::nullopt;
+        const IndexFile file(File::open(index));
+        if (!file.has(sections::trace)) return std::nullopt;
+        TraceInfo trace;
+        from_text(file.read_text(sections::trace), trace);
+        for (const Loading& loading : trace.loadings)
+            if (const Module& it = loading.module; it.kind == Module::Kind::program)
+                return ModuleMap().open_if_it_is(it, it.path) == nullptr ? Path() : Path(it.path);
+        return std::nullopt;
+    } catch (const DamagedIndex&) {
+        return std::nullopt;  // Opening it will tell.
+    }
+}
+
+void add_recorded_program(const Path& index, std::vector<std::string>& elves) {
+    if (const auto program = elves.empty() ? recorded_program(index) : std::nullopt;
+        program && !program->empty())
+        elves.push_back(*program);
 }
 
 OpenedIndex open_index(const IndexRequest& request, Progress& progress) {

@@ -53,8 +53,11 @@ struct OpenedIndex {
     std::vector<std::string> warnings;  ///< About this opening; the index has its own too.
 };
 
-/// The file that a recording names as its program. Empty if it names none, or that has changed.
-Path recorded_program(const Index& index);
+/// The program that an index of our recorder's names: empty if that is gone or has changed, and
+/// nothing for any other file.
+std::optional<Path> recorded_program(const Path& index);
+/// Makes that the first of `elves`, if there are none.
+void add_recorded_program(const Path& index, std::vector<std::string>& elves);
 
 /// Opens the trace's index, after building it if it is missing or stale, or analysing it again if
 /// the ELF or the machine is another. No file but an index is ever replaced, and that only by a

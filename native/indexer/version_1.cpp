@@ -231,7 +231,7 @@ private:
             decode_charges(old_.read(charges[number]), ops, object_count, block);
             sink.append(sink.encode(block), old_.read(heap_events[number]));
         }
-        sink.finish();
+        sink.finish({});
         return sink.timed_instructions();
     }
 

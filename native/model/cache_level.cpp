@@ -15,6 +15,7 @@ CacheLevel::CacheLevel(const Cache& size, Level& next)
       next_(next),
       lines_(size.sets, size.ways),
       registers_(size.outstanding_misses),
+      set_registers_(size.misses_per_set == 0 ? 0 : size.sets, MissRegisters(size.misses_per_set)),
       link_(size.cycles_per_line),
       prefetcher_(make_prefetcher(size)),
       sees_hits_(prefetcher_ && size.prefetcher.sees_hits) {}
@@ -41,12 +42,16 @@ Answer CacheLevel::access_slowly(const Request& request, i64 asked, i64 now, Lin
 
 Answer CacheLevel::fill(const Request& request, i64 now, i64 start, bool is_own_prefetch) {
     const bool is_demand = request.kind != Request::Kind::prefetch;
+    MissRegisters* const of_set =
+        set_registers_.empty() ? nullptr : &set_registers_[key_of(request.address) % size_.sets];
+    if (of_set != nullptr) start = of_set->free_at(start);
     Answer answer = next_.access(
         {request.address, request.pc, is_demand ? Request::Kind::read : Request::Kind::prefetch},
         start + size_.latency + size_.link_latency);
     answer.cycle += link_.take(answer.cycle);
     ++answer.misses;
     registers_.hold(now, start, answer.cycle);
+    if (of_set != nullptr) of_set->hold(now, start, answer.cycle);
     enter(request.address, answer.cycle,
           {.arrives = answer.cycle,
            .wait = static_cast<u32>(answer.cycle - now),

@@ -75,6 +75,7 @@ private:
     Level& next_;
     SetAssociative<Line> lines_;
     MissRegisters registers_;
+    std::vector<MissRegisters> set_registers_;  ///< Empty if sets have no limit.
     Channel link_;
     std::unique_ptr<PrefetchEngine> prefetcher_;
     bool sees_hits_;

@@ -17,7 +17,8 @@ std::vector<const Cache*> outer_caches(const Machine& machine, bool shared) {
 }  // namespace
 
 MemorySystem::MemorySystem(const Machine& machine)
-    : memory_(machine.memory.value()),
+    : machine_(machine),
+      memory_(machine.memory.value()),
 
       transfer_latency_(machine.transfer_latency) {
     for (const Cache* cache : outer_caches(machine, true)) {
@@ -27,12 +28,12 @@ MemorySystem::MemorySystem(const Machine& machine)
     }
 }
 
-CoreMemory& MemorySystem::core(u32 name, const Machine& machine) {
+CoreMemory& MemorySystem::core(u32 name) {
     const auto number = static_cast<size_t>(std::ranges::find(names_, name) - names_.begin());
     if (number < cores_.size()) return cores_[number];
     has_several_cores_ = !cores_.empty();
     names_.push_back(name);
-    return cores_.emplace_back(machine, *this);
+    return cores_.emplace_back(machine_, *this);
 }
 
 void MemorySystem::take_from_others(CoreMemory& core, const Request& request, i64 now) {
@@ -55,7 +56,8 @@ void MemorySystem::take_from_others(CoreMemory& core, const Request& request, i6
     // also just be far ahead.
     constexpr i64 longest_queue = 64;
     const i64 queued = std::min(arrives_there - now, longest_queue * transfer_latency_);
-    if (must_wait) core.data_->receive(request.address, now, static_cast<u32>(queued) + transfer_latency_);
+    if (must_wait)
+        core.data_->receive(request.address, now, static_cast<u32>(queued) + transfer_latency_);
     core.has_received_ |= must_wait;
 }
 

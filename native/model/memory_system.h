@@ -87,7 +87,7 @@ public:
     explicit MemorySystem(const Machine& machine);
 
     /// Adds it, if no core has that name yet.
-    CoreMemory& core(u32 name, const Machine& machine);
+    CoreMemory& core(u32 name);
 
 private:
     friend class CoreMemory;
@@ -95,6 +95,7 @@ private:
     /// Call it before `core` makes the request.
     void take_from_others(CoreMemory& core, const Request& request, i64 now);
 
+    Machine machine_;
     MemoryController memory_;
     std::deque<CacheLevel> shared_;  ///< The nearest to the cores first.
     std::deque<CoreMemory> cores_;

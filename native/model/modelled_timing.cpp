@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "base/worker.h"
 
 namespace cycleprof {
@@ -13,6 +14,28 @@ constexpr size_t batch_size = 16384;
 constexpr size_t most_windows = 1000;
 /// A shorter wait for another thread is a stall, and a longer one is no cost of any code.
 constexpr i64 shortest_idleness = 1000;
+
+/// Twice the standard error of the total. Each sample stands alone for its stretch, so the spread
+/// within a stretch is taken from the differences between neighbours. Sample 0 is no estimate.
+u64 sampling_error(std::span<const Window> windows, std::span<const u32> samples) {
+    std::vector<std::pair<double, double>> cycles_and_weights;
+    for (size_t at = 0; at < windows.size(); ++at) {
+        if (samples[at] == 0) continue;
+        if (at == 0 || samples[at] != samples[at - 1])
+            cycles_and_weights.emplace_back(0, windows[at].weight);
+        cycles_and_weights.back().first +=
+            static_cast<double>(windows[at].last_cycle - windows[at].first_cycle + 1);
+    }
+    double variance = 0;
+    for (size_t at = 0; at < cycles_and_weights.size(); ++at) {
+        const auto [cycles, weight] = cycles_and_weights[at];
+        const double neighbour = at != 0                         ? cycles_and_weights[at - 1].first
+                                 : cycles_and_weights.size() > 1 ? cycles_and_weights[1].first
+                                                                 : 0;
+        variance += weight * (weight - 1) * (cycles - neighbour) * (cycles - neighbour) / 2;
+    }
+    return static_cast<u64>(2 * std::sqrt(variance));
+}
 
 }  // namespace
 
@@ -166,7 +189,9 @@ void ModelledTiming::time(Batch& batch, Batch& previous) {
 void ModelledTiming::finish(std::span<const u32> weights, TraceInfo& trace) {
     for (int round = 0; round < 3; ++round) hand_over();
     outcome_.get();
-    for (size_t at = 0; at < windows_.size(); ++at) windows_[at].weight = weights[samples_[at]];
+    for (size_t at = 0; at < windows_.size(); ++at)
+        windows_[at].weight = std::max(weights[samples_[at]], 1U);
+    trace.cycles_error = sampling_error(windows_, samples_);
     trace.windows = windows_;
     if (windows_.empty()) return;
     trace.first_cycle = windows_.front().first_cycle;

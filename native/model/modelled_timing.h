@@ -18,6 +18,7 @@ public:
     /// Call it before the thread's first record or interlude.
     void add_thread(const ThreadInfo& thread) { filling_.new_threads.push_back(thread); }
     void define(const StaticOp& op) override;
+    void set_counts(std::span<const u64> by_op) override { sink_.set_counts(by_op); }
     void add_flushed(const FlushedOp& /*op*/) override {}
     /// A timed record needs a `StartWindow` somewhere before it.
     void add_interlude(Interlude&& interlude) override;

@@ -20,7 +20,7 @@ Simulator::Simulator(const Machine& machine, const TraceInfo& trace, Mispredicts
 }
 
 void Simulator::add_thread(const ThreadInfo& info) {
-    CoreMemory& memory = memory_.core(info.core, machine_);
+    CoreMemory& memory = memory_.core(info.core);
     threads_.push_back(std::make_unique<Thread>(
         Thread{Timeline(machine_, &memory), memory, space_bits(info.address_space)}));
     if (has_own_predictor_) threads_.back()->predictor.emplace(*machine_.predictor);

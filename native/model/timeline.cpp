@@ -106,7 +106,13 @@ inline void Timeline::fetch(const TimedOp& timed) {
     const bool is_full =
         fetched_together_ >= core_.fetch_width || (is_branch(op) && core_.branches_per_fetch != 0 &&
                                                    branches_together_ >= core_.branches_per_fetch);
-    i64 at = fetch_ + (is_full || last_op_ == nullptr || breaks_group(*last_op_, op) ? 1 : 0);
+    // Behind a queue, the ops after one jump fill up the group of those before it.
+    const bool jumps =
+        last_op_ != nullptr && op.micro_op == 0 && op.pc - last_op_->pc != last_op_->length;
+    const bool breaks =
+        last_op_ == nullptr ||
+        (core_.fetch_queue != 0 ? jumps && has_jumped_ : breaks_group(*last_op_, op));
+    i64 at = fetch_ + (is_full || breaks ? 1 : 0);
     last_op_ = &op;
     if (at != fetch_) front_limit_ = Cause::frontend;
     const auto wait_until = [&](i64 cycle, Cause cause) {
@@ -120,6 +126,7 @@ inline void Timeline::fetch(const TimedOp& timed) {
         wait_until(commit_ + core_.retire_latency + 1, Cause::other);
     code_wait_ = fetch_stall(timed, at);
     wait_until(at + code_wait_, Cause::frontend);
+    has_jumped_ = jumps || (has_jumped_ && at == fetch_);
     fetched_together_ = at == fetch_ ? fetched_together_ + 1 : 1;
     fetch_ = at;
     branches_together_ =

@@ -200,6 +200,7 @@ private:
     Cause front_limit_ = Cause::frontend;
     const StaticOp* last_op_ = nullptr;
     bool is_fused_ = false;  ///< The current op shares the places of the one before it.
+    bool has_jumped_ = false;
     Address group_;
     u32 branches_together_ = 0;
     u64 fetched_line_ = 0;

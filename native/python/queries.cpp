@@ -67,6 +67,10 @@ void bind_queries(py::module_& module, py::class_<Session>& session) {
         .def("sort_keys",
              [](const Session& self, Name subject) { return self.scanner().sort_keys(subject); });
     module.def("diff", diff);
+    module.def("recorded_program", [](const std::string& index) -> py::object {
+        const std::optional<Path> program = recorded_program(index);
+        return program ? py::object(py::bytes(program->string())) : py::none();
+    });
     module.def("time_window", [](Name typed) { return parse_time_window("-time", typed); });
 }
 

@@ -53,6 +53,7 @@ public:
                 fail("Further ELFs need a first one. Load it with `file`.");
             std::vector<std::string> names = other_elves;
             if (elf) names.insert(names.begin(), *elf);
+            add_recorded_program(trace, names);
             IndexRequest request{.trace = trace,
                                  .machine_file = config,
                                  .settings = std::move(settings),

@@ -51,6 +51,7 @@ constexpr auto rows = std::to_array<Figure>({
      .meaning = "Those charged to the code: the sum of its causes",
      .of_code = [](const Cost& it) { return it.ticks(); },
      .unit = Unit::ticks,
+     .basis = timed,
      .views = json | ranking | profiles | totals | overview},
     {.key = "instructions",
      .label = "instructions",
@@ -89,6 +90,7 @@ constexpr auto rows = std::to_array<Figure>({
      .meaning = "Loads slower than a first-level hit, whether they fetched the line or waited for "
                 "one in flight",
      .of_accesses = [](const AccessCost& it) { return it.load_misses; },
+     .basis = timed,
      .need = needs_misses,
      .part_of = "loads",
      .views = everywhere & ~remarks},
@@ -105,6 +107,7 @@ constexpr auto rows = std::to_array<Figure>({
      .singular = "mispredict",
      .meaning = "Retired instructions that redirected fetch",
      .of_code = [](const Cost& it) { return it.mispredicts; },
+     .basis = timed,
      .need = needs_mispredicts},
     {.key = "flops",
      .label = "FLOP",
@@ -119,6 +122,7 @@ constexpr auto rows = std::to_array<Figure>({
      .meaning = "Cycles in which the instruction commits",
      .of_code = [](const Cost& it) { return it.base_ticks; },
      .unit = Unit::ticks,
+     .basis = timed,
      .group = Group::causes,
      .views = json | ranking,
      .colour = {"#d3d8df", "#566170"}},
@@ -209,6 +213,7 @@ constexpr auto rows = std::to_array<Figure>({
      .meaning = "Its cycles apart from base",
      .of_code = [](const Cost& it) { return it.stall; },
      .unit = Unit::cycles,
+     .basis = timed,
      .views = ranking},
     {.key = "stall_cycles",
      .label = "stall cycles",
@@ -285,10 +290,14 @@ void Figure::require_known(const Index& index) const {
     if (!is_known(index)) fail("{}", need.lack);
 }
 
-std::string Figure::title() const {
+bool Figure::is_modelled(const Index& index) const {
+    return is_modelled() || (basis == Basis::timed && index.trace().traits.is_modelled);
+}
+
+std::string Figure::title(const Index& index) const {
     std::string text(label);
     text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
-    return is_modelled() ? text + " (modelled)" : text;
+    return is_modelled(index) ? text + " (modelled)" : text;
 }
 
 std::span<const Figure> all_figures() { return figure_table::rows; }

@@ -13,7 +13,11 @@ namespace cycleprof {
 /// One number that can be read from a cost.
 struct Figure {
     enum class Unit : u8 { events, cycles, ticks };
-    enum class Basis : u8 { measured, modelled };
+    enum class Basis : u8 {
+        measured,
+        modelled,
+        timed,  ///< Whatever the run's times are.
+    };
     /// The key of a cost's JSON that holds it. The `causes` add up to the cycles, and the
     /// `parts_of_core`, under `core_causes`, to the cause `core`.
     enum class Group : u8 { none, causes, parts_of_core };
@@ -72,6 +76,7 @@ struct Figure {
     [[nodiscard]] constexpr bool fits_code() const { return !is_only_of_objects; }
     [[nodiscard]] constexpr bool fits_objects() const { return of_accesses != nullptr; }
     [[nodiscard]] bool is_modelled() const { return basis == Basis::modelled; }
+    [[nodiscard]] bool is_modelled(const Index& index) const;
     /// How many of what `of` returns make one.
     [[nodiscard]] u64 scale() const { return unit == Unit::ticks ? ticks_per_cycle : 1; }
 
@@ -85,7 +90,7 @@ struct Figure {
     /// Fails with what the trace lacks, if it is unknown.
     void require_known(const Index& index) const;
     /// As "Line fills (modelled)".
-    [[nodiscard]] std::string title() const;
+    [[nodiscard]] std::string title(const Index& index) const;
 };
 
 /// In the order of the JSON's keys.

@@ -16,23 +16,32 @@ void add_timing(const Index& index, std::vector<Capability>& all) {
     const Abilities& tells = analysis.tells;
     const bool is_assumed = !index.machine().assumptions.empty();
     const Traits& traits = index.trace().traits;
-    all.push_back(tells.commit_times
-                      ? Capability{"cycles and instructions", "measured", ""}
-                      : Capability{"each instruction's cycles", "modelled",
-                                   "commits are estimated; " + tells.commit_times.advice});
-    all.push_back(capability("loads and stores", tells.accesses));
+    const char* const times = traits.is_modelled ? "modelled" : "measured";
+    if (traits.is_modelled) {
+        all.push_back({"instructions", "measured", ""});
+        all.push_back({"cycles", times, "on " + index.machine().source});
+        all.push_back(
+            {"the kernel's own time", "unknown", "a system call only drains the pipeline"});
+    } else {
+        all.push_back(tells.commit_times
+                          ? Capability{"cycles and instructions", times, ""}
+                          : Capability{"each instruction's cycles", "modelled",
+                                       "commits are estimated; " + tells.commit_times.advice});
+    }
+    all.push_back(capability("loads and stores", tells.accesses, "measured",
+                             index.trace().is_estimated ? "in the windows" : ""));
     all.push_back(capability("FLOP counts", tells.flops));
     all.push_back(
         tells.mispredicts_are_inferred
             ? capability("mispredicts", tells.mispredicts, "modelled", "from the ops thrown away")
-            : capability("mispredicts", tells.mispredicts));
+            : capability("mispredicts", tells.mispredicts, times));
     all.push_back(
-        capability("load misses", tells.misses, "measured",
+        capability("load misses", tells.misses, times,
                    is_assumed && traits.misses_are_by_latency ? "the hit latency is assumed" : ""));
-    all.push_back(capability("load latencies", tells.load_latencies));
+    all.push_back(capability("load latencies", tells.load_latencies, times));
     if (!traits.store_timing)
         all.push_back(capability("store latencies and misses", traits.store_timing));
-    all.push_back(capability("pipeline stages", tells.stages));
+    all.push_back(capability("pipeline stages", tells.stages, times));
     all.push_back({"causes and culprits", "modelled",
                    !analysis.cause_rule.empty() ? analysis.cause_rule
                    : is_assumed                 ? "on an inferred core"
@@ -54,7 +63,9 @@ std::vector<Capability> capabilities_of(const Index& index) {
     all.push_back(capability("other machines and layouts, and misses beyond the first level",
                              analysis.can_simulate, "modelled"));
     all.push_back(capability("registers and memory in a replay", tells.values, "measured",
-                             "once an instruction has shown them"));
+                             index.trace().traits.is_complete
+                                 ? "not the flags or x87's"
+                                 : "once an instruction has shown them"));
     if (analysis.elf_identity == 0) {
         all.push_back({"lines, functions and objects", "unknown", "give the ELF file"});
     } else if (!analysis.has_debug_info) {
@@ -70,7 +81,8 @@ std::vector<Capability> capabilities_of(const Index& index) {
 double timed_share_of(const Index& index) {
     const u64 timed = index.analysis().timed_instructions;
     const u64 all =
-        std::max(total_of(index.totals()).instructions, timed + index.trace().warm_up_instructions);
+        std::max(total_of(index.totals()).instructions,
+                 timed + index.trace().warm_up_instructions + index.trace().unseen_instructions);
     return all == 0 ? 1 : static_cast<double>(timed) / static_cast<double>(all);
 }
 
@@ -90,6 +102,12 @@ ThreadSummary summarise_thread(const Selection& selection, size_t thread, const 
 }
 
 }  // namespace
+
+std::string basis_of(const Index& index) {
+    if (!index.trace().traits.is_modelled) return "";
+    return "modelled on " + index.machine().source +
+           (index.trace().is_estimated ? ", and estimated from samples" : "");
+}
 
 Summary summarise(Selection& selection) {
     const Index& index = selection.index();
@@ -114,7 +132,8 @@ Summary summarise(Selection& selection) {
         summary.unattributed_cycles += selection.unattributed_cycles(thread);
     }
     std::ranges::sort(summary.threads, {}, &ThreadSummary::id);
-    if (index.analysis().can_simulate) summary.modelled_cycles = index.analysis().modelled_cycles;
+    if (index.analysis().can_simulate && !index.trace().traits.is_modelled)
+        summary.modelled_cycles = index.analysis().modelled_cycles;
     summary.ticks = selection.elapsed_ticks();
     return summary;
 }

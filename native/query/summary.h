@@ -6,6 +6,9 @@ namespace cycleprof {
 
 Summary summarise(Selection& selection);
 
+/// "modelled on zen4, and estimated from samples". Empty if the run's times are measured.
+std::string basis_of(const Index& index);
+
 /// For each counter of the simulator's that rightly differs from our total, the reason.
 std::map<std::string, std::string> notes_on_counters(const Index& index);
 

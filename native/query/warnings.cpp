@@ -58,7 +58,9 @@ void warn_about_completeness(const Index& index, std::vector<std::string>& warni
     const bool has_counters = counted != machine.counters.end();
     const std::string extent = fmt::format("It is indexed up to cycle {}.",
                                            with_commas(static_cast<u64>(trace.last_cycle.value)));
-    if (has_counters ? differences.empty() : trace.reaches_exit) return;
+    // Our recorder says for itself how a run ended.
+    if (trace.traits.is_complete || (has_counters ? differences.empty() : trace.reaches_exit))
+        return;
     if (!trace.cut.empty()) {
         warnings.push_back(fmt::format("The trace is cut off: {}. {}", trace.cut, extent));
     } else if (!has_counters) {
@@ -102,6 +104,9 @@ void warn_about_unknown_code(const Index& index, std::vector<std::string>& warni
     const std::string cure =
         analysis.is_migrated ? "An older cycleprof made this index, and looked for no libraries. "
                                "Load it with its ELF."
+        : index.trace().traits.is_complete
+            ? (problems.empty() ? "The program made that code as it ran."
+                                : fmt::format("{}.", fmt::join(problems, "; ")))
         : problems.empty() ? "If that is a kernel, or a library that was opened at run time, name "
                              "its file with --elf FILE, or FILE@ADDRESS."
                            : fmt::format(

@@ -49,7 +49,7 @@ std::string first_word(const Path& path) {
 Machine host_machine(const Path& root) {
     const char* const core = nearest_core(root);
     Machine machine = load_machine(core);
-    machine.source = fmt::format("host (a {} core)", core);
+    machine.source = fmt::format("host ({})", core);
     const Path processor = root / "sys/devices/system/cpu/cpu0";
     for (int number = 0;; ++number) {
         const Path cache = processor / fmt::format("cache/index{}", number);

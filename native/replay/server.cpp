@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <cstring>
 #include "base/error.h"
 #include "base/text.h"
 #include "replay/library_list.h"
@@ -254,7 +255,14 @@ private:
         return text;
     }
 
-    [[nodiscard]] std::string stop_reply(const Stop& stop) const {
+    [[nodiscard]] std::string stop_reply(const Stop& stop) {
+        if (const int signal = index_.trace().fatal_signal;
+            signal != 0 && stop.reason == Stop::end) {
+            const char* const name = sigabbrev_np(signal);
+            channel_.send("O" +
+                          to_hex(fmt::format("\nThe program was killed here, by SIG{} ({}).\n",
+                                             name == nullptr ? "RT" : name, strsignal(signal))));
+        }
         constexpr std::array watch_names{"watch", "rwatch", "awatch"};
         std::string head = fmt::format("T0{}thread:{:x};", stop.reason == Stop::interrupt ? 2 : 5,
                                        process_.selected() + 1);

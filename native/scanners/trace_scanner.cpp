@@ -29,9 +29,10 @@ public:
 
     [[nodiscard]] std::string contents() const override {
         const Index& index = profile_.index();
-        return fmt::format("{} instructions in {} cycles",
+        const std::string basis = basis_of(index);
+        return fmt::format("{} instructions in {} cycles{}",
                            with_commas(total_of(index.totals()).instructions),
-                           with_commas(index.trace().span()));
+                           with_commas(index.trace().span()), basis.empty() ? "" : " " + basis);
     }
 
     [[nodiscard]] std::span<const u64> shown_addresses() const override { return {}; }

@@ -70,7 +70,12 @@ void ProgramFollower::reconsider() {
 }
 
 inline bool ProgramFollower::is_timed(const ThreadState& thread) const {
-    return times_ && (!has_function_ || thread.timed_depth != ThreadState::no_depth);
+    return times_ && is_counted(thread);
+}
+
+/// Whether the totals are to stand for its next instructions.
+inline bool ProgramFollower::is_counted(const ThreadState& thread) const {
+    return schedule_.has_begun() && (!has_function_ || thread.timed_depth != ThreadState::no_depth);
 }
 
 /// Returns whether its next instructions have records.
@@ -107,7 +112,7 @@ inline void ProgramFollower::count(ThreadState& thread, u32 instructions, u32 st
         if (schedule_.advance(instructions, steps)) reconsider();
         return;
     }
-    if (!has_function_ || thread.timed_depth != ThreadState::no_depth) {
+    if (is_counted(thread)) {
         if ((limit_left_ -= instructions) <= 0) end_ = End::limit;
     } else if (timed_calls_ == 0) {
         if (lingering_ <= 0) return;
@@ -219,9 +224,9 @@ void ProgramFollower::run_in_parts(ThreadState& thread, CodeBlock& block, size_t
                                  block.repeats_at != Address{} && thread.registers[x86::rcx] == 0;
     if (is_empty_repeat && has_records) records_.add_empty(*block.parts.back().instruction);
     const size_t started = is_later_turn ? 0 : completed + (is_empty_repeat ? 1 : 0);
-    if (started == block.count) {
+    if (is_counted(thread) && started == block.count) {
         ++block.runs;
-    } else {
+    } else if (is_counted(thread)) {
         for (const CodeBlock::Part& part : std::span(block.parts).first(started))
             ++part.instruction->runs;
     }
@@ -253,7 +258,7 @@ inline void ProgramFollower::run_block(size_t number, size_t completed, StreamCu
     memory_.run(block, thread.position);
     memory_.take(block.effects, values);
     block.effects.write_registers(values, thread.registers);
-    ++block.runs;
+    block.runs += is_counted(thread) ? 1 : 0;
     thread.repeats_at = {};
     thread.flow = block.flow;
     thread.last_op = block.last_op;
@@ -406,6 +411,8 @@ StreamOutcome ProgramFollower::finish(End end) {
     TraceInfo& trace = outcome_.trace;
     trace.threads = infos_;
     sink_.finish(schedule_.weights(), trace);
+    trace.is_estimated = schedule_.has_sampled();
+    if (trace.is_estimated) sink_.set_counts(code_.count_runs());
     trace.loadings = files_.loadings();
     trace.warm_up_instructions = kept_instructions_ - timed_instructions_;
     trace.unseen_instructions = outcome_.instructions - kept_instructions_;

@@ -46,6 +46,7 @@ private:
     static void leave_behind(ThreadState& thread);
     void count(ThreadState& thread, u32 instructions, u32 steps);
     void reconsider();
+    [[nodiscard]] bool is_counted(const ThreadState& thread) const;
     [[nodiscard]] bool is_timed(const ThreadState& thread) const;
 
     const StreamPlan& plan_;

@@ -46,6 +46,7 @@ public:
     [[nodiscard]] u32 sample() const { return static_cast<u32>(samples_.size() - 1); }
     /// How many like it each sample stands for, now that the run is over.
     [[nodiscard]] std::vector<u32> weights() const;
+    [[nodiscard]] bool has_sampled() const { return stage_ > Stage::whole; }
 
 private:
     enum class Stage : u8 { skip, warm_up, whole, before_window, warming, window, after_window };

@@ -14,7 +14,8 @@ bool is_size(u32 size) { return size >= 1 && size <= largest_queue; }
 bool is_plausible(const Cache& cache) {
     return std::has_single_bit(cache.line_size) && cache.line_size >= 8 && cache.line_size <= 512 &&
            cache.sets >= 1 && is_size(cache.ways) && u64{cache.sets} * cache.ways <= 1 << 24 &&
-           cache.outstanding_misses <= largest_queue && is_size(cache.prefetcher.entries) &&
+           cache.outstanding_misses <= largest_queue &&
+           u64{cache.misses_per_set} * cache.sets <= 1 << 24 && is_size(cache.prefetcher.entries) &&
            cache.prefetcher.degree <= 64;
 }
 

@@ -39,7 +39,8 @@ struct Cache {
     u32 link_latency = 0;        ///< To the next level and back.
     u32 cycles_per_line = 0;     ///< For which a line occupies that link; 0 for no limit.
     u32 response_latency = 0;    ///< From a line's arrival to the answer.
-    u32 outstanding_misses = 0;  ///< 0 for no limit.
+    u32 outstanding_misses = 0;  ///< These two are 0 for no limit.
+    u32 misses_per_set = 0;
     /// If not 0, a cache at that limit turns away even hits, which try again this much later.
     u32 retry_latency = 0;
     bool writes_through = false;

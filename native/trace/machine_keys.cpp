@@ -283,6 +283,7 @@ private:
         number("link_latency", it.link_latency);
         number("cycles_per_line", it.cycles_per_line);
         number("outstanding_misses", it.outstanding_misses, 0, 1 << 10);
+        number("misses_per_set", it.misses_per_set, 0, 64);
         number("retry_latency", it.retry_latency);
         choice("writes_through", it.writes_through);
         choice("inclusive", it.inclusive);

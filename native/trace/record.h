@@ -151,6 +151,8 @@ public:
     /// The next record must be marked as `after_interlude`.
     virtual void add_interlude(Interlude&& /*interlude*/) {}
     virtual void append(const Record& record, const Stages& stages, const Values& values) = 0;
+    /// For a run that is sampled: how often each op really ran, or `unknown_count`.
+    virtual void set_counts(std::span<const u64> /*by_op*/) {}
     /// Does work that `append` has put off. Any thread may call it, at any time.
     virtual void catch_up() {}
 };

@@ -38,14 +38,23 @@ def main():
         program = Path(folder) / "fixes"
         source = Path(__file__).with_name("fixes.c")
         checked(run("gcc", "-O2", "-g", "-falign-loops=64", "-pthread", source, "-o", program))
-        print("| Fix | Measured | Modelled | Gain or none | Within 1.5 times |\n|---|---|---|---|---|")
+        print(
+            "| Fix | Measured | Modelled | Gain or none | Within 1.5 times |\n|---|---|---|---|---|"
+        )
         for name in checked(run(program)).splitlines():
             before, after = measured(program, name)
             runs = [modelled(program, name, version) for version in "01"]
             real, model = before / after, runs[0]["cycles"] / runs[1]["cycles"]
             verdict = "right" if (real >= GAIN) == (model >= GAIN) else "**wrong**"
             near = "yes" if 1 / 1.5 <= model / real <= 1.5 else "**no**"
-            print(f"| {name} | {real:.2f} | {model:.2f} | {verdict} | {near} |", before, after, runs[0]["cycles"], runs[1]["cycles"], flush=True)
+            print(
+                f"| {name} | {real:.2f} | {model:.2f} | {verdict} | {near} |",
+                before,
+                after,
+                runs[0]["cycles"],
+                runs[1]["cycles"],
+                flush=True,
+            )
         print(f"\nThe machine is {runs[0]['machine']['source']}.")
 
 

@@ -131,7 +131,7 @@ Machine onikiri_with(const std::vector<std::string>& settings) {
 
 TEST(MemorySystem, ALoadPaysForEachLevelThatItMisses) {
     MemorySystem system(
-        onikiri_with({"l1d.size=256", "l2.size=512", "l3.size=1MiB", "l3.latency=40"}), 1);
+        onikiri_with({"l1d.size=256", "l2.size=512", "l3.size=1MiB", "l3.latency=40"}));
     CoreMemory& core = system.core(0);
     i64 now = 0;
     const auto load = [&](u64 address) { return core.load({address, 4}, 8, now += 1000); };
@@ -147,24 +147,51 @@ TEST(MemorySystem, ALoadPaysForEachLevelThatItMisses) {
 }
 
 TEST(MemorySystem, APageThatTheTlbsHaveLostCostsTheirLatencies) {
-    MemorySystem system(onikiri_with({"l1d.perfect=yes", "dtlb.entries=1", "dtlb.miss_latency=7",
-                                      "l2tlb.miss_latency=30"}),
-                        1);
+    MemorySystem system(
+        onikiri_with({"dtlb.entries=1", "dtlb.miss_latency=7", "l2tlb.miss_latency=30"}));
     CoreMemory& core = system.core(0);
-    EXPECT_EQ(core.load({0, 4}, 8, 0), 37);
+    constexpr u32 from_memory = 15 + 200;
+    EXPECT_EQ(core.load({0, 4}, 8, 0), 37 + from_memory);
     EXPECT_TRUE(core.take_misses().has(Misses::tlb));
-    EXPECT_EQ(core.load({4088, 4}, 8, 100), 0);
-    EXPECT_EQ(core.load({4096, 4}, 8, 200), 37);
-    EXPECT_EQ(core.load({0, 4}, 8, 300), 7);
+    EXPECT_EQ(core.load({56, 4}, 8, 1000), 0);
+    EXPECT_EQ(core.load({4096, 4}, 8, 2000), 37 + from_memory);
+    EXPECT_EQ(core.load({0, 4}, 8, 3000), 7);
 }
 
 TEST(MemorySystem, AWriteTakesItsLineFromTheOtherCores) {
-    MemorySystem system(onikiri_with({"memory.transfer_latency=60"}), 2);
+    MemorySystem system(onikiri_with({"memory.transfer_latency=60"}));
     system.core(0).load({0, 4}, 8, 0);
     system.core(1).load({8, 4}, 8, 1000);
     EXPECT_EQ(system.core(0).load({0, 4}, 8, 2000), 0);
     system.core(1).store({8, 4, Request::Kind::write}, 8, 3000);
     EXPECT_EQ(system.core(0).load({0, 4}, 8, 4000), 60 - 3);
+    // Each must wait until the line has reached the core before it.
+    system.core(1).store({8, 4, Request::Kind::write}, 8, 5000);
+    EXPECT_EQ(system.core(0).store({0, 4, Request::Kind::write}, 8, 5001), 2 * 60 - 1 - 3);
+}
+
+TEST(MemorySystem, MissesOfOneSetTakeTurns) {
+    MemorySystem system(onikiri_with({"l1d.misses_per_set=1", "l2.perfect=yes"}));
+    CoreMemory& core = system.core(0);
+    const u32 first = core.load({0, 4}, 8, 0);
+    EXPECT_EQ(core.load({64, 4}, 8, 0), first);
+    EXPECT_GE(core.load({1 << 20, 4}, 8, 0), 2 * first);
+}
+
+TEST(MemorySystem, ScatteredPagesSpreadAStrideOverTheSets) {
+    const auto misses_of_second_pass = [](const char* scatters) {
+        MemorySystem system(
+            onikiri_with({"l1d.size=256", "l2.size=1MiB", "l2.prefetcher=none", scatters}));
+        i64 now = 0;
+        size_t misses = 0;
+        for (u64 step = 0; step < 64; ++step) {
+            system.core(0).load({step % 32 << 20, 4}, 8, now += 1000);
+            misses += system.core(0).take_misses().has(Misses::l2) && step >= 32 ? 1 : 0;
+        }
+        return misses;
+    };
+    EXPECT_EQ(misses_of_second_pass("l2.scatters_pages=no"), 32);
+    EXPECT_EQ(misses_of_second_pass("l2.scatters_pages=yes"), 0);
 }
 
 }  // namespace

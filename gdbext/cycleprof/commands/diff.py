@@ -10,10 +10,14 @@ from .. import _native, kinds, options, session, settings
 from ..command import QUERY_OPTIONS, Completions, Query, options_within, show_result
 from ..errors import UserError
 from ..options import Arguments, Option
+from ..render.basis import basis_of
 from ..render.numbers import amount, percent
 from ..resolve import regions
 from ..session import Extent
 from ..study_results import Diff as Result
+
+
+_UNNAMED = "\0"
 
 
 def runs_named(words: list[str], elf: str) -> list[tuple[str, str]]:
@@ -30,10 +34,19 @@ def runs_named(words: list[str], elf: str) -> list[tuple[str, str]]:
     return runs
 
 
+def _program_of(trace: str) -> str:
+    """A recording names its own. Another trace is taken to be of this run's."""
+    recorded = _native.recorded_program(os.fsencode(trace))
+    return session.program_path() if recorded is None else os.fsdecode(recorded)
+
+
 def _other_runs(arguments: Arguments) -> list[tuple[str, str]]:
     operand = arguments.operand
     words = [operand] if os.path.exists(operand) else gdb.string_to_argv(operand)
-    runs = runs_named(words, arguments.values.get("elf", session.program_path()))
+    runs = [
+        (trace, _program_of(trace) if elf == _UNNAMED else elf)
+        for trace, elf in runs_named(words, arguments.values.get("elf", _UNNAMED))
+    ]
     if not runs:
         raise UserError("Name the other run: prof-diff [-elf ELF] TRACE.")
     return runs
@@ -45,8 +58,13 @@ def _open_other(trace: str, elf: str) -> _native.Session:
     except _native.Error as error:
         is_about_elf = elf == session.program_path() and os.path.basename(elf) in str(error)
         raise UserError(f"{error}{' Name its own with -elf.' if is_about_elf else ''}") from None
-    for warning in other.opening_warnings + json.loads(session.summary_of(other))["warnings"]:
+    summary = json.loads(session.summary_of(other))
+    for warning in other.opening_warnings + summary["warnings"]:
         session.warn(f"{trace}: {warning}")
+    if not other.is_sampled and not session.is_sampled():
+        basis = basis_of(summary)
+        if basis != basis_of(session.summary()):
+            session.warn(f"{trace}: {basis or 'Its times are measured.'}")
     return other
 
 
@@ -114,7 +132,7 @@ class Diff(Query):
     Usage: prof-diff [OPTION]... [-elf ELF] TRACE [[-elf ELF] TRACE]...
 
     Changes are the other run minus this one. -elf holds for the traces after it;
-    the default is this run's program. Things are matched by name and by source
+    the default is the program that a recording names, or else this run's. Things are matched by name and by source
     position, and lines that an edit has shifted are followed. A focus on a
     function applies to every run. Several runs make one table."""
 

@@ -168,4 +168,6 @@ def render_diff(page: Page, result: Diff) -> None:
     _totals(page, runs)
     render_changes(page, result)
     counts = parts.modelled_headings(figures.of_code("overview"))
-    page.text(parts.what_is_modelled("causes", *counts, "objects' stalls"), "faint")
+    parts.say_what_is_modelled(
+        page, total["before"]["coverage"], "causes", *counts, "objects' stalls"
+    )

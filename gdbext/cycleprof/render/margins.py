@@ -102,7 +102,7 @@ def render_source(page: Page, listed: Listing) -> None:
     page.table([*_COLUMNS, Column("line", style="place"), Column("", True)], table)
     explain_lines(page, rows)
     if total:
-        page.text("Causes are modelled; the rest is measured.", "faint")
+        parts.say_what_is_modelled(page, coverage, "causes")
 
 
 def render_disassembly(page: Page, listed: Disassembly) -> None:
@@ -122,4 +122,4 @@ def render_disassembly(page: Page, listed: Disassembly) -> None:
         table.append([*margin, marked_pc(row), row["text"] or row["name"] or ""])
     columns = [*_COLUMNS, Column("pc", style="faint"), Column("", True)]
     page.table(columns, table, source_notes(rows))
-    page.text("Causes and caused cycles are modelled; the rest is measured.", "faint")
+    parts.say_what_is_modelled(page, coverage, "causes", "caused cycles")

@@ -10,6 +10,7 @@ from ..results import (
     AccessCost,
     AccessCounts,
     Cost,
+    Coverage,
     Figure,
     HistoryEntry,
     ObjectRow,
@@ -49,13 +50,17 @@ def modelled_headings(shown: Sequence[Figure]) -> list[str]:
     return [it["heading"] for it in shown if it["modelled"] and not it["in_cycles"]]
 
 
-def what_is_modelled(*things: str) -> str:
+def say_what_is_modelled(page: Page, coverage: Coverage, *things: str) -> None:
+    """Of a run that was timed on a model, the command's footnote says more."""
+    if coverage["modelled_on"]:
+        return
     listed = " and ".join(filter(None, (", ".join(things[:-1]), things[-1])))
-    return f"{listed[0].upper()}{listed[1:]} are modelled; the rest is measured."
+    page.text(f"{listed[0].upper()}{listed[1:]} are modelled; the rest is measured.", "faint")
 
 
-def marked(figure: Figure, words: str) -> str:
-    return f"{words} (modelled)" if figure["modelled"] else words
+def marked(figure: Figure, words: str, is_run_modelled: bool = False) -> str:
+    is_modelled = figure["modelled"] or (figure["timed"] and is_run_modelled)
+    return f"{words} (modelled)" if is_modelled else words
 
 
 def remarks(cost: Cost, apart_from: str = "") -> list[str]:

@@ -16,15 +16,16 @@ def _outcome(entry: HistoryEntry) -> str:
     return text + (", fills its line" if entry.get("fill") else "")
 
 
-def _time(report: StopReport, last_cycle: int | None) -> str:
+def _time(report: StopReport, last_cycle: int | None, is_modelled: bool) -> str:
     cycle = report["cycle"]
     if cycle is None:
         return "warm-up, untimed"
-    return f"cycle {count(cycle)}" + ("" if last_cycle is None else f" ({cycle - last_cycle:+,})")
+    since = "" if last_cycle is None else f" ({cycle - last_cycle:+,})"
+    return f"{'modelled ' * is_modelled}cycle {count(cycle)}{since}"
 
 
-def render_stop(page: Page, report: StopReport, last_cycle: int | None) -> None:
-    facts = [_time(report, last_cycle)]
+def render_stop(page: Page, report: StopReport, last_cycle: int | None, is_modelled: bool) -> None:
+    facts = [_time(report, last_cycle, is_modelled)]
     if report["is_first"] or report["is_last"]:
         where = f", at {short_source(report)}" if report["line"] else ""
         facts.append(f"the {'end' if report['is_last'] else 'start'} of the trace{where}")

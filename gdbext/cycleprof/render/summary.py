@@ -14,7 +14,9 @@ def _cpi(cpi: float | None) -> str:
 
 def headline(summary: Summary) -> str:
     instructions = counted(summary["instructions"], "instruction")
-    return f"{summary['trace']}: {instructions} in {counted(summary['cycles'], 'cycle')}"
+    cycle = "modelled cycle" if summary["timing"] == "modelled" else "cycle"
+    about = "" if summary["cycles_error"] is None else "about "
+    return f"{summary['trace']}: {instructions} in {about}{counted(summary['cycles'], cycle)}"
 
 
 def _total_figures() -> list[Figure]:
@@ -44,7 +46,7 @@ def _totals(page: Page, summary: Summary) -> None:
         [Column("", True), Column("trace"), Column("simulator")],
         [
             [
-                parts.marked(it, it["label"]),
+                parts.marked(it, it["label"], summary["timing"] == "modelled"),
                 count(figures.value(summary, it)),
                 count(simulator[it["key"]]) if it["key"] in simulator else "",
             ]
@@ -62,7 +64,13 @@ def _totals(page: Page, summary: Summary) -> None:
     if summary["coverage"]["whole_run"]:
         if summary["flushed_ops"] is not None:
             notes[-1] += f"; {counted(summary['flushed_ops'], 'op')} flushed"
-    if summary["warm_up_instructions"]:
+    if summary["system_calls"] is not None:
+        calls = counted(summary["system_calls"], "system call")
+        notes.append(f"{calls} in the whole run; the kernel's own time is not in the cycles")
+    if summary["timing"] == "modelled":
+        untimed = summary["warm_up_instructions"] + summary["unseen_instructions"]
+        notes += [f"{counted(untimed, 'instruction')} ran and were not timed"] * (untimed != 0)
+    elif summary["warm_up_instructions"]:
         notes.append(f"{count(summary['warm_up_instructions'])} warm-up instructions cost nothing")
     for note in notes:
         page.text(note, indent="  ")

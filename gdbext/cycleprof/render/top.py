@@ -122,7 +122,9 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     )
     counts = parts.modelled_headings([it for it in figures.ALL if it["key"] == sort])
     culprits = ["culprits"] * (subject != "modules")
-    page.text(parts.what_is_modelled("causes", *counts, "caused cycles", *culprits), "faint")
+    parts.say_what_is_modelled(
+        page, ranking["coverage"], "causes", *counts, "caused cycles", *culprits
+    )
 
 
 def _culprit(row: CodeRow) -> str:
@@ -204,7 +206,7 @@ def _render_objects(page: Page, ranking: ObjectRanking) -> None:
         )
     page.table([stall, Column("share"), *counts, *described], table)
     modelled = parts.modelled_headings(parts.ACCESS_FIGURES)
-    page.text(parts.what_is_modelled("stalls", *modelled), "faint")
+    parts.say_what_is_modelled(page, ranking["coverage"], "stalls", *modelled)
 
 
 def render_ranking(page: Page, ranking: Any, subject: str) -> None:

@@ -53,7 +53,7 @@ def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
     if not settings.shows_stop_line():
         return
     page = Page()
-    render_stop(page, report, _last_cycle)
+    render_stop(page, report, _last_cycle, session.is_modelled())
     page.print()
     _last_cycle = report["cycle"]
 

@@ -10,6 +10,7 @@ import gdb
 
 from .. import addresses, session
 from ..render import listing
+from ..render.basis import basis_of
 from ..resolve import statements
 from ..study_results import Diff
 
@@ -141,6 +142,7 @@ def complete(data: Json, comparison: Diff | None) -> None:
     for module in summary["modules"]:
         del module["path"]
     summary["machine"]["source"] = os.path.basename(summary["machine"]["source"] or "") or None
+    data["basis"] = "" if session.is_sampled() else basis_of(summary)
     data["diff"] = comparison
     if comparison:
         total = comparison["total"]

@@ -74,6 +74,8 @@ class _Window:
             page.text(str(error), "faint")
             shown.append((self.name, page.lines[: window.height]))
         title, lines = shown[0]
+        if session.is_open() and session.is_modelled():
+            title = f"modelled: {title}"
         # GDB would cut a long title at its start, and by bytes.
         title = Page().plain(title).encode("ascii", "replace").decode()
         window.title = title[: max(window.width - 4, 0)]

@@ -7,6 +7,7 @@
 #include "export/formats/callgrind_file.h"
 #include "export/formats/formats.h"
 #include "query/rows.h"
+#include "query/summary.h"
 #include "query/sums.h"
 #include "query/views/call_graph.h"
 #include "query/views/stacks.h"
@@ -114,11 +115,14 @@ private:
         if (coverage.focus) file_.describe("Focus", *coverage.focus);
         std::string modelled;
         for (const Figure* figure : figures_) {
-            file_.add_event(figure->key, figure->title());
-            if (figure->is_modelled()) modelled += fmt::format(" {}", figure->key);
+            file_.add_event(figure->key, figure->title(selection_.index()));
+            if (figure->is_modelled(selection_.index()))
+                modelled += fmt::format(" {}", figure->key);
         }
         // callgrind_annotate shows no event's title.
         if (!modelled.empty()) file_.describe("Modelled", modelled.substr(1));
+        if (const std::string basis = basis_of(selection_.index()); !basis.empty())
+            file_.describe("Times", basis);
         file_.start_body(rounded(total));
     }
 

@@ -2,6 +2,7 @@
 #include "export/formats/formats.h"
 #include "export/json.h"
 #include "query/figures.h"
+#include "query/summary.h"
 #include "query/views/call_graph.h"
 #include "query/views/phases.h"
 #include "query/views/stacks.h"
@@ -30,7 +31,9 @@ void write_names(const Selection& selection, Output& output) {
     const std::string& elf = index.analysis().elf_name;
     output.print(R"({{"ph":"M","pid":1,"name":"process_name","args":{{"name":{}}}}})",
                  json_string((elf.empty() ? index.records().origin().trace_name : elf) +
-                             " (1 us is 1 cycle)"));
+                             (index.trace().traits.is_modelled
+                                  ? " (1 us is 1 cycle, " + basis_of(index) + ")"
+                                  : " (1 us is 1 cycle)")));
     for (size_t at = 0; at < index.trace().threads.size(); ++at) {
         if (!selection.has_thread(at)) continue;
         const ThreadInfo& thread = index.trace().threads[at];
@@ -74,7 +77,8 @@ void write_counters(const Selection& selection, Output& output) {
     const Phases phases = sum_phases(
         selection, std::min(counter_samples, static_cast<u64>(last - first) / shortest_part + 1));
     for (const Figure* figure : known_figures(selection.index(), Figure::timeline)) {
-        const std::string name = json_string(fmt::format("{} per cycle", figure->title()));
+        const std::string name =
+            json_string(fmt::format("{} per cycle", figure->title(selection.index())));
         // A last sample ends the last part.
         for (size_t part = 0; part <= phases.parts.size(); ++part) {
             const u64 start = phases.cycles.start_of(part);

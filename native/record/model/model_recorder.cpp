@@ -40,6 +40,7 @@ StreamPlan plan_for(const RecordRequest& request) {
         .allocators = request.allocators};
     apply_settings(plan.machine, request.model_settings);
     require_whole(plan.machine);
+    plan.machine.source = Path(plan.machine.source).filename();
     plan.machine.counters.clear();
     plan.machine.processors.clear();
     plan.machine.isa = "x86-64";
@@ -228,6 +229,9 @@ private:
             earlier_instructions_ > outcome.instructions ? caveats.push_back(note)
                                                          : listeners_.note(note);
         }
+        if (outcome.end == End::limit)
+            caveats.push_back(fmt::format("{} was stopped at the limit of {} instructions.", name,
+                                          with_commas(*request_.limit)));
         if (outcome.end == End::stopped) {
             result_.failure = is_disk_full_ ? "The recording was stopped before it would fill the "
                                               "disk. Make room, or name another place with -o."

@@ -24,7 +24,9 @@ export function figureOfCode(key) {
 
 export const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
 
+export const isModelled = (it) => it.modelled || (it.timed && data.summary.timing === "modelled");
+
 // `words`, with a mark if the figure is a model's.
 export function marked(figure, words = capitalised(figure.label)) {
-    return figure.modelled ? [words, " ", modelled()] : words;
+    return isModelled(figure) ? [words, " ", modelled()] : words;
 }

@@ -2,14 +2,14 @@
 import { causeLegend, causeList, causeStrip, mainCause } from "./causes.js";
 import { data, extent, functionLink, lineLink } from "./data.js";
 import { h, hideTip, note, replace, section, separated, withTip } from "./dom.js";
-import { figuresOfCode } from "./figures.js";
+import { figuresOfCode, isModelled } from "./figures.js";
 import { count, counted, percent, shortName, widthOf } from "./format.js";
 import { CYCLE_COLUMNS, EVENT_COLUMNS, keyed, table, text } from "./table.js";
 
 const FRAME_HEIGHT = 30;
 const MEASURES = figuresOfCode("overview")
     .sort((a, b) => a.modelled - b.modelled)
-    .map((it) => [it.key, it.modelled ? `${it.label} (modelled)` : it.label]);
+    .map((it) => [it.key, isModelled(it) ? `${it.label} (modelled)` : it.label]);
 
 // The rows come depth first.
 function growTree() {

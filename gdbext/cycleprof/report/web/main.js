@@ -48,7 +48,11 @@ function showPage() {
             h("i.theme"),
         ),
     );
-    replace(document.querySelector("main"), PAGES[at].draw(new URLSearchParams(query)));
+    replace(
+        document.querySelector("main"),
+        data.basis && h("p.basis", {}, data.basis),
+        PAGES[at].draw(new URLSearchParams(query)),
+    );
     const target = document.querySelector(".target");
     window.scrollTo(
         0,
