@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 add_library(fuzz_exercise STATIC EXCLUDE_FROM_ALL fuzz/exercise.cpp fuzz/questions.cpp)
-target_link_libraries(fuzz_exercise PUBLIC cycleprof_indexer cycleprof_export cycleprof_replay)
+target_link_libraries(fuzz_exercise PUBLIC cycleprof_indexer cycleprof_export cycleprof_replay
+                      cycleprof_stream)
 target_compile_definitions(fuzz_exercise PUBLIC CYCLEPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 # Only scripts/fuzz, with Clang, can link it.

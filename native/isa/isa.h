@@ -94,6 +94,8 @@ struct GdbRegisters {
     /// Our numbers for GDB's first registers. Empty if they are the same, up to `first_float`.
     std::span<const Register> integers;
     u8 thumb_status = no_register;  ///< The register in which GDB looks for Arm's Thumb bit.
+    /// The first of those that hold the last two lanes of each vector register.
+    u8 first_upper_lanes = no_register;
 };
 
 /// An instruction set with its Linux calling convention. Registers are numbered as in DWARF.

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "readers/gem5/gem5.h"
+#include "readers/host_machine.h"
 #include "readers/ini.h"
 #include "readers/onikiri/onikiri.h"
 #include "trace/machine_keys.h"
@@ -16,7 +17,6 @@ namespace {
 
 constexpr auto bundled = std::to_array<BundledMachine>({
 #include "bundled_machines.inc"
-#include "readers/host_machine.h"
 });
 
 const BundledMachine* find_bundled(std::string_view name) {

@@ -154,11 +154,11 @@ std::optional<u64> Process::register_at(RecordIndex position, u64 number, bool u
         const Address pc = tape_.pc(position);
         return file_at(pc).elf().is_thumb(file_at(pc).in_file(pc)) ? 0x30 : 0x10;
     }
-    if (number - gdb.first_float < gdb.float_count) {
-        const Register first = upper ? first_upper_half : first_float_register;
-        return state_.registers(position).get(
-            static_cast<Register>(number - gdb.first_float + first));
-    }
+    for (const auto& [first, lane] : {std::pair(gdb.first_float, 0U), {gdb.first_upper_lanes, 2U}})
+        if (number - first < gdb.float_count)
+            return state_.registers(position).get(
+                lane_of(static_cast<Register>(first_float_register + number - first),
+                        lane + (upper ? 1 : 0)));
     if (number >= (gdb.integers.empty() ? first_float_register : gdb.integers.size()))
         return std::nullopt;
     const Register name =

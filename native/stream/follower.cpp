@@ -148,7 +148,7 @@ void ProgramFollower::note_returns(ThreadState& thread) {
 
 void ProgramFollower::follow_flow(ThreadState& thread) {
     const Flow flow = std::exchange(thread.flow, Flow::next);
-    std::vector<OpenCall>& calls = thread.calls;
+    std::vector<FollowedCall>& calls = thread.calls;
     const Address stack_pointer = thread.stack_pointer();
     if (flow == Flow::call) {
         CallStack::check_depth(calls.size());
@@ -165,7 +165,7 @@ void ProgramFollower::follow_flow(ThreadState& thread) {
         if (!calls.empty()) calls.pop_back();
         note_returns(thread);
     } else if (flow == Flow::ret && !calls.empty() && calls.back().cfa == stack_pointer) {
-        const OpenCall left = calls.back();
+        const FollowedCall left = calls.back();
         calls.pop_back();
         note_returns(thread);
         if (!left.is_handler) return;

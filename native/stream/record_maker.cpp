@@ -42,12 +42,12 @@ void RecordMaker::set_registers(std::vector<Register> names) {
 /// The analysis enters a call at the op after it, by the registers that it has then.
 void RecordMaker::catch_up(ThreadState& thread, Address pc) {
     const u16 position = thread.position;
-    const std::span<const OpenCall> calls = thread.calls;
+    const std::span<const FollowedCall> calls = thread.calls;
     const Address lowest =
         thread.shown_calls == 0 ? Address{~u64{0}} : calls[thread.shown_calls - 1].cfa;
     out_.add(position, SkipAhead{lowest});
     set_registers(all_registers(!pattern_.is(Record::glimpsed)));
-    for (const OpenCall& call : calls.subspan(thread.shown_calls)) {
+    for (const FollowedCall& call : calls.subspan(thread.shown_calls)) {
         add_marker(call.op, Manner::glimpsed);
         out_.add(position, SetRegisters{{x86::rsp, x86::rbp},
                                         {call.cfa.value - sizeof(u64), call.frame_pointer}});

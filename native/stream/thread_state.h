@@ -10,7 +10,7 @@ namespace cycleprof {
 
 struct Allocator;
 
-struct OpenCall {
+struct FollowedCall {
     OpId op;
     Address cfa;
     u64 frame_pointer;        ///< The caller's.
@@ -40,7 +40,7 @@ struct ThreadState {
     bool enters_handler = false;
     bool leaves_handler = false;
     Address repeats_at;  ///< The instruction that it is in the midst of, or 0.
-    std::vector<OpenCall> calls;
+    std::vector<FollowedCall> calls;
     size_t timed_depth = no_depth;    ///< Of its outermost call of the timed function.
     size_t chooser_depth = no_depth;  ///< See `EntryPoint::chooses_timed`.
     OpenAllocation allocation;

@@ -10,11 +10,12 @@ namespace cycleprof {
 namespace {
 
 /// A call that is there already is left out, so that a recursion has few chains.
-void find_chain(const std::vector<OpenCall>& calls, std::vector<OpId>& chain) {
+void find_chain(const std::vector<FollowedCall>& calls, std::vector<OpId>& chain) {
     constexpr size_t longest_chain = 16;
     constexpr size_t deepest_search = 64;
     chain.clear();
-    for (const OpenCall& call : calls | std::views::reverse | std::views::take(deepest_search)) {
+    for (const FollowedCall& call :
+         calls | std::views::reverse | std::views::take(deepest_search)) {
         if (std::ranges::count(chain, call.op) == 0) chain.push_back(call.op);
         if (chain.size() == longest_chain) return;
     }

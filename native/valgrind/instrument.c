@@ -203,7 +203,8 @@ static void copy_statement(IRStmt* statement) {
 /// Valgrind tests a bit of a register by storing that far below the stack, which no core does.
 static Bool tests_a_register(const UChar* code, UInt length) {
     return length >= 3 && code[length - 3] == 0x0f && (code[length - 2] & 0xe7) == 0xa3 &&
-           code[length - 1] >= 0xc0 && length <= 5 && (length == 3 || code[0] == 0x66 || code[0] >> 4 == 4);
+           code[length - 1] >= 0xc0 && length <= 5 &&
+           (length == 3 || code[0] == 0x66 || code[0] >> 4 == 4);
 }
 
 /// Moves the accesses of such an instruction to a place of ours.

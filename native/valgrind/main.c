@@ -27,16 +27,15 @@ static Bool read_option(const HChar* word) {
 static void print_usage(void) { VG_(printf)("    Use cycleprof record.\n"); }
 
 static void start(ThreadId thread) {
-    enum { program_entry = 9 };  // AT_ENTRY
     restore_environment(had_library_folder);
-    SEND(message_start, NULL, 0, auxiliary_value(program_entry));
     speak_for(thread);
     send_image(thread);
 }
 
 /// Valgrind has no event for the program's start, but it first asks for a block then.
-static IRSB* start_and_instrument(VgCallbackClosure* closure, IRSB* block, const VexGuestLayout* layout,
-                 const VexGuestExtents* extents, const VexArchInfo* host, IRType guest_word, IRType host_word) {
+static IRSB* start_and_instrument(VgCallbackClosure* closure, IRSB* block,
+                                  const VexGuestLayout* layout, const VexGuestExtents* extents,
+                                  const VexArchInfo* host, IRType guest_word, IRType host_word) {
     static Bool has_started;
     if (!has_started) start(closure->tid);
     has_started = True;
@@ -88,8 +87,10 @@ static void in_child(ThreadId thread) {
 }
 
 static void prepare(void) {
+    enum { program_entry = 9 };  // AT_ENTRY
     keep_instructions_apart();
     open_channel(ring_path, full_path, empty_path);
+    SEND(message_start, NULL, 0, auxiliary_value(program_entry));
     VG_(atfork)(NULL, in_parent, in_child);
 }
 

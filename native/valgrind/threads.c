@@ -17,7 +17,6 @@ static struct Thread {
 static UInt living;
 static ThreadId last_to_run = VG_INVALID_THREADID;
 
-
 static void read_state(ThreadId thread, void* into, Int offset, SizeT size) {
     VG_(get_shadow_regs_area)(thread, into, 0, offset, size);
 }
@@ -28,7 +27,8 @@ static void send_registers(ThreadId thread) {
     ULong* const vectors = all + 1 + stream_integer_registers;
     all[0] = VG_(get_IP)(thread);
     read_state(thread, integers, GUEST(guest_RAX), sizeof integers);
-    for (UInt at = 0; at < stream_integer_registers; ++at) all[1 + dwarf_numbers[at]] = integers[at];
+    for (UInt at = 0; at < stream_integer_registers; ++at)
+        all[1 + dwarf_numbers[at]] = integers[at];
     read_state(thread, vectors, GUEST(guest_YMM0), (Addr)(all + COUNT_OF(all)) - (Addr)vectors);
     speak_for(thread);
     send_message(message_registers, all, COUNT_OF(all), NULL, 0);
@@ -50,7 +50,6 @@ static void shorten_turn(ThreadId thread) {
 }
 
 static void on_run(ThreadId thread, ULong blocks_run) {
-    
     speak_for(thread);
     if (threads[thread].has_new_registers) send_registers(thread);
     threads[thread].has_new_registers = False;

@@ -37,11 +37,12 @@ install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/compile_python.cmake)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The cycleprof maintainers <cycleprof@example.org>" CACHE STRING
     "The Debian package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler of cycle-accurate simulators' traces, inside GDB")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler of programs and of simulators' traces, inside GDB")
 set(CPACK_PACKAGE_DESCRIPTION
-    "It indexes a trace of Onikiri 2, gem5 or an RTL core once, and answers in GDB:
-which line stalled, why, and which variable is to blame. Breakpoints and
-reverse execution work on the trace itself.")
+    "It records a program and times it on a model, or indexes a trace of Onikiri 2,
+gem5 or an RTL core. Then it answers in GDB: which line stalled, why, and which
+variable is to blame. Breakpoints and reverse execution work on the recording.
+The recorder, cycleprof-valgrind, contains Valgrind's core and is under the GPL.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS

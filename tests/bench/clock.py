@@ -47,14 +47,7 @@ def main():
             real, model = before / after, runs[0]["cycles"] / runs[1]["cycles"]
             verdict = "right" if (real >= GAIN) == (model >= GAIN) else "**wrong**"
             near = "yes" if 1 / 1.5 <= model / real <= 1.5 else "**no**"
-            print(
-                f"| {name} | {real:.2f} | {model:.2f} | {verdict} | {near} |",
-                before,
-                after,
-                runs[0]["cycles"],
-                runs[1]["cycles"],
-                flush=True,
-            )
+            print(f"| {name} | {real:.2f} | {model:.2f} | {verdict} | {near} |", flush=True)
         print(f"\nThe machine is {runs[0]['machine']['source']}.")
 
 

@@ -1,7 +1,8 @@
 // Kernels before and after a fix, to hold the model's speed-ups against the clock.
 //
 //   fixes             lists them
-//   fixes NAME 0|1 N  runs one without or with its fix: once to warm up, and then N times in `timed`.
+//   fixes NAME 0|1 N  runs one without or with its fix: once to warm up, and then N times in
+//   `timed`.
 //                     It prints how long each of those took, in nanoseconds.
 #include <pthread.h>
 #include <stdio.h>
@@ -205,7 +206,8 @@ KERNEL multiply_reals(void) {
 static inline void walk_and_mix(unsigned long divisor) {
     const struct node* node = shuffled;
     unsigned long sum = 0;
-    for (unsigned long step = 0; step < 2L * nodes; ++step, node = node->next) sum += step / divisor;
+    for (unsigned long step = 0; step < 2L * nodes; ++step, node = node->next)
+        sum += step / divisor;
     sink = (long)sum + node->value;
 }
 
@@ -215,7 +217,8 @@ KERNEL walk_and_multiply(void) { walk_and_mix(7); }
 static inline void hash_numbers(long step) {
     unsigned long hash = 0;
     for (long at = 0; at < many; at += step)
-        for (long next = at; next < at + step; ++next) hash = hash * 0x100000001b3 + numbers[next % few];
+        for (long next = at; next < at + step; ++next)
+            hash = hash * 0x100000001b3 + numbers[next % few];
     sink = (long)hash;
 }
 
@@ -245,7 +248,8 @@ KERNEL multiply_ikj(void) {
 static _Alignas(128) long counters[32];
 
 static void* bump(void* counter) {
-    for (long step = 0; step < many / 2; ++step) __atomic_fetch_add((long*)counter, 1, __ATOMIC_RELAXED);
+    for (long step = 0; step < many / 2; ++step)
+        __atomic_fetch_add((long*)counter, 1, __ATOMIC_RELAXED);
     return NULL;
 }
 

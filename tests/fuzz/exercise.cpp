@@ -10,7 +10,9 @@
 #include "base/checksum.h"
 #include "base/error.h"
 #include "indexer/indexer.h"
+#include "readers/machine_file.h"
 #include "replay/server.h"
+#include "stream/read_stream.h"
 
 namespace cycleprof::fuzz {
 namespace {
@@ -50,6 +52,34 @@ void use(const Index& index, const Program* program, Depth depth) {
            "$m10000,100#00$bs#00$qfThreadInfo#00$bc#00");
 }
 
+void index_and_use(const IndexRequest& request, Depth depth) {
+    Progress progress;
+    try {
+        use(*open_index(request, progress).index, request.program, depth);
+    } catch (const DamagedIndex& error) {
+        throw std::logic_error(fmt::format("We wrote a bad index: {}", error.what()));
+    }
+}
+
+void read_stream(std::string_view bytes, std::string_view manner, const Path& scratch,
+                 Depth depth) {
+    struct OneChunk : ChunkSource {
+        std::optional<StreamChunk> chunk;
+        std::optional<StreamChunk> next() override { return std::exchange(chunk, std::nullopt); }
+    } source;
+    source.chunk = {bytes};
+    StreamPlan plan{.machine = load_machine("gem5")};
+    if (manner == "skip") plan.schedule = {.skip = 150, .warm_up = 20};
+    if (manner.starts_with("func ")) plan.function = manner.substr(5);
+    const auto read = [&](RecordSink& sink) {
+        const TraceInfo trace = StreamReader(source).read(plan, sink).trace;
+        if (trace.windows.empty()) fail("Nothing was timed.");
+        return trace;
+    };
+    const LiveTrace live{.name = "stream", .read = read, .machine = plan.machine};
+    index_and_use({.output = scratch / "index", .live = &live}, depth);
+}
+
 void read_trace(std::string_view text, const Program* program, const Path& scratch, Depth depth) {
     IndexRequest request{.program = program, .output = scratch / "index"};
     for (const std::string_view name : side_files) {
@@ -63,12 +93,7 @@ void read_trace(std::string_view text, const Program* program, const Path& scrat
     // That is perf's to read.
     if (text.starts_with("PERFILE2")) fail("No perf.data.");
     request.trace = saved(scratch / "trace", text.substr(0, text.find("--8<--")));
-    Progress progress;
-    try {
-        use(*open_index(request, progress).index, program, depth);
-    } catch (const DamagedIndex& error) {
-        throw std::logic_error(fmt::format("We wrote a bad index: {}", error.what()));
-    }
+    index_and_use(request, depth);
 }
 
 /// An extent comes after all that it refers to, apart from the header's.
@@ -116,6 +141,8 @@ bool exercise(std::string_view input, const Path& scratch, Depth depth) {
         const Program* program = program_named(name);
         if (body.starts_with(index_magic)) {
             read_index(body, program, scratch, depth);
+        } else if (starts_a_program({body})) {
+            read_stream(body, name, scratch, depth);
         } else if (body.starts_with('$')) {
             serve_packets(body, program, scratch);
         } else {

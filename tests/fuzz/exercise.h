@@ -13,6 +13,8 @@ namespace cycleprof::fuzz {
 /// - A trace, and after each line "--8<-- NAME" a file that lies beside it.
 /// - An index, with `checksum_mark` wherever a right checksum is wanted.
 /// - Packets of GDB's remote protocol, the first of which starts the line.
+/// - A chunk of the recorder's stream. The first line then says how it is timed: "func NAME",
+///   "skip", or else whole.
 ///
 /// It may be refused. Any exception that escapes is a defect. `scratch` is an empty folder.
 /// Returns whether it was accepted.

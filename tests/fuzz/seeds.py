@@ -3,6 +3,7 @@
 Usage: seeds.py TARGET FOLDER"""
 
 import lzma
+import os
 import re
 import struct
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 import xxhash
 
 from support.cases import DATA
-from support.product import CYCLEPROF
+from support.product import CYCLEPROF, EXTENSION
 
 SORT, INPUT, ALPHA = "onikiri/sort-O2/sort", "onikiri/input/input", "onikiri/heap-alpha/heap"
 CONTROL, ARM = "onikiri/control-O2/control", "gem5/calls-armv7-end/calls"
@@ -93,6 +94,28 @@ def output_of(*words):
     return subprocess.run(words, check=True, capture_output=True).stdout
 
 
+def stream_of(program, *arguments):
+    """native/stream/protocol.h has the way of the chunks. A small program fills only the first."""
+    ring, (full, tools_full), (tools_empty, _) = os.memfd_create("ring"), os.pipe(), os.pipe()
+    os.truncate(ring, 8 << 20)
+    ends = {"ring": ring, "full": tools_full, "empty": tools_empty}
+    options = (f"--{name}=/proc/{os.getpid()}/fd/{it}" for name, it in ends.items())
+    tool = EXTENSION.with_name("cycleprof-valgrind")
+    words = (tool, "--tool=cycleprof", "--quiet", "--vgdb=no", *options, program, *arguments)
+    subprocess.run(words, env={"VALGRIND_LAUNCHER": str(CYCLEPROF)}, capture_output=True)
+    return os.pread(ring, struct.unpack("<2I", os.read(full, 8))[1], 0)
+
+
+def stream():
+    """The stream names the program's file, so that stays beside the corpus."""
+    program = Path(sys.argv[2]).resolve().with_name("bare")
+    options = ("-O1", "-g", "-static", "-nostdlib", "-fno-builtin", "-mavx2")
+    output_of("gcc", *options, DATA / "recorder/bare.c", "-o", program)
+    for arguments in ((), ("crash",)):
+        for manner in ("", "skip", "func work"):
+            yield manner, stream_of(program, *arguments)
+
+
 def with_marks(index):
     """Each checksum becomes a mark, so that what a change hides behind it is read."""
     marked = bytearray(index)
@@ -132,7 +155,7 @@ def remote():
             yield elf, "".join(f"${it}#00" for it in ("vRun;", *talk.split())).encode()
 
 
-TARGETS = {it.__name__: it for it in (onikiri, dump, gem5, kanata, perf, index, remote)}
+TARGETS = {it.__name__: it for it in (onikiri, dump, gem5, kanata, perf, stream, index, remote)}
 
 if __name__ == "__main__":
     for number, (program, body) in enumerate(TARGETS[sys.argv[1]]()):

@@ -72,7 +72,7 @@ def test_each_command_and_option_is_offered():
     [
         ("re", {"record", "report"}),
         ("--v", {"--version"}),
-        ("record --with ", {"onikiri", "gem5", "perf"}),
+        ("record --with ", {"model", "onikiri", "gem5", "perf"}),
         ("record --with=g", {"gem5"}),
         ("record --skip ", set()),
         ("record --no-check --lim", {"--limit"}),
