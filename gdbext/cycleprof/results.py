@@ -91,7 +91,7 @@ class CodeRow(Source, Cost):
 
 class LoopRow(CodeRow):
     depth: int
-    entries: int
+    entries: int | None
     iterations: int
     trips: float | None
     min_trips: int | None

@@ -49,8 +49,8 @@ public:
                 std::make_unique<Thread>(Thread{{recent_, first_cycle}, StallRule(recent_)}));
             if (!info_.machine.core || !info_.cause_rule.empty()) continue;
             retimers_.push_back(std::make_unique<Retimer>(info_.machine, first_cycle,
-                                                          trace.traits.is_modelled_closely));
-            splitters_.emplace_back(later_recent_, info_.machine, trace.traits.is_modelled_closely);
+                                                          trace.traits.keeps_to_the_model()));
+            splitters_.emplace_back(later_recent_, info_.machine, trace.traits);
         }
         if (info_.can_simulate) simulated_.emplace(info_.machine, trace, info_.tells);
     }

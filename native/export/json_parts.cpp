@@ -113,15 +113,16 @@ Json JsonParts::write(const CodeRow& row) const {
                          {"culprit", row.culprit ? write(*row.culprit) : Json()}}});
     if (row.is_branch && !tells().mispredicts) json["caused_cycles"] = nullptr;
     if (const auto& loop = row.loop) {
-        const auto if_entered = [&](u64 trips) {
-            return loop->entries == 0 ? Json() : Json(trips);
+        const auto if_seen_whole = [&](u64 trips) {
+            return loop->least_trips > loop->most_trips ? Json() : Json(trips);
         };
         json.update({{"depth", loop->depth},
-                     {"entries", loop->entries},
+                     {"entries",
+                      loop->entries == 0 && loop->iterations != 0 ? Json() : Json(loop->entries)},
                      {"iterations", loop->iterations},
                      {"trips", ratio(loop->iterations, loop->entries)},
-                     {"min_trips", if_entered(loop->least_trips)},
-                     {"max_trips", if_entered(loop->most_trips)},
+                     {"min_trips", if_seen_whole(loop->least_trips)},
+                     {"max_trips", if_seen_whole(loop->most_trips)},
                      {"cycles_per_iteration", cpi(row.cost.ticks(), loop->iterations)},
                      {"self_cycles", cycles(loop->self_ticks)}});
     }

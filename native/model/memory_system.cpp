@@ -16,6 +16,14 @@ std::vector<const Cache*> outer_caches(const Machine& machine, bool shared) {
 
 }  // namespace
 
+u64 lines_to_warm(const Machine& machine) {
+    u64 size = machine.l1d.value().size();
+    for (const std::optional<Cache>& cache : {machine.l2, machine.l3})
+        size += cache ? cache->size() : 0;
+    // More, for what-ifs with larger caches; but no more than the index can hold at once.
+    return std::clamp<u64>(size / WarmLines::line_size * 5 / 4, 1 << 18, 1 << 21);
+}
+
 MemorySystem::MemorySystem(const Machine& machine)
     : machine_(machine),
       memory_(machine.memory.value()),

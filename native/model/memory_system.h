@@ -34,6 +34,9 @@ private:
     SetAssociative<Present> pages_;
 };
 
+/// How many of the latest lines it takes to warm its caches.
+u64 lines_to_warm(const Machine& machine);
+
 class MemorySystem;
 
 /// What one core has to itself, and its way to the rest. Each call returns how much longer than a

@@ -320,7 +320,7 @@ inline Timeline::Issue Timeline::execute(const TimedOp& timed, i64 ready, Unit& 
 }
 
 /// Returns when it leaves its queue.
-inline i64 Timeline::drain_store(const TimedOp& timed, i64 retire) {
+inline i64 Timeline::drain_store(const TimedOp& timed, i64 retire, OpTiming& timing) {
     if (!timed.has_address) return retire + timed.miss_cycles;
     if (core_.store_release == StoreRelease::on_retire) {
         memory_->post(request_of(timed), timed.op.access_size, retire);
@@ -329,13 +329,14 @@ inline i64 Timeline::drain_store(const TimedOp& timed, i64 retire) {
     const i64 sent = core_.store_release == StoreRelease::one_at_a_time
                          ? std::max(retire, stores_drained_)
                          : retire;
-    return std::max(
-        stores_drained_,
-        sent + data_latency_ + memory_->store(request_of(timed), timed.op.access_size, sent));
+    const u32 delay = memory_->store(request_of(timed), timed.op.access_size, sent);
+    timing.was_late = delay != 0;
+    return std::max(stores_drained_, sent + data_latency_ + delay);
 }
 
-inline void Timeline::queue_store(const TimedOp& timed, i64 selected, i64 retire) {
-    const i64 leaves = drain_store(timed, retire);
+inline void Timeline::queue_store(const TimedOp& timed, i64 retire, OpTiming& timing) {
+    const i64 leaves = drain_store(timed, retire, timing);
+    const i64 selected = timing.selected;
     store_queue_.hold_until(leaves);
     stores_drained_ = std::max(stores_drained_, leaves);
     StoredWord& word = stored_words_[word_of(timed.address) % stored_words_.size()];
@@ -409,7 +410,7 @@ OpTiming Timeline::run(const TimedOp& timed) {
     if (!is_fused_) reorder_buffer_.hold_until(retire);
     if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
-    if (op.access == Access::store) queue_store(timed, selected, retire);
+    if (op.access == Access::store) queue_store(timed, retire, timing);
     const WindowRelease release = core_.window_release;
     const bool stays = release == WindowRelease::on_complete ||
                        (release == WindowRelease::loads_on_complete && op.access == Access::load);

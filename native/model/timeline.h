@@ -85,7 +85,7 @@ struct OpTiming {
     i64 selected = -1;  ///< These two stay so for an op that does not execute.
     i64 start = -1;
     i64 complete = 0;
-    bool was_late = false;  ///< It is a load that took longer than a hit.
+    bool was_late = false;  ///< It is an access that took longer than a hit.
     /// The store that it ran ahead of though it needed its data, which the core had to mend.
     const StaticOp* passed_store = nullptr;
 };
@@ -165,8 +165,8 @@ private:
     void hold_front_until(i64 dispatch, Cause cause);
     i64 operands_ready(const TimedOp& timed, i64 dispatched, OpTiming& timing);
     i64 ask_memory(const TimedOp& timed, i64 start);
-    i64 drain_store(const TimedOp& timed, i64 retire);
-    void queue_store(const TimedOp& timed, i64 selected, i64 retire);
+    i64 drain_store(const TimedOp& timed, i64 retire, OpTiming& timing);
+    void queue_store(const TimedOp& timed, i64 retire, OpTiming& timing);
     Issue execute(const TimedOp& timed, i64 ready, Unit& unit, OpTiming& timing);
     void occupy(Unit& unit, i64 from, i64 cycles);
     i64 select(i64 ready, u32 latency, Unit& unit, OpTiming& timing);

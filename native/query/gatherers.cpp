@@ -57,7 +57,7 @@ void LatencyGatherer::add(const Event& event) {
                             ? machine_.access_latency(event.op.op_class, record.latency)
                             : no_id;
     if (latency != no_id || record.supplier != Supplier::unstated)
-        ++loads_[pair_key(static_cast<u32>(record.supplier), latency)];
+        loads_[pair_key(static_cast<u32>(record.supplier), latency)] += event.charge.weight;
 }
 
 std::vector<LatencyRow> LatencyGatherer::rows() const {

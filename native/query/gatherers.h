@@ -13,12 +13,13 @@ class StripGatherer {
 public:
     explicit StripGatherer(u64 extent, u64 grain = 1);
 
-    void add(u64 position, u64 events, bool missed, u64 stall) {
+    void add(u64 position, bool counts, const Event& event, u64 stall) {
+        const u64 weight = event.charge.weight;
         if (position - part_ * strip_.part_size >= strip_.part_size)
             part_ = std::min<u64>(position / strip_.part_size, strip_.events.size() - 1);
-        strip_.events[part_] += events;
-        strip_.misses[part_] += missed ? 1 : 0;
-        strip_.stalls[part_] += stall;
+        strip_.events[part_] += counts ? weight : 0;
+        strip_.misses[part_] += event.outcome.missed ? weight : 0;
+        strip_.stalls[part_] += stall * weight;
     }
 
     [[nodiscard]] const Strip& strip() const { return strip_; }

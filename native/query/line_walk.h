@@ -55,7 +55,7 @@ public:
         ExecutionCutter& cutter = own[copy_of_op_[at]];
         cutter.add(event, history);
         timeline_.add(static_cast<u64>(event.record.commit - first_cycle_),
-                      cutter.is_anchor(event.op) ? 1 : 0, event.outcome.missed, event.charge.stall);
+                      cutter.is_anchor(event.op), event, event.charge.stall);
         if (event.op.access == Access::none) return;
         if (event.record.is(Record::has_address)) strides_.add(event.record);
         latencies_.add(event);

@@ -17,8 +17,8 @@ public:
             bytes.set(at);
         Bytes& stale = written_by_others_[thread.core];
         if (event.outcome.fill == Fill::coherence) {
-            ++line_.fills;
-            line_.false_fills += (stale & bytes).none() ? 1 : 0;
+            line_.fills += event.charge.weight;
+            line_.false_fills += (stale & bytes).none() ? event.charge.weight : 0;
         }
         stale &= ~bytes;
         const bool writes = event.op.access != Access::load;
@@ -26,7 +26,7 @@ public:
             if (writes && core != thread.core) written |= bytes;
         Use& use = uses_[{offset, thread.id, event.outcome.object}];
         use.outcome = event.outcome;
-        ++(writes ? use.stores : use.loads);
+        (writes ? use.stores : use.loads) += event.charge.weight;
         ++use.ops[{writes, event.record.op}];
     }
 

@@ -11,8 +11,9 @@ class ContendedLines {
 public:
     void add(const Index& index, const Event& event) {
         if (event.outcome.fill != Fill::coherence || !index.machine().l1d) return;
-        ++fills_[{index.trace().threads[event.record.thread].address_space,
-                  event.record.address.value / index.machine().l1d->line_size}];
+        fills_[{index.trace().threads[event.record.thread].address_space,
+                event.record.address.value / index.machine().l1d->line_size}] +=
+            event.charge.weight;
     }
 
     [[nodiscard]] bool is_empty() const { return fills_.empty(); }

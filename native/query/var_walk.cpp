@@ -40,10 +40,10 @@ void VarWalk::add(const Event& event, MomentSink& history) {
     use.cost.add(op.access, outcome, charge);
     use.strides.add(record);
     by_object_[outcome.object].add(op.access, outcome, charge);
-    if (outcome.evicted_by != no_id) ++evicted_by_[outcome.evicted_by];
-    if (outcome.evicted != no_id) ++evicts_[outcome.evicted];
-    timeline_.add(static_cast<u64>(record.commit - first_cycle_), 1, outcome.missed, charge.caused);
-    heat_.add(offsets.start.value, 1, outcome.missed, charge.caused);
+    if (outcome.evicted_by != no_id) evicted_by_[outcome.evicted_by] += charge.weight;
+    if (outcome.evicted != no_id) evicts_[outcome.evicted] += charge.weight;
+    timeline_.add(static_cast<u64>(record.commit - first_cycle_), true, event, charge.caused);
+    heat_.add(offsets.start.value, true, event, charge.caused);
     latencies_.add(event);
     contended_.add(index_, event);
     history.add(moment_of(event));

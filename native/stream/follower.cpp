@@ -21,14 +21,6 @@ constexpr i64 lingering_after_call = 256;
 /// Past this many, a new thread takes the place of one that has ended.
 constexpr size_t distinct_threads = 256;
 
-u64 lines_to_warm(const Machine& machine) {
-    u64 size = machine.l1d.value().size();
-    for (const std::optional<Cache>& cache : {machine.l2, machine.l3})
-        size += cache ? cache->size() : 0;
-    // More, for what-ifs with larger caches; but no more than the index can hold at once.
-    return std::clamp<u64>(size / WarmLines::line_size * 5 / 4, 1 << 18, 1 << 21);
-}
-
 }  // namespace
 
 ProgramFollower::ProgramFollower(const StreamPlan& plan, ModelledTiming& sink)

@@ -34,6 +34,8 @@ struct Traits {
     /// Its interludes have all that the system did and all waits, and it names the files that ran.
     bool is_complete = false;
     Ability store_timing;  ///< How long stores took, and whether they missed.
+
+    [[nodiscard]] bool keeps_to_the_model() const { return is_modelled_closely || is_modelled; }
 };
 
 }  // namespace cycleprof

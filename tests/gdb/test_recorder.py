@@ -157,6 +157,9 @@ def test_foo_gives_its_known_answers(tmp_path):
     assert (line["executions"], line["loads"], line["load_misses"]) == (1024, 1024, 1024)
     assert data["fill_kinds"]["conflict"] >= 1024
     assert recording.ask("prof-var -alloc foo.c:60")["blocks"] == 288
+    findings = recording.ask("prof-why")["findings"]
+    assert [it["kind"] for it in findings if "dl-" in it["file"]] == ["loader"]
+    assert "data" in [it["object"] for it in findings]
     fields = recording.ask("prof-var -by field particles")["groups"]
     assert {it["label"]: (it["loads"], it["stores"]) for it in fields if it["loads"]} == {
         "x": (128, 128),

@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from support.product import CYCLEPROF, cycleprof, plain_gdb, refusal, run
+from support.cases import DATA
+from support.product import CYCLEPROF, ROOT, cycleprof, plain_gdb, refusal, run
 from support.recorder import Recording, build, needs_recorder, record
 
 pytestmark = needs_recorder
@@ -169,3 +170,9 @@ def test_every_machine_times_a_chain_of_divisions_by_its_own_latency(folder, nam
     )
     latency = int(summary["machine"]["keys"]["latency.divide"])
     assert 256 * latency < summary["cycles"] < 256 * (latency + 12)
+
+
+def test_the_demo_compiles_and_records_a_source(folder):
+    done = run(ROOT / "scripts/demo", DATA / "programs/heap.c", env={"CYCLEPROF_INDEX_DIR": folder})
+    assert done.returncode == 0 and "(gdb) prof-why" in done.stdout
+    assert Recording(folder / "heap.cpx", done).ask("prof-line heap.c:18")["loads"] == 1350

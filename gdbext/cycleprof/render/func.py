@@ -183,6 +183,10 @@ def render_function(page: Page, report: FunctionReport) -> None:
     if not report["calls"]:
         page.text(f"{report['name']} does not run in {names.extent(report['coverage'])}.")
         return
+    if not report["inclusive"]["instructions"] and report["coverage"]["estimated"]:
+        calls = counted(report["calls"], "call")
+        page.text(f"{report['name']} has {calls}, and none was timed. Record it with --func.")
+        return
     _headline(page, report)
     _figures(page, report)
     parts.causes(page, report["inclusive"])

@@ -135,6 +135,8 @@ def _culprit(row: CodeRow) -> str:
 
 def _trips(row: LoopRow) -> str:
     least, most = row["min_trips"], row["max_trips"]
+    if least is None or not least <= (row["trips"] or 0) <= (most or 0):
+        return count(row["trips"])
     return count(least) if least == most else f"{count(row['trips'])} ({least:,}-{most:,})"
 
 

@@ -11,12 +11,13 @@ u32 take_from(u32& pool, u32 wanted) {
 
 }  // namespace
 
-StallSplitter::StallSplitter(RecentBlocks& recent, const Machine& machine, bool follows_closely)
+StallSplitter::StallSplitter(RecentBlocks& recent, const Machine& machine, const Traits& traits)
     : recent_(recent),
-      follows_closely_(follows_closely),
+      follows_closely_(traits.is_modelled_closely),
+      trusts_front_end_(traits.keeps_to_the_model()),
       reach_(machine.core.value().reorder_buffer),
       memory_latency_(machine.memory_latency()),
-      memory_lag_(reach_ + 1, !follows_closely),
+      memory_lag_(reach_ + 1, !follows_closely_),
       branch_lag_(reach_ + 1, true),
       pending_(reach_ + 1) {}
 
@@ -82,7 +83,7 @@ void StallSplitter::settle_oldest() {
     // A rough model's front end is held against the trace's.
     // A credit is for cycles that a perfect predictor would spend on fetching code.
     cycles[Cause::frontend] = take_from(left, std::max(stall.front_cycles, branch.credited));
-    const bool is_refuted = !follows_closely_ && all_hit.limit == Cause::frontend;
+    const bool is_refuted = !trusts_front_end_ && all_hit.limit == Cause::frontend;
     cycles[Cause::busy_unit] = take_from(left, all_hit.unit_wait);
     cycles[Cause::issue_width] = take_from(left, all_hit.width_wait);
     cycles[is_refuted ? Cause::other : all_hit.limit] += left;

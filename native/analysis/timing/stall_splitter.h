@@ -3,6 +3,7 @@
 #include "analysis/timing/lag.h"
 #include "analysis/timing/retimed_block.h"
 #include "base/hash.h"
+#include "trace/traits.h"
 
 namespace cycleprof {
 
@@ -10,8 +11,7 @@ namespace cycleprof {
 /// other.
 class StallSplitter {
 public:
-    /// `follows_closely` is as for the `Retimer`.
-    StallSplitter(RecentBlocks& recent, const Machine& machine, bool follows_closely);
+    StallSplitter(RecentBlocks& recent, const Machine& machine, const Traits& traits);
 
     /// `block` must last until the records before the next one are settled.
     void take(const RetimedBlock& block);
@@ -34,6 +34,7 @@ private:
 
     RecentBlocks& recent_;
     bool follows_closely_;
+    bool trusts_front_end_;
     u64 reach_;  ///< How many ops later a trouble can first show at commit.
     u32 memory_latency_;
     Lag memory_lag_;

@@ -54,7 +54,10 @@ void CallMeter::leave(const Activation& activation, Ending ending) {
     }
 }
 
-void CallMeter::close(const MeteredCall& call) const {
+void CallMeter::close(MeteredCall call) const {
+    if (!call.is_whole()) call.weight = 1;
+    call.ticks /= call.weight;
+    call.instructions /= call.weight;
     if (call.start != unknown_cycle) sink_(call);
 }
 

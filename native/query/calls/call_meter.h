@@ -19,6 +19,7 @@ struct MeteredCall {
     u64 instructions = 0;
     u64 left_out = 0;  ///< Its records that are not selected.
     Ending ending = Ending::returned;
+    u32 weight = 1;  ///< How many calls like it a whole one stands for.
 
     [[nodiscard]] bool is_whole() const {
         return left_out == 0 && ending != Ending::cut &&
@@ -62,12 +63,14 @@ public:
             visit(event);
         };
         Cycle first_commit = span.batch.records[span.begin].commit;
+        u32 weight = span.batch.charge(span.begin).weight;
         if (span.is_all_selected) {
             selection.stream(span.batch, span.begin, span.end, take);
         } else {
             selection.stream(span.batch, span.begin, span.end, [&](const Event& event) {
                 if (!selection.contains(event)) return;
-                if (cost.micro_ops == records) first_commit = event.record.commit;
+                if (cost.micro_ops == records)
+                    first_commit = event.record.commit, weight = event.charge.weight;
                 take(event);
             });
         }
@@ -76,8 +79,8 @@ public:
         thread.sums.left_out += span.end - span.begin - (cost.micro_ops - records);
         if (cost.micro_ops == records) return;
         for (; thread.started < thread.open.size(); ++thread.started) {
-            Cycle& start = thread.open[thread.started].call.start;
-            if (start == unknown_cycle) start = first_commit;
+            MeteredCall& call = thread.open[thread.started].call;
+            if (call.start == unknown_cycle) call.start = first_commit, call.weight = weight;
         }
     }
 
@@ -102,7 +105,7 @@ private:
         std::map<std::pair<u32, u32>, MeteredCall> paused;  ///< By depth and copy.
     };
 
-    void close(const MeteredCall& call) const;
+    void close(MeteredCall call) const;
 
     std::vector<u32> function_of_routine_;
     Sink sink_;

@@ -20,9 +20,9 @@ public:
 
     void add(const MeteredCall& call) {
         const Activation& how = call.activation;
-        ++sums_.calls;
-        sums_.recursive_calls += call.is_recursive ? 1 : 0;
-        sums_.inlined_calls += how.is_inlined() ? 1 : 0;
+        sums_.calls += call.weight;
+        sums_.recursive_calls += call.is_recursive ? call.weight : 0;
+        sums_.inlined_calls += how.is_inlined() ? call.weight : 0;
         sums_.partial_calls += call.is_whole() ? 0 : 1;
         if (call.is_whole()) ticks_.add(call.ticks);
         if (call.is_whole() && (!sums_.slowest || call.ticks > sums_.slowest->ticks))
@@ -32,8 +32,8 @@ public:
         auto& [calls, ticks] =
             sums_.callers[{call.caller, how.site, how.is_inlined(),
                            how.start == Activation::Start::tail_called, call.is_recursive}];
-        ++calls;
-        ticks += call.is_recursive ? 0 : call.ticks;
+        calls += call.weight;
+        ticks += call.is_recursive ? 0 : call.ticks * call.weight;
     }
 
     void finish() {
@@ -107,7 +107,7 @@ public:
             transitions_.size());
         if (added) transitions_.push_back({from, follow(from, activation), activation});
         levels.push_back(
-            {transitions_[entry->second].to, activation.is_new() ? entry->second : no_id});
+            {transitions_[entry->second].to, activation.is_new() ? entry->second : no_id, at});
     }
 
     void leave(const Activation& activation, Ending ending) override {
@@ -137,6 +137,7 @@ private:
     struct Level {
         u32 context;
         u32 call;  ///< A transition, unless it only goes on with a call, or concerns no function.
+        RecordIndex start;
     };
 
     struct Thread {
@@ -173,8 +174,10 @@ private:
         meter_.add(selection_, span, cost, [](const Event&) {});
         if (cost.micro_ops == records_before) return;
         for (; thread.counted < thread.levels.size(); ++thread.counted)
-            if (const u32 call = thread.levels[thread.counted].call; call != no_id)
-                ++transitions_[call].calls;
+            if (const Level& it = thread.levels[thread.counted]; it.call != no_id)
+                transitions_[it.call].calls += it.start < span.batch.first + span.begin
+                                                   ? 1
+                                                   : span.batch.charge(span.begin).weight;
     }
 
     const Selection& selection_;

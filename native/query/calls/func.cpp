@@ -1,6 +1,8 @@
 #include "query/calls/func.h"
 
 #include <algorithm>
+#include <cmath>
+#include "query/calls/loops.h"
 
 namespace cycleprof {
 namespace {
@@ -8,6 +10,35 @@ namespace {
 Source site_of(const Profile& profile, u32 caller, u32 place) {
     if (place != no_id) return profile.source_of_place(place);
     return {.function = source_of_routine(profile.index(), caller).function};
+}
+
+/// A sampled run has the exact count of each instruction, and so of the calls of a function whose
+/// first one heads no loop.
+void count_calls_exactly(Selection& selection, const FunctionChoice& function, CallSums& sums) {
+    const Index& index = selection.index();
+    const std::vector<CodeRow> loops = measure_loops(selection);
+    u64 entries = 0;
+    for (OpId op = 0; op < index.ops().size(); ++op) {
+        const u32 id = index.op_origins()[op].function;
+        if (id == no_id) continue;
+        const Function& it = index.functions()[id];
+        if (it.kind != Function::Kind::whole || it.start != index.ops()[op].pc ||
+            std::ranges::count(function.routines, it.routine) == 0)
+            continue;
+        if (std::ranges::count(loops, it.start, &CodeRow::pc) != 0) return;
+        entries += selection.totals().ops[op].instructions;
+    }
+    const u64 estimate = sums.calls - sums.inlined_calls;
+    if (entries < sums.partial_calls - std::min(sums.partial_calls, sums.inlined_calls)) return;
+    const auto scale = [&](u64& calls) {
+        calls = static_cast<u64>(std::llround(static_cast<double>(calls) /
+                                              static_cast<double>(std::max<u64>(estimate, 1)) *
+                                              static_cast<double>(entries)));
+    };
+    for (auto& [caller, counts] : sums.callers)
+        if (!std::get<2>(caller)) scale(counts.first);
+    scale(sums.recursive_calls);
+    sums.calls = entries + sums.inlined_calls;
 }
 
 std::vector<CallerRow> list_callers(const Profile& profile, const CallSums& sums) {
@@ -33,6 +64,8 @@ FunctionReport report_function(Selection& selection, const FunctionChoice& funct
     const Profile& profile = selection.profile();
     const Index& index = selection.index();
     FunctionReport report{selection.coverage(), function.name, sum_calls(selection, function)};
+    if (index.trace().is_estimated && report.coverage.is_whole_run)
+        count_calls_exactly(selection, function, report.sums);
     const CallSums& sums = report.sums;
     for (const u32 id : function.routines) {
         report.source = source_of_routine(index, id);

@@ -21,6 +21,16 @@ struct MeasuredLoop {
     }
 };
 
+/// After a stretch that was not kept, a record shows each call that began in it, and then one where
+/// the thread has got to. Gives the instruction of the first kind, and `no_id` for the second.
+std::optional<OpId> resumed_at(const Event& event) {
+    if (!event.record.is(Record::glimpsed) || event.op.micro_op == 0) return std::nullopt;
+    if (event.op.length == 0)
+        return event.op.flow == Flow::next ? std::optional(no_id) : std::nullopt;
+    if (event.op.flow != Flow::call || event.record.op < event.op.micro_op) return std::nullopt;
+    return event.record.op - event.op.micro_op;
+}
+
 class FlowRecorder final : public CallListener {
 public:
     explicit FlowRecorder(const Index& index)
@@ -36,8 +46,9 @@ public:
     }
 
     void add(const Event& event) {
-        if (event.op.micro_op != 0) return;
         Frame& frame = threads_[event.record.thread].back();
+        if (const std::optional<OpId> op = resumed_at(event)) frame = {*op, false};
+        if (event.op.micro_op != 0) return;
         if (frame.last != no_id) {
             graph_.add(frame.last, event.record.op);
         } else if (frame.is_called) {
@@ -64,6 +75,7 @@ public:
         : profile_(profile),
           graph_(graph),
           forest_(find_loops(profile.index(), graph)),
+          is_estimated_(profile.index().trace().is_estimated),
           sums_(forest_.loops.size()),
           threads_(profile.index().trace().threads.size()) {
         for (OpId op = 0; op < profile.index().ops().size(); ++op) {
@@ -86,12 +98,17 @@ public:
 
     void add(const Event& event, bool is_selected) {
         Thread& thread = threads_[event.record.thread];
-        if (event.op.micro_op == 0) follow(thread, event.record.op, is_selected);
+        if (event.op.micro_op == 0)
+            follow(thread, event.record.op, is_selected ? event.charge.weight : 0);
+        if (const std::optional<OpId> op = resumed_at(event)) resume(thread, *op);
+        if (is_estimated_ && event.record.is(Record::warm_up))
+            for (Open& open : thread.open)
+                open.was_left = true, open.began_unseen |= open.trips == 0;
         if (!is_selected || thread.open.empty()) return;
         Open& open = thread.open.back();
         add_record(open.cost, event.op, event.record, event.charge, event.outcome);
         if (thread.open.size() == thread.frames.back().first_open) return;
-        sums_[open.loop].self_ticks += event.charge.ticks();
+        sums_[open.loop].self_ticks += event.charge.ticks() * event.charge.weight;
         sums_[open.loop].is_selected = true;
     }
 
@@ -132,13 +149,16 @@ private:
         u64 iterations = 0;
         u64 least_trips = ~u64{0};
         u64 most_trips = 0;
-        u64 open = 0;  ///< More than once, in a recursion.
+
         bool is_selected = false;
     };
 
     struct Open {
         u32 loop;
         u64 trips = 0;
+        u32 weight = 0;         ///< Of its first trip.
+        bool was_left = false;  ///< Some of it ran unseen.
+        bool began_unseen = false;
         bool is_only_testing = false;  ///< This time round, only the loop's own line has run.
         Cost cost;
     };
@@ -146,11 +166,13 @@ private:
     struct Frame {
         size_t first_open;
         OpId last = no_id;
+        bool is_resumed = false;
     };
 
     struct Thread {
         std::vector<Frame> frames;
         std::vector<Open> open;
+        IntegerMap<u64> open_counts;  ///< By loop. It is open more than once in a recursion.
     };
 
     [[nodiscard]] bool encloses(u32 outer, u32 inner) const {
@@ -158,7 +180,16 @@ private:
         return inner == outer;
     }
 
-    void follow(Thread& thread, OpId op, bool is_selected) {
+    void resume(Thread& thread, OpId op) {
+        // The same record comes after a call that was glimpsed as it ran.
+        if (op != no_id && op == thread.frames.back().last) return;
+        for (Open& open : thread.open) open.was_left = true;
+        thread.frames.back().is_resumed = true;
+        if (op != no_id) follow(thread, op, 0);
+    }
+
+    /// `weight` is 0 if the op is not selected.
+    void follow(Thread& thread, OpId op, u32 weight) {
         Frame& frame = thread.frames.back();
         const u32 loop = forest_.loop_of_op[op];
         const auto current = [&] {
@@ -169,10 +200,12 @@ private:
             open_down_to(thread, current(), loop);
         }
         frame.last = op;
+        frame.is_resumed = false;
         if (loop == no_id) return;
         Open& open = thread.open.back();
-        if (op == forest_.loops[loop].header && is_selected) {
-            ++open.trips;
+        if (op == forest_.loops[loop].header && weight != 0) {
+            if (open.trips++ == 0) open.weight = weight;
+            sums_[loop].iterations += weight;
             open.is_only_testing = true;
         }
         open.is_only_testing &=
@@ -184,8 +217,9 @@ private:
         open_down_to(thread, outer, forest_.loops[loop].parent);
         if (thread.open.size() > thread.frames.back().first_open)
             thread.open.back().is_only_testing = false;
-        thread.open.push_back({loop});
-        ++sums_[loop].open;
+        const bool is_resumed = thread.frames.back().is_resumed;
+        thread.open.push_back({.loop = loop, .was_left = is_resumed, .began_unseen = is_resumed});
+        ++thread.open_counts[loop];
     }
 
     /// A loop that tests at its top reaches its header once more than it runs its body.
@@ -198,12 +232,15 @@ private:
         const Open open = thread.open.back();
         thread.open.pop_back();
         Sums& sums = sums_[open.loop];
-        if (--sums.open == 0) sums.cost += open.cost;
+        if (--thread.open_counts[open.loop] == 0) sums.cost += open.cost;
         if (!thread.open.empty()) thread.open.back().cost += open.cost;
         if (open.trips == 0) return;
-        const u64 trips = open.trips - (is_last_test(open, exit) ? 1 : 0);
-        ++sums.entries;
-        sums.iterations += trips;
+        const u64 tests = is_last_test(open, exit) ? 1 : 0;
+        const u64 trips = open.trips - tests;
+        sums.iterations -= tests * open.weight;
+        // An entry that began unseen is among those that the others stand for.
+        sums.entries += open.began_unseen ? 0 : open.weight;
+        if (open.was_left) return;
         sums.least_trips = std::min(sums.least_trips, trips);
         sums.most_trips = std::max(sums.most_trips, trips);
     }
@@ -211,6 +248,7 @@ private:
     const Profile& profile_;
     const FlowGraph& graph_;
     LoopForest forest_;
+    bool is_estimated_;
     std::vector<u64> lines_;
     std::vector<Sums> sums_;
     std::vector<Thread> threads_;

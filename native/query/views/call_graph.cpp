@@ -10,6 +10,7 @@ public:
     struct State {
         Cost cost;
         bool is_recursive = false;
+        u32 weight = 0;                 ///< 1 once a record of it is left out.
         std::optional<size_t> awaited;  ///< An edge out of it whose site is its next record.
     };
     using Call = OpenCall<State>;
@@ -26,6 +27,8 @@ public:
         if (call.state.awaited) edges_[*std::exchange(call.state.awaited, {})].site = call.last_op;
         if (entries_[call.last_op] == no_id && call.how.start != Activation::Start::unseen)
             entries_[call.last_op] = call.first_op;
+        if (!is_selected || call.state.weight == 0)
+            call.state.weight = is_selected ? event.charge.weight : 1;
         if (is_selected)
             add_record(call.state.cost, event.op, event.record, event.charge, event.outcome);
     }
@@ -42,7 +45,7 @@ public:
             at = positions_.try_emplace(pair_key(caller->last_op, call.first_op), at).first->second;
         }
         if (at == edges_.size()) edges_.push_back({caller->last_op, call.first_op});
-        ++edges_[at].calls;
+        edges_[at].calls += std::max(call.state.weight, 1U);
         if (!call.state.is_recursive) edges_[at].cost += call.state.cost;
     }
 

@@ -57,11 +57,12 @@ struct Dot {
     Cycle commit;
     u32 function = no_id;
     AccessOutcome outcome;
+    u32 weight = 1;
 };
 
 Dot dot_of(const Index& index, const Event& event, bool by_offset) {
     return {by_offset ? event.outcome.offset : event.record.address.value, event.record.commit,
-            index.op_origins()[event.record.op].function, event.outcome};
+            index.op_origins()[event.record.op].function, event.outcome, event.charge.weight};
 }
 
 bool is_placed(const Event& event) {
@@ -101,8 +102,8 @@ public:
         const u64 row = (dot.place - map.lowest) / map.row_size;
         const size_t column = map.cycles.part_of(static_cast<u64>(dot.commit - map.first_cycle));
         AccessMap::Cell& cell = cells_.at(row * map.cycles.count + column);
-        ++cell.accesses;
-        cell.misses += dot.outcome.missed ? 1 : 0;
+        cell.accesses += dot.weight;
+        cell.misses += dot.outcome.missed ? dot.weight : 0;
         if (dot.place < lowest_[row].place) lowest_[row] = dot;
         leaders_.add(column, dot.function, 1);
     }

@@ -67,7 +67,8 @@ void TrialTally::add_changes(const TrialBlock& it, std::span<const SimulatedOp> 
         Thread& thread = threads_[record.thread];
         const OpId previous = std::exchange(thread.last_op, record.op);
         ++thread.since_late;
-        if (old.was_late || now.was_late || (old.misses.kinds | now.misses.kinds) != 0) {
+        if (it.block.outcomes[at].object != no_id &&
+            (old.was_late || now.was_late || (old.misses.kinds | now.misses.kinds) != 0)) {
             thread.late_object = it.block.outcomes[at].object;
             thread.since_late = 0;
             for (Change* change : {&ops_[record.op], &objects_.at(thread.late_object)}) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <deque>
+#include <ranges>
 #include "query/sums.h"
 #include "query/whatif/tally.h"
 
@@ -84,11 +85,36 @@ private:
     std::array<std::vector<SimulatedOp>, 2> results_;
 };
 
+/// The lines that a recording used while unseen tell how its large caches were. Puts those of the
+/// blocks that are passed over, from `first` on, before `block`.
+void recall_lines(const Index& index, size_t first, size_t number, Block& block) {
+    if (index.trace().unseen_instructions == 0) return;
+    constexpr size_t furthest = 256;
+    u64 wanted = lines_to_warm(index.machine());
+    std::vector<Interlude> recalled;
+    Block earlier;
+    for (first = std::max(first, number - std::min(number, furthest));
+         number > first && wanted != 0;) {
+        index.records().read(--number, Block::without_timing | Block::with_interludes, earlier);
+        for (Interlude& it : std::views::reverse(earlier.interludes)) {
+            const auto* lines = it.as<WarmLines>();
+            if (lines == nullptr) continue;
+            wanted -= std::min<u64>(wanted, lines->uses.size());
+            recalled.emplace_back(std::move(it)).before = 0;
+        }
+    }
+    block.interludes.insert(block.interludes.begin(), std::move_iterator(recalled.rbegin()),
+                            std::move_iterator(recalled.rend()));
+}
+
 /// Returns the measured ticks of its selected records.
-u64 decode(const Selection& selection, Plan::Step step, TrialBlock& it) {
+u64 decode(const Selection& selection, const Plan& plan, size_t number, TrialBlock& it) {
+    const Plan::Step step = plan.steps[number];
     selection.read(step.block,
                    Block::with_charges | Block::with_flushed_ops | Block::with_interludes,
                    it.block);
+    recall_lines(selection.index(), number == 0 ? 0 : plan.steps[number - 1].block + 1, step.block,
+                 it.block);
     const size_t size = it.block.size();
     it.ops.resize(size);
     it.measured_ticks.resize(size);
@@ -100,8 +126,8 @@ u64 decode(const Selection& selection, Plan::Step step, TrialBlock& it) {
                             selection.has_thread(event.record.thread);
         it.ops[at] = &event.op;
         it.measured_ticks[at] = event.charge.ticks();
-        it.weights[1][at] = counts ? event.charge.weight : 0;
-        it.weights[0][at] = counts && selection.contains(event) ? event.charge.weight : 0;
+        it.weights[1][at] = !counts ? 0 : plan.is_even ? 1 : event.charge.weight;
+        it.weights[0][at] = selection.contains(event) ? it.weights[1][at] : 0;
         ticks += it.measured_ticks[at] * it.weights[0][at];
     }
     return ticks;
@@ -133,7 +159,7 @@ std::vector<Estimate> run_trial(Selection& selection, const Plan& plan,
                 if (round - 1 < count) runners[task].run(blocks.at((round - 1) % 3), round - 1);
             } else if (task == runners.size()) {
                 if (round < count)
-                    counted_ticks += decode(selection, plan.steps[round], blocks.at(round % 3));
+                    counted_ticks += decode(selection, plan, round, blocks.at(round % 3));
             } else if (round >= 2) {
                 const size_t at = task - runners.size() - 1;
                 tallies[at].add(blocks.at((round - 2) % 3), as_run.results(round),

@@ -18,6 +18,8 @@ struct Plan {
         bool is_counted;  ///< If not, it only warms the machine.
     };
     std::vector<Step> steps;
+    /// The blocks were chosen by their weights, so that each now counts the same.
+    bool is_even = false;
 };
 
 /// All of the selection.

@@ -152,8 +152,8 @@ private:
         thread.dataflow.take(event, stages, is_on_stack(event), selection_.contains(event));
         if (thread.branch != nullptr && event.op.micro_op == 0) {
             BranchEvidence::Way& way = std::exchange(thread.branch, nullptr)->ways[event.op.pc];
-            ++way.count;
-            way.mispredicts += thread.was_mispredicted ? 1 : 0;
+            way.count += event.charge.weight;
+            way.mispredicts += thread.was_mispredicted ? event.charge.weight : 0;
         }
         MemoryEvidence* fetcher = nullptr;
         for (const u32 id : suspects_of_op_[event.record.op]) {
@@ -173,7 +173,7 @@ private:
         Cost cost;
         add_record(cost, event.op, event.record, event.charge, event.outcome);
         evidence.cost += cost;
-        evidence.fetch_stalls += stages.fetch_stall;
+        evidence.fetch_stalls += u64{stages.fetch_stall} * event.charge.weight;
         const u64 cycles = cycles_of(suspect.cause, event.op, cost);
         if (cycles != 0) phases_[id].add(event.record.commit, event.charge.stall, cycles);
         if (suspect.cause == BroadCause::memory) {
@@ -189,12 +189,14 @@ private:
     void examine_access(u32 id, u64 load_depth, const Event& event) {
         MemoryEvidence& memory = evidence_[id].memory;
         memory.cost.add(event.op.access, event.outcome, event.charge);
-        if (event.outcome.evicted_by != no_id) ++memory.evicted_by[event.outcome.evicted_by];
+        const u64 weight = event.charge.weight;
+        if (event.outcome.evicted_by != no_id)
+            memory.evicted_by[event.outcome.evicted_by] += weight;
         if (load_depth > std::exchange(load_depths_[event.record.op], load_depth) && load_depth > 1)
-            memory.chased_cycles += event.charge.caused;
+            memory.chased_cycles += event.charge.caused * weight;
         if (!event.record.is(Record::has_address)) return;
         memory.store_misses +=
-            event.op.access == Access::store && event.record.supplier > Supplier::l1 ? 1 : 0;
+            event.op.access == Access::store && event.record.supplier > Supplier::l1 ? weight : 0;
         memory.contended.add(index_, event);
         memory.strides.add(event.record);
         if (fields_[id])

@@ -34,6 +34,12 @@ const Figure& figure_of(BroadCause cause) {
     return core_figure();
 }
 
+bool is_in_loader(const Index& index, OpId op) {
+    const std::vector<Module>& modules = index.analysis().modules;
+    const size_t module = index.ops()[op].module;
+    return module < modules.size() && modules[module].kind == Module::Kind::loader;
+}
+
 u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost) {
     switch (cause) {
         case BroadCause::memory: return cost.access.stall_cycles;
@@ -50,6 +56,7 @@ std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, doubl
     const Totals& totals = selection.totals();
     std::map<std::tuple<ObjectId, u32, u32, u64>, Pool> by_line;
     const auto add = [&](OpId op, ObjectId object, u64 cycles) {
+        if (is_in_loader(index, op)) return;
         const u32 place = selection.profile().ranked_place(op);
         const u32 function = index.op_origins()[op].function;
         // Code with no line goes by its function, and with no function by its address.

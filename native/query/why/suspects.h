@@ -18,6 +18,9 @@ struct Suspect {
 
 const Figure& figure_of(BroadCause cause);
 
+/// Its code is no suspect: all of it is one finding.
+bool is_in_loader(const Index& index, OpId op);
+
 /// The cycles of `cause` that one op is to blame for, given its cost.
 u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost);
 

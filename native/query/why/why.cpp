@@ -43,6 +43,31 @@ Finding diagnose(const Case& file) {
     return finding;
 }
 
+/// It takes most of a small program's time, and no edit of its code is the user's to make.
+Finding blame_loader(Selection& selection) {
+    const Totals& totals = selection.totals();
+    Finding finding{.cause = BroadCause::memory, .kind = "loader", .title = "The dynamic loader"};
+    Cost all;
+    u64 most = 0;
+    for (OpId op = 0; op < totals.ops.size(); ++op) {
+        if (!is_in_loader(selection.index(), op)) continue;
+        all += totals.ops[op];
+        if (totals.ops[op].ticks() <= most) continue;
+        most = totals.ops[op].ticks();
+        finding.source = selection.profile().source_of(op);
+        finding.pc = selection.index().ops()[op].pc;
+    }
+    finding.cycles = all.ticks() / ticks_per_cycle;
+    finding.evidence = {
+        fmt::format("it runs {} instructions to load libraries and bind their names",
+                    with_commas(all.instructions))};
+    finding.untried_advice = finding.advice =
+        "If the start matters, link statically or with fewer libraries. If not, leave it out with "
+        "prof-focus -func main.";
+    finding.command = "prof-top modules";
+    return finding;
+}
+
 /// One chain can stall several lines.
 void merge_or_add(std::vector<Finding>& findings, Finding finding) {
     const auto same = std::ranges::find_if(findings, [&](const Finding& it) {
@@ -68,8 +93,10 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
     };
     report.outside_cycles = excess(all.access.stall_cycles, all.causes[Cause::memory]) +
                             excess(all.caused - all.access.stall_cycles, all.causes[Cause::branch]);
+    const Finding loader = blame_loader(selection);
     const double cycles = share_of(report.coverage.ticks, ticks_per_cycle) +
-                          static_cast<double>(report.outside_cycles);
+                          static_cast<double>(report.outside_cycles) -
+                          static_cast<double>(loader.cycles);
     const Abilities& tells = selection.index().analysis().tells;
     const std::array is_known{tells.misses.known, tells.mispredicts.known, tells.stages.known,
                               true};
@@ -78,10 +105,13 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
          {BroadCause::memory, BroadCause::branch, BroadCause::frontend, BroadCause::core}) {
         TestedCause& tested =
             report.causes.emplace_back(TestedCause{cause, is_known.at(static_cast<size_t>(cause))});
-        for (OpId op = 0; op < totals.ops.size(); ++op)
-            tested.cycles += cycles_of(cause, selection.index().ops()[op], totals.ops[op]);
-        tested.holds =
-            tested.cycles != 0 && static_cast<double>(tested.cycles) >= thresholds.cause * cycles;
+        for (OpId op = 0; op < totals.ops.size(); ++op) {
+            const u64 own = cycles_of(cause, selection.index().ops()[op], totals.ops[op]);
+            tested.cycles += own;
+            tested.found_cycles += is_in_loader(selection.index(), op) ? own : 0;
+        }
+        const u64 searched = tested.cycles - tested.found_cycles;
+        tested.holds = searched != 0 && static_cast<double>(searched) >= thresholds.cause * cycles;
         // A small cause still matters if it is all in one place.
         const double least = std::max(thresholds.finding, tested.holds ? 0 : thresholds.cause / 2);
         for (Suspect& suspect : find_suspects(selection, cause, least * cycles)) {
@@ -100,6 +130,8 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
     for (size_t at = 0; at < suspects.size(); ++at)
         merge_or_add(report.findings, diagnose({selection.profile(), totals, thresholds,
                                                 suspects[at], evidence[at]}));
+    if (loader.cycles != 0 && static_cast<double>(loader.cycles) >= thresholds.finding * cycles)
+        report.findings.push_back(loader);
     std::ranges::stable_sort(report.findings, std::greater{}, &Finding::cycles);
     report.finding_count = report.findings.size();
     keep_first(report.findings, selection.options().limit);

@@ -222,7 +222,8 @@ private:
         core.latencies[static_cast<size_t>(OpClass::load)] = 0;
         core.latencies[static_cast<size_t>(OpClass::float_load)] =
             size(parameters_.child("MemExecUnit"), "FloatConversionLatency");
-        core.latencies[static_cast<size_t>(OpClass::other)] = 1;
+        for (const OpClass lacking : {OpClass::other, OpClass::move, OpClass::prefetch})
+            core.latencies[static_cast<size_t>(lacking)] = 1;
         read_registers(core);
         read_policies(core);
         for (const Node scheduler : parameters_.children("Scheduler"))
