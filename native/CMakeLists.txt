@@ -30,7 +30,7 @@ cycleprof_library(trace cycleprof_base)
 cycleprof_library(isa cycleprof_trace PkgConfig::capstone Zydis::Zydis)
 # Each instruction set has its own `decode`, `encodings` and so on.
 set_target_properties(cycleprof_isa PROPERTIES UNITY_BUILD OFF)
-cycleprof_library(readers cycleprof_input cycleprof_isa pugixml::pugixml)
+cycleprof_library(readers cycleprof_input cycleprof_state pugixml::pugixml)
 file(GLOB machines CONFIGURE_DEPENDS readers/machines/*.ini)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${machines})
 foreach(machine ${machines})

@@ -36,6 +36,7 @@ class Options:
         event: str = "",
         from_ns: int | None = None,
         to_ns: int | None = None,
+        keeps_skid: bool = False,
     ) -> None: ...
 
 class Block:
@@ -99,6 +100,7 @@ class Session:
         other_elves: list[bytes] = ...,
         more_traces: list[bytes] = ...,
         sysroot: bytes | None = None,
+        machine: bytes | None = None,
     ) -> None: ...
     @property
     def opening_warnings(self) -> list[str]: ...

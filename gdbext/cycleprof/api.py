@@ -102,6 +102,7 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
         other_elves: Sequence[Path] = (),
         other_cores: Sequence[Path] = (),
         sysroot: Path | None = None,
+        machine: Path | None = None,
     ) -> None:
         self._elf = elf and os.path.realpath(elf)
         self._core = _native.Session(
@@ -114,6 +115,7 @@ class _Run(Generic[SummaryType, LineType, VarType, FunctionType, DiffType, Table
             other_elves=[os.fsencode(it) for it in other_elves],
             more_traces=[os.fsencode(it) for it in other_cores],
             sysroot=_encoded(sysroot),
+            machine=_encoded(machine),
         )
         summary: Any = self.summary()
         for warning in self._core.opening_warnings + summary["warnings"]:

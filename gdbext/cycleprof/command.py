@@ -157,6 +157,7 @@ def options_within(region: _native.Region | None, arguments: Arguments) -> _nati
         event=arguments.values.get("event", ""),
         from_ns=from_ns,
         to_ns=to_ns,
+        keeps_skid="uncorrected" in arguments.values,
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import signal
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -118,3 +119,13 @@ def diverted(descriptor: int, to: int) -> Iterator[None]:
         gdb.flush()
         os.dup2(kept, descriptor)
         os.close(kept)
+
+
+def disassemble(first: int, last: int) -> list[dict[str, object]]:
+    """GDB 13 aborts if Ctrl-C reaches it inside its disassembler, so that waits."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        return gdb.selected_inferior().architecture().disassemble(first, last)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -53,8 +53,8 @@ def _trace_footnote(page: Page, _: object, has_one_thread: bool) -> None:
         page.text("Costs and shares add the threads' cycles together; see -thread.", "faint")
     if basis := basis_of(session.summary()):
         page.text(basis, "faint")
-    if session.focus:
-        page.text(f"Focus: {session.focus.extent.description}; prof-focus -off ends it.", "faint")
+    if focus := session.state().focus:
+        page.text(f"Focus: {focus.extent.description}; prof-focus -off ends it.", "faint")
 
 
 TRACE = Kind(
@@ -80,6 +80,7 @@ SAMPLES = Kind(
     options=(
         Option("event", "Of perf's samples, take this event's; prof-summary lists them.", "NAME"),
         Option("time", "Of perf's samples, take those in these seconds, or ms or us.", "FROM..TO"),
+        Option("uncorrected", "Of perf's samples, leave each at the address that perf gave."),
     ),
     # perf has named the functions itself.
     ranking_without_program="functions",

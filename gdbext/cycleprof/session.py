@@ -1,4 +1,4 @@
-"""The trace that is open in this GDB."""
+"""The trace that is open for the selected inferior."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ class Request:
     other_elves: tuple[str, ...] = ()
     more_traces: tuple[str, ...] = ()
     sysroot: str | None = None
+    machine: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,26 +48,39 @@ class Focus:
 
 
 @dataclass
-class _State:
+class State:
     request: Request | None = None
     session: _native.Session | None = None
     summary: Summary | None = None
     opened_for: symbols.Stamp | None = None
-    shows_progress: bool = True
     lack: str | None = None
+    last_history: OverTime | None = None
+    namesake_files: frozenset[str] = frozenset()
+    focus: Focus | None = None
+    replay_connection: object = None
 
 
-_state = _State()
+_states: dict[gdb.Progspace | None, State] = {}
+_shows_progress = True
 on_load: list[Callable[[], None]] = []
 on_other_program: list[Callable[[], None]] = []
-last_history: OverTime | None = None
-namesake_files: set[str] = set()
-focus: Focus | None = None
-replay_connection: object = None
+
+
+def state() -> State:
+    return _states.setdefault(gdb.current_progspace(), State())
+
+
+def replaying_over(connection: object) -> list[State]:
+    """A new inferior starts with the connection of the one that was selected."""
+    return [it for it in _states.values() if connection and it.replay_connection is connection]
+
+
+def has_replays() -> bool:
+    return any(it.replay_connection for it in _states.values())
 
 
 def _check_program() -> None:
-    if _state.opened_for not in (None, symbols.read_from):
+    if state().opened_for not in (None, symbols.current_stamp()):
         for listener in on_other_program:
             listener()
 
@@ -79,18 +93,19 @@ def warn(text: str) -> None:
 
 
 def _show_progress(line: str) -> None:
-    if _state.shows_progress:
+    if _shows_progress:
         os.write(2, f"\r{line:<60}\r".encode())
 
 
 @contextlib.contextmanager
 def without_progress() -> Iterator[None]:
     """It would be written over a window."""
-    before, _state.shows_progress = _state.shows_progress, False
+    global _shows_progress
+    before, _shows_progress = _shows_progress, False
     try:
         yield
     finally:
-        _state.shows_progress = before
+        _shows_progress = before
 
 
 def open_apart(request: Request, elf: str) -> _native.Session:
@@ -106,6 +121,7 @@ def open_apart(request: Request, elf: str) -> _native.Session:
         other_elves=[os.fsencode(it) for it in request.other_elves],
         more_traces=[os.fsencode(it) for it in request.more_traces],
         sysroot=None if request.sysroot is None else os.fsencode(request.sysroot),
+        machine=None if request.machine is None else os.fsencode(request.machine),
     )
 
 
@@ -127,31 +143,33 @@ def _lack_of(architecture: str | None) -> str | None:
 def missing_architecture() -> str | None:
     """What to tell the user if GDB does not know the program's instruction set. It then takes the
     code for that of its own default."""
-    return _state.lack
+    return state().lack
 
 
 def load(request: Request) -> Summary:
     """Opens a trace for GDB's program, if it has one. If that fails, the open trace stays so."""
-    global last_history, namesake_files, focus
+    it = state()
     recorded = _native.recorded_program(os.fsencode(request.trace))
     if recorded:
         symbols.read_unless_chosen(os.fsdecode(recorded))
     stamp = symbols.program_stamp()
-    if stamp is not None and symbols.read_from not in (None, stamp):
+    if stamp is not None and symbols.current_stamp() not in (None, stamp):
         raise UserError(f"{stamp[0]} has changed since GDB read it. Read it again with `file`.")
     session = open_apart(request, stamp[0] if stamp else "")
     summary: Summary = json.loads(summary_of(session))
     # A later `cd` must not change what a reload means.
-    _state.request = replace(
+    it.request = replace(
         request,
         trace=os.path.abspath(request.trace),
         config=request.config and os.path.abspath(request.config),
         mapping=request.mapping and os.path.abspath(request.mapping),
+        machine=None,  # The index remembers it.
         sysroot=request.sysroot and os.path.abspath(request.sysroot),
         other_elves=tuple(map(os.path.abspath, request.other_elves)),
         more_traces=tuple(map(os.path.abspath, request.more_traces)),
     )
-    _state.session, _state.opened_for, symbols.read_from = session, stamp, stamp
+    it.session, it.opened_for = session, stamp
+    symbols.read_from[gdb.current_progspace()] = stamp
     if recorded == b"" and not stamp:
         warn(
             f"{summary['elf']} is gone or has changed since it was recorded, so there is no replay "
@@ -161,11 +179,11 @@ def load(request: Request) -> Summary:
         warn("No program is loaded, so commands go by address. `file ELF` adds the names.")
     for warning in session.opening_warnings + summary["warnings"]:
         warn(warning)
-    _state.lack = _lack_of(session.gdb_architecture())
-    if _state.lack:
-        warn(_state.lack)
-    _state.summary, last_history, namesake_files = summary, None, set(session.namesake_files())
-    focus = None
+    it.lack = _lack_of(session.gdb_architecture())
+    if it.lack:
+        warn(it.lack)
+    it.summary, it.last_history, it.focus = summary, None, None
+    it.namesake_files = frozenset(session.namesake_files())
     for listener in on_load if stamp else ():
         listener()
     return summary
@@ -173,34 +191,38 @@ def load(request: Request) -> Summary:
 
 def reload_with(allocators: list[str]) -> None:
     """Analyses the open trace again, if there is one. The focus and the named ranges stay."""
-    global focus
-    if _state.request is None or _state.session is None:
+    it = state()
+    if it.request is None or it.session is None:
         return
-    previous, kept = _state.session, focus if is_open() else None
-    load(replace(_state.request, allocators=allocators))
-    focus = kept
-    _state.session.take_ranges_from(previous)
+    previous, kept = it.session, it.focus if is_open() else None
+    load(replace(it.request, allocators=allocators))
+    it.focus = kept
+    it.session.take_ranges_from(previous)
 
 
 def is_open() -> bool:
-    return _state.session is not None and _state.opened_for == symbols.read_from
+    it = state()
+    return it.session is not None and it.opened_for == symbols.current_stamp()
 
 
 def is_sampled() -> bool:
-    return _state.session is not None and _state.session.is_sampled
+    it = state()
+    return it.session is not None and it.session.is_sampled
 
 
 def current() -> _native.Session:
     """The open trace. If GDB has since read another program, it is first checked against that."""
-    if _state.request is None or _state.session is None:
+    it = state()
+    if it.request is None or it.session is None:
         raise UserError("No trace is loaded. Open one with `prof-load TRACE`.")
-    if _state.opened_for != symbols.read_from:
-        load(_state.request)
-    return _state.session
+    if it.opened_for != symbols.current_stamp():
+        load(it.request)
+    return it.session
 
 
 def program_path() -> str:
-    return _state.opened_for[0] if _state.opened_for else ""
+    it = state()
+    return it.opened_for[0] if it.opened_for else ""
 
 
 def program_name() -> str | None:
@@ -208,11 +230,12 @@ def program_name() -> str | None:
 
 
 def _summary(needs_trace: bool = True) -> Summary:
+    it = state()
     run = current()
     if needs_trace and run.is_sampled:
         run.require_full_trace("This")
-    assert _state.summary is not None
-    return _state.summary
+    assert it.summary is not None
+    return it.summary
 
 
 def summary() -> Summary:
@@ -226,6 +249,7 @@ def is_modelled() -> bool:
 
 def focused_region() -> _native.Region | None:
     current()
+    focus = state().focus
     return focus.region if focus else None
 
 
@@ -297,7 +321,8 @@ def current_connection() -> Any:
 
 def is_connected() -> bool:
     """Whether GDB's target is the replay, which may not be running."""
-    return replay_connection is not None and current_connection() is replay_connection
+    connection = state().replay_connection
+    return connection is not None and current_connection() is connection
 
 
 def is_replaying() -> bool:

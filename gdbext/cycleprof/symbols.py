@@ -12,11 +12,16 @@ from .gdb_tools import file_name, run_gdb, setting
 # The path, the size and the time.
 Stamp = tuple[str, int, int]
 
-read_from: Stamp | None = None
 on_read: list[Callable[[], None]] = []
 
+# Each inferior has a program of its own.
+read_from: dict[gdb.Progspace | None, Stamp | None] = {}
+_read_by_us: dict[gdb.Progspace | None, str] = {}
 
-_read_by_us: str | None = None
+
+def current_stamp() -> Stamp | None:
+    """How the selected inferior's program was when GDB read it."""
+    return read_from.get(gdb.current_progspace())
 
 
 def program_stamp() -> Stamp | None:
@@ -30,32 +35,28 @@ def program_stamp() -> Stamp | None:
 
 def read_unless_chosen(path: str) -> None:
     """Makes it GDB's program, unless the user has chosen one."""
-    global _read_by_us
-    now = program_stamp()
-    if (now is None or now[0] == _read_by_us) and path.isprintable():
-        if now is None or now != read_from or now[0] != path:
+    now, space = program_stamp(), gdb.current_progspace()
+    if (now is None or now[0] == _read_by_us.get(space)) and path.isprintable():
+        if now is None or now != current_stamp() or now[0] != path:
             quoted = path.replace("\\", "\\\\").replace('"', '\\"')
             with setting("confirm", "off"):
                 run_gdb(f'file "{quoted}"')
-        _read_by_us = path
+        _read_by_us[space] = path
 
 
 def _note(event: gdb.events.NewObjFileEvent) -> None:
-    global read_from
     stamp = program_stamp()
     if stamp is not None and file_name(lambda: event.new_objfile.filename) == stamp[0]:
-        read_from = stamp
+        read_from[gdb.current_progspace()] = stamp
         for listener in on_read:
             listener()
 
 
-def _forget(event: object) -> None:
-    global read_from
-    read_from = None
+def _forget(event: gdb.events.ClearObjFilesEvent) -> None:
+    read_from.pop(event.progspace, None)
 
 
 def install() -> None:
-    global read_from
-    read_from = program_stamp()
+    read_from[gdb.current_progspace()] = program_stamp()
     gdb.events.new_objfile.connect(_note)
     gdb.events.clear_objfiles.connect(_forget)

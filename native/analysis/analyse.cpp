@@ -9,6 +9,7 @@
 #include "analysis/modules/loaded_modules.h"
 #include "analysis/passes.h"
 #include "analysis/timing/stall_rule.h"
+#include "analysis/timing/time_on_model.h"
 #include "index/sections.h"
 #include "trace/machine_keys.h"
 
@@ -69,6 +70,9 @@ void describe_threads(const Records& records, const ModuleLayout& layout, Analys
     info.runs_entry = std::ranges::any_of(records.ops(), [&](const StaticOp& op) {
         return op.pc == entry && layout.process_of(op.module).program == main_module;
     });
+    // A boot ROM, or a kernel that loads the program, comes before its entry.
+    if (records.trace().traits.shows_encodings && info.runs_entry)
+        info.threads.front().starts_at_entry = true;
 }
 
 /// A replay follows the first thread that ran the ELF, and those that share its memory.
@@ -81,7 +85,7 @@ void choose_replay(const TraceInfo& trace, AnalysisInfo& info) {
     }
 }
 
-/// What a raw trace can tell depends on its ELF, and so does the rule for its causes.
+/// What a raw trace can tell depends on its ELF.
 void weigh_raw_trace(const Records& records, AnalysisInfo& info) {
     const std::span<const StaticOp> ops = records.ops();
     const bool lacks_elf = std::ranges::any_of(ops, &StaticOp::is_raw);
@@ -94,7 +98,10 @@ void weigh_raw_trace(const Records& records, AnalysisInfo& info) {
                 ? "give the program's ELF"
                 : "those of SVE and RISC-V vectors depend on a length that is not in the trace"};
     }
-    if (!lacks_elf) tells.accesses = {};
+    // Our decoder of x86 does not tell its accesses.
+    if (!lacks_elf && info.machine.isa != "x86-64") tells.accesses = {};
+    if (!lacks_elf && !tells.accesses)
+        tells.accesses.advice = "for x86, give load and store in a mapping file";
     if (tells.values && info.elf_identity == 0) tells.values = {false, "give the program's ELF"};
     const auto is_out_of_order = [&](const ThreadInfo& thread) {
         const auto found =
@@ -110,9 +117,13 @@ void weigh_raw_trace(const Records& records, AnalysisInfo& info) {
         period != 0 && info.machine.source.empty())
         info.machine.assumptions.push_back(
             fmt::format("a cycle is taken to be {} ticks, their common divisor", period));
-    if (!tells.misses || !tells.stages || lacks_elf || info.machine.levels.empty() ||
-        !info.machine.core)
-        info.cause_rule = StallRule::description;
+}
+
+bool can_be_retimed(const Records& records, const AnalysisInfo& info) {
+    return info.tells.misses && info.tells.stages && !info.machine.levels.empty() &&
+           info.machine.core &&
+           (records.trace().traits.is_modelled ||
+            std::ranges::none_of(records.ops(), &StaticOp::is_raw));
 }
 
 Ability can_simulate(const Records& records, const AnalysisInfo& info) {
@@ -139,7 +150,7 @@ void analyse(const Records& records, const Origin& origin, std::span<const Given
     apply_settings(info.machine, origin.settings);
     if (trace.traits.shows_core) infer_machine(records, info.machine);
     // With no addresses there is nothing for a cache model to go on.
-    if (!trace.tells.addresses) info.machine.l1d.reset();
+    if (!trace.tells.addresses && !trace.traits.is_modelled) info.machine.l1d.reset();
 
     ModuleLayout layout =
         trace.traits.is_complete
@@ -164,8 +175,14 @@ void analyse(const Records& records, const Origin& origin, std::span<const Given
         ops.reset();
         in_modules.emplace(writer.seal());
     }
+    if (trace.traits.is_timed_later()) {
+        require_whole(info.machine);
+        time_on_model(in_modules ? *in_modules : records, info.machine, writer, progress);
+        info.tells = in_modules.emplace(writer.seal()).trace().tells;
+    }
     const Records& whole = in_modules ? *in_modules : records;
     if (!trace.traits.describes_ops) weigh_raw_trace(whole, info);
+    if (!can_be_retimed(whole, info)) info.cause_rule = StallRule::description;
     info.can_simulate = can_simulate(whole, info);
     run_passes(whole, origin, layout, std::move(info), writer, progress);
 }

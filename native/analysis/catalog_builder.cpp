@@ -11,6 +11,7 @@ namespace cycleprof {
 namespace {
 
 Function::Kind kind_of(std::string_view symbol) {
+    if (is_parallel_body(symbol)) return Function::Kind::body;
     if (symbol.find(".cold") != std::string_view::npos) return Function::Kind::cold;
     return symbol.find(".part.") != std::string_view::npos ? Function::Kind::part
                                                            : Function::Kind::whole;
@@ -86,13 +87,13 @@ u32 CatalogBuilder::function_of(Address pc) {
 }
 
 u32 CatalogBuilder::routine_of(const Scope& function) {
-    const std::string name = program_->qualified_name(function.die);
-    const std::optional<SourceLine> defined = definition_of(function.die);
+    const Dwarf_Die written = program_->as_written(function.die);
+    const std::string name = program_->qualified_name(written);
+    const std::optional<SourceLine> defined = definition_of(written);
     const u32 file = defined ? file_of(program_->distinct(defined->file)) : no_id;
     const u32 line = defined ? defined->line : 0;
     const auto [entry, added] = routine_ids_.try_emplace({name, file, line}, routines_.size());
-    if (added)
-        routines_.push_back({intern(name), intern(linkage_name_of(function.die)), file, line});
+    if (added) routines_.push_back({intern(name), intern(linkage_name_of(written)), file, line});
     return entry->second;
 }
 
@@ -132,6 +133,12 @@ u32 CatalogBuilder::place_of(const std::vector<InlineFrame>& frames, Address pc)
         places_[caller].columns |= 1U << frame.source.column % 32;
     }
     return caller;
+}
+
+const FunctionLocals& CatalogBuilder::locals_of(const Scope& scope) {
+    const Scope* function = &scope;
+    while (function->parent != nullptr) function = function->parent;
+    return locals_.try_emplace(function, *function).first->second;
 }
 
 u32 CatalogBuilder::user_place(OpId op) const {

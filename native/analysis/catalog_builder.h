@@ -9,6 +9,7 @@
 #include "index/catalog.h"
 #include "index/index_writer.h"
 #include "index/metadata.h"
+#include "program/function_locals.h"
 #include "program/module_map.h"
 
 namespace cycleprof {
@@ -38,6 +39,8 @@ public:
     [[nodiscard]] const Function& function(u32 id) const { return functions_[id]; }
     /// The function or inlined call that a place is in, if the debug information has one.
     [[nodiscard]] const Scope* scope_of(u32 place) const { return place_scopes_[place]; }
+    /// Of the function that was compiled with `scope` in it.
+    const FunctionLocals& locals_of(const Scope& scope);
     /// The innermost place of `op` outside system headers and system libraries, or `no_id`.
     [[nodiscard]] u32 user_place(OpId op) const;
     /// "foo.c:60".
@@ -71,6 +74,7 @@ private:
     std::vector<const Scope*> place_scopes_;
     std::map<std::tuple<const Scope*, u32, u32, u32>, u32> place_ids_;
     std::unordered_map<const Scope*, u32> copies_;
+    std::unordered_map<const Scope*, FunctionLocals> locals_;
     std::vector<Routine> routines_;
     std::map<std::tuple<std::string, u32, u32>, u32> routine_ids_;  ///< By name, file and line.
     std::map<std::pair<const NamedRange*, u16>, u32>

@@ -45,8 +45,8 @@ public:
         }
         for (size_t thread = 0; thread < trace.threads.size(); ++thread) {
             const Cycle first_cycle = windows_.first_cycle(thread);
-            threads_.push_back(
-                std::make_unique<Thread>(Thread{{recent_, first_cycle}, StallRule(recent_)}));
+            threads_.push_back(std::make_unique<Thread>(
+                Thread{{recent_, first_cycle}, StallRule(recent_, info_.tells)}));
             if (!info_.machine.core || !info_.cause_rule.empty()) continue;
             retimers_.push_back(std::make_unique<Retimer>(info_.machine, first_cycle,
                                                           trace.traits.keeps_to_the_model()));
@@ -165,6 +165,9 @@ private:
         }
         if (!timed) return;
         step.outcome.missed = info_.tells.misses && info_.machine.missed(op, record);
+        // Its first try may be cancelled before the trace shows that it missed.
+        step.outcome.missed |= info_.tells.misses && reissues_loads_ &&
+                               step.stages.retry_cycles != 0 && step.outcome.fill != Fill::none;
         Thread& thread = *threads_[record.thread];
         const Gap gap = thread.accounting.charge(step);
         if (retimers_.empty()) return thread.rule.take(step, gap);
@@ -213,10 +216,30 @@ private:
         }
     }
 
+    /// A cause that is shown as unknown must have no cycles, or the rest would not add up.
+    void check_causes(const Block& block) const {
+        const Abilities& tells = info_.tells;
+        for (const Charge& charge : block.charges) {
+            if (charge.stall == 0) continue;
+            u64 shown = 0;
+            for (size_t at = 0; at < cause_count; ++at) {
+                const auto cause = static_cast<Cause>(at);
+                const bool is_hidden = (cause == Cause::memory && !tells.misses) ||
+                                       (cause == Cause::branch && !tells.mispredicts) ||
+                                       (cause == Cause::frontend && !tells.stages);
+                shown += is_hidden ? 0 : charge.causes[cause];
+            }
+            if (shown != charge.stall)
+                throw std::logic_error(
+                    fmt::format("A stall of {} cycles has causes for {}.", charge.stall, shown));
+        }
+    }
+
     void encode(size_t number) {
         Carrier& it = carrier(number);
         for (size_t at = 0; at < it.misses.size(); ++at)
             it.block.outcomes[at].modelled.kinds = it.misses[at].kinds & ~Misses::l1;
+        check_causes(it.block);
         it.encoded = charges_.encode(it.block);
     }
 
@@ -251,6 +274,7 @@ private:
     std::span<const StaticOp> ops_;
     size_t count_;
     AnalysisInfo info_;
+    bool reissues_loads_ = info_.machine.core && info_.machine.core->reissues_loads;
     IndexWriter& writer_;
 
     std::array<Carrier, last_step + 1> carriers_;

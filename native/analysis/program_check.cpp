@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "isa/riscv.h"
+#include "isa/riscv_compressed.h"
 
 namespace cycleprof {
 namespace {
@@ -42,6 +44,30 @@ struct Expectation {
     u32 instruction = 0;           ///< Among the checker's, which keeps each encoding once.
 };
 
+void check_encodings(std::span<const StaticOp> ops, std::span<Placement> placements) {
+    const std::vector<u32> placement_of = placements_by_op(ops, placements);
+    std::vector<bool> has_code(placements.size());
+    for (OpId id = 0; id < ops.size(); ++id) {
+        if (placement_of[id] == no_id) continue;
+        const StaticOp& op = ops[id];
+        Placement& it = placements[placement_of[id]];
+        u32 stored = 0;
+        if (it.file.bytes_at(op.pc).copy(reinterpret_cast<char*>(&stored), op.length) == 0)
+            continue;
+        has_code[placement_of[id]] = true;
+        // Some tracers print a compressed instruction as the one that it stands for.
+        const Isa& isa = *it.file.elf().isa();
+        const bool is_expanded =
+            isa.elf_machine == riscv64.elf_machine && (stored & 3) != 3 &&
+            expand_riscv(static_cast<u16>(stored), isa.pointer_size * 8U) == op.encoding();
+        const u64 logged = low_bits(op.encoding(), op.length * 8U);
+        if (logged != stored && !is_expanded && it.mismatch.empty())
+            it.mismatch = describe_difference(it.file, op, "has the encoding", logged, stored);
+    }
+    for (size_t at = 0; at < placements.size(); ++at)
+        if (!has_code[at]) placements[at].mismatch = no_code_there;
+}
+
 class Checker {
 public:
     Checker(const Records& records, std::span<Placement> placements)
@@ -64,6 +90,8 @@ public:
         if (!thread.has_started)
             thread.data_is_initial = thread.file().in_file(op.pc) == thread.file().elf().entry();
         thread.has_started = true;
+        if (record.is(Record::after_gap))
+            thread.jumped_from = nullptr, thread.data_is_initial = false;
         check_flow(thread, op);
         check_immediate(thread, record, values);
         if (record.is(Record::has_address)) check_data(thread, record, values);
@@ -228,7 +256,7 @@ std::string describe_difference(LoadedFile file, const StaticOp& op, std::string
 
 void require_same_isa(const Records& records, const ElfFile& elf, std::string_view simulated_isa) {
     const Isa* isa = elf.isa();
-    const bool is_raw = !records.trace().traits.describes_ops;
+    const bool is_raw = !records.trace().traits.is_static();
     if (isa == nullptr || (is_raw ? isa->describe == nullptr : isa->decode == nullptr))
         refuse_file(elf, is_raw ? "it is not a RISC-V, x86-64 or Arm program"
                                 : "it is not a RISC-V or Alpha program");
@@ -256,6 +284,7 @@ std::vector<u32> placements_by_op(std::span<const StaticOp> ops,
 
 void check_placements(const Records& records, std::span<Placement> placements, Progress& progress) {
     if (placements.empty()) return;
+    if (records.trace().traits.shows_encodings) return check_encodings(records.ops(), placements);
     if (!records.trace().traits.describes_ops)
         return check_raw_records(records, placements, progress);
     Checker checker(records, placements);

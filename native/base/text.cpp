@@ -1,4 +1,6 @@
 #include "base/text.h"
+#include <fmt/format.h>
+#include <span>
 
 namespace cycleprof {
 
@@ -40,6 +42,13 @@ std::string with_commas(u64 number) {
     std::string digits = std::to_string(number);
     for (size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
     return digits;
+}
+
+std::string some_of(const std::vector<std::string>& names) {
+    constexpr size_t most = 4;
+    const std::span<const std::string> shown(names.data(), std::min(names.size(), most));
+    return fmt::format("{}{}", fmt::join(shown, ", "),
+                       names.size() > most ? fmt::format(" and {} more", names.size() - most) : "");
 }
 
 }  // namespace cycleprof

@@ -32,4 +32,7 @@ std::string short_place(std::string_view path, u32 line);
 /// 1234567 as "1,234,567".
 std::string with_commas(u64 number);
 
+/// "a, b, c, d and 3 more".
+std::string some_of(const std::vector<std::string>& names);
+
 }  // namespace cycleprof

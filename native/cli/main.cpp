@@ -44,7 +44,11 @@ void add_input_options(CLI::App& command, IndexRequest& request, Words& elves,
     add_path(command, "--sysroot", "DIR", request.sysroot,
              "The root of the system whose libraries the program ran with [/]");
     add_path(command, "--map", "FILE", request.mapping,
-             "What the stages and labels of an unknown core's Kanata log mean");
+             "How to read an unknown core's Kanata log or commit log");
+    command
+        .add_option("--machine", request.model,
+                    "The machine that times a log with no cycles [gem5]")
+        ->type_name("NAME|FILE");
 }
 
 void add_index_command(CLI::App& app) {
@@ -320,7 +324,10 @@ Words::iterator after_gdb_operands(Words& words) {
     };
     size_t at = 1;
     while (at < words.size() && is_option(words[at]))
-        at += words[at] == "--map" || words[at] == "--elf" || words[at] == "--sysroot" ? 2 : 1;
+        at += words[at] == "--map" || words[at] == "--elf" || words[at] == "--sysroot" ||
+                      words[at] == "--machine"
+                  ? 2
+                  : 1;
     for (int operands = 0; operands < 2 && at < words.size() && !is_option(words[at]); ++operands)
         ++at;
     return words.begin() + static_cast<std::ptrdiff_t>(std::min(at, words.size()));

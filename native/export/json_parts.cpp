@@ -29,7 +29,9 @@ Json joined(std::initializer_list<Json> parts) {
 }
 
 Json describe(const Source& source) {
-    return {{"file", source.file}, {"line", source.line}, {"function", source.function}};
+    Json json{{"file", source.file}, {"line", source.line}, {"function", source.function}};
+    if (source.pc) json["address"] = fmt::format("{:#x}", source.pc->value);
+    return json;
 }
 
 Json describe(const Module& module) {

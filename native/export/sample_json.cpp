@@ -137,6 +137,7 @@ public:
         coverage["first_ns"] = coverage_.first_ns;
         coverage["last_ns"] = coverage_.last_ns;
         coverage["whole_run"] = coverage_.is_whole_run;
+        coverage["skid_corrected"] = coverage_.corrects_skid;
         coverage["other_events"] = coverage_.other_events;
         coverage["call_stacks"] = known_if(coverage_.unwinding != Unwinding::none,
                                            name_in(unwinding_names, coverage_.unwinding));

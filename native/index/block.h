@@ -28,6 +28,7 @@ struct Block {
         with_flushed_ops = 8,
         without_timing = 16,  ///< Only the `Execution` of each record is of use.
         with_interludes = 32,
+        as_traced = 64,  ///< The ops keep the reader's numbers.
     };
 
     RecordIndex first;

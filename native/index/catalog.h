@@ -43,7 +43,8 @@ struct Place {
 struct Function {
     /// GCC splits off a function's unlikely blocks, and the part of it that it does not inline.
     /// A stub only leads a call to its function: an entry of a PLT, or the loader's code behind it.
-    enum class Kind : u16 { whole, cold, part, stub };
+    /// A `body` is that of an OpenMP construct, which the runtime calls on each thread.
+    enum class Kind : u16 { whole, cold, part, stub, body };
 
     Address start;
     u64 size = 0;

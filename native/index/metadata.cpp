@@ -16,11 +16,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Abilities, accesses, addresses, 
                                                 load_latencies, mispredicts, flops, values, stages,
                                                 commit_times, wrong_paths, mispredicts_are_inferred)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Traits, reader, machine_file, is_sampled,
-                                                describes_ops, shows_core, is_modelled_closely,
-                                                atomics_bypass_caches, threads_are_processes,
-                                                misses_are_by_latency, hides_missed_fetches,
-                                                hides_placement, is_modelled, is_complete,
-                                                store_timing)
+                                                describes_ops, shows_encodings, shows_core,
+                                                is_modelled_closely, atomics_bypass_caches,
+                                                threads_are_processes, misses_are_by_latency,
+                                                hides_missed_fetches, hides_placement, is_modelled,
+                                                is_complete, store_timing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Module, kind, name, path, build_id, identity, is_system, bias,
                                    extent, versions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lifetime, from, until, first_op, end_op)
@@ -28,14 +28,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loading, module, lifetime, is_at_start)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleLifetime, module, lifetime)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::Leeway, most, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceInfo::SkippedLines, count, first_line)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TraceInfo, format, producer, traits, first_cycle,
-                                                last_cycle, windows, threads, warm_up_instructions,
-                                                flushed_ops, counts_flushes, unfinished_ops,
-                                                reaches_exit, cut, skipped, ticks_per_cycle,
-                                                cache_requests, joined_requests, tells, leeway,
-                                                caveats, unused_lines, loadings,
-                                                unseen_instructions, system_calls, timed_function,
-                                                is_estimated, cycles_error, fatal_signal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    TraceInfo, format, producer, traits, first_cycle, last_cycle, windows, threads,
+    warm_up_instructions, flushed_ops, counts_flushes, unfinished_ops, reaches_exit, cut, skipped,
+    ticks_per_cycle, cache_requests, joined_requests, tells, leeway, caveats, unused_lines,
+    loadings, unseen_instructions, system_calls, timed_function, is_estimated, cycles_error,
+    fatal_signal, starts_late, holes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prefetcher, kind, entries, degree, distance, threshold, window,
                                    first_confidence, penalty, page_size, sees_hits)
@@ -59,16 +57,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     redirect_latency, reorder_buffer, load_queue, store_queue, spare_registers, commit_width,
     retire_latency, stores_commit_through_port, window_release, replay_scope, schedulers, units,
     in_order, branches_per_fetch, fetch_queue, fetch_overlap, decode_redirect_latency, squash_width,
-    store_release, fuses, renames_memory, latencies)
+    store_release, fuses, renames_memory, expects_misses, reissues_loads, latencies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, source, isa, clock_hz, processors, levels,
                                                 l1d, float_load_extra, core, counters, assumptions,
                                                 l1i, l2, l3, memory, transfer_latency, dtlb, itlb,
-                                                l2tlb, predictor, unmodelled)
+                                                l2tlb, predictor, unmodelled, unusual,
+                                                counters_source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedElf, path, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Origin, trace_name, trace_fingerprint, machine,
-                                                machine_checksum, machine_was_named, settings,
-                                                allocators, mapping_checksum, sysroot,
-                                                program_address, other_elves)
+                                                machine_checksum, machine_was_named,
+                                                machine_problem, settings, allocators,
+                                                mapping_checksum, sysroot, program_address,
+                                                other_elves)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ThreadAnalysis, last_commit, pauses, program,
                                                 modules, starts_at_entry)

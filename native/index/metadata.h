@@ -25,6 +25,7 @@ struct Origin {
     Machine machine;            ///< As described, with no setting applied and nothing inferred.
     u64 machine_checksum = 0;   ///< Of the file that described it.
     bool machine_was_named = false;
+    std::string machine_problem;  ///< Why the file beside the trace was not used.
     std::vector<std::string> settings;
     std::vector<std::string> allocators;
     u64 mapping_checksum = 0;  ///< Of the mapping file that the text was read by, if any.

@@ -8,6 +8,20 @@
 
 namespace cycleprof {
 
+TimingEntry write_timing(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns,
+                         IndexWriter& writer) {
+    encode_timing(block, ops, columns);
+    TimingEntry entry{.first_commit = {std::numeric_limits<i64>::max()},
+                      .last_commit = unknown_cycle,
+                      .extent = writer.append(columns.pack())};
+    for (const Record& record : block.records) {
+        if (record.is(Record::warm_up)) continue;
+        entry.first_commit = std::min(entry.first_commit, record.commit);
+        entry.last_commit = std::max(entry.last_commit, record.commit);
+    }
+    return entry;
+}
+
 void RecordWriter::define(const StaticOp& op) {
     std::unique_lock lock(writing_, std::defer_lock);
     if (ops_.size() == ops_.capacity()) {
@@ -45,18 +59,9 @@ void RecordWriter::write_full_block() {
     encode_execution(block, ops_of_full_block_, columns_);
     encode_values(block, ops_of_full_block_, columns_);
     executions_.push_back({block.size(), writer_.append(columns_.pack())});
-    encode_timing(block, ops_of_full_block_, columns_);
-    TimingEntry entry{.first_commit = {std::numeric_limits<i64>::max()},
-                      .last_commit = unknown_cycle,
-                      .extent = writer_.append(columns_.pack())};
-    for (const Record& record : block.records) {
-        if (record.is(Record::warm_up)) continue;
-        entry.first_commit = std::min(entry.first_commit, record.commit);
-        entry.last_commit = std::max(entry.last_commit, record.commit);
-    }
     for (std::span<const Interlude> rest = block.interludes; !rest.empty();)
         interludes_.push_back({timings_.size(), writer_.append(encode_interludes(rest))});
-    timings_.push_back(entry);
+    timings_.push_back(write_timing(block, ops_of_full_block_, columns_, writer_));
     block.interludes.clear();
     block.records.clear();
     block.stages.clear();

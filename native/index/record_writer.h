@@ -10,6 +10,9 @@
 
 namespace cycleprof {
 
+TimingEntry write_timing(const Block& block, std::span<const StaticOp> ops, ColumnSet& columns,
+                         IndexWriter& writer);
+
 /// Writes a reader's records into an index, a block at a time.
 class RecordWriter final : public RecordSink {
 public:

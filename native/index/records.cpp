@@ -122,7 +122,7 @@ void Records::read(size_t number, unsigned parts, Block& block) const {
         if (wants(Block::with_stages)) decode_stages(timing, block);
         if (wants(Block::with_flushed_ops)) decode_flushed_ops(timing, traced_ops_, block);
     }
-    renumber(block, op_numbers_);
+    if (!wants(Block::as_traced)) renumber(block, op_numbers_);
     if (wants(Block::with_values) && !decoded_values_.empty()) {
         PackedColumns values(file_.read(decoded_values_[number]));
         decode_values(values, ops_, block);

@@ -28,6 +28,10 @@ public:
     [[nodiscard]] const TraceInfo& trace() const { return trace_; }
     [[nodiscard]] const Origin& origin() const { return origin_; }
     [[nodiscard]] std::span<const StaticOp> ops() const { return ops_; }
+    [[nodiscard]] std::span<const StaticOp> traced_ops() const { return traced_ops_; }
+    [[nodiscard]] const StaticOp& op_traced_as(OpId op) const {
+        return ops_[op_numbers_.empty() ? op : op_numbers_[op]];
+    }
     [[nodiscard]] std::span<const BlockEntry> blocks() const { return blocks_; }
 
     [[nodiscard]] bool is_sampled() const { return trace_.traits.is_sampled; }

@@ -140,7 +140,7 @@ public:
                 return finish(refresh(read_records(File::open(location))));
             }
         }
-        File trace = File::open(request_.trace);
+        File trace = File::open(perf::main_file_of(request_.trace));
         is_pipe_ = request_.trace == "-" || !trace.is_regular();
         if (is_pipe_ && !request_.output &&
             (request_.trace == "-" || !fs::is_fifo(fs::symlink_status(request_.trace))))
@@ -341,7 +341,7 @@ private:
         if (perf::is_data(head) ||
             (!is_trace(head) && wrong_form(head).empty() && perf::is_script(head)))
             return build_samples(input, print);
-        const TraceFormat& format = recognise_format(input, request_.mapping.has_value());
+        const TraceFormat& format = recognise_format(input, request_.mapping);
         Origin origin{.trace_name = is_pipe_ ? "a pipe" : request_.trace.filename().string(),
                       .trace_fingerprint = print,
                       .machine = format.assumed_machine()};
@@ -421,7 +421,7 @@ private:
                 "{} holds perf's samples, which say where each file was. Name an ELF with no "
                 "@ADDRESS.",
                 request_.trace.string());
-        if (request_.machine_file || request_.settings || request_.mapping ||
+        if (request_.machine_file || request_.model || request_.settings || request_.mapping ||
             !request_.more_traces.empty()) {
             fail(
                 "{} holds perf's samples. A machine's description, cache settings, a mapping and "
@@ -440,7 +440,8 @@ private:
         if (!perf::is_data(input.head())) {
             const i64 written = is_pipe_ ? 0 : File::open(request_.trace).stamp().modified_ns;
             perf::read_script(input, written, writer, progress_);
-        } else if (!is_pipe_ && file_starts_with(request_.trace, input.head().substr(0, 8))) {
+        } else if (!is_pipe_ && file_starts_with(perf::main_file_of(request_.trace),
+                                                 input.head().substr(0, 8))) {
             perf::read_data(request_.trace, writer, progress_);
         } else {
             fail("{} is a perf.data, which perf reads only from a plain file. Save it as one.",

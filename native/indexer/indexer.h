@@ -31,11 +31,12 @@ struct IndexRequest {
     const Program* program = nullptr;
     std::optional<Address> program_address;  ///< As in `NamedElf`.
     std::optional<Path> machine_file;
+    std::optional<std::string> model;  ///< The machine that is to time a trace that has no times.
     std::optional<Path> output;
     std::optional<std::vector<std::string>> settings;
     std::optional<std::vector<std::string>> allocators;
     const LiveTrace* live = nullptr;
-    std::optional<Path> mapping;  ///< Of an unknown core's Kanata log.
+    std::optional<Path> mapping;  ///< Of an unknown core's log.
     /// Libraries, a kernel, and the programs of the threads that did not run `program`.
     std::vector<GivenFile> other_files;
     std::optional<Path> sysroot;

@@ -113,6 +113,7 @@ void add_core(TraceInfo& whole, const TraceInfo& part, const std::string& name) 
     whole.cache_requests += part.cache_requests;
     whole.joined_requests += part.joined_requests;
     whole.reaches_exit |= part.reaches_exit;
+    whole.holes += part.holes;
     if (whole.cut.empty()) whole.cut = part.cut;
     for (const auto& [problem, lines] : part.skipped)
         whole.skipped[fmt::format("of {} {}", name, problem)] = lines;
@@ -142,7 +143,7 @@ TraceInfo read_cores(TextInput& first, std::span<const Path> others, const Trace
             fail("{} is given twice. Give each core's file once.", path.string());
         TextInput input(File::open(path));
         input.head(progress);
-        if (&recognise_format(input, hints.mapping.has_value()) != &format)
+        if (&recognise_format(input, hints.mapping) != &format)
             fail("{} is another kind of trace than {}, so they are not of one run.", input.name(),
                  first.name());
         CoreFile& core = *cores.emplace_back(

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "indexer/locations.h"
 #include "readers/ini.h"
+#include "readers/machine_file.h"
 #include "trace/machine_keys.h"
 
 namespace cycleprof {
@@ -44,14 +45,52 @@ Origin OriginChooser::with_files(Origin origin) const {
 
 Origin OriginChooser::wanted(Origin origin, const TraceFormat& format, const TraceInfo* trace) {
     origin = with_files(std::move(origin));
-    if (trace != nullptr && trace->traits.is_modelled &&
-        (request_.machine_file || (request_.settings && *request_.settings != origin.settings)))
+    if (trace != nullptr && trace->traits.is_complete &&
+        (request_.machine_file || request_.model ||
+         (request_.settings && *request_.settings != origin.settings)))
         fail(
             "This run was timed on the model of {}. For another machine, use prof-whatif, or "
             "record it again.",
             origin.machine.source);
     if (request_.settings) origin.settings = *request_.settings;
     if (request_.allocators) origin.allocators = *request_.allocators;
+    if (trace != nullptr && trace->traits.is_timed_later())
+        return with_model(std::move(origin), format, *trace);
+    if (trace != nullptr && request_.model)
+        fail(
+            "{} has times of its own, so no model is needed for them. To try it on another "
+            "machine, use prof-whatif -machine.",
+            origin.trace_name);
+    return with_description(std::move(origin), format, trace);
+}
+
+/// Unless the user names one, it is gem5's out-of-order core, with any caches that are described.
+Origin OriginChooser::with_model(Origin origin, const TraceFormat& format, const TraceInfo& trace) {
+    const bool has_model = origin.machine.is_whole();
+    if (has_model && !request_.model) return origin;
+    if (!has_model) origin = with_description(std::move(origin), format, &trace);
+    const Machine described =
+        std::exchange(origin.machine, load_machine(request_.model.value_or("gem5")));
+    Machine& machine = origin.machine;
+    machine.source = Path(machine.source).filename();
+    if (!request_.model && described.l1d && described.l1i && described.memory) {
+        for (const auto cache : {&Machine::l1d, &Machine::l1i, &Machine::l2, &Machine::l3})
+            machine.*cache = described.*cache;
+        machine.levels = described.levels;
+        machine.memory = described.memory;
+        machine.source += " with the caches of " + described.source;
+    }
+    machine.isa = described.isa;
+    machine.processors = described.processors;
+    machine.counters = described.counters;
+    machine.counters.erase("cycles");
+    origin.machine_checksum = checksum(machine_text(machine) + machine.source);
+    origin.machine_was_named = request_.model.has_value();
+    return origin;
+}
+
+Origin OriginChooser::with_description(Origin origin, const TraceFormat& format,
+                                       const TraceInfo* trace) {
     const Path file = machine_file(format);
     const bool is_beside = !format.machine_file.empty() && !origin.machine_was_named &&
                            !is_given_an_index_ && request_.trace != "-" &&
@@ -62,11 +101,16 @@ Origin OriginChooser::wanted(Origin origin, const TraceFormat& format, const Tra
         if (sum == origin.machine_checksum) return origin;
         origin.machine = format.read_machine(file, trace, origin.machine_files);
         origin.machine_checksum = sum;
+        origin.machine_problem.clear();
         origin.machine_was_named = request_.machine_file.has_value();
     } catch (const Error& error) {
         if (request_.machine_file) throw;
-        if (warnings_.empty() || warnings_.back() != error.what())
+        // An index that has a description keeps it, and so has nothing to remember.
+        if (origin.machine.source.empty()) {
+            origin.machine_problem = error.what();
+        } else if (warnings_.empty() || warnings_.back() != error.what()) {
             warnings_.emplace_back(error.what());
+        }
     }
     return origin;
 }
@@ -89,7 +133,8 @@ Machine OriginChooser::early_machine(const Origin& origin, const TraceFormat& fo
 }
 
 bool same_choices(const Origin& one, const Origin& other) {
-    return one.machine_checksum == other.machine_checksum && one.settings == other.settings &&
+    return one.machine_checksum == other.machine_checksum &&
+           one.machine_problem == other.machine_problem && one.settings == other.settings &&
            one.allocators == other.allocators && one.sysroot == other.sysroot &&
            one.program_address == other.program_address &&
            std::ranges::equal(one.other_elves, other.other_elves, {}, &NamedElf::address,

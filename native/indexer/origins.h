@@ -23,6 +23,8 @@ public:
     Machine early_machine(const Origin& origin, const TraceFormat& format, bool is_pipe);
 
 private:
+    Origin with_model(Origin origin, const TraceFormat& format, const TraceInfo& trace);
+    Origin with_description(Origin origin, const TraceFormat& format, const TraceInfo* trace);
     [[nodiscard]] Path machine_file(const TraceFormat& format) const;
 
     const IndexRequest& request_;

@@ -39,10 +39,10 @@ u64 sampling_error(std::span<const Window> windows, std::span<const u32> samples
 
 }  // namespace
 
-ModelledTiming::ModelledTiming(const Machine& machine, RecordSink& sink)
+ModelledTiming::ModelledTiming(const Machine& machine, RecordSink& sink, const Traits& traits)
     : machine_(machine),
       sink_(sink),
-      simulator_(machine, {.traits = {.is_complete = true}}, Simulator::Mispredicts::own) {}
+      simulator_(machine, {.traits = traits}, Simulator::Mispredicts::own) {}
 
 void ModelledTiming::define(const StaticOp& op) {
     op_places_.push_back(&ops_.emplace_back(op));

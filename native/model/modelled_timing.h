@@ -13,7 +13,7 @@ namespace cycleprof {
 class ModelledTiming final : public RecordSink {
 public:
     /// Needs `machine.is_whole()`.
-    ModelledTiming(const Machine& machine, RecordSink& sink);
+    ModelledTiming(const Machine& machine, RecordSink& sink, const Traits& traits);
 
     /// Call it before the thread's first record or interlude.
     void add_thread(const ThreadInfo& thread) { filling_.new_threads.push_back(thread); }

@@ -56,6 +56,7 @@ Timeline::Timeline(const Machine& machine, CoreMemory* memory)
             if (cache) level_delays_.push_back(level_delays_.back() + cache->latency);
         level_delays_.push_back(level_delays_.back() + machine.memory.value().latency);
     }
+    if (core_.expects_misses && !level_delays_.empty()) level_delays_.erase(level_delays_.begin());
     for (const Scheduler& scheduler : core_.schedulers)
         queues_.push_back({scheduler, Entries(scheduler.window), Ports(scheduler.issue_width)});
     // Unit 0 takes the classes that the description leaves out, and limits nothing.
@@ -387,22 +388,23 @@ OpTiming Timeline::run(const TimedOp& timed) {
         ready = operands;
         timing.limit = Cause::dependency;
     }
-    if (core_.in_order) ready = std::max(ready, last_selected_);
+    if (core_.in_order) ready = std::max(ready, queue.last_selected);
     auto [selected, complete, was_late] = execute(timed, ready, unit, timing);
     u32 latency = timed.latency;
     if (core_.renames_memory && op.op_class == OpClass::load && selected < forwarded_until_)
         complete -= std::exchange(latency, 0);
     if (op.op_class == OpClass::prefetch && memory_ != nullptr)
         memory_->load(request_of(timed), 1, selected + queue.size.issue_latency);
-    timing.selected = last_selected_ = selected;
+    timing.selected = queue.last_selected = selected;
     timing.start = selected + queue.size.issue_latency;
     timing.complete = complete;
     timing.was_late = was_late;
     // A late load's users are woken by its result. A core that replays just them can do so ahead of
     // it.
     const i64 lead = core_.replay_scope == ReplayScope::dependants ? queue.size.issue_latency : 0;
+    const bool wakes_late = was_late || (core_.expects_misses && op.access == Access::load);
     publish(timed,
-            was_late ? std::max(complete - lead, selected + lead + latency) : selected + latency);
+            wakes_late ? std::max(complete - lead, selected + lead + latency) : selected + latency);
 
     const bool needs_port = op.access == Access::store && core_.stores_commit_through_port;
     timing.commit = commit(complete + queue.size.commit_latency, needs_port ? &unit : nullptr);

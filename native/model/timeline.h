@@ -129,6 +129,7 @@ private:
         Ports width;
         Cause limit = Cause::other;  ///< Of its latest op, and so the reason that it fills up.
         u32 wanted = 0;
+        i64 last_selected = 0;
     };
     /// When the data at some addresses is ready.
     struct Arrival {
@@ -219,7 +220,6 @@ private:
     Ports replays_{1};
     i64 stores_drained_ = 0;
     i64 last_replay_ = -1;
-    i64 last_selected_ = 0;
 
     i64 commit_ = 0;
     u32 committed_together_ = 0;

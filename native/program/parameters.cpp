@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "program/dwarf_types.h"
-#include "program/locals.h"
+#include "program/function_locals.h"
 
 namespace cycleprof {
 namespace {
@@ -57,7 +57,9 @@ std::optional<std::string> Parameter::text_of(u64 contents, const Isa& isa) cons
 std::optional<std::vector<Parameter>> parameters_at(const Program& program, Address entry) {
     const Scope* function = program.function_scope(entry);
     if (function == nullptr) return std::nullopt;
-    const std::vector<LocalLocation> locals = locals_at({&program}, entry);
+    const FunctionLocals all(*function);
+    std::vector<LocalLocation> locals = all.moving_at(entry);
+    locals.insert(locals.end(), all.fixed().begin(), all.fixed().end());
     std::vector<Parameter> parameters;
     for (const Dwarf_Die& variable : function->variables) {
         const std::optional<Dwarf_Die> type = type_of(variable);

@@ -6,6 +6,8 @@
 
 namespace cycleprof {
 
+constexpr int most_owners = 32;
+
 const Unit& Program::LazyUnit::get() const {
     if (!unit) unit = std::make_unique<Unit>(skeleton, root);
     return *unit;
@@ -80,21 +82,32 @@ std::vector<Address> Program::line_starts(AddressRange code) const {
     return unit == nullptr ? std::vector<Address>{} : unit->get().line_starts(code);
 }
 
-std::string Program::qualified_name(const Dwarf_Die& die) const {
-    constexpr int most_owners = 32;
-    std::string name = name_of(die);
-    Dwarf_Die at = declaration_of(die);
-    for (int step = 0; step < most_owners; ++step) {
-        Dwarf_Die root;
-        if (dwarf_diecu(&at, &root, nullptr, nullptr) == nullptr) break;
-        const auto unit = unit_by_root_.find(key_of(root));
-        if (unit == unit_by_root_.end()) break;
-        const std::optional<Dwarf_Die> owner = units_[unit->second].get().owner_of(at);
-        if (!owner) break;
-        if (const std::string prefix = name_of(*owner); !prefix.empty())
-            name.insert(0, prefix + "::");
-        at = declaration_of(*owner);
+bool is_parallel_body(std::string_view name) {
+    return name.find("._omp_fn.") != std::string_view::npos;
+}
+
+std::optional<Dwarf_Die> Program::owner_of(Dwarf_Die die) const {
+    die = declaration_of(die);
+    Dwarf_Die root;
+    if (dwarf_diecu(&die, &root, nullptr, nullptr) == nullptr) return std::nullopt;
+    const auto unit = unit_by_root_.find(key_of(root));
+    return unit == unit_by_root_.end() ? std::nullopt : units_[unit->second].get().owner_of(die);
+}
+
+Dwarf_Die Program::as_written(Dwarf_Die function) const {
+    for (int step = 0; step < most_owners && is_parallel_body(name_of(function)); ++step) {
+        const std::optional<Dwarf_Die> owner = owner_of(function);
+        if (!owner || tag_of(*owner) != DW_TAG_subprogram) break;
+        function = *owner;
     }
+    return function;
+}
+
+std::string Program::qualified_name(const Dwarf_Die& die) const {
+    std::optional<Dwarf_Die> at = as_written(die);
+    std::string name = name_of(*at);
+    for (int step = 0; step < most_owners && (at = owner_of(*at)); ++step)
+        if (const std::string prefix = name_of(*at); !prefix.empty()) name.insert(0, prefix + "::");
     return name;
 }
 

@@ -35,6 +35,8 @@ public:
     [[nodiscard]] std::vector<Address> line_starts(AddressRange code) const;
     /// With its namespaces, classes, module or function: "demo::sort<int>", "grid::old".
     [[nodiscard]] std::string qualified_name(const Dwarf_Die& die) const;
+    /// The function that the source has this one in: itself, unless it is an OpenMP body.
+    [[nodiscard]] Dwarf_Die as_written(Dwarf_Die function) const;
     /// The variables that start within `range`.
     [[nodiscard]] std::vector<StaticVariable> statics_in(AddressRange range,
                                                          Storage storage = Storage::fixed) const;
@@ -52,6 +54,7 @@ public:
     [[nodiscard]] std::vector<TabledLine> lines_of(const std::string& full_path) const;
 
 private:
+    [[nodiscard]] std::optional<Dwarf_Die> owner_of(Dwarf_Die die) const;
     struct LazyUnit {
         Dwarf_Die skeleton;
         Dwarf_Die root;
@@ -72,5 +75,8 @@ private:
     IntegerMap<size_t> unit_by_root_;
     std::set<std::string> shared_paths_;
 };
+
+/// Whether GCC made a function of this name from an OpenMP construct.
+bool is_parallel_body(std::string_view name);
 
 }  // namespace cycleprof

@@ -38,7 +38,7 @@ void bind_arguments(py::module_& module) {
         .def(py::init([](std::optional<i64> first, std::optional<i64> last,
                          std::optional<u32> thread, size_t limit, bool misses,
                          std::optional<u64> now, std::shared_ptr<Region> focus, std::string event,
-                         std::optional<u64> from_ns, std::optional<u64> to_ns) {
+                         std::optional<u64> from_ns, std::optional<u64> to_ns, bool keeps_skid) {
                  const auto cycle = [](std::optional<i64> number) {
                      return number ? std::optional(Cycle{*number}) : std::nullopt;
                  };
@@ -47,12 +47,13 @@ void bind_arguments(py::module_& module) {
                      thread,           limit,
                      misses,           now ? std::optional(RecordIndex{*now}) : std::nullopt,
                      std::move(focus), std::move(event),
-                     from_ns,          to_ns};
+                     from_ns,          to_ns,
+                     keeps_skid};
              }),
              "first_cycle"_a = py::none(), "last_cycle"_a = py::none(), "thread"_a = py::none(),
              "limit"_a = Options{}.limit, "misses_only"_a = false, "now"_a = py::none(),
              "focus"_a = py::none(), "event"_a = "", "from_ns"_a = py::none(),
-             "to_ns"_a = py::none());
+             "to_ns"_a = py::none(), "keeps_skid"_a = false);
     py::class_<LiveBlock>(module, "Block")
 
         .def_property_readonly("span", [](const LiveBlock& it) { return span_of(it.range); })
@@ -178,10 +179,12 @@ PYBIND11_MODULE(_native, module) {
                       const std::optional<std::string>&, std::optional<std::vector<std::string>>,
                       std::optional<std::vector<std::string>>, py::object,
                       const std::optional<std::string>&, const std::vector<std::string>&,
-                      const std::vector<std::string>&, const std::optional<std::string>&>(),
+                      const std::vector<std::string>&, const std::optional<std::string>&,
+                      const std::optional<std::string>&>(),
              "trace"_a, "elf"_a = py::none(), "config"_a = py::none(), "settings"_a = py::none(),
              "allocators"_a = py::none(), "show_progress"_a = py::none(), "mapping"_a = py::none(),
-             "other_elves"_a = py::list(), "more_traces"_a = py::list(), "sysroot"_a = py::none())
+             "other_elves"_a = py::list(), "more_traces"_a = py::list(), "sysroot"_a = py::none(),
+             "machine"_a = py::none())
         .def_property_readonly(
             "is_sampled", [](const Session& self) { return self.index().records().is_sampled(); })
         .def_property_readonly("opening_warnings", [](const Session& self) {

@@ -46,7 +46,8 @@ public:
             std::optional<std::vector<std::string>> settings,
             std::optional<std::vector<std::string>> allocators, py::object show_progress,
             const std::optional<std::string>& mapping, const std::vector<std::string>& other_elves,
-            const std::vector<std::string>& more_traces, const std::optional<std::string>& sysroot)
+            const std::vector<std::string>& more_traces, const std::optional<std::string>& sysroot,
+            const std::optional<std::string>& machine)
         : show_progress_(std::move(show_progress)) {
         opened_ = run_released(show_progress_, [&](Progress& progress) {
             if (!elf && !other_elves.empty())
@@ -56,6 +57,7 @@ public:
             add_recorded_program(trace, names);
             IndexRequest request{.trace = trace,
                                  .machine_file = config,
+                                 .model = machine,
                                  .settings = std::move(settings),
                                  .allocators = std::move(allocators),
                                  .mapping = mapping,

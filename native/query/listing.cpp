@@ -13,7 +13,7 @@ namespace {
 
 constexpr u32 longest_short_function = 40;
 constexpr u32 context_lines = 10;
-constexpr u32 most_lines = 1 << 20;
+constexpr u32 longest_tail = 10'000;  ///< Of lines that follow a file's last code.
 constexpr u64 longest_short_code = 256;
 /// Between two instructions of interest, this many bytes of others are shown too.
 constexpr u64 widest_gap = 32;
@@ -22,7 +22,9 @@ std::pair<u32, u32> lines_to_list(const std::vector<TabledLine>& tabled, u32 lin
                                   ListExtent extent) {
     if (extent.last) {
         if (*extent.last < line) fail("Line {} comes before line {}.", *extent.last, line);
-        return {line, std::min(*extent.last, line + most_lines)};
+        return {line,
+                std::min(*extent.last,
+                         std::max(line, tabled.empty() ? 0 : tabled.back().line) + longest_tail)};
     }
     std::map<u32, u32> function_ends;
     for (const TabledLine& it : tabled)

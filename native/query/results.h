@@ -16,6 +16,7 @@ struct Source {
     std::optional<std::string> file;
     std::optional<u32> line;
     std::optional<std::string> function;
+    std::optional<Address> pc;  ///< Only in a comparison, of code that has no other name.
 
     friend auto operator<=>(const Source&, const Source&) = default;
 };

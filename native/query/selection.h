@@ -24,6 +24,7 @@ struct Options {
     /// of one, or empty for the first that suits. Times count from the recording's first sample.
     std::string event;
     std::optional<u64> from_ns, to_ns;
+    bool keeps_skid = false;  ///< Each sample stays at the address that perf gave.
 };
 
 /// One record, with all that is derived for it.

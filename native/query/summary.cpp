@@ -20,8 +20,9 @@ void add_timing(const Index& index, std::vector<Capability>& all) {
     if (traits.is_modelled) {
         all.push_back({"instructions", "measured", ""});
         all.push_back({"cycles", times, "on " + index.machine().source});
-        all.push_back(
-            {"the kernel's own time", "unknown", "a system call only drains the pipeline"});
+        if (traits.is_complete)
+            all.push_back(
+                {"the kernel's own time", "unknown", "a system call only drains the pipeline"});
     } else {
         all.push_back(tells.commit_times
                           ? Capability{"cycles and instructions", times, ""}
@@ -57,8 +58,9 @@ std::vector<Capability> capabilities_of(const Index& index) {
     const std::string file = index.trace().traits.machine_file;
     const Ability fills =
         Ability::unless(!index.machine().l1d, !tells.addresses ? "no addresses"
-                                              : file.empty() ? "give the cache with prof-load -set"
-                                                             : "give " + file);
+                                              : file.empty() || !index.machine().source.empty()
+                                                  ? "give the cache with prof-load -set"
+                                                  : "give " + file);
     all.push_back(capability("line fills and their kinds", fills, "modelled", "by an LRU cache"));
     all.push_back(capability("other machines and layouts, and misses beyond the first level",
                              analysis.can_simulate, "modelled"));

@@ -58,6 +58,14 @@ void warn_about_completeness(const Index& index, std::vector<std::string>& warni
     const bool has_counters = counted != machine.counters.end();
     const std::string extent = fmt::format("It is indexed up to cycle {}.",
                                            with_commas(static_cast<u64>(trace.last_cycle.value)));
+    const std::string& source =
+        machine.counters_source.empty() ? machine.source : machine.counters_source;
+    if (trace.holes != 0)
+        warnings.push_back(
+            fmt::format("The trace has {}, and what ran there is in no figure. After one, heap "
+                        "blocks, calls and memory may be stale.",
+                        trace.holes == 1 ? "a hole" : with_commas(trace.holes) + " holes"));
+    if (trace.holes != 0 && trace.cut.empty()) return;
     // Our recorder says for itself how a run ended.
     if (trace.traits.is_complete || (has_counters ? differences.empty() : trace.reaches_exit))
         return;
@@ -72,12 +80,12 @@ void warn_about_completeness(const Index& index, std::vector<std::string>& warni
         warnings.push_back(
             fmt::format("The trace is cut off, or {} is another run's: that counts {} "
                         "cycles. {}",
-                        machine.source, with_commas(counted->second), extent));
+                        source, with_commas(counted->second), extent));
     } else {
         warnings.push_back(
             fmt::format("The trace's totals are not those of {} ({}). If that file is "
                         "another run's, misses and causes may be wrong.",
-                        machine.source, fmt::join(differences, "; ")));
+                        source, fmt::join(differences, "; ")));
     }
 }
 
@@ -93,7 +101,8 @@ void warn_about_unknown_code(const Index& index, std::vector<std::string>& warni
         instructions += index.totals().ops[id].instructions;
         first = first.value_or(op.pc);
     }
-    if (instructions == 0) return;
+    // A simulator starts in a boot ROM of a few instructions.
+    if (instructions <= (index.trace().traits.shows_encodings ? 16 : 0)) return;
     const AnalysisInfo& analysis = index.analysis();
     constexpr size_t most_listed = 3;
     std::vector<std::string> problems = analysis.module_problems;
@@ -142,8 +151,21 @@ std::vector<std::string> warnings_about(const Index& index) {
     }
     warnings.insert(warnings.end(), index.trace().caveats.begin(), index.trace().caveats.end());
     const Machine& machine = analysis.machine;
+    if (index.trace().traits.is_timed_later() && !index.records().origin().machine_was_named)
+        warnings.push_back(
+            fmt::format("The trace has no measured cycles, so its times are modelled on {}. Choose "
+                        "a machine with --machine or prof-load -machine.",
+                        machine.source));
+    if (index.trace().traits.is_timed_later() &&
+        std::ranges::any_of(index.ops(), &StaticOp::is_raw))
+        warnings.emplace_back(
+            "The model knows no dependences in code that has no ELF, so its times are too short "
+            "there.");
     const std::string file = index.trace().traits.machine_file;
-    if (!machine.assumptions.empty() && machine.source.empty() && !file.empty()) {
+    const std::string& problem = index.records().origin().machine_problem;
+    if (!problem.empty()) warnings.push_back(problem);
+    if (!machine.assumptions.empty() && machine.source.empty() && !file.empty() &&
+        problem.empty()) {
         warnings.push_back(
             fmt::format("No {} describes the machine, so {}{}. Put it beside the trace, or name it "
                         "with prof-load -config.",
@@ -153,6 +175,10 @@ std::vector<std::string> warnings_about(const Index& index) {
         warnings.push_back(fmt::format("The machine is not fully described, so {}.",
                                        fmt::join(machine.assumptions, "; ")));
     }
+    if (!machine.unusual.empty())
+        warnings.push_back(fmt::format(
+            "{} has settings that the model leaves out, so causes and what-ifs may be off: {}.",
+            machine.source, fmt::join(machine.unusual, "; ")));
     if (!analysis.tells.values && analysis.elf_identity != 0) {
         warnings.emplace_back(
             "The trace has no register values, so heap and stack objects are unknown, and the ELF "

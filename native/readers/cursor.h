@@ -44,7 +44,8 @@ public:
     }
 
     void skip_blanks() {
-        while (!rest_.empty() && rest_.front() == ' ') rest_.remove_prefix(1);
+        while (!rest_.empty() && (rest_.front() == ' ' || rest_.front() == '\t'))
+            rest_.remove_prefix(1);
     }
 
     /// A number of more than 64 bits wraps around.
@@ -59,6 +60,13 @@ public:
         rest_.remove_prefix(count);
         value = sum;
         return count != 0;
+    }
+
+    /// After any blanks, with which Verilog pads its numbers.
+    template <unsigned Base = 10>
+    bool padded_number(u64& value) {
+        skip_blanks();
+        return number<Base>(value);
     }
 
 private:

@@ -21,6 +21,14 @@ std::optional<MnemonicTraits> riscv_traits(std::string name) {
     return find_riscv_mnemonic(name);
 }
 
+std::string mnemonic_of(std::string_view text) {
+    text = trim(text);
+    std::string name(text.substr(0, text.find_first_of(" \t")));
+    for (char& letter : name)
+        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return name;
+}
+
 Flow flow_of(std::string_view name, std::string_view operands) {
     if (name.starts_with("c_") || name.starts_with("c.")) name.remove_prefix(2);
     if (is_one_of(name, {"ecall", "svc", "syscall"})) return Flow::system_call;
@@ -48,13 +56,23 @@ Flow flow_of(std::string_view name, std::string_view operands) {
 
 }  // namespace
 
+bool is_riscv_disassembly(std::string_view text) {
+    std::string name = mnemonic_of(text);
+    if (riscv_traits(name)) return true;
+    std::ranges::replace(name, '_', '.');
+    if (name.starts_with("c.")) name.erase(0, 2);
+    // The assembler's own names, none of which is an access.
+    return starts_with_one_of(name, {"csr", "fence", "sfence.", "addi4spn", "addi16sp"}) ||
+           is_one_of(name, {"li",     "mv",    "nop",    "not",    "neg",    "negw",  "sext.w",
+                            "zext.b", "seqz",  "snez",   "sltz",   "sgtz",   "beqz",  "bnez",
+                            "blez",   "bgez",  "bltz",   "bgtz",   "bgt",    "ble",   "bgtu",
+                            "bleu",   "j",     "jr",     "ret",    "mret",   "sret",  "wfi",
+                            "fmv.s",  "fmv.d", "fabs.s", "fabs.d", "fneg.s", "fneg.d"});
+}
+
 StaticOp op_from_disassembly(std::string_view text) {
-    text = trim(text);
-    const size_t blank = std::min(text.find_first_of(" \t"), text.size());
-    std::string name(text.substr(0, blank));
-    for (char& letter : name)
-        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    const std::string_view operands = trim(text.substr(blank));
+    std::string name = mnemonic_of(text);
+    const std::string_view operands = trim(trim(text).substr(name.size()));
     StaticOp op{.flow = flow_of(name, operands), .is_raw = true};
     if (const std::optional<MnemonicTraits> traits = riscv_traits(name)) {
         op.access = traits->access;

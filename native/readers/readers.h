@@ -14,7 +14,7 @@ namespace cycleprof {
 /// What is known before a trace is read. A reader must do without any of it.
 struct ReadingHints {
     Machine machine;
-    std::optional<Path> mapping;  ///< Of a Kanata log's labels and stages.
+    std::optional<Path> mapping;  ///< Of an unknown core's log.
 };
 
 /// A kind of trace, and the files that its producer leaves beside it.
@@ -36,7 +36,8 @@ struct TraceFormat {
 /// Of our own recorder, which writes no text.
 inline constexpr std::string_view recorder_format = "recorder";
 
-/// Reads all of `input`, and gives what it learns the format's traits.
+/// Reads all of `input`, and gives what it learns the format's traits. Of those, a reader sets
+/// `is_modelled` itself, if the trace has no times.
 TraceInfo read_as(const TraceFormat& format, TextInput& input, const ReadingHints& hints,
                   RecordSink& sink, Progress& progress);
 
@@ -45,7 +46,7 @@ bool is_trace(std::string_view head);
 
 /// Tells the format from the content, unless the user has given a mapping for it. Fails with what
 /// the input is instead. Its `head` has been read.
-const TraceFormat& recognise_format(const TextInput& input, bool has_mapping);
+const TraceFormat& recognise_format(const TextInput& input, const std::optional<Path>& mapping);
 
 const TraceFormat& format_named(std::string_view reader);
 

@@ -65,7 +65,7 @@ public:
         const Launch launch = producer_.prepare(job_);
         check_output(result_.index);
         const File log = keep_log(result_.log, launch.command, launch.configuration);
-        for (const std::string& warning : launch.warnings) listeners_.warn(warning);
+        launch_warnings_ = launch.warnings;
 
         IndexRequest indexing{.trace = job_.trace, .program = &program_, .output = result_.index};
         if (!request.allocators.empty()) indexing.allocators = request.allocators;
@@ -73,7 +73,8 @@ public:
                                   [this](TraceInfo& trace) { return judge(trace); });
         simulate(launch, log, indexer);
         finish(indexer);
-        for (const std::string& warning : outcome_.warnings) listeners_.warn(warning);
+        if (!result_.failure.empty())
+            for (const std::string& warning : outcome_.warnings) listeners_.warn(warning);
         return std::move(result_);
     }
 
@@ -117,6 +118,8 @@ private:
             outcome_.failure =
                 "stopped before the program's exit: the program may have jumped to a bad address.";
         }
+        for (const Words* warnings : {&launch_warnings_, &outcome_.warnings})
+            trace.caveats.insert(trace.caveats.end(), warnings->begin(), warnings->end());
         if (outcome_.failure.empty()) return std::nullopt;
 
         trace.caveats.push_back(fmt::format("The recording is not whole. {} {}", producer_.title,
@@ -166,6 +169,7 @@ private:
     const Program& program_;
     const RecordListeners& listeners_;
     Console console_;
+    Words launch_warnings_;
     Outcome outcome_{.failure = "was stopped."};
     Recording result_;
     bool was_stopped_by_indexer_ = false;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "isa/assembly.h"
 
 namespace cycleprof {
 namespace {
@@ -49,7 +50,9 @@ MachineChanges MachineChanges::parse(const Words& settings, const Words& perfect
         const std::string_view value = setting.substr(equals + 1);
         if (std::ranges::find(common_keys, key) != common_keys.end()) {
             changes.numbers[key] = parse_setting(key, value);
-        } else if (key.starts_with("system.") || key.find("/@") != std::string::npos) {
+        } else if (std::ranges::count(key, '.') > 1 ||
+                   starts_with_one_of(key, {"system.", "board."}) ||
+                   key.find("/@") != std::string::npos) {
             changes.parameters.emplace_back(key, value);
         } else {
             fail(

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "program/libraries.h"
 #include "query/names.h"
 
@@ -26,13 +27,6 @@ std::string comparable_name(const std::string& symbol) {
     std::string name = plain_function_name(demangle(symbol.substr(0, symbol.find('@'))));
     name = without_template_arguments(name);
     return name.substr(name.find_last_of(": ") + 1);
-}
-
-std::string some_of(const std::vector<std::string>& names) {
-    constexpr size_t most = 4;
-    const std::span<const std::string> shown(names.data(), std::min(names.size(), most));
-    return fmt::format("{}{}", fmt::join(shown, ", "),
-                       names.size() > most ? fmt::format(" and {} more", names.size() - most) : "");
 }
 
 }  // namespace
@@ -81,6 +75,8 @@ std::string Binaries::objection(u32 module, const ElfFile& elf) {
         const std::optional<Address> address = address_of(site, elf);
         if (address && elf.is_in_plt(*address)) continue;
         const NamedRange* function = address ? elf.function_at(*address) : nullptr;
+        // A label with no size, as in a loader's start-up code, is no function of ours.
+        if (address && (function == nullptr || function->range.size == 0)) continue;
         ++named;
         if (function == nullptr || *address - function->range.start != site.symbol_offset) ++moved;
     }

@@ -43,12 +43,13 @@ std::string_view plain_event_name(std::string_view name) {
     if (slash != std::string_view::npos && (before == "cpu" || before.starts_with("cpu_") ||
                                             before.starts_with("armv") || before == "software"))
         name.remove_prefix(slash + 1);
+    name = name.substr(0, name.find('/'));
     const size_t colon = name.rfind(':');
     const bool has_modifiers =
         colon != std::string_view::npos &&
         name.find_first_not_of("ukhIGHpPSDWebR", colon + 1) == std::string_view::npos;
     if (has_modifiers) name = name.substr(0, colon);
-    return name.substr(0, name.find_first_of("/,"));
+    return name.substr(0, name.find(','));
 }
 
 std::string_view unit_of_event(std::string_view name) {
@@ -58,6 +59,19 @@ std::string_view unit_of_event(std::string_view name) {
     if (name == "instructions") return "instructions";
     if (is_one_of(name, {"page-faults", "faults", "minor-faults", "major-faults"})) return "faults";
     return "events";
+}
+
+bool is_hybrid_event(std::string_view name) {
+    return starts_with_one_of(name, {"cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv"}) &&
+           name.find('/') != std::string_view::npos;
+}
+
+bool skids(std::string_view name) {
+    const std::string_view plain = plain_event_name(name);
+    const std::string_view modifiers = name.substr(name.rfind(plain) + plain.size());
+    const std::string_view unit = unit_of_event(name);
+    return unit == "ns" || (unit == "cycles" && modifiers.find('=') == std::string_view::npos &&
+                            modifiers.find_first_of("pP") == std::string_view::npos);
 }
 
 DataSource::DataSource(u64 bits) {

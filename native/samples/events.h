@@ -15,6 +15,12 @@ std::string_view plain_event_name(std::string_view name);
 /// What an event's periods count: "ns", "cycles", "instructions", "faults" or "events".
 std::string_view unit_of_event(std::string_view name);
 
+/// Whether it is counted by one kind of core, on a processor that has several.
+bool is_hybrid_event(std::string_view name);
+
+/// Whether its samples name the instruction after the one that took the time.
+bool skids(std::string_view name);
+
 /// The kernel's `perf_mem_data_src`. Its bits are stable, unlike perf's words for them.
 struct DataSource {
     explicit DataSource(u64 bits);

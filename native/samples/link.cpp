@@ -11,6 +11,7 @@
 #include "index/sections.h"
 #include "program/libraries.h"
 #include "samples/binaries.h"
+#include "samples/skid.h"
 
 namespace cycleprof {
 namespace {
@@ -71,13 +72,22 @@ private:
         return ops_.size() - 1;
     }
 
+    Address loose_address(u32 module, const Site& site) {
+        constexpr u64 next_namesake = u64{1} << 56;
+        Address pc{(site.offset == Site::unknown ? site.address : site.offset) | outside_elf};
+        while (site.offset == Site::unknown && (pc.value + next_namesake) >= outside_elf &&
+               loose_symbols_.try_emplace({module, pc}, site.symbol.offset).first->second !=
+                   site.symbol.offset)
+            pc = pc + next_namesake;
+        return pc;
+    }
+
     void link_site(const Site& site) {
         const u32 module = module_for(site.module);
         const LoadedFile file = modules_.file(module);
         const std::optional<Address> in_file =
             file ? binaries_.address_of(site, file.elf()) : std::nullopt;
-        const u64 loose = (site.offset == Site::unknown ? site.address : site.offset) | outside_elf;
-        const Location pc{module, in_file.value_or(Address{loose})};
+        const Location pc{module, in_file ? *in_file : loose_address(module, site)};
         if (const auto op = new_op(pc, in_file ? in_file->value : site.address)) {
             ops_[*op].micro_op = 1;
             catalog_.add_op(pc, in_file.has_value());
@@ -87,6 +97,12 @@ private:
         const OpId op = op_ids_.at(pc);
         if (site.is_within_call == 0) ops_[op].micro_op = 0;
         site_ops_.push_back(op);
+        const bool may_have_skidded = in_file && site.is_within_call == 0;
+        const Location before{
+            module, may_have_skidded ? skid_.culprit_before(file.elf(), pc.address) : pc.address};
+        if (new_op(before, before.address.value)) catalog_.add_op(before);
+        if (before != pc) ops_[op_ids_.at(before)].micro_op = 0;
+        unskidded_ops_.push_back(op_ids_.at(before));
     }
 
     /// By perf's symbol, where our ELF has none. perf takes the start of the PLT for `_init`.
@@ -192,6 +208,7 @@ private:
         writer_.write(sections::execution, {});
         writer_.write(sections::timing, {});
         writer_.write(sections::site_ops, site_ops_);
+        writer_.write(sections::unskidded_ops, unskidded_ops_);
         writer_.write(sections::op_addresses, op_addresses_);
         writer_.write(sections::sample_objects, object_blocks_);
         catalog_.write(writer_);
@@ -209,8 +226,11 @@ private:
     /// One that lies within a call, and so starts no instruction, is not a first micro-op.
     std::vector<StaticOp> ops_;
     std::map<Location, OpId> op_ids_;
+    std::map<Location, u32> loose_symbols_;
     std::vector<u64> op_addresses_;
     std::vector<OpId> site_ops_;
+    std::vector<OpId> unskidded_ops_;
+    SkidCorrector skid_;
     std::map<u32, StaticObjects> statics_;
     std::map<std::string, ObjectId> regions_;
     std::vector<Extent> object_blocks_;

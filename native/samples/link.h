@@ -17,6 +17,8 @@ TraceInfo describe_samples(const SampleTables& tables);
 namespace sections {
 
 inline constexpr Section<u32> site_ops{"site_ops", 1};
+/// The same, or the op before if that took the time. An older index has none.
+inline constexpr Section<u32> unskidded_ops{"unskidded_ops", 1};
 /// What to call each op: its address in its ELF file, or without one in its process.
 inline constexpr Section<u64> op_addresses{"op_addresses", 1};
 inline constexpr Section<Extent> sample_objects{"sample_objects", 1};

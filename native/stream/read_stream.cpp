@@ -15,7 +15,7 @@ StreamOutcome StreamReader::read(StreamPlan plan, RecordSink& sink) {
         schedule.is_known_to_be_long =
             source_->is_longer_than(Schedule::short_run + schedule.warm_up);
 
-    ModelledTiming timing(plan.machine, sink);
+    ModelledTiming timing(plan.machine, sink, {.is_complete = true});
     const auto follower = std::make_unique<ProgramFollower>(plan, timing);
     for (bool is_first = true; !follower->is_done(); is_first = false) {
         if (plan.must_stop && plan.must_stop()) return follower->finish(stopped);

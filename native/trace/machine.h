@@ -146,7 +146,7 @@ struct Core {
     ReplayScope replay_scope = ReplayScope::none;
     std::vector<Scheduler> schedulers;
     std::vector<ExecutionUnit> units;
-    bool in_order = false;       ///< No op is selected before an older one.
+    bool in_order = false;       ///< No op is selected before an older one of its scheduler.
     u32 branches_per_fetch = 0;  ///< 0 for no limit.
     /// How many groups the predictor runs ahead of fetch, asking for their lines as it goes.
     u32 fetch_queue = 0;
@@ -160,6 +160,10 @@ struct Core {
     bool fuses = false;
     /// An integer that is loaded while its store is still queued takes no time to load.
     bool renames_memory = false;
+    /// It wakes a load's users only once the load has hit, or for the second cache's time.
+    bool expects_misses = false;
+    /// A load that misses is issued again for its data, and counts as a miss by its first try.
+    bool reissues_loads = false;
     /// By `OpClass`. A load's is what it takes beyond its cache.
     std::array<u32, op_class_count> latencies{};
 };
@@ -196,10 +200,19 @@ struct Machine {
     std::optional<Core> core;
     /// The simulator's own totals, under our names for them.
     std::map<std::string, u64> counters;
-    /// Sentences on what was inferred for want of a description.
+    std::string counters_source;  ///< Their file, if it is not `source`.
+                                  /// Sentences on what was inferred for want of a description.
     std::vector<std::string> assumptions;
     /// Phrases for what the description has and the model does not: "the L2's FIFORP replacement".
     std::vector<std::string> unmodelled;
+
+    /// Those of them that change what the trace means, and are not at their defaults.
+    std::vector<std::string> unusual;
+
+    void leave_out(const std::string& setting) {
+        unmodelled.push_back(setting);
+        unusual.push_back(setting);
+    }
 
     /// A load's latency in the memory system alone.
     [[nodiscard]] u32 access_latency(OpClass op_class, u32 latency) const {

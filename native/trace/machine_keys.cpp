@@ -182,6 +182,7 @@ private:
         choice("in_order", it.in_order);
         choice("fuses", it.fuses);
         choice("renames_memory", it.renames_memory);
+        choice("expects_misses", it.expects_misses);
         number("fetch_width", it.fetch_width, 1, 64);
         number("fetch_line", it.fetch_line_size);
         number("branches_per_fetch", it.branches_per_fetch);

@@ -124,6 +124,10 @@ struct StaticOp {
         mnemonic_letters = {};
         name.copy(mnemonic_letters.data(), mnemonic_letters.size());
     }
+    /// Where a trace shows the instruction's bytes, they are kept in place of a formula.
+    void set_encoding(u32 bytes) { formula = {.immediate = bytes}; }
+    [[nodiscard]] u32 encoding() const { return static_cast<u32>(formula.immediate); }
+
     /// A result with no room is clobbered.
     void add_result(Register name) {
         if (name != no_register && result_count < max_results) {

@@ -56,7 +56,9 @@ struct TraceInfo {
     Abilities tells;
 
     bool reaches_exit = false;  ///< The program's exit is in the trace.
-    /// How the text shows that it was cut off; empty if it does not.
+    bool starts_late = false;   ///< It is a slice, and the simulator counted what came before too.
+    u64 holes = 0;              ///< The places where a part of it is missing.
+                                /// How the text shows that it was cut off; empty if it does not.
     std::string cut;
 
     /// How far one of our totals may rightly be from the simulator's counter, and why.

@@ -16,6 +16,8 @@ struct Traits {
     /// Each op comes with its registers and all their values. If not, it has at most one value,
     /// and the analysis completes it from the ELF.
     bool describes_ops = false;
+    /// Its ops have their `encoding`, by which the ELF is checked.
+    bool shows_encodings = false;
     /// Its stages are those of `Core`, so a core that nothing describes can be inferred from them.
     bool shows_core = false;
     /// Where no load misses, a `Timeline` keeps to its core nearly to the cycle.
@@ -35,6 +37,10 @@ struct Traits {
     bool is_complete = false;
     Ability store_timing;  ///< How long stores took, and whether they missed.
 
+    /// Whether its code can only be where a static ELF says.
+    [[nodiscard]] bool is_static() const { return describes_ops && !shows_encodings; }
+    /// Its producer gave no times, so the analysis runs the model for them.
+    [[nodiscard]] bool is_timed_later() const { return is_modelled && !is_complete; }
     [[nodiscard]] bool keeps_to_the_model() const { return is_modelled_closely || is_modelled; }
 };
 

@@ -76,7 +76,10 @@ void read_stream(std::string_view bytes, std::string_view manner, const Path& sc
         if (trace.windows.empty()) fail("Nothing was timed.");
         return trace;
     };
-    const LiveTrace live{.name = "stream", .read = read, .machine = plan.machine};
+    const LiveTrace live{.name = "stream",
+                         .other_output = [](TraceInfo&) { return std::nullopt; },
+                         .read = read,
+                         .machine = plan.machine};
     index_and_use({.output = scratch / "index", .live = &live}, depth);
 }
 

@@ -15,7 +15,9 @@ PAGES = {it.name: it for it in (ROOT / "README.md", *sorted((ROOT / "docs").glob
 COMMAND = re.compile(r"(?:\(gdb\)|\$) (\S.*)|((?:cycleprof|prof-[a-z]+)(?: .*)?)")
 # These need a simulator or the reader's own files, or show only a form. test_api.py, test_mi.py and
 # test_tui.py have the examples of their own pages.
-NOT_RUN = re.compile(r"with onikiri|onikiri2|gem5\.opt|core\.log|deflate|\[OPTIONS\]|-i=mi|┌")
+NOT_RUN = re.compile(
+    r"\./prog|spike |core_\d|with onikiri|onikiri2|gem5\.opt|core\.log|deflate|\[OPTIONS\]|-i=mi|┌"
+)
 FIRST_GDB = "cycleprof gdb foo vis.c0.log.gz"
 
 

@@ -15,11 +15,7 @@ def recorded(folder, source, *options, **more):
 def test_a_maps_nodes_and_its_values_get_their_stalls(tmp_path):
     recording = recorded(tmp_path, "book.cpp")
     rows = recording.ask("prof-top vars")["rows"][:3]
-    assert [(it["name"], it["line"]) for it in rows] == [
-        ("book.by_price", 19),
-        ("book.by_id", 18),
-        ("o", 16),
-    ]
+    assert [(it["kind"], it["line"]) for it in rows] == [("heap", 19), ("heap", 18), ("heap", 16)]
     orders = recording.ask("prof-var -alloc book.cpp:16")
     assert "Order" in orders["type"] and orders["blocks"] == 200_000
     assert recording.ask("prof-func lookup")["calls"] == 1

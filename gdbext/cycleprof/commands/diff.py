@@ -101,7 +101,7 @@ def _check(runs: list[Any], limit: float, is_percentage: bool) -> None:
 
 def compare(arguments: Arguments, others: list[tuple[str, str]]) -> Result:
     asked = (
-        session.focus.extent if session.focus else None,
+        focus.extent if (focus := session.state().focus) else None,
         regions.extent_of(Arguments(arguments.values)),
     )
     extents = [it for it in asked if it]

@@ -15,7 +15,7 @@ from ..study_results import Stat
 
 
 def _describe(arguments: Arguments, stream: int) -> None:
-    trace, focus = session.current(), session.focus
+    trace, focus = session.current(), session.state().focus
     stat: Stat = json.loads(trace.stat(None, "", _native.Options(focus=session.focused_region())))
     if "json" in arguments.values:
         shown = {"passes": stat["passes"], "instructions": stat["instructions"]}
@@ -59,7 +59,7 @@ class Focus(Command):
         trace, values = session.current(), arguments.values
         is_asking = not arguments.operand and set(values) <= {"json"}
         if "off" in values or (arguments.operand == "off" and not trace.find_function("off")):
-            session.focus = None
+            session.state().focus = None
         elif not is_asking:
             extent = regions.extent_of(arguments)
             extent = regions.narrowed(extent, cycles_of(arguments), thread_of(arguments))
@@ -68,7 +68,7 @@ class Focus(Command):
                 raise UserError(
                     f"Nothing runs there ({extent.description}); the focus is unchanged."
                 )
-            session.focus = session.Focus(extent, region)
+            session.state().focus = session.Focus(extent, region)
         # As for prof-load, a script's standard output holds only what it asked for.
         _describe(arguments, gdb.STDOUT if is_asking else gdb.STDERR)
 

@@ -14,9 +14,10 @@ _ENDS = {"start": "0", "end": str(2**63)}
 
 
 def _last_history() -> OverTime:
-    if session.last_history is None:
+    history = session.state().last_history
+    if history is None:
         raise UserError("No history has been shown yet. Use prof-line or prof-var first.")
-    return session.last_history
+    return history
 
 
 def _entry(text: str) -> int:

@@ -34,7 +34,7 @@ class Line(Query):
             answer = run.line(resolve_line(arguments.operand), query_options(arguments))
         else:
             answer = run.instruction(pc, query_options(arguments))
-        session.last_history = show(answer, arguments, kinds.current().line)
+        session.state().last_history = show(answer, arguments, kinds.current().line)
 
     def complete_operand(self, typed: str) -> Completions:
         return completed_as_for("break", typed)

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator
 
@@ -111,9 +112,10 @@ class List(Query):
         place, last = split_extent(_place(arguments, "lines"))
         is_function = names_a_function(place)
         line = run.definition_of(resolve_function(place)) if is_function else None
-        answer = run.source(
-            line or resolve_line(place), last, is_function, query_options(arguments)
-        )
+        line = line or resolve_line(place)
+        if last is not None and (texts := listing.source_lines(os.fsdecode(line.path), 1)):
+            last = min(last, max(len(texts), line.line))
+        answer = run.source(line, last, is_function, query_options(arguments))
         show_result(with_text(json.loads(answer)), arguments, kinds.current().source)
 
     def complete_operand(self, typed: str) -> Completions:

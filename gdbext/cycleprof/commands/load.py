@@ -37,7 +37,7 @@ class Load(Command):
     """Open a simulator's trace, or perf's samples, of GDB's program.
     Usage: prof-load [OPTION]... TRACE
 
-    TRACE is a log of Onikiri 2, gem5 or an RTL core, plain or compressed, a
+    TRACE is a log of Onikiri 2, gem5, Spike or an RTL core, plain or compressed, a
     perf.data, the text of perf script, or an index of one of those.
     With no program loaded, commands go by address.
     The first time, it is indexed as TRACE.cpx, or in $CYCLEPROF_INDEX_DIR.
@@ -51,14 +51,15 @@ class Load(Command):
         Option(
             "set", "Describe the cache: l1d.size, l1d.ways, l1d.line, l1d.latency.", "KEY=N,..."
         ),
-        Option("map", "Read an unknown core's Kanata log by this mapping file.", "FILE"),
+        Option("map", "Read an unknown core's log by this mapping file.", "FILE"),
+        Option("machine", "Time a log that has no cycles on this machine.", "NAME|FILE"),
         Option("elf", "Libraries, a kernel, or other threads' programs.", "ELF[@ADDRESS],..."),
         Option("sysroot", "Look for the program's libraries under this folder.", "DIR"),
         Option("cores", "The files of the run's other cores.", "TRACE,..."),
     )
 
     def run(self, arguments: Arguments) -> None:
-        if not arguments.operand:
+        if not unquote(arguments.operand).strip():
             raise UserError("Name the trace: prof-load TRACE.")
         if arguments.operand == "-":
             raise UserError("GDB needs its input. Use `cycleprof index - -o NAME.cpx` for a pipe.")
@@ -69,6 +70,7 @@ class Load(Command):
                 config=None if config is None else _path(config),
                 settings=None if changes is None else [it for it in changes.split(",") if it],
                 allocators=settings.allocators(),
+                machine=arguments.values.get("machine"),
                 mapping=_path(arguments.values["map"]) if "map" in arguments.values else None,
                 sysroot=_path(arguments.values["sysroot"])
                 if "sysroot" in arguments.values

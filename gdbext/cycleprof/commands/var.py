@@ -58,7 +58,7 @@ class Var(Query):
         by = arguments.values.get("by")
         grouping = options.expand(by, GROUPINGS, "grouping") if by else ""
         answer = run.var(_resolve(arguments).target(), grouping, query_options(arguments))
-        session.last_history = show(answer, arguments, kinds.current().variable)
+        session.state().last_history = show(answer, arguments, kinds.current().variable)
 
     def complete_operand(self, typed: str) -> Completions:
         names = session.current().object_names() if session.is_open() else []

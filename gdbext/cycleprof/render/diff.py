@@ -64,7 +64,7 @@ def _moving_cause(before: Cost | None, after: Cost | None) -> str:
 
 
 def _line_label(row: CodeDiff) -> str:
-    places = [names.short_source(side) for side in row["runs"] if side]
+    places = [str(side.get("address") or names.short_source(side)) for side in row["runs"] if side]
     first, last = places[0], places[-1]
     if first == last:
         return first

@@ -10,7 +10,7 @@ import gdb
 
 from .. import _native, addresses, session
 from ..addresses import Span
-from ..gdb_tools import file_name, places_in_file
+from ..gdb_tools import disassemble, file_name, places_in_file
 from ..resolve.lines import line_in
 from ..results import CodeRow, Source
 
@@ -97,7 +97,7 @@ def instructions_in(span: Span) -> dict[int, str]:
         return {}
     first = start + offset
     try:
-        listed = gdb.selected_inferior().architecture().disassemble(first, first + size - 1)
+        listed = disassemble(first, first + size - 1)
     except (gdb.error, OverflowError, UnicodeError):
         return {}
     return {int(str(it["addr"])) - offset: " ".join(str(it["asm"]).split()) for it in listed}

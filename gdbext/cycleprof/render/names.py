@@ -13,7 +13,7 @@ from .widths import without_arguments
 
 def short_file(path: str) -> str:
     name = os.path.basename(path)
-    return os.path.normpath(path) if name in session.namesake_files else name
+    return os.path.normpath(path) if name in session.state().namesake_files else name
 
 
 def short_name(name: str) -> str:

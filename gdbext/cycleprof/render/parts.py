@@ -102,6 +102,13 @@ def spread(cycles: Spread) -> str:
     )
 
 
+def hidden_misses(cost: AccessCounts) -> int:
+    """At least this many fetched a line and are no load misses: stores, and loads that were
+    replayed until their line had come."""
+    fetched, missed = cost["line_fills"], cost["load_misses"]
+    return 0 if fetched is None or missed is None else max(fetched - missed, 0)
+
+
 def accesses(cost: AccessCounts) -> str:
     parts = []
     if cost["loads"]:
@@ -114,6 +121,8 @@ def accesses(cost: AccessCounts) -> str:
         parts.append(counted(cost["stores"], "store"))
     if cost["atomics"]:
         parts.append(counted(cost["atomics"], "atomic"))
+    if hidden := hidden_misses(cost):
+        parts.append(f"{counted(hidden, 'hidden miss', 'hidden misses')} (modelled)")
     return "; ".join(parts)
 
 
@@ -183,6 +192,12 @@ def timeline(page: Page, report: OverTime, events: str) -> None:
     strip(page, report["timeline"], events, ends)
 
 
+def _fill_mark(entry: HistoryEntry) -> str:
+    if not entry.get("fill"):
+        return ""
+    return "hidden miss" if entry.get("served_by") == "L1" else "fill"
+
+
 def _history_cells(entry: HistoryEntry, has_threads: bool, with_lines: bool) -> list[str]:
     is_access = "access" in entry
     return [
@@ -194,7 +209,7 @@ def _history_cells(entry: HistoryEntry, has_threads: bool, with_lines: bool) -> 
         count(entry["stall_cycles"]),
         count(entry["caused_cycles"]),
         names.short_source(entry) if with_lines else "",
-        "mispredict" if entry["mispredicted"] else "fill" if entry.get("fill") else "",
+        "mispredict" if entry["mispredicted"] else _fill_mark(entry),
     ]
 
 

@@ -71,6 +71,7 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     total = f"{names.extent(coverage)} has {counted(coverage['cycles'], 'cycle')}"
     title(page, ranking, subject, total)
     is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
+    by_misses = sort == "load_misses"
     is_named = subject in ("functions", "modules")
     # One load or branch says little about a whole module.
     has_culprits = not is_branches and subject != "modules"
@@ -93,6 +94,7 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
             "mispredicts" if is_branches else "misses",
             spare=0 if is_branches or sort == "load_misses" else 3,
         ),
+        Column("hidden", spare=1),
         Column("main cause", True, spare=1),
         Column("pc"),
         Column(subject[:-1], True, "name") if is_named else Column("line", True, "place"),
@@ -110,6 +112,7 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
                 count(row["caused_cycles"]),
                 "" if row["executions"] is None else count(row["executions"]),
                 count(row["mispredicts"] if is_branches else row["load_misses"]),
+                count(hidden) if (hidden := by_misses and parts.hidden_misses(row)) else "",
                 "" if is_branches else parts.main_cause(row),
                 (row["pc"] or "") if by_pc else "",
                 _place(row, subject, name),
@@ -121,6 +124,7 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
         ],
     )
     counts = parts.modelled_headings([it for it in figures.ALL if it["key"] == sort])
+    counts += ["hidden misses"] * (by_misses and any(map(parts.hidden_misses, rows)))
     culprits = ["culprits"] * (subject != "modules")
     parts.say_what_is_modelled(
         page, ranking["coverage"], "causes", *counts, "caused cycles", *culprits

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 import gdb
 
 from ..front_end import speaks_mi
-from ..gdb_tools import run_gdb
+from ..gdb_tools import run_gdb, setting
 from . import probes
 
 _descriptions: dict[gdb.Breakpoint, str] = {}
+_owners: dict[gdb.Breakpoint, gdb.Progspace | None] = {}
 _slots = itertools.count(1)
 
 
@@ -47,15 +48,18 @@ def add(description: str, criteria: list[str], condition: str) -> gdb.Breakpoint
     # The pointer's name is what `info breakpoints` shows.
     name = "_".join(re.findall(r"[A-Za-z0-9]+", f"prof {description} {slot}"))
     gdb.set_convenience_variable(name, probes.event_byte(slot))
-    if re.search(r"(?<![$\w])[A-Za-z_]", condition):
-        # A watchpoint would bind the program's names to the scope that is current now.
+    is_like_c = re.search(r'(currently |")c(\+\+)?"', run_gdb("show language"))
+    if re.search(r"(?<![$\w])[A-Za-z_]", condition) or (condition and not is_like_c):
+        # A watchpoint would bind the program's names to the scope that is current now, and its
+        # condition would be read as C.
         quoted = condition.replace("\\", "\\\\").replace('"', '\\"')
         condition = f'$_prof_holds("{quoted}")'
-    run_gdb(f"awatch *${name}" + (f" if {condition}" if condition else ""))
+    with setting("language", "c"):
+        run_gdb(f"awatch *${name}" + (f" if {condition}" if condition else ""))
     added = gdb.breakpoints()[-1]
     # A front end would get a silent stop with neither a reason nor a frame.
     added.silent = not speaks_mi()
-    _descriptions[added] = description
+    _descriptions[added], _owners[added] = description, gdb.current_progspace()
     return added
 
 
@@ -65,7 +69,7 @@ def describe(hits: Iterable[gdb.Breakpoint]) -> str:
 
 def delete_all() -> None:
     """They name ops and objects of one index."""
-    for stale in _descriptions:
+    for stale in [it for it, owner in _owners.items() if owner is gdb.current_progspace()]:
+        del _descriptions[stale], _owners[stale]
         if stale.is_valid():
             stale.delete()
-    _descriptions.clear()

@@ -26,6 +26,8 @@ def _on_new_process(event: object) -> None:
     _last_cycle = None
     if session.is_connected():
         printers.register()
+    elif session.replaying_over(session.current_connection()):
+        session.warn("This replays another inferior's trace. Give this one its own with prof-load.")
 
 
 def _on_stop(event: object) -> None:

@@ -56,7 +56,8 @@ def connect() -> None:
                 run_gdb("disconnect")
         return
     other = session.current_connection()
-    if not session.is_connected() and (session.has_process() or (other and other.type != "native")):
+    is_foreign = other and other.type != "native" and not session.replaying_over(other)
+    if not session.is_connected() and (session.has_process() or is_foreign):
         return
     # The shell that GDB starts takes the paths from the environment, where they stay text.
     paths = {
@@ -81,7 +82,7 @@ def connect() -> None:
             del os.environb[variable]
         os.environb.update(before)
     _settings.close()
-    session.replay_connection = session.current_connection()
+    session.state().replay_connection = session.current_connection()
     debug_folders = gdb.parameter("debug-file-directory")
     for name, value in {**_WHILE_CONNECTED, **_for_libraries()}.items():
         _settings.enter_context(setting(name, value))
@@ -94,8 +95,10 @@ def connect() -> None:
 
 
 def note_disconnection(event: Any) -> None:
-    if event.connection is session.replay_connection:
-        session.replay_connection = None
+    for state in session.replaying_over(event.connection):
+        state.replay_connection = None
+        if session.has_replays():
+            continue
         with contextlib.suppress(gdb.error):
             # GDB would keep the replay's architecture. With a program of another, it then refuses
             # `file`, and dies of `set osabi`.

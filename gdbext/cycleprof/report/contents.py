@@ -9,6 +9,7 @@ from typing import Any
 import gdb
 
 from .. import addresses, session
+from ..gdb_tools import disassemble
 from ..render import listing
 from ..render.basis import basis_of
 from ..resolve import statements
@@ -75,7 +76,7 @@ def _disassemble(row: Json, bias: int) -> None:
         row["next"] = next((hex(it) for it in texts if it > pc), None)
         return
     try:
-        listed = gdb.selected_inferior().architecture().disassemble(pc + bias)[0]
+        listed = disassemble(pc + bias, pc + bias)[0]
     except (gdb.error, UnicodeError):
         return
     row["text"] = " ".join(str(listed["asm"]).split())

@@ -55,7 +55,10 @@ def _in_a_library(name: str) -> _native.Line | None:
 
 
 def _address(linespec: str) -> int:
-    return int(gdb.parse_and_eval(f"(unsigned long long) ({linespec[1:]})"))
+    value = gdb.parse_and_eval(linespec[1:])
+    if value.type.strip_typedefs().code in (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_ARRAY):
+        value = value.address
+    return int(value.cast(gdb.selected_inferior().architecture().integer_type(64, False)))
 
 
 def resolve_address(text: str) -> Location | None:
@@ -165,4 +168,9 @@ def _selected_line() -> _native.Line:
     place = frame.find_sal()
     if place.symtab is None or addresses.in_index(int(frame.pc())) is None:
         return _line_at(int(frame.pc()))
-    return line_in(place, place.line)
+    line = line_in(place, place.line)
+    # GDB may stop on a line of which the optimiser has left only a marker.
+    with contextlib.suppress(_native.Error):
+        if frame.newer() is not None or session.current().ops_of_line(line):
+            return line
+    return _line_at(int(frame.pc()))

@@ -68,6 +68,7 @@ class Coverage(Estimate):
     first_ns: int
     last_ns: int
     whole_run: bool
+    skid_corrected: bool
     other_events: list[str]
     call_stacks: str | None
 

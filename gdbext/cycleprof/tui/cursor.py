@@ -37,11 +37,11 @@ def _place_of(found: gdb.Symtab_and_line) -> Place | None:
 
 def _answer(command: str, *words: str) -> Any:
     # `prof-goto #N` still means the history that the user asked for.
-    history = session.last_history
+    history = session.state().last_history
     try:
         return installed[command].answer(words)
     finally:
-        session.last_history = history
+        session.state().last_history = history
 
 
 def _costliest_place() -> Place | None:
@@ -92,7 +92,7 @@ class Cursor:
 
     def follow(self) -> None:
         trace = session.current()
-        run = (trace, session.focus, trace.named_ranges(), gdb.parameter("directories"))
+        run = (trace, session.state().focus, trace.named_ranges(), gdb.parameter("directories"))
         frame = gdb.selected_frame() if session.has_process() else None
         instant = frame and (gdb.selected_thread(), frame, frame.pc(), target.position())
         listed = _listed_place()

@@ -143,7 +143,8 @@ std::string compare(const Group& group, const Decoded& whole, const Isa& isa) {
         return std::ranges::any_of(group, [&](const DecodedOp* it) { return property(it->op); });
     };
     const bool is_whole = group.size() == 1 && first.micro_op == 0 && !first.has_registers;
-    const bool has_text = !first.mnemonic().empty();
+    const bool has_text = !first.mnemonic().empty() && (first.op_class != OpClass::other ||
+                                                        find_riscv_mnemonic(first.mnemonic()));
     bool differs = any([&](const StaticOp& op) {
         return (op.flow == Flow::system_call && whole.op.flow != Flow::system_call) ||
                (op.has_registers && op.flow != Flow::next && whole.op.flow == Flow::next);

@@ -36,7 +36,7 @@ public:
     void place(const GivenFile& given, bool is_main) {
         const ElfFile& elf = given.program->elf();
         const bool may_move =
-            elf.is_movable() && !given.address && !records_.trace().traits.describes_ops;
+            elf.is_movable() && !given.address && !records_.trace().traits.is_static();
         const LoadedFile stated{given.program, given.address ? bias_for(elf, *given.address) : 0};
         std::vector<Placement> placements;
         for (const ProcessModules& process : layout_.processes)
@@ -104,7 +104,7 @@ public:
             if (process.program == no_id) continue;
             const Program& program = *layout_.modules.file(process.program).program;
             std::vector<NeededLibrary> needed;
-            if (!program.elf().interpreter().empty() && !records_.trace().traits.describes_ops)
+            if (!program.elf().interpreter().empty() && !records_.trace().traits.is_static())
                 needed = find_libraries(program, given, layout_.modules);
             place_libraries(process, needed);
             order_as_loaded(process, needed);
@@ -173,7 +173,7 @@ private:
     void check(std::span<Placement> placements) {
         check_placements(records_, placements, progress_);
         for (Placement& it : placements)
-            if (!it.mismatch.empty() && !records_.trace().traits.describes_ops &&
+            if (!it.mismatch.empty() && !records_.trace().traits.is_static() &&
                 is_kernel_at(it.file.elf(), it.file.extent().start) &&
                 fit_of(it.file, unclaimed(process_of(it))))
                 it.mismatch.clear();

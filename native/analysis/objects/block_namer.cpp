@@ -41,7 +41,8 @@ void BlockNamer::watch(u16 thread, const HeapBlock& block) {
 void BlockNamer::name_by_declaration(ObjectId id, u32 place) {
     const Scope* function = place == no_id ? nullptr : catalog_.scope_of(place);
     if (function == nullptr) return;
-    const std::vector<Declared> declared = declared_on_line(*function, catalog_.place(place).line);
+    const std::vector<Declared> declared =
+        catalog_.locals_of(*function).declared_on_line(*function, catalog_.place(place).line);
     const auto type = declared.size() == 1 ? type_of(declared[0].variable) : std::nullopt;
     const auto pointer = type ? pointer_at(*type, 0) : std::nullopt;
     if (!pointer || !pointer->path.empty()) return;
@@ -115,7 +116,10 @@ bool BlockNamer::locate(const Watch& watch, Receiver& receiver, IsThere is_there
 void BlockNamer::look_in_registers(const Watch& watch, const StaticOp& op) {
     if (watch.holders.none()) return;
     const LoadedFile file = catalog_.modules().file(op.module);
-    for (const LocalLocation& local : locals_at(file, op.pc)) {
+    const Address pc = file.in_file(op.pc);
+    const Scope* around = file ? file.program->function_scope(pc) : nullptr;
+    if (around == nullptr) return;
+    for (const LocalLocation& local : catalog_.locals_of(*around).moving_at(pc)) {
         if (local.kind != LocalLocation::Kind::in_register || !watch.holders[local.base]) continue;
         const std::optional<Dwarf_Die> type = type_of(local.variable);
         const auto pointer = type ? pointer_at(*type, local.piece_offset) : std::nullopt;
@@ -126,7 +130,7 @@ void BlockNamer::look_in_registers(const Watch& watch, const StaticOp& op) {
             pointer->target,
             {},
             no_id,
-            local.in_scope ? op.pc : file.in_process(local.scope->ranges.front().start)};
+            local.scope->contains(pc) ? op.pc : file.in_process(local.scope->ranges.front().start)};
         const Scope* function = &local.scope->function();
         if (!locate(watch, receiver,
                     [&](u32 place) { return catalog_.scope_of(place) == function; }))

@@ -133,6 +133,17 @@ Found ObjectFinder::find_on_stacks(Thread& thread, Address address) {
     return {};
 }
 
+/// With no system, a program's heap and its stacks are arrays of its own.
+Found ObjectFinder::find_within(Found array, Thread& thread, AddressRange bytes, bool is_programs) {
+    Space& space = thread.space;
+    if (is_programs && space.heap.extent().contains(bytes.start))
+        if (const Found block = space.heap.find(bytes)) return block;
+    const u64 pointer = thread.registers.get(space.isa.stack_pointer).value_or(0);
+    const bool holds_stack =
+        pointer - (bytes.start.value - array.offset) <= catalog_.object(array.object).size;
+    return holds_stack ? space.stack.find(bytes.start, thread.stack, thread.registers) : Found{};
+}
+
 Found ObjectFinder::find(Thread& thread, const Step& step) {
     const AddressRange bytes{step.record.address, step.op.access_size};
     Space& space = thread.space;
@@ -142,7 +153,10 @@ Found ObjectFinder::find(Thread& thread, const Step& step) {
     // a pointer to fill in, and a pool's state may well live in a block of malloc's.
     const bool is_programs = inside == nullptr || thread.call.stores_into == address;
     if (const Found found = is_programs ? space.heap.find_carved(bytes) : Found{}) return found;
-    if (const Found found = space.statics.find(address, step)) return found;
+    if (const Found found = space.statics.find(address, step)) {
+        const Found inner = find_within(found, thread, bytes, is_programs);
+        return inner ? inner : found;
+    }
     if (const Found found = is_programs || inside->carves ? space.heap.find(bytes) : Found{})
         return found;
     if (const Found found = find_on_stacks(thread, address)) return found;

@@ -45,6 +45,7 @@ private:
     };
 
     void take(const Interlude& interlude);
+    Found find_within(Found array, Thread& thread, AddressRange bytes, bool is_programs);
     Found find_on_stacks(Thread& thread, Address address);
     void follow_calls(Thread& thread, const Step& step);
     Found find(Thread& thread, const Step& step);

@@ -51,33 +51,73 @@ std::optional<u64> StackObjects::base_of(const LocalLocation& location, const Fr
     return location.base == isa_.stack_pointer ? frame.stack_pointer : frame.frame_pointer;
 }
 
+bool StackObjects::View::is_declared(const LocalLocation& location) const {
+    const auto at =
+        std::ranges::find(lines, &location.scope->function(), &std::pair<const Scope*, u32>::first);
+    return at == lines.end() || at->second >= location.declared_line ||
+           at->second < location.function_line;
+}
+
+StackObjects::View& StackObjects::view_from(OpId op) {
+    if (op >= views_.size()) views_.resize(ops_.size());
+    if (views_[op]) return *views_[op];
+    View& view = *(views_[op] = std::make_unique<View>());
+    const LoadedFile file = file_of(ops_[op]);
+    view.pc = file.in_file(ops_[op].pc);
+    const Scope* function = file ? file.program->function_scope(view.pc) : nullptr;
+    if (function == nullptr) return view;
+    view.locals = &catalog_.locals_of(*function);
+    for (const LocalLocation& location : view.locals->moving_at(view.pc))
+        if (location.kind != Kind::in_register && !name_of(location.variable).empty())
+            view.moving.push_back(location);
+    if (view.moving.empty() && view.locals->fixed().empty()) view.locals = nullptr;
+    if (view.locals != nullptr)
+        for (const InlineFrame& frame : file.program->frames_at(view.pc))
+            view.lines.emplace_back(frame.function, frame.source.line);
+    return view;
+}
+
 /// `registers` are those of the innermost frame, and null for a caller.
 Found StackObjects::find_variable(Address address, const Frame& frame, const Registers* registers) {
-    const StaticOp& op = ops_[frame.op];
-    const auto [entry, added] = slots_by_op_.try_emplace(frame.op);
-    if (added) {
-        for (const LocalLocation& location : locals_at(file_of(op), op.pc))
-            if (location.kind != Kind::in_register && !name_of(location.variable).empty())
-                entry.value().push_back({location});
-    }
-    Slot* match = nullptr;
+    View& view = view_from(frame.op);
+    if (view.locals == nullptr) return {};
+    const auto base = [&](const LocalLocation& it) { return base_of(it, frame, registers); };
+    const auto offset_in = [&](const LocalLocation& it) {
+        const std::optional<u64> from = base(it);
+        return from ? address.value - *from - static_cast<u64>(it.offset) : it.size;
+    };
+    const auto answer = [&](const LocalLocation& it, u64 offset) {
+        return it.kind == Kind::from_register && holds_saved_register(address, frame)
+                   ? Found{}
+                   : Found{view.last_object, it.piece_offset + offset};
+    };
+    if (const LocalLocation* last = view.last_in_scope)
+        if (const u64 offset = offset_in(*last); offset < last->size) return answer(*last, offset);
+
+    const LocalLocation* match = nullptr;
     u64 match_offset = 0;
-    for (Slot& slot : entry.value()) {
-        const std::optional<u64> base = base_of(slot.location, frame, registers);
-        const u64 offset =
-            address.value - base.value_or(0) - static_cast<u64>(slot.location.offset);
-        if (!base || offset >= slot.location.size) continue;
-        // Out of their scopes, two variables that share a slot cannot be told apart.
-        if (match != nullptr) return {};
-        match = &slot;
-        match_offset = offset;
-        if (slot.location.in_scope) break;
-    }
-    if (match == nullptr) return {};
-    if (match->location.kind == Kind::from_register && holds_saved_register(address, frame))
+    size_t count = 0;
+    bool in_scope = false;
+    const auto consider = [&](const LocalLocation& it, u64 offset) {
+        if (offset >= it.size || !view.is_declared(it)) return;
+        ++count;
+        const bool is_in = it.scope->contains(view.pc);
+        // Of two in scope, the outer one, whose entry comes first, has the slot.
+        if (in_scope && (!is_in || key_of(match->variable) < key_of(it.variable))) return;
+        std::tie(match, match_offset, in_scope) = std::tuple(&it, offset, is_in);
+    };
+    for (const LocalLocation& it : view.moving) consider(it, offset_in(it));
+    view.locals->find_fixed(address.value, base, [&](size_t at, u64 offset) {
+        consider(view.locals->fixed()[at], offset);
+    });
+    // An optimiser moves accesses out of their variable's block, where two variables that share a
+    // slot cannot be told apart.
+    if (match == nullptr || (!in_scope && count > 1) ||
+        (match->kind == Kind::from_register && holds_saved_register(address, frame)))
         return {};
-    if (match->object == no_id) match->object = variable_object(match->location, op);
-    return {match->object, match->location.piece_offset + match_offset};
+    view.last_in_scope = in_scope && count == 1 ? match : nullptr;
+    view.last_object = variable_object(*match, ops_[frame.op], in_scope);
+    return answer(*match, match_offset);
 }
 
 /// Clang places variables relative to a register that is not yet, or no longer, set up while the
@@ -97,7 +137,8 @@ bool StackObjects::holds_saved_register(Address address, const Frame& frame) {
            std::ranges::count(entry->second, static_cast<i64>(address - *frame.cfa)) != 0;
 }
 
-ObjectId StackObjects::variable_object(const LocalLocation& location, const StaticOp& op) {
+ObjectId StackObjects::variable_object(const LocalLocation& location, const StaticOp& op,
+                                       bool in_scope) {
     const auto [entry, added] =
         by_declaration_.try_emplace(key_of(declaration_of(location.variable)));
     if (!added) return entry->second;
@@ -112,8 +153,7 @@ ObjectId StackObjects::variable_object(const LocalLocation& location, const Stat
          .name = catalog_.intern(function + "::" + name),
          .function = catalog_.intern(function),
          .variable = catalog_.intern(name),
-         .address =
-             location.in_scope ? op.pc : file.in_process(location.scope->ranges.front().start),
+         .address = in_scope ? op.pc : file.in_process(location.scope->ranges.front().start),
          .size = type ? size_of(*type) : 0},
         type);
     if (catalog_.modules()[op.module].is_system || is_declared_by_system(location.variable))

@@ -22,15 +22,26 @@ public:
     [[nodiscard]] bool is_users(ObjectId object) const { return !of_system_.contains(object); }
 
 private:
-    struct Slot {
-        LocalLocation location;
-        ObjectId object = no_id;
+    /// What is known of the frame while one op runs.
+    struct View {
+        Address pc;  ///< In its file.
+        const FunctionLocals* locals = nullptr;
+        std::vector<LocalLocation> moving;
+        std::vector<std::pair<const Scope*, u32>>
+            lines;  ///< Of the function, and each inlined call.
+        const LocalLocation* last_in_scope =
+            nullptr;  ///< The latest answer, if it was beyond doubt.
+        ObjectId last_object = no_id;
+
+        [[nodiscard]] bool is_declared(const LocalLocation& location) const;
     };
+
+    View& view_from(OpId op);
 
     [[nodiscard]] std::optional<u64> base_of(const LocalLocation& location, const Frame& frame,
                                              const Registers* registers) const;
     Found find_variable(Address address, const Frame& frame, const Registers* registers);
-    ObjectId variable_object(const LocalLocation& location, const StaticOp& op);
+    ObjectId variable_object(const LocalLocation& location, const StaticOp& op, bool in_scope);
     ObjectId frame_object(OpId op);
     [[nodiscard]] LoadedFile file_of(const StaticOp& op) const {
         return catalog_.modules().file(op.module);
@@ -42,7 +53,7 @@ private:
     const Isa& isa_;
     CatalogBuilder& catalog_;
     u32 address_space_;
-    IntegerMap<std::vector<Slot>> slots_by_op_;
+    std::vector<std::unique_ptr<View>> views_;  ///< By op.
     IntegerMap<ObjectId> by_declaration_;
     IntegerMap<ObjectId> by_function_;
     IntegerMap<std::vector<i64>> saved_slots_by_function_;

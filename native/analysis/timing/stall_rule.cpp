@@ -10,9 +10,8 @@ void StallRule::take(const Step& step, const Gap& gap) {
     const u32 front_cycles = front_.cycles_waited(step, gap);
     if (gap.previous_cycles != 0) {
         Charge& branch = *recent_.charge(gap.previous);
-        branch.causes[Cause::branch] += gap.previous_cycles;
-        branch.own_redirect = gap.previous_cycles;
-        branch.caused += gap.previous_cycles;
+        branch.causes[tells_.mispredicts ? Cause::branch : Cause::other] += gap.previous_cycles;
+        if (tells_.mispredicts) branch.caused += branch.own_redirect = gap.previous_cycles;
     }
     if (gap.own_cycles == 0) return;
 
@@ -23,8 +22,9 @@ void StallRule::take(const Step& step, const Gap& gap) {
         charge.causes[cause] += cycles;
         left -= cycles;
     };
-    give(Cause::frontend, front_cycles);
-    if (step.op.access != Access::none && (record.supplier > Supplier::l1 || step.outcome.missed)) {
+    if (tells_.stages) give(Cause::frontend, front_cycles);
+    if (tells_.misses && step.op.access != Access::none &&
+        (record.supplier > Supplier::l1 || step.outcome.missed)) {
         give(Cause::memory, record.is(Record::has_latency)
                                 ? i64{record.latency} + stages.retry_cycles
                                 : i64{left});

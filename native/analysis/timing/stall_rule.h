@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/timing/front_end.h"
+#include "trace/abilities.h"
 
 namespace cycleprof {
 
@@ -12,13 +13,14 @@ public:
     static constexpr const char* description =
         "a stall is put down to what the oldest instruction was waiting for";
 
-    explicit StallRule(RecentBlocks& recent) : recent_(recent) {}
+    StallRule(RecentBlocks& recent, const Abilities& tells) : recent_(recent), tells_(tells) {}
 
     /// The step's outcome must be complete.
     void take(const Step& step, const Gap& gap);
 
 private:
     RecentBlocks& recent_;
+    const Abilities& tells_;
     FrontEnd front_;
 };
 

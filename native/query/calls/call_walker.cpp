@@ -17,11 +17,13 @@ constexpr u64 latest_entry = 8;
 /// How far down a stack to look for the function that an unexplained jump lands in.
 constexpr size_t deepest_search = 1 << 12;
 
-/// Whether `function` is a part of `caller` that was compiled apart.
+/// Whether `function` was compiled apart from the rest of a call that is under way.
 bool is_part_of(const Index& index, u32 function, const Activation& caller) {
-    return function != no_id && index.functions()[function].kind != Function::Kind::whole &&
-           index.functions()[function].kind != Function::Kind::stub &&
-           index.functions()[function].routine == caller.routine;
+    if (function == no_id) return false;
+    const Function& it = index.functions()[function];
+    return it.kind == Function::Kind::body ||
+           (it.kind != Function::Kind::whole && it.kind != Function::Kind::stub &&
+            it.routine == caller.routine);
 }
 
 class Deaf final : public CallListener {

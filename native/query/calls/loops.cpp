@@ -92,7 +92,10 @@ public:
 
     void leave(const Activation& activation, Ending /*ending*/) override {
         Thread& thread = threads_[activation.thread];
-        while (thread.open.size() > thread.frames.back().first_open) close(thread, no_id);
+        while (thread.open.size() > thread.frames.back().first_open) {
+            thread.open.back().was_left |= is_estimated_;
+            close(thread, no_id);
+        }
         thread.frames.pop_back();
     }
 

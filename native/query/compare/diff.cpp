@@ -149,7 +149,7 @@ private:
             add_version(body, inventory.elf_identity, versions_[known]);
         }
         for (const Inventory::Line& line : inventory.lineless) {
-            const auto [row, added] = lineless_.try_emplace(line.source.function);
+            const auto [row, added] = lineless_.try_emplace(line.source);
             if (added) row->second = new_row(lines_);
             lines_[row->second].runs[run_] = {line.source, line.cost};
         }
@@ -228,7 +228,7 @@ private:
     std::vector<DiffRow<Cost>> lines_;
     std::vector<Body> known_bodies_;
     std::vector<std::vector<Version>> versions_;
-    std::map<std::optional<std::string>, u32> lineless_;
+    std::map<Source, u32> lineless_;
     std::map<std::string, u32> row_of_place_;  ///< By "FILE:LINE" in the latest run.
     std::vector<DiffRow<AccessCost>> objects_;
     std::vector<NamedObject> known_objects_;

@@ -43,7 +43,9 @@ void list_lines(const Profile& profile, const CostTable& costs, Inventory& inven
     for (OpId op = 0; op < costs.size(); ++op) {
         const u32 id = profile.ranked_place(op);
         if (id == no_id) {
-            lineless[profile.source_of(op)] += costs[op];
+            Source source = profile.source_of(op);
+            if (index.analysis().elf_identity == 0) source.pc = index.ops()[op].pc;
+            lineless[source] += costs[op];
             continue;
         }
         const Place& place = index.places()[id];

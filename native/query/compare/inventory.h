@@ -35,7 +35,7 @@ struct Inventory {
     std::vector<Function> functions;
     std::set<std::string> inlined;  ///< The names of the functions that ran inlined.
     std::vector<Body> bodies;
-    std::vector<Line> lineless;  ///< By function.
+    std::vector<Line> lineless;  ///< By function, or with no program by address.
     std::vector<ObjectRow> objects;
 };
 

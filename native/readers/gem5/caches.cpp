@@ -58,6 +58,7 @@ void Caches::take(const Packet& packet) {
     const u32 part = part_of(packet.component);
     switch (packet.kind) {
         case Kind::response: return take_response(packet, part);
+        case Kind::supplied: return take_supply(packet);
         case Kind::sent:
         case Kind::blocked: return take_request(packet, parts_[part]);
         case Kind::coalesced:
@@ -70,13 +71,16 @@ void Caches::take(const Packet& packet) {
     }
     if (packet.command == Command::between_caches) return take_lower_access(packet, part);
     if (packet.command != Command::fetch) return take_access(packet, part);
-    if (packet.kind == Kind::miss) parts_[part].fetch_missed_at = packet.tick;
+    if (packet.kind != Kind::hit) parts_[part].missed_fetch = {packet.tick, packet.range.start};
 }
 
 void Caches::take_access(const Packet& packet, u32 part) {
-    const bool hits = packet.kind == Kind::hit;
+    // Nothing waits for a prefetch.
+    const bool hits = packet.kind == Kind::hit || packet.command == Command::prefetch;
     at(++access_count_) = {
-        .service = {.supplier = hits ? Supplier::l1 : Supplier::beyond_l1,
+        .service = {.supplier = hits                            ? Supplier::l1
+                                : packet.kind == Kind::uncached ? Supplier::memory
+                                                                : Supplier::beyond_l1,
                     .size = static_cast<u8>(std::min<u64>(packet.range.size, 255)),
                     .sent = packet.tick},
         .address = packet.range.start,
@@ -95,18 +99,31 @@ void Caches::take_lower_access(const Packet& packet, u32 part) {
         Supplier& supplier = access.service.supplier;
         const bool goes_on = supplier == Supplier::beyond_l1 || supplier == Supplier::memory;
         if (!goes_on || access.cache == part || !packet.range.contains(access.address)) continue;
-        supplier = packet.kind == Kind::miss  ? Supplier::memory
+        supplier = packet.kind != Kind::hit   ? Supplier::memory
                    : access.levels_asked == 0 ? Supplier::l2
                                               : Supplier::l3;
         access.levels_asked = 1;
     }
 }
 
+/// A cache has seen another's request for a line that it holds, and answers in memory's place.
+void Caches::take_supply(const Packet& packet) {
+    for (const u64 number : waiting_) {
+        Access& access = at(number);
+        Supplier& supplier = access.service.supplier;
+        if (packet.range.contains(access.address) &&
+            (supplier == Supplier::beyond_l1 || supplier == Supplier::memory))
+            supplier = Supplier::other_cache;
+    }
+}
+
 void Caches::take_response(const Packet& packet, u32 part) {
-    if (Part& cache = parts_[part]; cache.fetch_missed_at) {
+    // The line may be a prefetcher's.
+    if (Part& cache = parts_[part];
+        cache.missed_fetch && packet.range.contains(cache.missed_fetch->second)) {
         if (cache.fetch_misses.size() == fetch_misses_kept) cache.fetch_misses.pop_front();
         cache.fetch_misses.push_back(
-            {*std::exchange(cache.fetch_missed_at, std::nullopt), packet.tick});
+            {std::exchange(cache.missed_fetch, std::nullopt)->first, packet.tick});
     }
     std::erase_if(waiting_, [&](u64 number) {
         if (find(number) == nullptr) return true;

@@ -66,7 +66,7 @@ private:
     struct Part {
         std::string name;
         std::vector<Request> requests;
-        std::optional<Tick> fetch_missed_at;
+        std::optional<std::pair<Tick, Address>> missed_fetch;
         std::deque<FetchMiss> fetch_misses;
     };
 
@@ -76,6 +76,7 @@ private:
     Access& at(u64 number) { return accesses_[number % accesses_.size()]; }
     void take_access(const Packet& packet, u32 part);
     void take_lower_access(const Packet& packet, u32 part);
+    void take_supply(const Packet& packet);
     void take_response(const Packet& packet, u32 part);
     void take_request(const Packet& packet, Part& queue);
 

@@ -26,24 +26,62 @@ std::string read_statistics(const Path& path) {
     return kept;
 }
 
-/// Those of the last dump, as far as they are whole numbers.
-std::map<std::string, u64, std::less<>> figures_in(std::string_view statistics) {
-    std::map<std::string, u64, std::less<>> figures;
-    const size_t start = statistics.rfind("Begin Simulation Statistics");
-    if (start == std::string::npos) return figures;
-    for (const std::string_view line : split(statistics.substr(start), '\n')) {
+using Figures = std::map<std::string, u64, std::less<>>;
+
+/// Those of each dump, as far as they are whole numbers.
+std::vector<Figures> dumps_in(std::string_view statistics) {
+    std::vector<Figures> dumps;
+    for (const std::string_view line : split(statistics, '\n')) {
+        if (line.find("Begin Simulation Statistics") != std::string_view::npos)
+            dumps.emplace_back();
         const std::string_view name = line.substr(0, line.find(' '));
         const std::string_view rest = trim(line.substr(name.size()));
-        if (const auto value = parse_integer<u64>(rest.substr(0, rest.find(' '))))
-            figures.emplace(name, *value);
+        const auto value = parse_integer<u64>(rest.substr(0, rest.find(' ')));
+        if (value && !dumps.empty()) dumps.back().emplace(name, *value);
     }
-    return figures;
+    return dumps;
+}
+
+std::optional<u64> figure_in(const Figures& figures, std::initializer_list<std::string> names) {
+    for (const std::string& name : names)
+        if (const auto found = figures.find(name); found != figures.end()) return found->second;
+    return std::nullopt;
+}
+
+/// The dump that counts the ticks that the trace has. A lone one is held against a trace that
+/// starts with it too, so that a cut shows.
+Figures matching_dump(const std::vector<Figures>& dumps, const TraceInfo* trace) {
+    if (dumps.empty() || trace == nullptr) return dumps.empty() ? Figures{} : dumps.back();
+    const auto is_near = [&](u64 tick, Cycle cycle) {
+        constexpr i64 slack = 2000;
+        return std::abs(static_cast<i64>(tick / std::max<u64>(trace->ticks_per_cycle, 1)) -
+                        cycle.value) <= slack;
+    };
+    const Figures* best = nullptr;
+    u64 least = ~u64{0};
+    for (const Figures& dump : dumps) {
+        const std::optional<u64> end = figure_in(dump, {"finalTick", "final_tick"});
+        const u64 ticks = figure_in(dump, {"simTicks", "sim_ticks"}).value_or(0);
+        const bool starts_alike =
+            end && *end != ticks ? is_near(*end - ticks, trace->first_cycle) : !trace->starts_late;
+        const u64 last = static_cast<u64>(trace->last_cycle.value) * trace->ticks_per_cycle;
+        const u64 distance =
+            std::max(end.value_or(last), last) - std::min(end.value_or(last), last);
+        if (starts_alike && distance <= least &&
+            (dumps.size() == 1 || !end || is_near(*end, trace->last_cycle)))
+            best = &dump, least = distance;
+    }
+    if (best != nullptr) return *best;
+    const std::optional<u64> frequency = figure_in(dumps.back(), {"simFreq", "sim_freq"});
+    return frequency ? Figures{{"simFreq", *frequency}} : Figures{};
 }
 
 class ConfigReader {
 public:
     ConfigReader(const MachineFiles& files, const TraceInfo* trace)
-        : ini_(files.description), statistics_(figures_in(files.statistics)), trace_(trace) {}
+        : ini_(files.description),
+          statistics_(matching_dump(dumps_in(files.statistics), trace)),
+          trace_(trace) {}
 
     Machine read() {
         read_processors();
@@ -54,7 +92,9 @@ public:
         read_clock(cpu);
         read_hierarchy(ini_, cpu, machine_);
         read_pipeline(ini_, cpu, machine_);
+        name_unusual_settings(ini_, cpu, machine_);
         read_counters(cpu);
+        machine_.counters_source = "stats.txt";
         if (!machine_.is_plausible()) fail("it describes a machine of impossible size");
         return machine_;
     }
@@ -93,6 +133,13 @@ private:
                 traced_.push_back(&cpu);
         if (traced_.empty())
             fail("it has no CPU {}, which the trace names", excerpt(trace_->threads.front().name));
+        const bool is_of_o3 =
+            trace_ != nullptr && !trace_->traits.is_modelled && trace_->tells.stages;
+        if (is_of_o3 && std::ranges::count(traced_, Model::out_of_order, &Processor::model) == 0)
+            fail(
+                "its CPU is a {}, and the trace has the O3 CPU's stages, so the two are of "
+                "different runs",
+                excerpt(ini_.text(traced_.front()->name, "type")));
     }
 
     void read_isa(const std::string& cpu) {
@@ -104,10 +151,7 @@ private:
     }
 
     [[nodiscard]] std::optional<u64> figure(std::initializer_list<std::string> names) const {
-        for (const std::string& name : names)
-            if (const auto found = statistics_.find(name); found != statistics_.end())
-                return found->second;
-        return std::nullopt;
+        return figure_in(statistics_, names);
     }
 
     void read_clock(const Processor& cpu) {
@@ -147,7 +191,7 @@ private:
     }
 
     ConfigFile ini_;
-    std::map<std::string, u64, std::less<>> statistics_;
+    Figures statistics_;
     const TraceInfo* trace_;
     Machine machine_;
     std::vector<const Processor*> traced_;

@@ -47,6 +47,9 @@ public:
 /// Adds the caches, TLBs and memory that `cpu` is wired to.
 void read_hierarchy(const ConfigFile& file, const Processor& cpu, Machine& machine);
 
+/// Of the parameters that the model does not read, names those that are not at their defaults.
+void name_unusual_settings(const ConfigFile& file, const Processor& cpu, Machine& machine);
+
 /// Adds its pipeline and its predictor, if it is timed.
 void read_pipeline(const ConfigFile& file, const Processor& cpu, Machine& machine);
 

@@ -13,7 +13,7 @@ public:
 
     void read() {
         const std::vector<Hop> data = path_from(cpu_.core, "dcache_port");
-        if (data.empty() || !is_cache(data.front().part)) return;
+        if (data.empty() || !is_cache(data.front().part)) return read_ruby();
         line_size_ = file_.size(file_.text(data.front().part, "tags"), "block_size",
                                 file_.size(file_.text(cpu_.name, "system"), "cache_line_size", 64));
         const std::array levels{&machine_.l1d, &machine_.l2, &machine_.l3};
@@ -43,6 +43,21 @@ private:
         std::string part;
     };
 
+    /// A protocol of Ruby's is not modelled, but its sequencer names the first data cache.
+    void read_ruby() {
+        const std::string sequencer = first_from(cpu_.core, "dcache_port");
+        if (file_.text(sequencer, "type").find("Sequencer") == std::string::npos) return;
+        machine_.unmodelled.emplace_back("Ruby's caches and network");
+        const std::string cache = file_.text(sequencer, "dcache");
+        const u32 line = file_.size(file_.text(sequencer, "ruby_system"), "block_size_bytes", 64);
+        const u32 ways = file_.size(cache, "assoc");
+        if (ways == 0 || line == 0) return;
+        machine_.l1d = {.line_size = line,
+                        .sets = static_cast<u32>(file_.size(cache, "size") / (u64{line} * ways)),
+                        .ways = ways,
+                        .latency = file_.size(cache, "dataAccessLatency", 1)};
+    }
+
     [[nodiscard]] bool is_cache(const std::string& part) const {
         return file_.find(part, "assoc").has_value();
     }
@@ -53,10 +68,15 @@ private:
     static std::string owner_of(const std::string& port) { return port.substr(0, port.rfind('.')); }
 
     /// A CPU that is switched in is wired to nothing, and takes over the ports of its core's first.
-    [[nodiscard]] std::vector<Hop> path_from(u32 core, const char* port) const {
+    [[nodiscard]] std::string first_from(u32 core, const char* port) const {
         std::string part;
         for (const Processor& other : machine_.processors)
             if (other.core == core && part.empty()) part = owner_of(file_.text(other.name, port));
+        return part;
+    }
+
+    [[nodiscard]] std::vector<Hop> path_from(u32 core, const char* port) const {
+        std::string part = first_from(core, port);
         std::vector<Hop> path;
         std::string bus;
         constexpr int most_hops = 16;
@@ -124,7 +144,7 @@ private:
     }
 
     void leave_out(const std::string& what, const std::string& part) {
-        machine_.unmodelled.push_back(
+        machine_.leave_out(
             fmt::format("{} in {}", excerpt(what), excerpt(part.substr(part.rfind('.') + 1))));
     }
 

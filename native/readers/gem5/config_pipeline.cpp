@@ -77,7 +77,21 @@ private:
             .store_release = file_.text(cpu_.name, "needsTSO") == "true"
                                  ? StoreRelease::one_at_a_time
                                  : StoreRelease::on_write};
-        core.schedulers.push_back({.window = size("numIQEntries", capacity),
+        // Since version 25.1, a CPU has queues, and each has its own units.
+        u32 window = size("numIQEntries");
+        std::vector<std::string> units;
+        std::vector<std::string> owners = file_.words(cpu_.name, "instQueues");
+        if (owners.size() > 1)
+            machine_.leave_out("several instruction queues, for which one stands");
+        if (owners.empty()) owners.push_back(cpu_.name);
+        for (const std::string& owner : owners) {
+            window += file_.size(owner, "numEntries");
+            std::ranges::copy(file_.words(file_.text(owner, "fuPool"), "FUList"),
+                              std::back_inserter(units));
+        }
+        if (window == 0 || units.empty())
+            machine_.leave_out("the instruction queue or its units, which were not found");
+        core.schedulers.push_back({.window = window == 0 ? capacity : window,
                                    .issue_width = size("issueWidth"),
                                    .commit_latency = size("iewToCommitDelay") + 1});
         const auto classes_of = [&](const std::string& unit) {
@@ -89,7 +103,7 @@ private:
             }
             return classes;
         };
-        add_units(file_.words(file_.text(cpu_.name, "fuPool"), "FUList"), classes_of, core);
+        add_units(units, classes_of, core);
         return core;
     }
 
@@ -180,7 +194,7 @@ private:
             it.history_bits = 130;
         }
         if (type != "TournamentBP")
-            machine_.unmodelled.push_back(excerpt(type) + ", for which the nearest of ours stands");
+            machine_.leave_out(excerpt(type) + ", for which the nearest of ours stands");
         return it;
     }
 

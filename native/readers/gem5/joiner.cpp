@@ -42,7 +42,7 @@ void Joiner::add(const Commit& commit, u16 micro_pc) {
     at(end_) = {commit, std::exchange(bucket_of(commit.outcome.tick, op.pc, micro_pc), end_),
                 previous, micro_pc};
     ++end_;
-    recorder_.see_edge(commit.outcome.tick);
+    recorder_.see_edges({&commit.outcome.tick, 1});
     // What the caches said of an op must be looked up before they forget it.
     constexpr u64 usual_wait = 1 << 11;
     while (end_ - first_ > usual_wait && recorder_.timed_records() != 0 &&

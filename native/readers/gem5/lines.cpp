@@ -172,9 +172,9 @@ bool read_packet(LineCursor& cursor, Packet& packet) {
                name == "LockedRMWWriteReq") {
         packet.command = write;
     } else {
-        const bool reads = name == "LoadLockedReq" || name == "SwapReq" ||
-                           name == "LockedRMWReadReq" || name.starts_with("SoftPF");
-        packet.command = reads ? read : between_caches;
+        const bool reads =
+            name == "LoadLockedReq" || name == "SwapReq" || name == "LockedRMWReadReq";
+        packet.command = reads ? read : name.starts_with("SoftPF") ? prefetch : between_caches;
     }
     return true;
 }
@@ -184,7 +184,8 @@ std::optional<Packet> read_access(LineCursor cursor, Packet packet) {
     for (cursor.skip_blanks(); !cursor.at_end(); cursor.skip_blanks()) {
         const std::string_view word = cursor.until(' ');
         packet.kind = word == "hit" ? Packet::Kind::hit : Packet::Kind::miss;
-        if (word == "hit" || word == "miss") return packet;
+        if (word == "UC") packet.kind = Packet::Kind::uncached;
+        if (word == "hit" || word == "miss" || word == "UC") return packet;
     }
     return std::nullopt;
 }
@@ -209,10 +210,12 @@ Stage read_stage_name(LineCursor& cursor) {
 
 bool read_fetch(LineCursor& cursor, Staged& record) {
     u64 micro_pc = 0;
-    if (!cursor.number(record.ticks[fetch]) || !cursor.take(":")) return false;
+    if (!cursor.padded_number(record.ticks[fetch]) || !cursor.take(":")) return false;
+    cursor.skip_blanks();
     cursor.take("0x");
-    if (!cursor.number<16>(record.pc.value) || !cursor.take(":") || !cursor.number(micro_pc) ||
-        !cursor.take(":") || !cursor.number(record.sequence) || !cursor.take(":"))
+    if (!cursor.padded_number<16>(record.pc.value) || !cursor.take(":") ||
+        !cursor.padded_number(micro_pc) || !cursor.take(":") ||
+        !cursor.padded_number(record.sequence) || !cursor.take(":"))
         return false;
     record.micro_pc = static_cast<u16>(micro_pc);
     record.text = cursor.rest();
@@ -250,7 +253,7 @@ void Scanner::read_stage(std::string_view rest) {
     }
     const Stage stage = read_stage_name(cursor);
     Tick tick = 0;
-    cursor.number(tick);
+    cursor.padded_number(tick);
     if (stage == stage_count || (!cursor.at_end() && !cursor.take(":")))
         return add<Staged>(std::nullopt, problem);
     Staged* open = lines_.empty() ? nullptr : std::get_if<Staged>(&lines_.back().content);
@@ -258,7 +261,7 @@ void Scanner::read_stage(std::string_view rest) {
         open = &std::get<Staged>(lines_.emplace_back(Line{offset_, Staged{}}).content);
     open->ticks[stage] = tick;
     open->has_end = stage == retire;
-    if (stage == retire && cursor.take("store:")) cursor.number(open->ticks[store]);
+    if (stage == retire && cursor.take("store:")) cursor.padded_number(open->ticks[store]);
 }
 
 /// Returns whether the line is one that we use.
@@ -281,6 +284,9 @@ bool Scanner::read_message(Tick tick, const Component& component, std::string_vi
         add(read_access(cursor, packet), cache_problem);
     } else if (cursor.take("Memory request (pkt: ")) {
         add(read_request(cursor, packet), "of LSQUnit's that cannot be read");
+    } else if (cursor.take("doTimingSupplyResponse: for ")) {
+        packet.kind = Packet::Kind::supplied;
+        add(read_packet(cursor, packet) ? std::optional(packet) : std::nullopt, cache_problem);
     } else if (const bool responds = cursor.take("recvTimingResp: Handling response ");
                responds || cursor.take("handleTimingReqMiss coalescing MSHR for ")) {
         packet.kind = responds ? Packet::Kind::response : Packet::Kind::coalesced;

@@ -63,8 +63,8 @@ struct Staged {
 
 /// A line of Cache's or LSQUnit's about a packet.
 struct Packet {
-    enum class Kind : u8 { hit, miss, coalesced, response, sent, blocked };
-    enum class Command : u8 { read, write, fetch, between_caches };
+    enum class Kind : u8 { hit, miss, uncached, coalesced, response, supplied, sent, blocked };
+    enum class Command : u8 { read, write, fetch, prefetch, between_caches };
 
     Component component;
     Tick tick = 0;

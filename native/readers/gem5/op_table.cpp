@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "readers/gem5/op_text.h"
+#include "readers/mnemonics.h"
 
 namespace cycleprof::gem5 {
 
@@ -23,8 +24,9 @@ OpId OpTable::look_up(const Key& key, std::string_view text, std::string_view op
         if (entry.key == key) return found->second;
     }
     StaticOp op = describe_op(text, op_class, key.micro_pc == 0);
-    if (key.is_annulled) {
-        // Where its condition fails, an access or a floating-point operation counts as none.
+    has_guessed_ |= op_class.empty() && !op.has_registers && !is_riscv_disassembly(text);
+    if (key.is_annulled) {  // Where its condition fails, an access or a floating-point operation
+                            // counts as none.
         op = {.op_class = OpClass::nop,
               .mnemonic_letters = op.mnemonic_letters,
               .is_raw = true,

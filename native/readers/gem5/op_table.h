@@ -25,6 +25,8 @@ public:
     [[nodiscard]] const StaticOp& operator[](OpId id) const { return entries_[id].op; }
     /// Whether both are the same micro-op, annulled or not.
     [[nodiscard]] bool is_same(OpId one, OpId other) const;
+    /// Whether some op has no class, and its text only suggests what it does.
+    [[nodiscard]] bool has_guessed() const { return has_guessed_; }
     /// The cache saw an access of this size by the op.
     void note_size(OpId id, u8 size);
     /// The code space that has a system call just before `pc`, if any has.
@@ -44,6 +46,7 @@ private:
     std::vector<Entry> entries_;
     IntegerMap<OpId> by_hash_;
     OpId last_ = no_id;
+    bool has_guessed_ = false;
 };
 
 }  // namespace cycleprof::gem5

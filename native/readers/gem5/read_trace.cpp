@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.h"
 #include "input/parallel_scan.h"
 #include "readers/bad_line.h"
 #include "readers/gem5/gem5.h"
@@ -46,6 +47,7 @@ public:
     TraceInfo finish(bool compressed_data_cut, std::span<const Scanner> scanners) {
         if (compressed_data_cut) info_.cut = "its compressed data stops short";
         if (open_ && info_.cut.empty()) info_.cut = "it ends in the middle of a record";
+        if (!joiner_.is_used()) sort_early_records();
         joiner_.finish();
         if (sorts_) sorter_.finish();
         if (recorder_.timed_records() == 0) problems_.refuse_as_empty(flags_advice);
@@ -59,10 +61,28 @@ public:
         info_.unfinished_ops = sorter_.holes();
         recorder_.see_tick(now_);
         recorder_.finish(joiner_.is_used(), info_);
+        if (caches_.access_count() == 0) blame_cache_lines();
         return info_;
     }
 
 private:
+    /// If a cache has written lines, the flag is on, and it is their wording that we do not know.
+    void blame_cache_lines() {
+        u64 lines = 0;
+        for (const auto& [name, count] : info_.unused_lines)
+            lines +=
+                name.find("cache") != std::string::npos && name.find("ruby") == std::string::npos
+                    ? count
+                    : 0;
+        if (lines == 0 || info_.traits.is_modelled) return;
+        info_.tells.misses.advice = info_.tells.load_latencies.advice =
+            "the caches' lines have a wording that is not read";
+        info_.caveats.push_back(
+            fmt::format("None of the caches' {} lines can be read as an access, so misses are "
+                        "unknown. They should say \"access for ReadReq [FROM:TO] hit\".",
+                        with_commas(lines)));
+    }
+
     void skip(const char* problem) { problems_.skip(problem, *chunk_, offset_); }
 
     void take(const Unreadable& line) {
@@ -72,6 +92,7 @@ private:
 
     void take(const Packet& packet) {
         check_order(packet.tick);
+        if (packet.tick == 0) recorder_.see_start_of_run();
         caches_.take(packet);
     }
 
@@ -84,6 +105,8 @@ private:
     }
 
     void take(const Executed& line) {
+        // These ops were in flight when the trace began, and Exec had printed them already.
+        for (const EarlyRecord& it : std::exchange(early_, {})) take_unjoined(it.record);
         // Exec was turned on late, and O3PipeView has been read alone since the start.
         if (sorts_) return skip("of Exec's that start after O3PipeView's");
         if (line.is_heading && after_heading_)
@@ -92,6 +115,11 @@ private:
         after_heading_ = line.is_heading;
         headings_ += line.is_heading ? 1 : 0;
         if (line.is_heading) return;
+        if (line.outcome.sequence <= 1 || line.outcome.tick == 0) recorder_.see_start_of_run();
+        // The microcode of an interrupt has the PC of the instruction that it holds up.
+        constexpr u16 in_microcode_rom = 0x8000;
+        if (line.micro_pc >= in_microcode_rom)
+            return void(++info_.unused_lines["micro-ops of interrupts and faults"]);
         const size_t cpu_count = threads_.cpus().size();
         const auto [cpu_number, thread] = threads_.find_or_add(line.cpu, line.thread, line.pc);
         if (threads_.cpus().size() != cpu_count) caches_.set_cpu_count(threads_.core_count());
@@ -133,13 +161,32 @@ private:
     }
 
     void take_whole(const Staged& record) {
-        for (size_t stage = 0; stage < store; ++stage) recorder_.see_edge(record.ticks[stage]);
+        recorder_.see_edges(std::span(record.ticks).first(store));
         recorder_.see_tick(std::ranges::max(record.ticks));
-        const bool retires = record.ticks[retire] != 0;
-        if (!joiner_.is_used()) return sort(record);
-        if (joiner_.join(record)) return;
-        if (!retires) return count_squashed(record);
+        if (record.sequence <= 1) recorder_.see_start_of_run();
+        if (joiner_.is_used()) {
+            if (!joiner_.join(record)) take_unjoined(record);
+        } else if (has_no_exec_) {
+            sort(record);
+        } else {
+            // No core holds that many ops.
+            constexpr size_t most_early = 1 << 11;
+            early_.push_back({record, std::string(record.text)});
+            if (early_.size() == most_early) sort_early_records();
+        }
+    }
+
+    void take_unjoined(const Staged& record) {
+        if (record.ticks[retire] == 0) return count_squashed(record);
         ++info_.unused_lines["O3PipeView records with no Exec line in reach"];
+    }
+
+    void sort_early_records() {
+        has_no_exec_ = true;
+        for (EarlyRecord& it : std::exchange(early_, {})) {
+            it.record.text = it.text;
+            sort(it.record);
+        }
     }
 
     void count_squashed(const Staged& record) {
@@ -147,8 +194,7 @@ private:
         recorder_.see_squashed(record);
     }
 
-    /// Exec prints an op before O3PipeView does, so one that retires unannounced shows that the
-    /// trace has no Exec.
+    /// For a trace that has no Exec.
     void sort(const Staged& record) {
         const bool retires = record.ticks[retire] != 0;
         sorts_ |= retires;
@@ -185,6 +231,11 @@ private:
         sorter_.add(record.sequence, &commit);
     }
 
+    struct EarlyRecord {
+        Staged record;
+        std::string text;
+    };
+
     TraceInfo info_;
     LineProblems problems_;
     OpTable ops_;
@@ -200,7 +251,9 @@ private:
     Tick last_exec_tick_ = 0;
     std::optional<Staged> open_;
     std::string open_text_;
-    std::vector<u64> squashed_early_;  ///< Before it was plain that there is no Exec.
+    std::vector<u64> squashed_early_;  ///< Before any op retired.
+    std::vector<EarlyRecord> early_;   ///< Until it is plain whether there is Exec.
+    bool has_no_exec_ = false;
     bool sorts_ = false;
     bool after_heading_ = false;
     u64 headings_ = 0;

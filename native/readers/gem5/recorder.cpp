@@ -10,7 +10,7 @@ namespace cycleprof::gem5 {
 namespace {
 
 constexpr i64 last_possible_cycle = i64{1} << 44;
-/// A run's first instruction waits for memory. One that comes later than this starts a slice.
+/// A run's first instruction waits for memory. One that comes later than this follows a checkpoint.
 constexpr i64 latest_first_fetch = 2000;
 /// An instruction is fetched within this many cycles of its line's arrival.
 constexpr Tick fetch_after_miss = 6;
@@ -19,15 +19,9 @@ u32 clamped(u64 count) { return static_cast<u32>(std::min<u64>(count, 1 << 30));
 
 }  // namespace
 
-void Recorder::see_edge(Tick tick) {
-    if (period_ != 0 || tick == 0) return;
-    if (!first_edge_) first_edge_ = tick;
-    common_divisor_ =
-        std::gcd(common_divisor_, std::max(tick, *first_edge_) - std::min(tick, *first_edge_));
-}
-
 /// A described period holds if the ticks bear it out, or if the CPUs' clocks differ.
 void Recorder::choose_period() {
+    const Tick shown = clock_.period();
     Tick shortest = 0;
     Tick divisor = 0;
     for (const Processor& processor : machine_.processors) {
@@ -37,10 +31,10 @@ void Recorder::choose_period() {
                                  : std::min(shortest, processor.ticks_per_cycle);
         divisor = std::gcd(divisor, processor.ticks_per_cycle);
     }
-    const bool holds = divisor != 0 && common_divisor_ % divisor == 0 &&
-                       (divisor != shortest || common_divisor_ == divisor ||
+    const bool holds = divisor != 0 && shown % divisor == 0 &&
+                       (divisor != shortest || shown == divisor ||
                         !std::ranges::any_of(threads_.cpus(), &Cpu::has_stages));
-    period_ = holds ? shortest : std::max<Tick>(common_divisor_, 1);
+    period_ = holds ? shortest : std::max<Tick>(shown, 1);
 }
 
 Cycle Recorder::cycle_of(Tick tick) const {
@@ -54,7 +48,49 @@ bool Recorder::faulted(const Commit& commit) const {
     const StaticOp& op = ops_[commit.op];
     const bool runs_again = commit.next_op != no_id && ops_.is_same(commit.op, commit.next_op);
     if (op.flow == Flow::system_call) return runs_again;
-    return commit.has_stages ? commit.ticks[retire] == 0 : runs_again && op.flow == Flow::next;
+    if (!commit.has_stages) return runs_again && op.flow == Flow::next;
+    // A fault throws away all that has been fetched behind it.
+    const bool goes_on = commit.next_op == no_id
+                             ? unretired_ != 0
+                             : commit.next_sequence == commit.outcome.sequence + 1 &&
+                                   commit.next_tick <= commit.ticks[complete];
+    return commit.ticks[retire] == 0 && !goes_on;
+}
+
+/// The ops of a wrong path leave their records, and are no more than a core can hold a few times.
+bool Recorder::follows_hole(const Commit& commit, const Thread& thread) const {
+    constexpr u64 longest_wrong_paths = 1 << 14;
+    constexpr u64 unexplained = 16;
+    const Cpu& cpu = threads_.cpus()[commit.cpu];
+    const u64 sequence = commit.outcome.sequence;
+    if (thread.last_op == no_id || thread.is_between_windows || cpu.has_several_threads ||
+        cpu.is_warm_up)
+        return false;
+    const StaticOp& last = ops_[thread.last_op];
+    constexpr u64 longest_instruction = 15;
+    const bool is_near = ops_[commit.op].pc - last.pc <= 2 * longest_instruction;
+    if (sequence == no_sequence || thread.last_sequence == no_sequence) return false;
+    if (sequence <= thread.last_sequence + 1) return false;
+    const u64 gap = sequence - thread.last_sequence - 1;
+    if (gap > longest_wrong_paths) return true;
+    // A squashed op's record comes ahead of older ops' commits, so a cut may have taken it.
+    constexpr u64 most_in_flight = 1024;
+    if (thread.commits_since_cut < most_in_flight) return false;
+    return cpu.has_stages && wrong_paths_.has_any() &&
+           wrong_paths_.missing(thread.last_sequence, sequence) >=
+               (is_near || last.flow != Flow::next ? unexplained : 1) &&
+           wrong_paths_.missing(thread.last_sequence, sequence) * 2 > gap;
+}
+
+/// An atomic CPU runs an op in a cycle or two, whatever it is.
+bool Recorder::is_untimed() const {
+    constexpr i64 longest_atomic_wait = 3;
+    constexpr u64 enough_to_tell = 100;
+    return std::ranges::all_of(threads_.cpus(), [&](const Cpu& it) {
+        return it.model ? it.model == Processor::Model::untimed && !it.has_stages
+                        : !it.prints_fetch_ticks && longest_wait_ <= longest_atomic_wait &&
+                              timed_records_ >= enough_to_tell;
+    });
 }
 
 Tick Recorder::commit_tick(const Commit& commit) const {
@@ -144,6 +180,8 @@ void Recorder::count_timed(const Commit& commit, Thread& thread, Cycle cycle) {
         std::min(cycle, cycle_of(commit.has_stages ? commit.ticks[fetch] : commit.outcome.tick));
     if (!std::exchange(thread.has_started, true))
         threads_.infos()[commit.thread].first_cycle = start;
+    if (thread.last_commit != unknown_cycle)
+        longest_wait_ = std::max(longest_wait_, cycle - thread.last_commit);
     if (std::exchange(thread.is_between_windows, false) && start > last_commit_ + 1)
         pauses_.emplace_back(last_commit_, start);
     first_cycle_ = first_cycle_ == unknown_cycle ? start : std::min(first_cycle_, start);
@@ -178,6 +216,10 @@ void Recorder::take(Commit& commit) {
     const Tick tick = commit_tick(commit);
     Record record{{.op = commit.op, .thread = commit.thread},
                   {std::max(cycle_of(tick), thread.last_commit)}};
+    if (follows_hole(commit, thread))
+        commit.follows_hole = thread.is_between_windows = true, ++holes_;
+    thread.commits_since_cut = commit.follows_hole ? 0 : thread.commits_since_cut + 1;
+    thread.last_op = commit.op;
     Stages stages = stages_of(commit, thread);
     if (std::exchange(thread.dropped_an_op, false) || commit.follows_hole)
         record.set(Record::after_gap);
@@ -188,8 +230,13 @@ void Recorder::take(Commit& commit) {
         thread.is_between_windows = thread.has_started;
     } else {
         count_timed(commit, thread, record.commit);
-        off_the_clock_ +=
-            commit.ticks[retire] != 0 && (tick - first_edge_.value_or(0)) % period_ != 0 ? 1 : 0;
+        if (commit.ticks[retire] != 0) {
+            first_retire_ = first_retire_.value_or(tick);
+            off_the_clock_ += tick % period_ != *first_retire_ % period_ ? 1 : 0;
+        }
+        unretired_ +=
+            commit.has_stages && commit.ticks[retire] == 0 && op.flow != Flow::system_call ? 1 : 0;
+        has_dispatch_ |= commit.ticks[dispatch] != 0;
         system_calls_ += op.flow == Flow::system_call ? 1 : 0;
         ++timed_records_;
     }
@@ -223,14 +270,20 @@ void Recorder::say_what_it_tells(bool has_exec, TraceInfo& info) const {
         Ability::unless(!has_addresses_, add(has_exec ? "ExecEffAddr" : "Exec,ExecFetchSeq"));
     tells.values =
         Ability::unless(!has_values_, add(has_exec ? "ExecResult" : "Exec,ExecFetchSeq"));
-    tells.stages =
-        Ability::unless(!has_stages, is_o3 ? add("O3PipeView")
+    tells.stages = Ability::unless(!has_stages || !has_dispatch_,
+                                   has_stages ? "keep all of O3PipeView's lines"
+                                   : is_o3    ? add("O3PipeView")
                                            : "only the O3 CPU has them, with the flag O3PipeView");
     tells.commit_times = Ability::unless(is_o3 && !has_stages, add("O3PipeView"));
+    if (unretired_ > timed_records_ / 100)
+        tells.commit_times = {false, "O3PipeView's retire ticks are 0"};
+    tells.accesses = Ability::unless(ops_.has_guessed(), "give the program's ELF");
     // A few loads bypass the caches, but most must be found in them.
     tells.misses = Ability::unless(
         caches_.access_count() == 0 || unserved_loads_ > loads_ / 100,
-        caches_.access_count() != 0 ? add(has_stages ? "LSQUnit" : "ExecFetchSeq,LSQUnit")
+        caches_.access_count() != 0 && caches_.request_count() != 0
+            ? "Cache's lines are missing for some of LSQUnit's requests"
+        : caches_.access_count() != 0 ? add(has_stages ? "LSQUnit" : "ExecFetchSeq,LSQUnit")
         : is_o3 ? add(caches_.request_count() != 0 ? "Cache" : "LSQUnit,Cache") +
                       ", with the classic caches"
                 : add("Cache") + ", with the classic caches");
@@ -250,7 +303,15 @@ void Recorder::say_what_it_tells(bool has_exec, TraceInfo& info) const {
 void Recorder::finish(bool has_exec, TraceInfo& info) {
     // The first fetch began before its instruction came.
     const bool starts_with_run =
-        first_cycle_.value < latest_first_fetch && warm_up_instructions_ == 0;
+        has_start_of_run_ && first_cycle_.value < latest_first_fetch && warm_up_instructions_ == 0;
+    info.starts_late = !has_start_of_run_;
+    info.holes = holes_;
+    info.traits.is_modelled = is_untimed();
+    if (unretired_ != 0)
+        info.caveats.push_back(
+            fmt::format("Exec and O3PipeView disagree: {} ops that Exec has commit have no retire "
+                        "tick. They are counted, and their commits are estimated.",
+                        with_commas(unretired_)));
     info.first_cycle = starts_with_run ? Cycle{0} : first_cycle_;
     info.last_cycle =
         std::max(last_commit_,

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "readers/gem5/clock.h"
 #include "readers/gem5/commit.h"
 #include "readers/gem5/threads.h"
 #include "readers/gem5/wrong_paths.h"
@@ -20,8 +21,12 @@ public:
           machine_(machine),
           wrong_paths_(sink, caches) {}
 
-    /// Shows it a tick of a CPU's clock. Those before the first `take` give the clock's period.
-    void see_edge(Tick tick);
+    /// Shows it an op's ticks. Those before the first `take` give the clock's period.
+    void see_edges(std::span<const Tick> ticks) {
+        if (period_ == 0) clock_.add(ticks);
+    }
+    /// Each CPU numbers its ops from 1, and gem5 starts at tick 0.
+    void see_start_of_run() { has_start_of_run_ = true; }
     /// The trace goes on at least until then.
     void see_tick(Tick tick) { last_tick_ = std::max(last_tick_, tick); }
 
@@ -41,6 +46,8 @@ private:
         Cycle last_commit = unknown_cycle;
         u64 last_sequence = no_sequence;
         Tick last_fetch = 0;
+        OpId last_op = no_id;
+        u64 commits_since_cut = 0;
         u64 last_read = 0;
         u64 last_write = 0;
         bool dropped_an_op = false;
@@ -55,6 +62,8 @@ private:
     }
     [[nodiscard]] bool faulted(const Commit& commit) const;
     [[nodiscard]] Tick commit_tick(const Commit& commit) const;
+    [[nodiscard]] bool follows_hole(const Commit& commit, const Thread& thread) const;
+    [[nodiscard]] bool is_untimed() const;
     Stages stages_of(const Commit& commit, Thread& thread);
     void add_access(Commit& commit, Thread& thread, Record& record, Stages& stages);
     void count_timed(const Commit& commit, Thread& thread, Cycle cycle);
@@ -71,8 +80,8 @@ private:
     /// The last cycle of each window but the last, and the first cycle of the next.
     std::vector<std::pair<Cycle, Cycle>> pauses_;
 
-    std::optional<Tick> first_edge_;
-    Tick common_divisor_ = 0;
+    ClockFinder clock_;
+    std::optional<Tick> first_retire_;
     Tick period_ = 0;
     Tick last_tick_ = 0;
     Cycle first_cycle_ = unknown_cycle;
@@ -87,6 +96,11 @@ private:
     u64 off_the_clock_ = 0;
     u64 loads_ = 0;
     u64 unserved_loads_ = 0;
+    u64 unretired_ = 0;  ///< Exec has them commit, and O3PipeView has not.
+    u64 holes_ = 0;
+    i64 longest_wait_ = 0;
+    bool has_start_of_run_ = false;
+    bool has_dispatch_ = false;
     bool ends_in_system_call_ = false;
     bool has_addresses_ = false;
     bool has_values_ = false;

@@ -16,6 +16,16 @@ void WrongPaths::add(const Staged& squashed) {
                                                               squashed.ticks[fetch], squashed.pc};
 }
 
+u64 WrongPaths::missing(u64 after, u64 before) const {
+    u64 count = 0;
+    for (u64 sequence = after + 1; sequence < before; ++sequence)
+        count += std::ranges::count(std::span(squashed_).subspan(sequence % sets * ways, ways),
+                                    sequence, &Squashed::sequence) == 0
+                     ? 1
+                     : 0;
+    return count;
+}
+
 void WrongPaths::learn_page(const std::string& cpu, const Commit& access) {
     const Outcome& outcome = access.outcome;
     const std::optional<Address> physical = outcome.has_address && outcome.sequence != no_sequence

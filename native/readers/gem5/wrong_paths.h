@@ -18,6 +18,9 @@ public:
     /// Only an op that commits shows its virtual address, so the others' follow from its page's.
     void learn_page(const std::string& cpu, const Commit& access);
 
+    [[nodiscard]] bool has_any() const { return !squashed_.empty(); }
+    /// How many of the numbers between those two have no record.
+    [[nodiscard]] u64 missing(u64 after, u64 before) const;
     /// Gives the sink those of `commit`'s CPU that were fetched between it and the commit before,
     /// which had `last_sequence` and was fetched at `last_fetch`.
     void pass_on_before(const std::string& cpu, const Commit& commit, u64 last_sequence,

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "input/byte_masks.h"
 #include "input/line_starts.h"
+#include "readers/cursor.h"
 
 namespace cycleprof::kanata {
 namespace {
@@ -43,7 +44,7 @@ inline bool read_common(const char* text, u32 start, u32 next, Event& event) {
                newline - rest <= 0xffff;
     }
     if (line[0] == 'C') {
-        event = {Kind::advance, {}, 0, start, 0, id};
+        event = {Kind::advance, {}, 0, start, static_cast<u32>(first.value >> 32), id};
         return rest == newline;
     }
     const u32 last = static_cast<u8>(newline[-1] - '0');
@@ -81,58 +82,41 @@ inline bool read_id(const char* text, u32 count, u64& value) {
 /// A cursor over one line's fields. Any field that cannot be read marks the line as bad.
 class Scanner::Line {
 public:
-    Line(const char* chunk, const char* start, const char* end)
-        : chunk_(chunk), start_(start), at_(start + 2), end_(end) {}
+    explicit Line(const char* chunk, std::string_view text)
+        : chunk_(chunk), whole_(trim(text)), cursor_(whole_.substr(whole_.empty() ? 0 : 1)) {}
 
-    [[nodiscard]] char command() const { return start_[1] == '\t' ? start_[0] : '\0'; }
+    [[nodiscard]] char command() const {
+        return whole_.size() > 1 && is_blank(whole_[1]) ? whole_[0] : '\0';
+    }
     [[nodiscard]] bool is_bad() const { return bad_; }
-    [[nodiscard]] std::string_view whole() const { return {start_, end_}; }
+    [[nodiscard]] std::string_view whole() const { return whole_; }
 
-    /// Reads a number and the tab after it.
-    u32 number() {
-        const Digits digits = read_digits(at_);
-        at_ += digits.count;
-        if (digits.count == 0 || digits.count == most_digits || *at_ != '\t') [[unlikely]]
-            return unusual_number(digits.count);
-        ++at_;
-        return static_cast<u32>(digits.value);
+    /// Fields may be padded, and have blanks between them in place of tabs.
+    u64 wide_number() {
+        constexpr size_t most_digits = 18;
+        cursor_.skip_blanks();
+        const size_t before = cursor_.rest().size();
+        u64 value = 0;
+        bad_ |= !cursor_.number(value) || before - cursor_.rest().size() > most_digits ||
+                (!cursor_.at_end() && !is_blank(cursor_.rest()[0]));
+        return value;
     }
 
-    u32 last_number() {
-        const Digits digits = read_digits(at_);
-        at_ += digits.count;
-        if (digits.count == 0 || digits.count == most_digits || at_ != end_) [[unlikely]]
-            return unusual_number(digits.count);
-        return static_cast<u32>(digits.value);
-    }
+    u32 number() { return static_cast<u32>(wide_number()); }
 
-    /// The rest of the line, less trailing blanks.
-    [[nodiscard]] std::string_view rest() const {
-        const char* end = end_;
-        while (end > at_ && static_cast<unsigned char>(end[-1]) <= ' ') --end;
-        return {std::min(at_, end), end};
-    }
+    [[nodiscard]] std::string_view rest() const { return trim(cursor_.rest()); }
 
     void refer_to(std::string_view text, Event& event) const {
-        event.offset = static_cast<u32>(text.data() - chunk_);
+        event.offset = static_cast<u32>((text.empty() ? whole_.data() : text.data()) - chunk_);
         event.length = static_cast<u16>(std::min<size_t>(text.size(), 0xffff));
     }
 
 private:
-    /// Long, padded with blanks, or no number at all.
-    u32 unusual_number(size_t digits_passed) {
-        const char* from = std::min(at_ - digits_passed, end_);
-        const char* to = std::find(from, end_, '\t');
-        const auto value = parse_integer<i64>(trim({from, to}));
-        bad_ |= !value || *value < 0;
-        at_ = to == end_ ? end_ : to + 1;
-        return static_cast<u32>(value.value_or(0));
-    }
+    static bool is_blank(char letter) { return letter == '\t' || letter == ' '; }
 
     const char* chunk_;
-    const char* start_;
-    const char* at_;
-    const char* end_;
+    std::string_view whole_;
+    LineCursor cursor_;
     bool bad_ = false;
 };
 
@@ -194,15 +178,17 @@ bool Scanner::read_command(Line& line, Event& event) const {
             event.id = line.number();
             event.argument = line.number();
             return true;
-        case 'C':
-            event.kind = Kind::advance;
-            event.argument = line.last_number();
+        case 'C': {
+            const u64 cycles = line.wide_number();
+            event = {Kind::advance,           {}, 0, event.offset, static_cast<u32>(cycles >> 32),
+                     static_cast<u32>(cycles)};
             return true;
+        }
         case 'I':
             event.kind = Kind::begin;
             event.id = line.number();
             line.number();
-            event.argument = line.last_number();
+            event.argument = line.number();
             return true;
         case 'L': {
             event.id = line.number();
@@ -214,21 +200,21 @@ bool Scanner::read_command(Line& line, Event& event) const {
         case 'R':
             event.id = line.number();
             line.number();
-            event.kind = line.last_number() == 0 ? Kind::retire : Kind::flush;
+            event.kind = line.number() == 0 ? Kind::retire : Kind::flush;
             return true;
         default: break;
     }
-    const std::string_view text = trim(line.whole());
-    const bool sets_cycle = text.starts_with("C=\t");
+    const std::string_view text = line.whole();
+    const bool sets_cycle = text.starts_with("C=");
     event.kind = sets_cycle ? Kind::set_cycle : Kind::foreign;
     if (text.empty() || text.starts_with("Kanata")) return false;
-    line.refer_to(sets_cycle ? text.substr(3) : text, event);
+    line.refer_to(sets_cycle ? text.substr(2) : text, event);
     return true;
 }
 
 /// Returns the end of the line's events, of which there is one at most.
 [[gnu::noinline]] Event* Scanner::read_any(const char* text, Sifted sifted, Event* out) const {
-    Line line(text, text + sifted.start, text + sifted.next - 1);
+    Line line(text, {text + sifted.start, text + sifted.next - 1});
     *out = {.offset = sifted.start};
     const bool matters = read_command(line, *out);
     if (line.is_bad()) out->kind = Kind::malformed;
@@ -325,11 +311,42 @@ void Scanner::scan(const TextChunk& chunk, ScannedChunk& scanned) const {
     scanned.events = std::span(scanned.storage).first(count);
 }
 
+Fields fields_of(std::string_view line) {
+    Fields fields;
+    LineCursor cursor(line);
+    for (std::string_view& field : std::span(fields).first(3)) {
+        cursor.skip_blanks();
+        field = cursor.rest().substr(0, cursor.rest().find_first_of(" \t\r"));
+        cursor.take(field);
+    }
+    fields[3] = trim(cursor.rest());
+    return fields;
+}
+
+bool has_stage(std::string_view head, std::string_view name) {
+    return std::ranges::any_of(split(head, '\n'), [&](std::string_view line) {
+        const Fields fields = fields_of(line);
+        return fields[0] == "S" && fields[3] == name;
+    });
+}
+
 bool has_header(std::string_view head) {
     // A simulator's or its program's own output may come first.
     for (const std::string_view line : split(head, '\n'))
         if (line.starts_with("Kanata") && parse_integer<u32>(trim(line.substr(6)), 16)) return true;
     return false;
+}
+
+bool is_log(std::string_view head) {
+    if (has_header(head)) return true;
+    const std::vector<std::string_view> lines = split(head, '\n');
+    const auto commands = std::ranges::count_if(lines, [](std::string_view line) {
+        const Fields fields = fields_of(line);
+        return fields[0].size() == 1 &&
+               std::string_view("ILSERWC").find(fields[0]) != std::string_view::npos &&
+               parse_integer<u64>(fields[1]);
+    });
+    return commands > 2 && commands * 2 > std::ssize(lines);
 }
 
 }  // namespace cycleprof::kanata

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/hash.h"
 #include "base/types.h"
 #include "input/text_input.h"
 
@@ -37,7 +38,7 @@ struct StageName {
 struct Event {
     enum class Kind : u8 {
         set_cycle,  ///< The text is the cycle.
-        advance,    ///< `argument` cycles pass.
+        advance,    ///< `cycles()` pass.
         begin,      ///< `argument` is the thread.
         label,
         detail,
@@ -57,6 +58,8 @@ struct Event {
     u32 offset;  ///< In the chunk, of the text, or else of the line.
     u32 id;
     u32 argument;
+
+    [[nodiscard]] i64 cycles() const { return static_cast<i64>(pair_key(id, argument)); }
 
     [[nodiscard]] std::string_view text(std::string_view whole) const {
         return {whole.data() + offset, length};
@@ -116,7 +119,14 @@ private:
     u64 multiplier_ = 0x9e3779b97f4a7c15;
 };
 
-/// Whether text that starts with `head` is a Kanata log.
+/// A line's command, its next two fields, and the rest.
+using Fields = std::array<std::string_view, 4>;
+Fields fields_of(std::string_view line);
+
+// These three are about text that starts with `head`.
 bool has_header(std::string_view head);
+/// Whether it is a Kanata log, or the later part of one.
+bool is_log(std::string_view head);
+bool has_stage(std::string_view head, std::string_view name);
 
 }  // namespace cycleprof::kanata

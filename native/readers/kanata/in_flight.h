@@ -38,6 +38,40 @@ u16 thread_position(std::vector<Thread>& threads, u32 id) {
     return static_cast<u16>(thread - threads.begin());
 }
 
+/// Notices by the ids of a log's ops where it starts late, and where it has holes.
+class Seams {
+public:
+    /// Returns whether a hole comes just before that op.
+    bool begin(u32 id) {
+        constexpr u64 enough_to_tell = 64;
+        if (count_++ == 0) first_ = next_ = id;
+        const bool is_hole =
+            counts_up_ && count_ > enough_to_tell && static_cast<i32>(id - next_) > 0;
+        counts_up_ &= id == next_ || is_hole;
+        holes_ += is_hole ? 1 : 0;
+        next_ = id + 1;
+        return is_hole;
+    }
+
+    /// Whether that op began before the log did.
+    [[nodiscard]] bool is_older(u32 id) const {
+        return count_ == 0 || (count_ < max_in_flight && id < first_);
+    }
+    [[nodiscard]] u64 begun() const { return count_; }
+
+    void describe(TraceInfo& info) const {
+        info.holes = holes_;
+        info.starts_late |= first_ > 1;
+    }
+
+private:
+    u64 count_ = 0;
+    u64 holes_ = 0;
+    u32 first_ = 0;
+    u32 next_ = 0;
+    bool counts_up_ = true;
+};
+
 /// The ops between their `I` and `R` lines, by id. `Op` has `id`. Ids mostly count up, so a ring
 /// finds them; an op that outlives its turn there moves to a map. A new op takes the place of the
 /// last that ended, which keeps them all in the cache.
@@ -71,6 +105,12 @@ public:
         } else {
             lingering_.erase(u64{op.id});
         }
+    }
+
+    void end_all() {
+        for (Entry& entry : ring_)
+            if (entry.op != nullptr) free_.push_back(std::exchange(entry.op, nullptr));
+        for (const auto& [id, op] : std::exchange(lingering_, {})) free_.push_back(op);
     }
 
     template <typename Visit>

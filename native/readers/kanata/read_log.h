@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "input/parallel_scan.h"
 #include "readers/bad_line.h"
 #include "readers/kanata/events.h"
@@ -32,10 +33,14 @@ TraceInfo read_log(TextInput& input, const AnyScanner& scanner, Follower& follow
                    RecordSink& sink, std::string_view advice, Progress& progress) {
     TraceInfo info;
     LineProblems problems(input.name(), info);
+    const bool lacks_header = is_log(input.head()) && !has_header(input.head());
+    bool has_retire_lines = false;
     std::array<ScannedChunk, most_workers> slots;
     const auto consume = [&](size_t slot, const TextChunk& chunk) {
         const ScannedChunk& scanned = slots[slot];
         std::span<const Event> events = scanned.events;
+        has_retire_lines =
+            has_retire_lines || std::ranges::count(events, Event::Kind::retire, &Event::kind) != 0;
         if (chunk.ends_mid_line()) {
             info.cut = "it ends in the middle of a line";
             drop_cut_line(chunk, scanned, events);
@@ -58,7 +63,19 @@ TraceInfo read_log(TextInput& input, const AnyScanner& scanner, Follower& follow
          .catch_up = [&] { sink.catch_up(); }},
         progress);
     if (input.was_cut_short()) info.cut = "its compressed data stops short";
-    if (follower.timed_records() == 0) problems.refuse_as_empty(advice);
+    if (follower.timed_records() == 0) {
+        const std::string missing = fmt::format(
+            "It begins {} ops, and has no line that retires one. A Kanata log needs an R line for "
+            "each.",
+            with_commas(follower.begun()));
+        problems.refuse_as_empty(follower.begun() > 1 && !has_retire_lines ? missing : advice);
+    }
+    if (lacks_header) {
+        info.starts_late = true;
+        info.caveats.emplace_back(
+            "The log has no header, so it is taken for the later part of one. Its cycles count "
+            "from its own start.");
+    }
     try {
         follower.finish(info);
     } catch (const BadLine& error) {

@@ -17,18 +17,10 @@ constexpr size_t longest_op_text = 1 << 14;
 constexpr const char* mapping_advice =
     "Say where it is in a mapping file, with --map or prof-load -map";
 
-std::optional<Pattern::Match> find_first(const Patterns& patterns, std::string_view text) {
-    for (const Pattern& pattern : patterns)
-        if (const auto match = pattern.find(text)) return match;
-    return std::nullopt;
-}
-
 /// An op that is replayed has its address each time, and the last is the true one.
 std::optional<u64> find_last(const Patterns& patterns, std::string_view text) {
     std::optional<u64> number;
-    for (const Pattern& pattern : patterns)
-        for (auto match = pattern.find(text); match; match = pattern.find(text, match->end))
-            number = match->number;
+    for_each_match(patterns, text, [&](const Pattern::Match& match) { number = match.number; });
     return number;
 }
 
@@ -50,7 +42,7 @@ const char* Follower::take(std::span<const Event>& events, std::string_view text
 
 const char* Follower::apply(const Event& event, std::string_view text) {
     switch (event.kind) {
-        case Kind::advance: move_to(now_.value + event.argument); return nullptr;
+        case Kind::advance: move_to(now_.value + event.cycles()); return nullptr;
         case Kind::set_cycle: {
             const auto cycle = parse_integer<i64>(trim(event.text(text)));
             if (cycle) move_to(*cycle);
@@ -66,7 +58,9 @@ const char* Follower::apply(const Event& event, std::string_view text) {
     Op* op = ops_.find(event.id);
     if (op == nullptr) {
         ++late_lines_;
-        return event.kind == Kind::retire ? "that retire an op that is not in flight" : nullptr;
+        return event.kind == Kind::retire && !seams_.is_older(event.id)
+                   ? "that retire an op that is not in flight"
+                   : nullptr;
     }
     if (event.kind == Kind::stage) enter(*op, event.stage);
     if (event.kind == Kind::retire) retire(*op);
@@ -80,6 +74,10 @@ void Follower::move_to(i64 cycle) {
 }
 
 void Follower::begin(u32 id, u32 thread_id) {
+    if (seams_.begin(id)) {
+        ops_.end_all();
+        for (Thread& thread : threads_) thread.follows_hole = true;
+    }
     const u16 thread = kanata::thread_position(threads_, thread_id);
     Op& op = ops_.begin(id);
     op.thread = thread;
@@ -149,6 +147,7 @@ void Follower::retire(Op& op) {
     op.commit = thread.last_commit =
         std::max(op.commit == unknown_cycle ? now_ : op.commit, thread.last_commit);
     op.stages.retire = now_;
+    op.follows_hole = std::exchange(thread.follows_hole, false);
     op.stages.flushed_before = std::exchange(thread.flushed, 0);
     // The first op shows at once, and on its own line, whether we can read this dialect.
     if (retired_count_ == 0 && !op.label.empty() && !find_first(mapping_.pc, op.label))
@@ -185,8 +184,16 @@ OpId Follower::identify(const Op& op, bool has_address) {
         if (const StaticOp& known = table_[found->second];
             known.pc == address && known.module == op.thread && known.micro_op == micro_op)
             return thread.last_op = found->second;
-    StaticOp added =
-        op_from_disassembly(pc ? disassembly_in(std::string_view(op.label).substr(pc->end)) : "");
+    const std::string_view text =
+        pc ? disassembly_in(std::string_view(op.label).substr(pc->end)) : "";
+    StaticOp added = op_from_disassembly(text);
+    if (!is_riscv_disassembly(text)) {
+        // The rest of a label may be anything, and only the ELF can tell what the op is.
+        added = {.mnemonic_letters = added.mnemonic_letters,
+                 .is_raw = true,
+                 .flops_vary = pc.has_value()};
+        has_unknown_text_ |= pc.has_value();
+    }
     if (mapping_.marks_all_accesses) added.access = Access::none;
     if (says(mapping_.atomic)) {
         added.access = Access::atomic;
@@ -196,7 +203,7 @@ OpId Follower::identify(const Op& op, bool has_address) {
         added.access = Access::load;
     }
     if (added.access != Access::none) added.access_size = std::max<u8>(added.access_size, 1);
-    added.flops_vary |= pc && added.mnemonic().empty();
+
     added.pc = address;
     added.module = op.thread;
     added.micro_op = micro_op;
@@ -215,7 +222,8 @@ void Follower::yield(const Op& op) {
     const StaticOp& what = table_[record.op];
     if (op.mispredicted || says(mapping_.mispredict)) record.set(Record::mispredicted);
     // A trap flushes the pipeline, or at least stops the fetch.
-    if (last != no_id && (op.stages.flushed_before != 0 || table_[last].pc.value == 0))
+    if (last != no_id &&
+        (op.follows_hole || op.stages.flushed_before != 0 || table_[last].pc.value == 0))
         record.set(Record::after_gap);
     has_dispatch_ |= op.stages.dispatch != unknown_cycle;
     if (what.access == Access::none) {
@@ -228,7 +236,7 @@ void Follower::yield(const Op& op) {
     const bool marks_misses =
         !mapping_.miss.empty() || std::ranges::count(mapping_.stages, Stage::load_found_late,
                                                      [](const auto& it) { return it.second; }) != 0;
-    if (marks_misses && (what.access != Access::none || what.mnemonic().empty()))
+    if (marks_misses && (what.access != Access::none || what.flops_vary))
         record.supplier = op.missed || says(mapping_.miss) ? Supplier::beyond_l1
                           : what.access == Access::store   ? Supplier::unstated
                                                            : Supplier::l1;
@@ -254,9 +262,9 @@ void Follower::say_what_it_tells(TraceInfo& info) const {
                                    [&](const auto& it) { return it.second == stage; });
     };
     Abilities& tells = info.tells;
-    const bool lacks_text = std::ranges::any_of(
-        table_, [](const StaticOp& op) { return op.mnemonic().empty() && op.pc.value != 0; });
-    tells.accesses = Ability::unless(lacks_text && mapping_.load.empty(), "give the program's ELF");
+
+    tells.accesses =
+        Ability::unless(has_unknown_text_ && mapping_.load.empty(), "give the program's ELF");
     tells.addresses = Ability::unless(
         mapping_.address.empty() || addresses_ < accesses_ - accesses_ / 100, give("address"));
     tells.misses =
@@ -307,6 +315,7 @@ void Follower::finish(TraceInfo& info) {
         info.threads.push_back(
             {.id = thread.id, .code_space = static_cast<u16>(info.threads.size())});
     info.flushed_ops = flushed_ops_;
+    seams_.describe(info);
     // A core's log does not show where its program ends.
     info.reaches_exit = info.cut.empty();
     if (late_lines_ != 0) info.unused_lines["about an op that has ended"] = late_lines_;

@@ -22,6 +22,7 @@ public:
     /// Fills in all but the skipped lines and the cut.
     void finish(TraceInfo& info);
     [[nodiscard]] u64 timed_records() const { return retired_count_; }
+    [[nodiscard]] u64 begun() const { return seams_.begun(); }
 
 private:
     struct Op {
@@ -29,6 +30,7 @@ private:
         u16 thread = 0;
         bool missed = false;
         bool mispredicted = false;
+        bool follows_hole = false;
         Cycle commit;
         Cycle first_execute;
         Stages stages;
@@ -38,6 +40,7 @@ private:
     struct Thread {
         u32 id = 0;
         u32 flushed = 0;
+        bool follows_hole = false;
         kanata::WrongPath wrong_path;
         Cycle last_commit = unknown_cycle;
         Cycle last_fetch = unknown_cycle;
@@ -59,6 +62,7 @@ private:
     const Mapping& mapping_;
     RecordSink& sink_;
     kanata::InFlight<Op> ops_;
+    kanata::Seams seams_;
     std::vector<Thread> threads_;
     std::vector<Op> retired_ = std::vector<Op>(256);
     std::vector<StaticOp> table_;
@@ -73,6 +77,7 @@ private:
     u64 counting_up_ = 0;  ///< Ops whose PC is one more than the last.
     u64 accesses_ = 0;
     u64 addresses_ = 0;
+    bool has_unknown_text_ = false;
     bool has_dispatch_ = false;
     bool has_latencies_ = false;
     bool has_commit_stage_ = false;

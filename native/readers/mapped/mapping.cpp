@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "input/wrong_form.h"
-#include "readers/cursor.h"
 #include "readers/ini.h"
 
 namespace cycleprof::mapped {
@@ -72,7 +70,7 @@ constexpr auto stage_keys =
 
 void add_entry(const Ini::Entry& entry, Mapping& mapping) {
     const auto key_of = [](const auto& it) { return it.first; };
-    if (entry.value.empty()) fail("expected KEY = VALUE");
+
     if (entry.key == "core") {
         mapping.core = excerpt(entry.value);
     } else if (const auto* pattern = std::ranges::find(pattern_keys, entry.key, key_of);
@@ -94,74 +92,25 @@ void add_entry(const Ini::Entry& entry, Mapping& mapping) {
     }
 }
 
-Mapping parse_mapping(std::string_view text, const std::string& name) {
+/// `source` is as for `for_each_mapping_entry`.
+Mapping parse_mapping(const auto&... source) {
     Mapping mapping{.core = "an unknown core"};
-    const Ini ini(text);
-    for (const std::string& section : ini.sections()) {
-        for (const Ini::Entry& entry : ini.entries(section)) {
-            try {
-                add_entry(entry, mapping);
-            } catch (const Error& error) {
-                fail("{}:{}: {}.", name, entry.line, error.what());
-            }
-        }
-    }
+    for_each_mapping_entry(source..., [&](const Ini::Entry& entry) { add_entry(entry, mapping); });
     mapping.is_guessed = mapping.pc.empty();
     if (!mapping.is_guessed) return mapping;
     // Fewer digits might be a count, or a word such as "fadd".
-    mapping.pc = {Pattern("^[*]{}", 4), Pattern("^{}:", 4), Pattern("^{} ", 5), Pattern("PC {}", 4),
-                  Pattern("0x{}:", 4)};
+    for (const char* form : {"^[0x{}]", "^[*]{}", "^{}:", "^{} :"})
+        mapping.pc.emplace_back(form, 4);
+    mapping.pc.emplace_back("^{} ", 5);
+    for (const char* form : {"PC {}", "PC:{}", "PC={}", "pc={}", "pc:{}", "0x{}:"})
+        mapping.pc.emplace_back(form, 4);
     return mapping;
 }
 
 }  // namespace
 
-Pattern::Pattern(std::string_view text, size_t least_digits)
-    : is_anchored_(text.starts_with('^')), least_digits_(least_digits) {
-    for (const std::string_view piece : split(text.substr(is_anchored_ ? 1 : 0), '*'))
-        pieces_.emplace_back(piece);
-}
-
-bool Pattern::matches_at(std::string_view piece, std::string_view text, size_t at,
-                         Match& match) const {
-    LineCursor cursor(text.substr(at));
-    const size_t hole = piece.find("{}");
-    if (!cursor.take(piece.substr(0, hole))) return false;
-    if (hole != npos) {
-        cursor.skip_blanks();
-        cursor.take("0x");
-        const size_t before = cursor.rest().size();
-        cursor.number<16>(match.number);
-        const size_t digits = before - cursor.rest().size();
-        const std::string_view after = piece.substr(hole + 2);
-        // A label that is only the PC has lost the blank that would end it.
-        if (digits < least_digits_ || digits > 16 ||
-            !(cursor.take(after) || (after == " " && cursor.at_end())))
-            return false;
-    }
-    match.end = text.size() - cursor.rest().size();
-    return true;
-}
-
-std::optional<Pattern::Match> Pattern::find(std::string_view text, size_t from) const {
-    if (is_anchored_ && from != 0) return std::nullopt;
-    Match match{.end = from};
-    for (const std::string_view piece : pieces_) {
-        const bool is_fixed = is_anchored_ && piece.data() == pieces_.front().data();
-        const std::string_view lead = piece.substr(0, piece.find("{}"));
-        size_t at = is_fixed ? 0 : text.find(lead, match.end);
-        while (at != npos && !matches_at(piece, text, at, match))
-            at = is_fixed ? npos : text.find(lead, at + 1);
-        if (at == npos) return std::nullopt;
-    }
-    return match;
-}
-
 Mapping read_mapping(const Path& path) {
-    const std::string text = read_small_file(path);
-    if (const std::string_view form = wrong_form(text); !form.empty())
-        fail("{} {}.", path.string(), form);
-    Mapping mapping = parse_mapping(text, path.string());
+    Mapping mapping = parse_mapping(path);
     mapping.is_users = true;
     return mapping;
 }
@@ -176,7 +125,7 @@ Mapping guess_mapping(std::string_view head) {
         mapping.marks_all_accesses = !mapping.load.empty();
         return mapping;
     }
-    const bool is_rsd = head.find("\t0\tNp") != npos && head.find("\t0\tPd") != npos;
+    const bool is_rsd = kanata::has_stage(head, "Np") && kanata::has_stage(head, "Pd");
     return parse_mapping(is_rsd ? rsd : "", "");
 }
 

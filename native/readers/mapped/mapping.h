@@ -7,32 +7,9 @@
 
 #include "base/file.h"
 #include "readers/kanata/events.h"
+#include "readers/pattern.h"
 
 namespace cycleprof::mapped {
-
-/// Text to look for. In it `{}` is a hexadecimal number, `*` is any text, and a leading `^` is the
-/// start.
-class Pattern {
-public:
-    struct Match {
-        u64 number = 0;
-        size_t end = 0;
-    };
-
-    explicit Pattern(std::string_view text, size_t least_digits = 1);
-
-    /// The first match that starts at or after `from`.
-    [[nodiscard]] std::optional<Match> find(std::string_view text, size_t from = 0) const;
-
-private:
-    [[nodiscard]] bool matches_at(std::string_view piece, std::string_view text, size_t at,
-                                  Match& match) const;
-
-    bool is_anchored_;
-    size_t least_digits_;
-    std::vector<std::string> pieces_;  ///< Between the stars.
-};
-using Patterns = std::vector<Pattern>;
 
 /// Where one core's Kanata log has the facts that we need.
 struct Mapping {

@@ -80,7 +80,8 @@ const char* Pipeline::take(std::span<const Event>& events, std::string_view text
     }
     if (kind < Kind::label || kind > Kind::flush) return apply_to_none(*event, text);
     Op* op = ops_.find(event->id);
-    if (op == nullptr) return "about an op that is not in flight";
+    if (op == nullptr)
+        return seams_.is_older(event->id) ? nullptr : "about an op that is not in flight";
     if (kind == Kind::stage) {
         const u16 bit = bit_of(event->stage);
         if ((op->plain_stages & bit) != 0) {
@@ -118,7 +119,7 @@ const char* Pipeline::take(std::span<const Event>& events, std::string_view text
 /// Those that are about no op.
 const char* Pipeline::apply_to_none(const Event& event, std::string_view text) {
     if (event.kind == Kind::advance) {
-        move_to(now_ + event.argument);
+        move_to(now_ + event.cycles());
     } else if (event.kind == Kind::foreign) {
         // The detail of an op with two results goes on after a raw newline.
         Op* broken = broken_detail_ ? ops_.find(*broken_detail_) : nullptr;
@@ -154,7 +155,7 @@ void Pipeline::move_to(Cycle cycle) {
     kanata::check_cycle(clock_started_ ? std::optional(now_) : std::nullopt, cycle);
     if (stalled_in_fetch_ > 0 && stalled_later_ == 0 && last_fetch_may_have_missed())
         fetch_stall_ += static_cast<u32>(cycle - now_);
-    if (cycle != now_) replayed_now_.clear();
+    if (cycle != now_ && !replayed_now_.empty()) find_own_replays();
     now_ = cycle;
     clock_started_ = true;
 }
@@ -170,7 +171,14 @@ bool Pipeline::last_fetch_may_have_missed() {
     return !pc || warm_lines_[*pc / code_line_size % warm_lines_.size()] != *pc / code_line_size;
 }
 
+void Pipeline::pass_hole() {
+    ops_.end_all();
+    stalled_in_fetch_ = stalled_later_ = fetch_stall_ = 0;
+    for (Thread& thread : threads_) thread.follows_hole = true;
+}
+
 void Pipeline::begin(u32 id, u32 thread_id) {
+    if (seams_.begin(id)) pass_hole();
     const u16 thread = kanata::thread_position(threads_, thread_id);
     Op& op = ops_.begin(id);
     last_fetched_ = id;
@@ -180,7 +188,8 @@ void Pipeline::begin(u32 id, u32 thread_id) {
     op.thread = thread;
     op.producer = op.replayer = std::nullopt;
     op.plain_stages = plain_at_first;
-    op.fetch_stall = op.replays = op.retry_cycles = 0;
+    op.fetch_stall = op.replays = op.retry_cycles = op.frozen_cycles = 0;
+    op.issues_again = false;
     op.flushed_before = std::exchange(threads_[thread].flushed, 0);
     op.fetch = now_;
     op.times.fill(unknown_cycle);
@@ -200,10 +209,13 @@ inline void Pipeline::enter(Op& op, Stage stage) {
             leave_fetch(op);
             break;
         case Stage::execute:
+            if (std::exchange(op.issues_again, false)) break;
+            op.frozen_cycles = 0;
             op.retry_cycles += static_cast<u32>(now_ - std::exchange(op.at(stage), now_));
             break;
         case Stage::replay:
             ++op.replays;
+            op.issues_again = loads_issue_twice_ && (op.marks & Record::found_late) != 0;
             if (replayed_now_.size() < kanata::max_in_flight) replayed_now_.push_back(op.id);
             break;
         case Stage::load_found_late:
@@ -225,6 +237,10 @@ inline void Pipeline::leave_fetch(Op& op) {
 }
 
 inline void Pipeline::set_stalled(Op& op, bool stalled) {
+    if (stalled && !op.stalled) op.stalled_since = now_;
+    if (!stalled && op.stalled && op.at(Stage::execute) != unknown_cycle &&
+        op.at(Stage::complete) < op.at(Stage::execute))
+        op.frozen_cycles += static_cast<u32>(now_ - op.stalled_since);
     (op.in_fetch ? stalled_in_fetch_ : stalled_later_) +=
         static_cast<u32>(stalled) - static_cast<u32>(std::exchange(op.stalled, stalled));
 }
@@ -234,6 +250,18 @@ void Pipeline::blame_replays_on(const Op& load) {
     for (const u32 id : replayed_now_) {
         Op* victim = ops_.find(id);
         if (victim != nullptr && victim != &load) victim->replayer = load.id;
+    }
+    replayed_now_.clear();
+}
+
+/// With `LoadPipelineModel="MultiIssue"`, a load that misses sends itself back, to be issued again
+/// when its line is near. The log shows that by a replay that no other load caused.
+void Pipeline::find_own_replays() {
+    for (const u32 id : replayed_now_) {
+        Op* load = ops_.find(id);
+        if (load != nullptr && load->at(Stage::complete) == unknown_cycle &&
+            (load->marks & Record::found_late) != 0)
+            load->issues_again = loads_issue_twice_ = true;
     }
     replayed_now_.clear();
 }
@@ -320,6 +348,12 @@ Stages Pipeline::stages_of(const Op& op, const StaticOp& what) const {
 }
 
 void Pipeline::retire(Op& op, std::string_view detail_text) {
+    // Its commit is in a hole that the next op to begin will show.
+    if (op.at(Stage::commit) == unknown_cycle && timed_records_ != 0) {
+        threads_[op.thread].follows_hole = true;
+        ++uncommitted_;
+        return end(op);
+    }
     // People strip the details from a log to shrink it. Its timing is still whole.
     const std::optional<Detail> detail = detail_text.empty() ? Detail{} : parse_detail(detail_text);
     if (!detail) {
@@ -332,6 +366,7 @@ void Pipeline::retire(Op& op, std::string_view detail_text) {
     Thread& thread = threads_[op.thread];
     const Cycle commit = op.at(Stage::commit);
     Record record{{.op = entry.id, .thread = op.thread}, {.commit = commit, .marks = op.marks}};
+    if (std::exchange(thread.follows_hole, false)) record.set(Record::after_gap);
     if (const auto address = address_of(entry.op, *detail)) {
         record.address = *address;
         record.set(Record::has_address);
@@ -350,7 +385,8 @@ void Pipeline::retire(Op& op, std::string_view detail_text) {
         thread.last_commit = commit;
         if (entry.op.access == Access::load && stages.execute != unknown_cycle &&
             stages.complete >= stages.execute) {
-            record.latency = static_cast<u32>(stages.complete - stages.execute);
+            const auto latency = static_cast<u32>(stages.complete - stages.execute);
+            record.latency = latency - std::min(latency, op.frozen_cycles);
             record.set(Record::has_latency);
         }
         ++timed_records_;
@@ -377,6 +413,11 @@ void Pipeline::finish(TraceInfo& info) const {
                                 .code_space = static_cast<u16>(info.threads.size())});
     info.warm_up_instructions = warm_up_instructions_;
     info.flushed_ops = flushed_ops_;
+    seams_.describe(info);
+    if (uncommitted_ != 0 && info.holes == 0)
+        info.caveats.push_back(
+            fmt::format("{} ops retire with no commit stage (Cm), and are left out.",
+                        with_commas(uncommitted_)));
     const char* keep_details = "keep the log's detail lines";
     info.tells.values = Ability::unless(!has_values_, keep_details);
     info.tells.addresses = Ability::unless(lacks_addresses_, keep_details);

@@ -29,6 +29,9 @@ public:
     /// Fills in all but the skipped lines and the cut.
     void finish(TraceInfo& info) const;
     [[nodiscard]] u64 timed_records() const { return timed_records_; }
+    [[nodiscard]] u64 begun() const { return seams_.begun(); }
+    /// For a log that has lost its start. Ops before the clock starts would be a warm-up.
+    void start_clock() { clock_started_ = true; }
 
 private:
     struct Op {
@@ -41,7 +44,10 @@ private:
         u32 fetch_stall = 0;
         u32 replays = 0;
         u32 retry_cycles = 0;
+        u32 frozen_cycles = 0;  ///< For which the core stood still during its latest execution.
         u32 flushed_before = 0;
+        bool issues_again = false;  ///< Its next execution only collects what the last asked for.
+        Cycle stalled_since;
         std::optional<u32> producer;
         std::optional<u32> replayer;
         Cycle fetch;
@@ -74,6 +80,7 @@ private:
         Cycle last_fetch = unknown_cycle;
         std::string_view last_pc;  ///< In the table, with the blank after it.
         u8 next_micro_op = 0;
+        bool follows_hole = false;
         std::array<Producer, 64> writers;  ///< By register.
         std::array<Producer, 32> stores;
         size_t store_count = 0;
@@ -84,11 +91,13 @@ private:
     void add_detail(Op& op, std::string_view text);
     void move_to(Cycle cycle);
     bool last_fetch_may_have_missed();
+    void pass_hole();
     void begin(u32 id, u32 thread_id);
     void enter(Op& op, kanata::Stage stage);
     void leave_fetch(Op& op);
     void set_stalled(Op& op, bool stalled);
     void blame_replays_on(const Op& load);
+    void find_own_replays();
     void end(Op& op);
     void flush(Op& op, std::string_view detail);
     void retire(Op& op, std::string_view detail_text);
@@ -102,6 +111,7 @@ private:
     OpTable table_;
     bool lacks_producers_;
     kanata::InFlight<Op> ops_;
+    kanata::Seams seams_;
     std::array<Retired, 1024> retired_;
     std::vector<Thread> threads_;
 
@@ -120,6 +130,8 @@ private:
     u64 timed_records_ = 0;
     u64 warm_up_instructions_ = 0;
     u64 flushed_ops_ = 0;
+    u64 uncommitted_ = 0;
+    bool loads_issue_twice_ = false;
     bool has_values_ = false;
     bool lacks_addresses_ = false;
 };

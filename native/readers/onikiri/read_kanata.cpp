@@ -22,19 +22,26 @@ constexpr auto stage_names = std::to_array<kanata::StageName>({
 }  // namespace
 
 bool is_kanata(std::string_view head) {
-    if (!kanata::has_header(head)) return false;
+    if (!kanata::is_log(head)) return false;
+    std::optional<bool> has_its_labels;
+    bool has_stages = false, has_clock = false, retires_on_the_clock = false;
     for (const std::string_view line : split(head.substr(0, head.rfind('\n')), '\n')) {
-        const std::vector<std::string_view> fields = split(line, '\t');
-        if (fields.size() >= 4 && fields[0] == "L" && trim(fields[2]) == "0")
-            return parse_label(trim(fields[3]), "").has_value();
+        const auto [command, id, type, rest] = kanata::fields_of(line);
+        if (command == "L" && type == "0" && !has_its_labels)
+            has_its_labels = parse_label(rest, "").has_value();
+        has_stages |= command == "S";
+        has_clock |= command == "C";
+        retires_on_the_clock |= has_clock && command == "R" && rest == "0";
     }
-    // Onikiri labels an op as it fetches it.
-    return head.find("\nS\t") == std::string_view::npos;
+    // Onikiri labels an op as it fetches it. Others have copied its labels, and not its stages.
+    return has_its_labels.value_or(!has_stages) &&
+           (!retires_on_the_clock || kanata::has_stage(head, "Cm"));
 }
 
 TraceInfo read_kanata(TextInput& input, const ReadingHints& /*hints*/, RecordSink& sink,
                       Progress& progress) {
     Pipeline pipeline(sink);
+    if (!kanata::has_header(input.head())) pipeline.start_clock();
     return kanata::read_log(input, kanata::Scanner(stage_names), pipeline, sink,
                             "Did the simulator run? It needs SimulationInsns to be set.", progress);
 }

@@ -44,6 +44,31 @@ Node named(Node parent, std::string_view name) {
     return parent.find_child([&](Node child) { return child.attribute("Name").value() == name; });
 }
 
+/// The parameters that bear on times and that the model does not read, with Onikiri's defaults.
+constexpr auto unread_defaults = std::to_array<std::pair<const char*, std::string_view>>({
+    {"Cache/@RequestQueueSize", "0"},
+    {"Core/@CheckpointingPolicy", "Auto"},
+    {"Core/AddrMatchPredRecovery/@From", "NextOfProducer"},
+    {"Core/AddrMatchPredRecovery/@Policy", "Refetch"},
+    {"Core/LatPredRecovery/@From", "NextOfProducer"},
+    {"Core/PartialLoadRecovery/@From", "Consumer"},
+    {"Core/PartialLoadRecovery/@Policy", "Refetch"},
+    {"GShare/@AddressXORConvolute", "0"},
+    {"InorderList/@RemoveOpsOnCommit", "0"},
+    {"MemOrderManager/@IdealPatialLoad", "0"},
+    {"MemOrderManager/@RemoveOpsOnCommit", "0"},
+    {"PHT/@CounterBits", "2"},
+    {"RAS/@EnableBackup", "1"},
+    {"Recoverer/@ExceptionRecoverylatency", "0"},
+    {"Retirer/@FixCommitLatency", "1"},
+    {"Scheduler/@CommunicationLatency", "0,0,0,0"},
+    {"Scheduler/@RemovePolicy", "Core"},
+    {"StoreSet/@ProducerTableEntryBits", "9"},
+    {"StoreSet/@ProducerTableWays", "1"},
+    {"StoreSet/@StoreIDTableEntryBits", "12"},
+    {"StoreSet/@StoreIDTableWays", "1"},
+});
+
 class ResultReader {
 public:
     explicit ResultReader(Node session)
@@ -136,10 +161,9 @@ private:
             .shared = count != "CoreCount",
             .prefetcher = read_prefetcher(connected(node, "prefetcher"))};
         const std::string name = excerpt(node.attribute("Name").value());
-        if (node.attribute("NumPorts").as_uint() != 0)
-            machine.unmodelled.push_back("the ports of " + name);
+        if (node.attribute("NumPorts").as_uint() != 0) machine.leave_out("the ports of " + name);
         if (machine.l1d && cache.line_size != machine.l1d->line_size)
-            machine.unmodelled.push_back("the other line size of " + name);
+            machine.leave_out("the other line size of " + name);
         return cache;
     }
 
@@ -177,19 +201,29 @@ private:
     void name_unmodelled_parts(Machine& machine) const {
         const auto expect = [&](const char* part, const char* role, std::string_view usual) {
             const Node found = connected(parameters_.child(part), role);
-            if (!found.empty() && found.name() != usual)
-                machine.unmodelled.push_back(excerpt(found.name()));
+            if (!found.empty() && found.name() != usual) machine.leave_out(excerpt(found.name()));
         };
         expect("BPred", "dirPred", "GShare");
-        expect("LatPred", "hitMissPred", "OptimisticHitMissPred");
+        if (!machine.core.value().expects_misses)
+            expect("LatPred", "hitMissPred", "OptimisticHitMissPred");
         expect("MemDepPred", "memDepPred", "StoreSet");
+        for (const auto& [path, usual] : unread_defaults)
+            for (const pugi::xpath_node& found : parameters_.select_nodes(path))
+                if (trim(found.attribute().value()) != usual)
+                    machine.leave_out(
+                        fmt::format("{}={}", path, excerpt(found.attribute().value())));
+        const Node retirer = parameters_.child("Retirer");
+        if (retirer.attribute("RetireWidth").as_uint(no_id) < size(retirer, "CommitWidth"))
+            machine.leave_out("a RetireWidth below the CommitWidth");
+        if (parameters_.child("CheckpointMaster").attribute("Capacity").as_uint(no_id) < 128)
+            machine.leave_out("a CheckpointMaster with less room than its default");
         const Node constants = configuration_.child("Constant");
         if (size(constants, "ThreadCount") > size(constants, "CoreCount"))
             machine.unmodelled.emplace_back(shared_core);
         const std::string_view policy =
             parameters_.child("Core").child("LatPredRecovery").attribute("Policy").value();
         if (policy != "ReissueSelective" && policy != "ReissueNotFinished")
-            machine.unmodelled.push_back("recovery from a miss by " + excerpt(policy));
+            machine.leave_out("recovery from a miss by " + excerpt(policy));
     }
 
     [[nodiscard]] Core read_core() const {
@@ -252,6 +286,12 @@ private:
         core.window_release = release == "Remove"   ? WindowRelease::on_select
                               : release == "Retain" ? WindowRelease::on_retire
                                                     : WindowRelease::on_complete;
+        core.in_order = connected(parameters_.child("IssueSelector"), "selector").name() ==
+                        std::string_view("InorderIssueSelector");
+        core.expects_misses = connected(parameters_.child("LatPred"), "hitMissPred").name() ==
+                              std::string_view("PessimisticHitMissPred");
+        core.reissues_loads =
+            node.attribute("LoadPipelineModel").value() == std::string_view("MultiIssue");
         const std::string_view replay = node.child("LatPredRecovery").attribute("Policy").value();
         core.replay_scope =
             replay == "ReissueSelective" ? ReplayScope::dependants : ReplayScope::unfinished;
@@ -305,7 +345,7 @@ private:
 
 }  // namespace
 
-Machine read_result_xml(const Path& path, const TraceInfo* /*trace*/, MachineFiles& files) {
+Machine read_result_xml(const Path& path, const TraceInfo* trace, MachineFiles& files) {
     const std::string text = read_small_file(path);
     try {
         pugi::xml_document document;
@@ -316,6 +356,7 @@ Machine read_result_xml(const Path& path, const TraceInfo* /*trace*/, MachineFil
         }
         Machine machine = ResultReader(document.child("Session")).read();
         machine.source = path.filename().string();
+        if (trace != nullptr && trace->starts_late) machine.counters.clear();
         std::ostringstream plain;
         document.save(plain, "", pugi::format_raw, pugi::encoding_utf8);
         files = {plain.str(), ""};

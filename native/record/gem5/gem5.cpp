@@ -50,7 +50,7 @@ void check_options(const RecordRequest& request) {
             "cache comes near one: --set l1d.size=64MiB.");
     }
     for (const auto& [key, value] : request.changes.parameters) {
-        if (!key.starts_with("system."))
+        if (key.find_first_of("/@") != std::string::npos)
             fail("{} is a setting of Onikiri's. gem5's look like system.cpu.fetchWidth.",
                  excerpt(key));
     }

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "readers/cursor.h"
 #include "record/files.h"
 #include "record/onikiri/configuration.h"
 
@@ -106,6 +107,21 @@ Words warnings_in(std::string_view log) {
     return warnings;
 }
 
+/// The first that committed. Onikiri only warns of it, and gives a load 0.
+std::optional<std::string> wild_access_in(std::string_view log) {
+    const size_t at = log.find("An access violation occurs.", log.find("MemOrderManager::Commit"));
+    if (at == std::string_view::npos) return std::nullopt;
+    const auto number_after = [&](std::string_view label) {
+        const size_t start = log.find(label, at);
+        u64 number = 0;
+        if (start != std::string_view::npos)
+            LineCursor(log.substr(start + label.size())).number<16>(number);
+        return number;
+    };
+    return fmt::format("an access at {:#x} to address {:#x}", number_after("PC: 0/"),
+                       number_after("address:"));
+}
+
 /// Onikiri echoes a limit as it was given, which may be with a suffix.
 bool has_reached(pugi::xml_attribute limit, pugi::xml_attribute count) {
     if (limit.as_double() == 0) return false;
@@ -178,10 +194,14 @@ Outcome conclude(const Job& job, const ProcessEnd& ending, std::string_view log)
                0) {
         outcome.failure = nothing_simulated(job.request);
     }
-    if (outcome.failure.empty()) {
-        outcome.must_reach_exit = !stopped_at_limit(session);
-    } else {
+    if (!outcome.failure.empty()) {
         keep_only_the_machine(job, result, path);
+    } else if (const std::optional<std::string> access = wild_access_in(log)) {
+        outcome.failure = fmt::format(
+            "ran on after {}, which has no memory. Linux would have stopped the program there.",
+            *access);
+    } else {
+        outcome.must_reach_exit = !stopped_at_limit(session);
     }
     return outcome;
 }

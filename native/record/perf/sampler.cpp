@@ -96,16 +96,18 @@ std::vector<Plan> plans_for(const Sampling& sampling) {
         }
         return {asked};
     }
-    const std::string faults = with_period("page-faults", {});
+    // To take every fault would slow the very code that is being timed. A prime period does not
+    // keep step with a loop over several arrays.
+    const std::string faults = "page-faults/period=17,name='page-faults'/";
     const Plan clock{{"record"},
                      {"cpu-clock", faults},
-                     fmt::format("cpu-clock, which is time, and each page fault: {}",
+                     fmt::format("cpu-clock, which is time, and page faults: {}",
                                  no_cycles.value_or("perf cannot sample cycles here"))};
     if (no_cycles) return {clock};
     return {memory,
             {{"record"},
              {"cycles", faults},
-             "cycles and each page fault: perf cannot sample memory accesses here"},
+             "cycles and page faults: perf cannot sample memory accesses here"},
             clock};
 }
 

@@ -129,20 +129,32 @@ def apply_plan(root: Any, plan: Plan) -> None:
 
 
 def watch_gem5(plan: Plan) -> None:
-    """Every script builds its machine and runs it through these two functions."""
-    instantiate, simulate = m5.instantiate, m5.simulate
+    """A script builds its machine with `instantiate`. Since version 25.1, the standard library
+    takes that function's steps itself."""
+    simulate, applied = m5.simulate, False
 
-    def instantiate_as_planned(*arguments: Any, **options: Any) -> Any:
-        apply_plan(objects.Root.getInstance(), plan)
-        return instantiate(*arguments, **options)
+    def as_planned(build: Any) -> Any:
+        def plan_and_build(*arguments: Any, **options: Any) -> Any:
+            nonlocal applied
+            if not applied:
+                apply_plan(objects.Root.getInstance(), plan)
+            applied = True
+            return build(*arguments, **options)
+
+        return plan_and_build
 
     def simulate_and_tell(*arguments: Any, **options: Any) -> Any:
+        if not applied:
+            refuse("The script built its machine in a way that cycleprof cannot give the program.")
         event = simulate(*arguments, **options)
         with open(plan["outcome"], "w", encoding="utf-8") as outcome:
             json.dump({"cause": event.getCause(), "code": event.getCode()}, outcome)
         return event
 
-    m5.instantiate, m5.simulate = instantiate_as_planned, simulate_and_tell
+    m5.instantiate, m5.simulate = as_planned(m5.instantiate), simulate_and_tell
+    steps: Any = sys.modules.get("m5.simulate")
+    if hasattr(steps, "_fix_all_objects"):
+        steps._fix_all_objects = as_planned(steps._fix_all_objects)
 
 
 def run_untimed(system: Any, instructions: int) -> bool:

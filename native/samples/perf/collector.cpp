@@ -145,8 +145,11 @@ u32 Collector::site_id(Site site, const Frame& frame) {
     site.symbol_offset = frame.symbol_offset.value_or(Site::unknown);
     for (u64* number : {&site.address, &site.offset, &site.symbol_offset})
         if (*number != Site::unknown) *number -= site.is_within_call;
-    const auto [entry, added] = site_ids_[site.module].try_emplace(
-        site.offset == Site::unknown ? ~site.address : site.offset, sites_.size());
+    // With no record of the mappings, one address may be in two functions, of two processes.
+    const bool is_loose = site.offset == Site::unknown;
+    const u64 key =
+        is_loose ? ~site.address ^ u64 { intern(frame.symbol).offset } << 40 : site.offset;
+    const auto [entry, added] = site_ids_[site.module].try_emplace(key, sites_.size());
     if (added) {
         site.symbol = intern(frame.symbol);
         sites_.push_back(site);
@@ -241,6 +244,21 @@ void Collector::add_sample(const ScriptLine& line, const Columns& columns,
     if (block_.size() < records_per_block) return;
     blocks_.push_back(write_samples(block_, writer_));
     block_.clear();
+}
+
+std::vector<std::string> Collector::files_without_build_id() const {
+    std::vector<bool> is_sampled(modules_.size());
+    for (const Site& site : sites_)
+        if (site.is_within_call == 0) is_sampled[site.module] = true;
+    std::vector<std::string> paths;
+    for (size_t id = 0; id < modules_.size(); ++id) {
+        const SampledFile& it = modules_[id];
+        const std::string path = texts_.substr(it.path.offset, it.path.size);
+        if (is_sampled[id] && it.kind == SampledFile::Kind::file && it.build_id.size == 0 &&
+            !path.ends_with(".map"))
+            paths.push_back(path);
+    }
+    return paths;
 }
 
 void Collector::finish() {

@@ -33,6 +33,8 @@ public:
 
     SampledEvent& event_named(std::string_view name) { return events_[event_id(name)]; }
     [[nodiscard]] u64 sample_count() const { return sample_count_; }
+    /// Of those that have samples.
+    [[nodiscard]] std::vector<std::string> files_without_build_id() const;
     /// Writes the tables.
     void finish();
 

@@ -18,6 +18,7 @@ using Words = std::vector<std::string>;
 struct Shape {
     bool has_times = false;
     bool may_have_stacks = true;
+    bool lacks_times = false;  ///< It has no line that is plainly a sample.
 };
 
 Shape shape_of(std::string_view head) {
@@ -30,6 +31,7 @@ Shape shape_of(std::string_view head) {
         has_samples |= line && !line->event.empty();
     }
     shape.may_have_stacks |= !has_samples;
+    shape.lacks_times = !has_samples && !shape.has_times;
     return shape;
 }
 
@@ -48,7 +50,8 @@ public:
             kept = *next;
             const u64 number = lines_.number();
             lines_.drop();
-            std::optional<ScriptLine> line = parse_line(kept);
+            std::optional<ScriptLine> line =
+                parse_line(kept, shape_.lacks_times && !kept.starts_with('#'));
             // Among samples with times, "1/9 step: done" is the program's own output.
             if (line && shape_.has_times && line->time == 0 && !line->event.empty() &&
                 line->command.empty())
@@ -72,6 +75,7 @@ public:
 private:
     void read_sample(const ScriptLine& line, bool may_have_address, Lines* stacks) {
         stack_.clear();
+        skip_source_line(lines_);
         bool has_stack = read_frames(lines_, line.task);
         const Columns columns = parse_columns(line.rest, !has_stack, may_have_address);
         if (stacks != nullptr) {
@@ -88,6 +92,13 @@ private:
         collector_.add_sample(line, columns, stack_, has_stack && !stack_.empty());
     }
 
+    /// `-F +srcline` follows each place with one such as "  foo.c:12" or "  libc.so.6[8f2a0]".
+    void skip_source_line(Lines& lines) const {
+        const std::string_view line = lines.peek().value_or("");
+        if (line.starts_with("  ") && line[2] != ' ' && !parse_line(line, shape_.lacks_times))
+            lines.drop();
+    }
+
     /// False if the sample has no call stack. An empty one is just a blank line.
     bool read_frames(Lines& lines, Task task) {
         bool has_stack = shape_.may_have_stacks && lines.peek() == "";
@@ -95,7 +106,8 @@ private:
         // its symbol has another name.
         std::optional<Frame> inlined;
         std::string name;
-        for (; const auto frame = parse_frame(lines.peek().value_or("")); lines.drop()) {
+        for (; const auto frame = parse_frame(lines.peek().value_or(""));
+             lines.drop(), skip_source_line(lines)) {
             has_stack = true;
             if (inlined && inlined->address != frame->address)
                 collector_.add_frame(task, *inlined, stack_);
@@ -142,6 +154,20 @@ std::optional<std::string> run_script(const std::string& input, const Words& fie
     return script.failure();
 }
 
+[[noreturn]] void fail_to_read(const Path& path, const std::string& failure) {
+    const auto says = [&](std::string_view words) {
+        return failure.find(words) != std::string::npos;
+    };
+    if (says("rerun with -v") || says("failed to process type")) {
+        fail(
+            "{} cannot read {}, most likely because a newer perf wrote it. Set CYCLEPROF_PERF to "
+            "that perf, or load the text that its `perf script` prints.",
+            perf_command(), path.string());
+    }
+    fail("perf cannot read {}: {}.{}", path.string(), failure,
+         says("not owned by") ? " If you trust it, load a copy of your own." : "");
+}
+
 /// perf refuses a field that was not recorded, and names it. It alone knows which were: it makes
 /// Arm's samples from a trace.
 void read_samples(const Path& path, const std::string& input, Collector& collector,
@@ -157,9 +183,7 @@ void read_samples(const Path& path, const std::string& input, Collector& collect
         }
         const std::string refused(between(*failure, "Cannot print '", "'"));
         if (std::ranges::count(optional, refused) == 0 || std::erase(fields, refused) == 0) {
-            const bool is_others = failure->find("not owned by") != std::string::npos;
-            fail("perf cannot read {}: {}.{}", path.string(), *failure,
-                 is_others ? " If you trust it, load a copy of your own." : "");
+            fail_to_read(path, *failure);
         }
     }
 }
@@ -203,7 +227,7 @@ void finish(const std::string& name, Collector& collector) {
     if (const u64 lost = collector.run.lost; lost != 0) {
         collector.caveats.push_back(fmt::format(
             "perf lost {} samples and kept {}, so totals are too low, and shares may be off. "
-            "Sample less often, or give perf a larger buffer (-m).",
+            "Sample less often.",
             with_commas(lost), with_commas(collector.sample_count())));
     }
     collector.finish();
@@ -223,8 +247,15 @@ bool is_script(std::string_view head) {
     constexpr size_t most_lines = 8;
     std::vector<std::string_view> lines = split(head, '\n');
     lines.resize(std::min(lines.size(), most_lines));
+    const auto has_stack = [](std::string_view line, std::string_view next) {
+        return parse_line(line, true) && parse_frame(next);
+    };
     return std::ranges::any_of(lines, [](std::string_view it) { return !!parse_line(it); }) ||
-           shape_of(head).has_times;
+           std::ranges::adjacent_find(lines, has_stack) != lines.end() || shape_of(head).has_times;
+}
+
+Path main_file_of(const Path& path) {
+    return file_starts_with(path / "data", "PERFILE2") ? path / "data" : path;
 }
 
 void read_data(const Path& path, IndexWriter& writer, Progress& progress) {
@@ -232,12 +263,18 @@ void read_data(const Path& path, IndexWriter& writer, Progress& progress) {
     Tool statistics({"report", input, "--stats"}, progress);
     Tool build_ids({"buildid-list", input}, progress);
     Collector collector(writer);
-    collector.run.written_ns = File::open(path).stamp().modified_ns;
     read_samples(path, input, collector, progress);
     read_statistics(statistics.lines(), collector);
     for (Lines& lines = build_ids.lines(); const auto line = lines.peek(); lines.drop()) {
         const std::string_view id = line->substr(0, line->find(' '));
         collector.note_build_id(trim(line->substr(id.size())), id);
+    }
+    // perf takes its names from the files as they are now, so they prove nothing.
+    if (const Words files = collector.files_without_build_id(); !files.empty()) {
+        collector.caveats.push_back(fmt::format(
+            "The recording has no build ID for {}, so nothing shows that it is the file that ran. "
+            "If it was rebuilt since, its names and lines are wrong.",
+            some_of(files)));
     }
     finish(path.string(), collector);
 }

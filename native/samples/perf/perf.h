@@ -10,6 +10,9 @@ bool is_data(std::string_view head);
 /// Whether it is what `perf script` prints.
 bool is_script(std::string_view head);
 
+/// `perf record --threads` writes a folder, which starts with this file. Any other path is its own.
+Path main_file_of(const Path& path);
+
 /// Runs perf on a perf.data.
 void read_data(const Path& path, IndexWriter& writer, Progress& progress);
 

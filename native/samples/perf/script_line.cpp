@@ -113,7 +113,7 @@ std::optional<Task> parse_task(std::string_view text) {
     return Task{static_cast<u32>(*process), static_cast<u32>(*thread)};
 }
 
-std::optional<ScriptLine> parse_line(std::string_view line) {
+std::optional<ScriptLine> parse_line(std::string_view line, bool may_lack_time) {
     // A command's name may hold blanks and numbers. The task is the number before the time.
     constexpr size_t most_words = 10;
     std::string_view text = line;
@@ -124,7 +124,8 @@ std::optional<ScriptLine> parse_line(std::string_view line) {
         if (!task) continue;
         std::string_view body = text;
         const std::optional<u64> time = take_time(body);
-        const bool is_timeless = count == 0 && word.find('/') != none;
+        const bool is_timeless =
+            (count == 0 && word.find('/') != none) || (may_lack_time && count != 0);
         ScriptLine parsed{trim(command), *task, time.value_or(0)};
         if ((time || is_timeless) && parse_body(time ? body : text, parsed)) return parsed;
     }

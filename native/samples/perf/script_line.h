@@ -30,7 +30,8 @@ struct ScriptLine {
     std::string_view rest;   ///< What follows the event, or "PERF_RECORD_".
 };
 
-std::optional<ScriptLine> parse_line(std::string_view line);
+/// With no time, little tells a sample from other text, so the caller must know that it may be one.
+std::optional<ScriptLine> parse_line(std::string_view line, bool may_lack_time = false);
 
 /// "ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)]"
 struct Frame {

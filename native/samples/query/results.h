@@ -56,6 +56,7 @@ struct SampleCoverage {
     u64 first_ns = 0;
     u64 last_ns = 0;
     bool is_whole_run = true;
+    bool corrects_skid = false;
     Unwinding unwinding = Unwinding::none;
 };
 

@@ -11,15 +11,25 @@
 namespace cycleprof {
 namespace {
 
+/// A processor with several kinds of core counts an event once on each, under names of its own.
+bool are_twins(const EventRow& one, const EventRow& other) {
+    return is_hybrid_event(one.name) && is_hybrid_event(other.name) &&
+           plain_event_name(one.name) == plain_event_name(other.name);
+}
+
 u32 named_event(const std::vector<EventRow>& events, const std::string& name) {
     const auto fit = [&](const EventRow& event) {
         const std::string_view plain = plain_event_name(event.name);
-        if (event.name == name) return 3;
+        if (event.name == name) return 4;
+        if (is_hybrid_event(name) && event.name.starts_with(name)) return 3;
         if (plain == plain_event_name(name)) return 2;
         return event.name.starts_with(name) || plain.starts_with(name) ? 1 : 0;
     };
     const auto best = std::ranges::max_element(events, {}, fit);
-    if (fit(*best) != 0 && std::ranges::count(events, fit(*best), fit) == 1)
+    const auto is_rival = [&](const EventRow& it) {
+        return &it != &*best && fit(it) == fit(*best) && !are_twins(it, *best);
+    };
+    if (fit(*best) != 0 && std::ranges::none_of(events, is_rival))
         return static_cast<u32>(best - events.begin());
     std::vector<std::string> names(events.size());
     std::ranges::transform(events, names.begin(), &EventRow::name);
@@ -65,13 +75,17 @@ SampledRun::SampledRun(const Profile& profile)
     const IndexFile& file = index().records().file();
 
     site_ops_ = file.read(sections::site_ops);
+    unskidded_ops_ =
+        file.has(sections::unskidded_ops) ? file.read(sections::unskidded_ops) : site_ops_;
     op_addresses_ = file.read(sections::op_addresses);
     objects_ = file.read(sections::sample_objects);
     bool holds = site_ops_.size() == tables_.sites.size() &&
                  op_addresses_.size() == index().ops().size() &&
                  objects_.size() == tables_.blocks.size();
 
-    for (const u32 op : site_ops_) holds &= op < index().ops().size();
+    holds &= unskidded_ops_.size() == site_ops_.size();
+    for (const std::span<const u32> ops : {site_ops_, unskidded_ops_})
+        for (const u32 op : ops) holds &= op < index().ops().size();
 
     for (const OpOrigin& origin : index().op_origins()) holds &= origin.function != no_id;
 
@@ -157,16 +171,31 @@ SampleSelection::SampleSelection(const SampledRun& run, const Options& options, 
     std::vector<EventRow> events;
     events.reserve(tables.events.size());
     for (u32 id = 0; id < tables.events.size(); ++id) events.push_back(run.event(id));
-    event_ = options.event.empty() ? usual_event(events, need == Need::addresses)
-                                   : named_event(events, options.event);
+    const u32 chosen = options.event.empty() ? usual_event(events, need == Need::addresses)
+                                             : named_event(events, options.event);
+    EventRow event = events[chosen];
+    const bool takes_twins = options.event.empty() || !event.name.starts_with(options.event);
+    for (u32 id = 0; id < events.size(); ++id) {
+        const bool is_twin = id != chosen && takes_twins && are_twins(events[id], events[chosen]);
+        has_event_.push_back(id == chosen || is_twin);
+        if (!is_twin) continue;
+        event.name = plain_event_name(event.name);
+        event.facts.flags |= events[id].facts.flags;
+        event.facts.samples += events[id].facts.samples;
+        event.facts.value += events[id].facts.value;
+        event.facts.lost += events[id].facts.lost;
+    }
     const u64 duration = tables.run.last_time - tables.run.first_time;
-    coverage_ = {.event = events[event_],
+    coverage_ = {.event = event,
                  .first_ns = options.from_ns.value_or(0),
                  .last_ns = std::min(options.to_ns.value_or(duration), duration),
                  .is_whole_run = !options.thread && !options.from_ns && !options.to_ns};
+    coverage_.corrects_skid =
+        !options.keeps_skid && skids(events[chosen].name) && !has(SampledEvent::has_sources);
+    if (coverage_.corrects_skid) run_.correct_skid();
     if (has(SampledEvent::has_stacks)) coverage_.unwinding = tables.run.unwinding;
     for (u32 id = 0; id < events.size(); ++id)
-        if (id != event_ && events[id].facts.samples != 0)
+        if (!has_event_[id] && events[id].facts.samples != 0)
             coverage_.other_events.push_back(events[id].name);
     if (need == Need::addresses && !has(SampledEvent::has_addresses)) {
         fail(
@@ -207,7 +236,7 @@ void SampleSelection::scan(const std::function<void(const Sample&, const Tally&)
         run_.read(block, samples);
         for (Sample& sample : samples) {
             sample.time -= tables.run.first_time;
-            if (sample.event != event_ || sample.thread != thread_.value_or(sample.thread) ||
+            if (!has_event_[sample.event] || sample.thread != thread_.value_or(sample.thread) ||
                 sample.time < coverage_.first_ns || sample.time > coverage_.last_ns)
                 continue;
             if (has_ranges && sample.area != no_id) apply_user_ranges(sample);

@@ -19,6 +19,8 @@ public:
 
     void read(size_t block, std::vector<Sample>& samples) const;
 
+    /// From now on a sample belongs to the instruction that its interrupt waited for.
+    void correct_skid() { site_ops_ = unskidded_ops_; }
     /// Of a stack's innermost frame.
     [[nodiscard]] OpId op_of(u32 stack) const { return site_ops_[tables_.stacks[stack].site]; }
     [[nodiscard]] std::vector<OpId> ops_from_outermost(u32 stack) const;
@@ -38,6 +40,7 @@ private:
     SampleTables tables_;
 
     std::span<const u32> site_ops_;
+    std::span<const u32> unskidded_ops_;
     std::span<const u64> op_addresses_;
     std::span<const Extent> objects_;
 };
@@ -64,10 +67,10 @@ public:
 private:
     void apply_user_ranges(Sample& sample) const;
 
-    const SampledRun& run_;
+    SampledRun run_;
     Options options_;
     Progress& progress_;
-    u32 event_;
+    std::vector<bool> has_event_;
     std::optional<u32> thread_;
     SampleCoverage coverage_;
 };

@@ -39,5 +39,11 @@ def render_disassembly(page: Page, listed: Table) -> None:
     figures.table(page, rows, coverage["value"], labels, margins.source_notes(rows))
     if not any(row["text"] for row in rows):
         page.text("The code's file is not at hand, so only sampled addresses are listed.", "faint")
-    if coverage["unit"] != "faults" and listed["mean_latency"] is None:
+    if coverage["skid_corrected"]:
+        page.text(
+            "A sample that fell just after a load, store or division is moved back to it; "
+            "-uncorrected leaves it.",
+            "faint",
+        )
+    elif coverage["unit"] != "faults" and listed["mean_latency"] is None:
         page.text("A sample tends to fall just after the instruction that was slow.", "faint")
