@@ -25,6 +25,7 @@ QUERY_OPTIONS = (
     JSON,
     Option("limit", "Show N rows or history entries; 0 for all. The default is 10.", "N"),
     Option("cycles", "Cover only what commits in these cycles, both included.", "FROM..TO"),
+    Option("instructions", "Cover only these instructions, from 0.", "FROM..TO", yields=True),
     Option("thread", "Cover only this thread, as prof-summary numbers them.", "N"),
 )
 MISSES = Option("misses", "Keep only the loads that missed in the history.")
@@ -129,8 +130,21 @@ def completed_as_for(command: str, typed: str) -> list[str]:
 
 
 def cycles_of(arguments: Arguments) -> tuple[int | None, int | None]:
-    window = arguments.values.get("cycles")
-    return (None, None) if window is None else options.cycle_window(window)
+    return options.window(arguments.values.get("cycles", ".."), "-cycles")
+
+
+def among_instructions(
+    run: _native.Session, window: str | None, within: _native.Region | None
+) -> _native.Region | None:
+    """`window` is the value of -instructions."""
+    if window is None:
+        return within
+    first, last = options.window(window, "-instructions")
+    name = f"instructions {window}" + (
+        f" within {within.description}" if within and within.description else ""
+    )
+    chosen = _native.Options(focus=within)
+    return run.region_of_instructions(name, first or 0, 2**63 if last is None else last, chosen)
 
 
 def thread_of(arguments: Arguments) -> int | None:
@@ -143,7 +157,12 @@ def query_options(arguments: Arguments) -> _native.Options:
     return options_within(session.focused_region(), arguments)
 
 
-def options_within(region: _native.Region | None, arguments: Arguments) -> _native.Options:
+def options_within(
+    region: _native.Region | None, arguments: Arguments, run: _native.Session | None = None
+) -> _native.Options:
+    """`run` is another than the open one."""
+    window = arguments.values.get("instructions")
+    region = among_instructions(run or session.current(), window, region)
     first, last = cycles_of(arguments)
     from_ns, to_ns = _native.time_window(arguments.values.get("time", ".."))
     return _native.Options(

@@ -144,13 +144,13 @@ def hertz(text: str) -> float:
     return float(rate)
 
 
-def cycle_window(text: str) -> tuple[int | None, int | None]:
+def window(text: str, option: str) -> tuple[int | None, int | None]:
     first, dots, last = text.partition("..")
     if not dots:
-        raise UserError(f'-cycles takes FROM..TO, such as 1000..2000, not "{text}".')
+        raise UserError(f'{option} takes FROM..TO, such as 1000..2000, not "{text}".')
     return (
-        whole_number(first, "-cycles") if first else None,
-        whole_number(last, "-cycles") if last else None,
+        whole_number(first, option) if first else None,
+        whole_number(last, option) if last else None,
     )
 
 

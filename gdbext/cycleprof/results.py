@@ -320,6 +320,7 @@ class Capability(TypedDict):
 
 class StopReport(Source, Cost):
     cycle: int | None
+    window: int | None
     is_first: bool
     is_last: bool
     entries: list[HistoryEntry]

@@ -37,6 +37,7 @@ class Extent:
     cycles: tuple[int | None, int | None] = (None, None)
     thread: int | None = None
     function: str | None = None
+    instructions: str | None = None
     # The addresses where a pass starts, and those where it ends.
     between: tuple[list[int], list[int]] | None = None
 

@@ -14,6 +14,14 @@ OpenedIndex open_for_user(IndexRequest request, const Words& elves);
 
 void run_index(const IndexRequest& request, const Words& elves);
 
+struct CombineRequest {
+    IndexRequest index;
+    Words slices, elves, weights;
+    std::optional<Path> weights_file;
+};
+
+void run_combine(CombineRequest request);
+
 /// Prints a machine as a file. With no name, lists those that are bundled.
 void run_machine(const std::string& name, const Words& settings);
 
@@ -23,6 +31,10 @@ std::string describe(const Index& index);
 /// These two return the exit status.
 int run_cc(const std::vector<std::string>& arguments);
 int run_record(const RecordRequest& request);
+
+struct StudyRequest;
+/// Returns the exit status. If it `only_lists`, it prints each job's command and runs none.
+int run_study(const StudyRequest& request, bool only_lists);
 
 /// Speaks GDB's remote protocol on standard input and output.
 void run_serve(const Path& elf, const Path& trace);

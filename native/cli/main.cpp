@@ -10,6 +10,7 @@
 #include "record/model/launch.h"
 #include "record/model/model_recorder.h"
 #include "record/producer.h"
+#include "study/jobs.h"
 #include "trace/machine_keys.h"
 #include "view_commands.h"
 
@@ -77,6 +78,91 @@ void add_index_command(CLI::App& app) {
         if (!given->settings.empty()) request.settings = given->settings;
         if (!given->allocators.empty()) request.allocators = given->allocators;
         run_index(request, given->elves);
+    });
+}
+
+void add_combine_command(CLI::App& app) {
+    const auto given = std::make_shared<CombineRequest>();
+    CLI::App* command =
+        app.add_subcommand("combine", "Make one weighted run of slices, such as SimPoints");
+    command->add_option("SLICE", given->slices, "[ELF] and the slices' traces or indexes")
+        ->required();
+    add_path(*command, "-o,--output", "INDEX", given->index.output, "Where to write the index");
+    command->get_option("--output")->required();
+    add_path(*command, "--weights", "FILE", given->weights_file,
+             "SimPoint's weights, a line for each slice in their order [all equal]");
+    command->add_option("--weight", given->weights, "Or the weights themselves, such as 0.75,0.25")
+        ->type_name("W,...")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->excludes("--weights");
+    add_input_options(*command, given->index, given->elves, about_all_elves);
+    command->footer(
+        "For example: cycleprof combine prog a.cpx b.cpx --weights prog.weights -o prog.cpx");
+    command->callback([given] { run_combine(*given); });
+}
+
+/// `program` is what followed "--".
+void add_study_command(CLI::App& app, const Words& program, int& status) {
+    struct Arguments {
+        StudyRequest request;
+        Words programs, operands;
+        std::string launcher;
+        std::optional<Path> folder;
+        bool only_lists = false;
+    };
+    const auto given = std::make_shared<Arguments>();
+    CLI::App* command = app.add_subcommand(
+        "study", "Record programs on each of several machines, and tabulate them");
+    command->add_option("PROGRAM", given->operands, "A program and its arguments, after --");
+    add_repeated(*command, "-p,--program", "COMMAND", given->programs,
+                 "One more program with its arguments, in quotes");
+    add_repeated(*command, "--set", "KEY=VALUE,...", given->request.settings,
+                 "A setting of record's, and the values to try");
+    add_path(*command, "-o,--output", "DIR", given->folder,
+             "Where the indexes, study.csv and study.html go [study]");
+    command
+        ->add_option("-j,--jobs", given->request.parallel_jobs,
+                     "Run N at a time [half the cores; 64 with a launcher]")
+        ->type_name("N");
+    command
+        ->add_option("--launcher", given->launcher,
+                     "What runs each job and waits for it, as in 'srun -c2'")
+        ->type_name("COMMAND");
+    command->add_flag("--list", given->only_lists, "Print each job's command, and run none");
+    for (const std::string name :
+         {"with", "machine", "func", "whole", "skip", "warm-up", "limit", "perfect", "config",
+          "config-arg", "simulator", "allocator", "no-check", "event", "frequency", "period"}) {
+        const CLI::Option* twin = app.get_subcommand("record")->get_option("--" + name);
+        Words& options = given->request.record_options;
+        if (twin->get_items_expected_max() == 0) {
+            command->add_flag_callback(
+                "--" + name, [&options, name] { options.push_back("--" + name); },
+                twin->get_description());
+            continue;
+        }
+        const auto pass_on = [&options, name](const Words& values) {
+            for (const std::string& value : values)
+                value.starts_with('-') ? options.push_back(fmt::format("--{}={}", name, value))
+                                       : void(options.insert(options.end(), {"--" + name, value}));
+        };
+        command->add_option_function<Words>("--" + name, pass_on, twin->get_description())
+            ->type_name(twin->get_type_name())
+            ->allow_extra_args(false);
+    }
+    command->footer(
+        "For example: cycleprof study --set l1d.size=8KiB,16KiB,32KiB -p './a 100' -p ./b");
+    command->callback([given, &program, &status] {
+        StudyRequest& request = given->request;
+        given->operands.insert(given->operands.end(), program.begin(), program.end());
+        for (const std::string& text : given->programs)
+            request.programs.push_back(CLI::detail::split_up(text));
+        request.programs.push_back(given->operands);
+        std::erase(request.programs, Words{});
+        if (request.programs.empty()) throw CLI::RequiredError("A program to run, after -- or -p,");
+        request.launcher = CLI::detail::split_up(given->launcher);
+        request.folder = given->folder.value_or(request.folder);
+        status = run_study(request, given->only_lists);
     });
 }
 
@@ -339,7 +425,8 @@ Words take_foreign_words(Words& words) {
     auto start = words.end();
     if (words.front() == "gdb") start = after_gdb_operands(words);
     if (words.front() == "cc" && words != Words{"cc", "--help"}) start = words.begin() + 1;
-    const bool runs_program = words.front() == "record" || words.front() == "counters";
+    const bool runs_program =
+        words.front() == "record" || words.front() == "counters" || words.front() == "study";
     if (runs_program) start = std::ranges::find(words, "--");
     Words foreign(start + (runs_program && start != words.end() ? 1 : 0), words.end());
     words.erase(start, words.end());
@@ -364,7 +451,9 @@ int run(std::vector<std::string> words) {
         ->footer("It takes GCC's arguments, as in: cycleprof cc -O2 prog.c -o prog")
         ->callback([&] { status = run_cc(foreign); });
     add_record_command(app, foreign, status);
+    add_study_command(app, foreign, status);
     add_index_command(app);
+    add_combine_command(app);
     add_machine_command(app);
     add_counters_command(app, foreign);
     add_report_command(app);

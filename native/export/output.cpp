@@ -69,4 +69,17 @@ std::string on_one_line(std::string text) {
     return text;
 }
 
+std::string text_cell(std::string_view text) {
+    // A spreadsheet runs a cell that starts with one of these, in quotes or not.
+    constexpr std::string_view formula_starts = "=+-@\t\r\n";
+    const size_t first = text.find_first_not_of(' ');
+    const bool is_formula =
+        first != std::string_view::npos && formula_starts.find(text[first]) != std::string::npos;
+    if (!is_formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos)
+        return std::string(text);
+    std::string quoted = is_formula ? "\"'" : "\"";
+    for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+    return quoted + '"';
+}
+
 }  // namespace cycleprof

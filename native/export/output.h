@@ -44,4 +44,7 @@ private:
 /// With a blank for each control character, so that it stays in its line and its field.
 std::string on_one_line(std::string text);
 
+/// As a cell of a CSV file, which a spreadsheet takes for text.
+std::string text_cell(std::string_view text);
+
 }  // namespace cycleprof

@@ -33,7 +33,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     warm_up_instructions, flushed_ops, counts_flushes, unfinished_ops, reaches_exit, cut, skipped,
     ticks_per_cycle, cache_requests, joined_requests, tells, leeway, caveats, unused_lines,
     loadings, unseen_instructions, system_calls, timed_function, is_estimated, cycles_error,
-    fatal_signal, starts_late, holes)
+    fatal_signal, starts_late, holes, slices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, name, model, core, ticks_per_cycle, address_spaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prefetcher, kind, entries, degree, distance, threshold, window,
                                    first_confidence, penalty, page_size, sees_hits)

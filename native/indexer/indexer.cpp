@@ -367,8 +367,10 @@ private:
         const Path path = destination();
         IndexWriter writer(path);
         RecordWriter sink(writer);
-        const TraceFormat& format = format_named(recorder_format);
         TraceInfo info = request_.live->read(sink);
+        if (const std::optional<Origin>& origin = request_.live->origin)
+            return complete(*origin, format_named(info.traits.reader), info, sink, writer, path);
+        const TraceFormat& format = format_named(recorder_format);
         info.traits = format.traits();
         info.format = format.name;
         info.producer = "cycleprof's recorder";

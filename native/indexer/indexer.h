@@ -23,6 +23,8 @@ struct LiveTrace {
     /// If it is set, there is no text: this makes the records, and has timed them on `machine`.
     std::function<TraceInfo(RecordSink& sink)> read;
     Machine machine;
+    /// If `read` copies the records of other indexes, the first one's. It then replaces `machine`.
+    std::optional<Origin> origin;
 };
 
 /// What is not given stays as an existing index has it.

@@ -107,6 +107,12 @@ void add_core(TraceInfo& whole, const TraceInfo& part, const std::string& name) 
     whole.first_cycle = std::min(whole.first_cycle, part.first_cycle);
     whole.last_cycle = std::max(whole.last_cycle, part.last_cycle);
     whole.windows = {{whole.first_cycle, whole.last_cycle}};
+    add_counts(whole, part, name);
+}
+
+}  // namespace
+
+void add_counts(TraceInfo& whole, const TraceInfo& part, const std::string& name) {
     whole.warm_up_instructions += part.warm_up_instructions;
     whole.flushed_ops += part.flushed_ops;
     whole.unfinished_ops += part.unfinished_ops;
@@ -126,8 +132,6 @@ void add_core(TraceInfo& whole, const TraceInfo& part, const std::string& name) 
           &Tells::wrong_paths})
         if (!(part.tells.*ability)) whole.tells.*ability = part.tells.*ability;
 }
-
-}  // namespace
 
 TraceInfo read_cores(TextInput& first, std::span<const Path> others, const TraceFormat& format,
                      const ReadingHints& hints, const Path& scratch, RecordSink& sink,

@@ -12,4 +12,7 @@ TraceInfo read_cores(TextInput& first, std::span<const Path> others, const Trace
                      const ReadingHints& hints, const Path& scratch, RecordSink& sink,
                      Progress& progress);
 
+/// Adds what was counted and noticed in one more file of a run.
+void add_counts(TraceInfo& whole, const TraceInfo& part, const std::string& name);
+
 }  // namespace cycleprof

@@ -362,7 +362,7 @@ inline Entries* Timeline::registers_for(const StaticOp& op) {
     return &spare_registers_[is_float_register(name) ? 1 : 0];
 }
 
-OpTiming Timeline::run(const TimedOp& timed) {
+[[gnu::flatten]] OpTiming Timeline::run(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     fetch(timed);
     if (op.op_class == OpClass::nop) {

@@ -33,6 +33,7 @@ auto region(Function function) {
 
 void bind_regions(py::class_<Session>& session) {
     session.def("region", region<Name>(region_of))
+        .def("region_of_instructions", region<Name, u64, u64>(region_of_instructions))
         .def("region_of_calls", region<Name, const FunctionChoice&>(region_of_calls))
         .def("region_between", region<Name, Numbers, Numbers>([](const Selection& it, Name name,
                                                                  Numbers from, Numbers to) {

@@ -71,6 +71,13 @@ StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex
                       .is_last = position > near.last() ||
                                  (position == near.last() && near.op(here).flow != Flow::next)};
     if (!first.is(Record::warm_up)) report.cycle = first.commit;
+    if (const TraceInfo& trace = index.trace(); trace.is_estimated) {
+        // An untimed record has the last cycle of the window before it.
+        const size_t window = window_at(trace.windows, first.commit);
+        report.window =
+            window +
+            (first.is(Record::warm_up) && first.commit == trace.windows[window].last_cycle ? 1 : 0);
+    }
     if (subject != position && subject <= near.last()) report.subject = near.entry(subject);
     if (report.is_last) return report;
 

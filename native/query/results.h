@@ -206,6 +206,7 @@ struct StopReport {
     bool is_first = false;
     bool is_last = false;
     std::optional<Cycle> cycle;  ///< In which the next instruction commits; none in a warm-up.
+    std::optional<u64> window;   ///< That it is in or leads to, if the run is sampled.
     Cost cost;                   ///< Of the line's execution, from here on.
     std::vector<HistoryEntry> entries;    ///< Its accesses and mispredicts.
     std::optional<HistoryEntry> subject;  ///< The access that a watchpoint has just seen.

@@ -31,6 +31,14 @@ std::vector<Difference> differences_from_simulator(const Index& index) {
         if (!is_known || counter == index.machine().counters.end() || counter->second == ours)
             continue;
         const u64 theirs = counter->second;
+        static const std::string first_tries =
+            "a load's first try may be cancelled before the trace shows it to miss, and only those "
+            "that fill a line are found";
+        if (name == std::string_view("load_misses") && ours < theirs && index.machine().core &&
+            index.machine().core->reissues_loads) {
+            found.push_back({name, ours, theirs, &first_tries});
+            continue;
+        }
         const auto leeway = index.trace().leeway.find(name);
         const bool is_explained =
             leeway != index.trace().leeway.end() &&
@@ -65,7 +73,7 @@ void warn_about_completeness(const Index& index, std::vector<std::string>& warni
             fmt::format("The trace has {}, and what ran there is in no figure. After one, heap "
                         "blocks, calls and memory may be stale.",
                         trace.holes == 1 ? "a hole" : with_commas(trace.holes) + " holes"));
-    if (trace.holes != 0 && trace.cut.empty()) return;
+    if ((trace.holes != 0 && trace.cut.empty()) || trace.slices != 0) return;
     // Our recorder says for itself how a run ended.
     if (trace.traits.is_complete || (has_counters ? differences.empty() : trace.reaches_exit))
         return;

@@ -66,6 +66,10 @@ public:
         check_output(result_.index);
         const File log = keep_log(result_.log, launch.command, launch.configuration);
         launch_warnings_ = launch.warnings;
+        if (request.skip.value_or(0) != 0 && request.warm_up.value_or(0) == 0)
+            launch_warnings_.emplace_back(
+                "After --skip the caches and the predictor start cold, so this has more misses "
+                "than the same part of a whole run. Add --warm-up.");
 
         IndexRequest indexing{.trace = job_.trace, .program = &program_, .output = result_.index};
         if (!request.allocators.empty()) indexing.allocators = request.allocators;

@@ -1,19 +1,26 @@
 #include "stream/schedule.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace cycleprof {
 namespace {
 
 // In steps.
-constexpr u64 window_length = 40'000;
+constexpr u64 window_length = 10'000;
 /// For the predictor, the prefetchers and the pipeline. The caches are kept warm throughout.
-constexpr u64 warming_length = 20'000;
+constexpr u64 warming_length = 10'000;
 /// A program's start is unlike the rest of it.
 constexpr u64 start_of_a_long_run = 1'000'000;
-constexpr u64 shortest_stretch = 10 * window_length;
-/// A stretch is this many times shorter than all before it.
-constexpr u64 stretch_ratio = 64;
+
+/// The error of the total falls with the root of the count of windows, wherever the run ends, if
+/// that count grows with the root of the run's length: about 400 for a billion. A shorter run can
+/// afford more than that would give it.
+u64 stretch_after(u64 position) {
+    const auto by_root = static_cast<u64>(200 * std::sqrt(static_cast<double>(position)));
+    const u64 length = std::max(std::min(by_root, position / 48), 10 * window_length);
+    return length / window_length * window_length;
+}
 
 }  // namespace
 
@@ -43,8 +50,7 @@ void Schedule::change() {
                 break;
             case Stage::whole:
             case Stage::after_window: {
-                const u64 length = std::max(
-                    shortest_stretch, stretch_end_ / stretch_ratio / window_length * window_length);
+                const u64 length = stretch_after(stretch_end_);
                 stretch_start_ = std::exchange(stretch_end_, stretch_end_ + length);
                 const u64 slack = length - warming_length - window_length;
                 enter(Stage::before_window, Phase::unseen, stretch_start_ + lots_() % slack);

@@ -1,8 +1,8 @@
 // Which parts of a run are timed. docs/recorder.md explains the choice.
 //
 // After any skip and warm-up, the run is timed whole for a while. The rest is cut into stretches,
-// each a fixed share of all that came before it, and one window in each is timed, at a place that
-// is chosen as if by lot. So a run of any length gets some hundreds of windows.
+// each longer than the last, and one window in each is timed, at a place that is chosen as if by
+// lot.
 #pragma once
 
 #include <optional>

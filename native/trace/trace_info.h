@@ -43,6 +43,7 @@ struct TraceInfo {
     std::optional<u64> system_calls;
     std::string timed_function;  ///< If only its calls are timed.
     bool is_estimated = false;   ///< Its windows are samples of a longer run.
+    u64 slices = 0;              ///< That it was combined from, each with the user's weight.
     u64 cycles_error = 0;        ///< Of such a run's `span`, 19 times in 20.
     int fatal_signal = 0;        ///< That ended the program.
     u64 flushed_ops = 0;

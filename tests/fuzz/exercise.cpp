@@ -19,7 +19,8 @@ namespace {
 
 constexpr std::array known_programs{"onikiri/sort-O2/sort",    "onikiri/control-O2/control",
                                     "onikiri/heap-alpha/heap", "onikiri/moved/moved",
-                                    "onikiri/input/input",     "gem5/calls-armv7-end/calls"};
+                                    "onikiri/input/input",     "gem5/calls-armv7-end/calls",
+                                    "commits/spike/heap",      "commits/ibex/heap"};
 constexpr std::array side_files{"result.xml", "config.ini", "stats.txt", "core.map"};
 
 const Program* program_named(std::string_view name) {

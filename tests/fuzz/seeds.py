@@ -28,6 +28,20 @@ mispredict-stage = Xbm
 dispatch = D
 commit = Cm
 """
+COMMIT_MAPPING = b"""--8<-- core.map
+isa = riscv32
+pc = \t{}\t
+encoding = \t{}\t*x
+register = x{d}=0x{}
+address = PA:0x{}
+"""
+TARMAC = b"""1 clk cpu0 IT (1) 00008004 f9400020 O EL3h_s : LDR x0,[x1,#0]
+1 clk cpu0 MR8 00001000:000000001000 00000000_00000007
+1 clk cpu0 R X0 0000000000000007
+2 cyc IS (2) 00008008 b510 T thread : PUSH {r4,lr}
+3 tic ES  (0000000000008008:f9000420) O el3h_s: STR x0,[x1,#8]
+      ST 0000000000001000 00000000 00000007 ........ ........    S:0000001000
+"""
 
 
 def text(name, size):
@@ -75,6 +89,17 @@ def kanata():
         yield "", log + MAPPING
         rsd = re.sub(rb"\biLD\(", rb"\\n#0x1 = load([#0x2520])\\nD$-miss. (", log)
         yield INPUT, rsd.replace(b"\tF\n", b"\tNp\n").replace(b"\tD\n", b"\tDs\n")
+
+
+def commits():
+    for elf in ("commits/spike/heap", "commits/ibex/heap"):
+        log = text(Path(elf).with_name("trace.out.xz"), 9_000)
+        yield from ((elf, log), ("", log))
+    yield elf, re.sub(rb"(?m)^ *(\d+)\t *(\d+)\t(\w+)", rb"\1ns \2 M \3 0", log).replace(
+        b"=", b" :"
+    )
+    yield elf, log + COMMIT_MAPPING
+    yield "", TARMAC
 
 
 def perf():
@@ -155,7 +180,9 @@ def remote():
             yield elf, "".join(f"${it}#00" for it in ("vRun;", *talk.split())).encode()
 
 
-TARGETS = {it.__name__: it for it in (onikiri, dump, gem5, kanata, perf, stream, index, remote)}
+TARGETS = {
+    it.__name__: it for it in (onikiri, dump, gem5, kanata, commits, perf, stream, index, remote)
+}
 
 if __name__ == "__main__":
     for number, (program, body) in enumerate(TARGETS[sys.argv[1]]()):

@@ -113,7 +113,7 @@ def compare(arguments: Arguments, others: list[tuple[str, str]]) -> Result:
     names = [session.trace_name(), *(trace for trace, _ in others)]
     traces = [session.current(), *(_open_other(*run) for run in others)]
     runs = [
-        (it, options_within(_region(it, name, extents), arguments))
+        (it, options_within(_region(it, name, extents), arguments, it))
         for it, name in zip(traces, names)
     ]
     result: Result = json.loads(_native.diff(runs))

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 
 import gdb
 
@@ -50,7 +51,7 @@ class Focus(Command):
     name = "prof-focus"
     accepted = (
         *regions.REGION_OPTIONS,
-        *(it for it in QUERY_OPTIONS if it.name in ("cycles", "thread")),
+        *(it for it in QUERY_OPTIONS if it.name in ("cycles", "instructions", "thread")),
         Option("off", "Cover the whole run again."),
         JSON,
     )
@@ -63,7 +64,10 @@ class Focus(Command):
         elif not is_asking:
             extent = regions.extent_of(arguments)
             extent = regions.narrowed(extent, cycles_of(arguments), thread_of(arguments))
+            extent = replace(extent, instructions=values.get("instructions"))
             region = regions.region_in(trace, extent)
+            if extent.instructions and not extent.description:
+                extent = replace(extent, description=f"instructions {extent.instructions}")
             if region.is_empty:
                 raise UserError(
                     f"Nothing runs there ({extent.description}); the focus is unchanged."

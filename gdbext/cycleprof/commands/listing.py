@@ -114,7 +114,7 @@ class List(Query):
         line = run.definition_of(resolve_function(place)) if is_function else None
         line = line or resolve_line(place)
         if last is not None and (texts := listing.source_lines(os.fsdecode(line.path), 1)):
-            last = min(last, max(len(texts), line.line))
+            last = min(last, max(len(texts), line.number))
         answer = run.source(line, last, is_function, query_options(arguments))
         show_result(with_text(json.loads(answer)), arguments, kinds.current().source)
 

@@ -24,8 +24,11 @@ def _time(report: StopReport, last_cycle: int | None, is_modelled: bool) -> str:
     return f"{'modelled ' * is_modelled}cycle {count(cycle)}{since}"
 
 
-def render_stop(page: Page, report: StopReport, last_cycle: int | None, is_modelled: bool) -> None:
-    facts = [_time(report, last_cycle, is_modelled)]
+def render_stop(page: Page, report: StopReport, last: StopReport | None, is_modelled: bool) -> None:
+    gaps = abs((report["window"] or 0) - ((last and last["window"]) or 0))
+    facts = [_time(report, last["cycle"] if last and not gaps else None, is_modelled)]
+    if gaps:
+        facts.append(f"jumped over {counted(gaps, 'gap')} in the recording")
     if report["is_first"] or report["is_last"]:
         where = f", at {short_source(report)}" if report["line"] else ""
         facts.append(f"the {'end' if report['is_last'] else 'start'} of the trace{where}")

@@ -13,7 +13,7 @@ from ..render.stop import render_stop
 from ..results import StopReport
 from . import cost_breaks, printers, probes, target
 
-_last_cycle: int | None = None
+_last: StopReport | None = None
 
 
 def _on_load() -> None:
@@ -22,8 +22,8 @@ def _on_load() -> None:
 
 
 def _on_new_process(event: object) -> None:
-    global _last_cycle
-    _last_cycle = None
+    global _last
+    _last = None
     if session.is_connected():
         printers.register()
     elif session.replaying_over(session.current_connection()):
@@ -40,7 +40,7 @@ def _on_stop(event: object) -> None:
 
 
 def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
-    global _last_cycle
+    global _last
     if not session.is_open():
         return
     answer = session.current().stop(probes.read("position"), probes.read("subject"))
@@ -55,9 +55,9 @@ def _announce(hits: tuple[gdb.Breakpoint, ...]) -> None:
     if not settings.shows_stop_line():
         return
     page = Page()
-    render_stop(page, report, _last_cycle, session.is_modelled())
+    render_stop(page, report, _last, session.is_modelled())
     page.print()
-    _last_cycle = report["cycle"]
+    _last = report
 
 
 def install() -> None:

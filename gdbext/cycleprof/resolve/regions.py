@@ -6,7 +6,7 @@ import contextlib
 from dataclasses import replace
 
 from .. import _native, session
-from ..command import Completions, completed_as_for
+from ..command import Completions, among_instructions, completed_as_for
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..session import Extent
@@ -53,6 +53,13 @@ def region_in(
     trace: _native.Session, extent: Extent, within: _native.Region | None = None
 ) -> _native.Region:
     """`trace` may be another run's."""
+    region = _region_of_code(trace, extent, within)
+    return among_instructions(trace, extent.instructions, region) or region
+
+
+def _region_of_code(
+    trace: _native.Session, extent: Extent, within: _native.Region | None
+) -> _native.Region:
     options = _native.Options(*extent.cycles, thread=extent.thread, focus=within)
     name = extent.description + (f" within {within.description}" if within else "")
     if extent.between is not None:

@@ -15,20 +15,6 @@
 namespace cycleprof {
 namespace {
 
-/// A spreadsheet runs a cell that starts with one of these, in quotes or not.
-constexpr std::string_view formula_starts = "=+-@\t\r\n";
-
-std::string text_cell(std::string_view text) {
-    const size_t first = text.find_first_not_of(' ');
-    const bool is_formula =
-        first != std::string_view::npos && formula_starts.find(text[first]) != std::string::npos;
-    if (!is_formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos)
-        return std::string(text);
-    std::string quoted = is_formula ? "\"'" : "\"";
-    for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
-}
-
 struct Ranking {
     std::string_view table;
     const char* subject;

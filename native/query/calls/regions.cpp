@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "query/calls/call_meter.h"
 
 namespace cycleprof {
@@ -126,6 +128,36 @@ private:
 Region region_of(const Selection& selection, const std::string& description) {
     const Options& options = selection.options();
     return {description, options.from, options.to, options.thread};
+}
+
+Region region_of_instructions(const Selection& selection, const std::string& description, u64 first,
+                              u64 last) {
+    if (first > last) fail("-instructions {}..{} runs backwards.", first, last);
+    Region region{.description = description, .records = RecordSet(), .passes = 1};
+    const size_t blocks = selection.index().records().blocks().size();
+    // A thread's later micro-ops belong to its latest instruction.
+    std::vector<u8> is_within(selection.index().trace().threads.size());
+    RecordBatch batch;
+    u64 count = 0;
+    for (size_t block = 0;
+         block < blocks && (count <= last || std::ranges::count(is_within, 1) != 0); ++block) {
+        selection.show_progress(block);
+        selection.stream(block, batch, [&](const Event& event) {
+            if (event.record.is(Record::warm_up)) return;
+            if (event.op.micro_op == 0) {
+                is_within[event.record.thread] = count >= first && count <= last ? 1 : 0;
+                count += event.charge.weight;
+            }
+            if (is_within[event.record.thread] == 0 || !selection.contains(event)) return;
+            region.records->insert(event.index);
+            region.from = std::min(region.from.value_or(event.record.commit), event.record.commit);
+            region.to = std::max(region.to.value_or(event.record.commit), event.record.commit);
+        });
+    }
+    if (count <= first)
+        fail("The run has only {} instructions, which count from 0.", with_commas(count));
+    if (!region.from) fail("None of those instructions was timed and selected.");
+    return region;
 }
 
 Region region_of_calls(const Selection& selection, const std::string& description,

@@ -22,4 +22,8 @@ Region region_of_calls(const Selection& selection, const std::string& descriptio
 Region region_between(const Selection& selection, const std::string& description,
                       const std::vector<Address>& from, const std::vector<Address>& to);
 
+/// By their places among the run's timed instructions, each counted as often as its weight says.
+Region region_of_instructions(const Selection& selection, const std::string& description, u64 first,
+                              u64 last);
+
 }  // namespace cycleprof

@@ -126,11 +126,17 @@ void LogFollower::end() {
     Thread& thread = threads_[position];
     const Entry& entry = identify();
     bool follows_gap = thread.last != nullptr && !follows(*thread.last);
+    const bool may_sleep =
+        thread.last != nullptr && thread.last->split.ops.back().op_class == OpClass::system;
     thread.last = &entry;
     for (const auto& [name, contents] : retired_.sources)
         if (!habits_.has_stale_addresses || !thread.registers.get(name))
             thread.registers.set(name, contents);
+    const Cycle before = thread.last_commit;
     const Cycle commit = commit_of(thread);
+    constexpr i64 longest_trap = 256;
+    if (follows_gap && !may_sleep && threads_.size() == 1 && commit - before > longest_trap)
+        holes_.emplace_back(before, commit);
     ++instructions_;
 
     const std::span<const StaticOp> ops = entry.split.ops;
@@ -170,6 +176,12 @@ void LogFollower::finish(TraceInfo& info) const {
     for (const Thread& thread : threads_) {
         info.threads.push_back({.id = thread.id, .core = thread.id});
         info.last_cycle = std::max(info.last_cycle, thread.last_commit);
+    }
+    info.holes = holes_.size();
+    if (!holes_.empty()) info.windows = {{info.first_cycle, info.last_cycle}};
+    for (const auto& [last, next] : holes_) {
+        info.windows.back().last_cycle = last;
+        info.windows.push_back({next, info.last_cycle});
     }
     info.traits.is_modelled = !has_cycles_.value_or(false);
     // A log does not show where its program ends.

@@ -59,6 +59,7 @@ private:
     OpId op_count_ = 0;
     std::optional<bool> has_cycles_;
     Cycle first_commit_ = unknown_cycle;
+    std::vector<std::pair<Cycle, Cycle>> holes_;  ///< The commits on either side of each.
     u64 instructions_ = 0;
     u64 accesses_ = 0;
     u64 addresses_ = 0;

@@ -74,8 +74,8 @@ bool Recorder::follows_hole(const Commit& commit, const Thread& thread) const {
     const u64 gap = sequence - thread.last_sequence - 1;
     if (gap > longest_wrong_paths) return true;
     // A squashed op's record comes ahead of older ops' commits, so a cut may have taken it.
-    constexpr u64 most_in_flight = 1024;
-    if (thread.commits_since_cut < most_in_flight) return false;
+    constexpr u64 most_in_flight = 512;
+    if (thread.commits_since_cut < most_in_flight && gap < most_in_flight) return false;
     return cpu.has_stages && wrong_paths_.has_any() &&
            wrong_paths_.missing(thread.last_sequence, sequence) >=
                (is_near || last.flow != Flow::next ? unexplained : 1) &&

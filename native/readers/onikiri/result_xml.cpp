@@ -50,7 +50,6 @@ constexpr auto unread_defaults = std::to_array<std::pair<const char*, std::strin
     {"Core/@CheckpointingPolicy", "Auto"},
     {"Core/AddrMatchPredRecovery/@From", "NextOfProducer"},
     {"Core/AddrMatchPredRecovery/@Policy", "Refetch"},
-    {"Core/LatPredRecovery/@From", "NextOfProducer"},
     {"Core/PartialLoadRecovery/@From", "Consumer"},
     {"Core/PartialLoadRecovery/@Policy", "Refetch"},
     {"GShare/@AddressXORConvolute", "0"},
@@ -220,10 +219,14 @@ private:
         const Node constants = configuration_.child("Constant");
         if (size(constants, "ThreadCount") > size(constants, "CoreCount"))
             machine.unmodelled.emplace_back(shared_core);
-        const std::string_view policy =
-            parameters_.child("Core").child("LatPredRecovery").attribute("Policy").value();
+        const Node recovery = parameters_.child("Core").child("LatPredRecovery");
+        const std::string_view policy = recovery.attribute("Policy").value();
         if (policy != "ReissueSelective" && policy != "ReissueNotFinished")
             machine.leave_out("recovery from a miss by " + excerpt(policy));
+        // A selective replay takes the same ops from wherever it starts.
+        const std::string_view from = recovery.attribute("From").value();
+        if (from != "NextOfProducer" && (from != "Consumer" || policy != "ReissueSelective"))
+            machine.leave_out("Core/LatPredRecovery/@From=" + excerpt(from));
     }
 
     [[nodiscard]] Core read_core() const {
