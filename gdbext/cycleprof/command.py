@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, Union
 
@@ -80,10 +81,18 @@ class Command:
         self._run_if_it_can(arguments)
         return results[-1]
 
+    def answer_in_shell(self, words: Sequence[str]) -> None:
+        """A shell's habits hold: an option may have two dashes, and its value may follow "="."""
+        split = (it[1:].split("=", 1) if re.match("--[a-z]", it) else [it] for it in words)
+        plain = [word for it in split for word in it]
+        self._run_if_it_can(options.parse_words(plain, self.options_for(kinds.current()), False))
+
     def complete_operand(self, typed: str) -> Completions:
         return ()
 
     def complete_value(self, option: Option, typed: str) -> Completions:
+        if option.name in ("source", "function"):
+            return completed_as_for(f"break -{option.name}", typed)
         return option.choices
 
     def _run_if_it_can(self, arguments: Arguments) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
+from collections.abc import Callable
 
 import gdb
 
@@ -16,6 +18,7 @@ from .commands import (
     focus,
     func,
     goto,
+    jumps,
     line,
     listing,
     load,
@@ -36,7 +39,7 @@ from .tui import layout
 @functools.lru_cache(maxsize=None)
 def install() -> dict[str, Command]:
     """Returns the commands by their names, and does no more the second time."""
-    queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe)
+    queries = (summary.Summary, top.Top, line.Line, var.Var, pipe.Pipe, jumps.Jumps)
     studies = (func.Func, stat.Stat, listing.List, listing.Disas, diff.Diff, whatif.WhatIf, why.Why)
     others = (load.Load, name.Name, focus.Focus, goto.Goto, cost_break.CostBreak, report.Report)
     for command in (*queries, *studies, *others, counters.Counters):
@@ -51,6 +54,10 @@ def _analyse_again(allocators: list[str]) -> None:
     as_gdb_error(lambda: session.reload_with(allocators))
 
 
+def describe_state() -> None:
+    as_gdb_error(load.describe_state)
+
+
 def open_at_start() -> None:
     """Opens the index that `cycleprof gdb` names in the environment."""
     install()
@@ -59,13 +66,25 @@ def open_at_start() -> None:
     as_gdb_error(lambda: load.open_trace(request))
 
 
-def report_at_start() -> None:
-    """All that the GDB of `cycleprof report` does."""
+def _serve_the_shell(work: Callable[[list[str]], None]) -> None:
+    """The shell's arguments come in the environment, so that they stay text."""
     install()
     session.on_load.clear()  # It needs no replay.
+    names = (f"CYCLEPROF_WORD_{number}" for number in itertools.count())
+    words = [os.environ[it] for it in itertools.takewhile(os.environ.__contains__, names)]
     try:
         as_gdb_error(lambda: session.load(session.Request(os.environ["CYCLEPROF_OPEN"])))
-        as_gdb_error(report.write_as_asked)
+        as_gdb_error(lambda: work(words))
     except gdb.GdbError as error:
         os.write(2, os.fsencode(f"cycleprof: {error}\n"))
         gdb.execute("quit 1")
+
+
+def report_at_start() -> None:
+    """All that the GDB of `cycleprof report` does."""
+    _serve_the_shell(report.write_as_asked)
+
+
+def answer_at_start() -> None:
+    """Likewise, of `cycleprof top` and its kin."""
+    _serve_the_shell(lambda words: installed[words[0]].answer_in_shell(words[1:]))

@@ -126,6 +126,11 @@ def disassemble(first: int, last: int) -> list[dict[str, object]]:
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [])
     try:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        return gdb.selected_inferior().architecture().disassemble(first, last)
+        architecture = gdb.selected_inferior().architecture()
+        listed = architecture.disassemble(first, last)
+        if not any("<_Z" in str(it["asm"]) for it in listed):
+            return listed
+        with setting("print asm-demangle", "on"):
+            return architecture.disassemble(first, last)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)

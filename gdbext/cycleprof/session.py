@@ -303,6 +303,12 @@ def trace_name() -> str:
     return _summary(needs_trace=False)["trace"]
 
 
+def trace_path() -> str:
+    """As it was opened, so it may be that of its index."""
+    request = state().request
+    return request.trace if request else ""
+
+
 def cycle_span() -> tuple[int, int]:
     return _summary()["coverage"]["first_cycle"], _summary()["coverage"]["last_cycle"]
 

@@ -33,7 +33,10 @@ class _Prefix(gdb.Command):
     def invoke(self, argument: str, from_tty: bool) -> None:
         if argument:
             raise gdb.GdbError(f'Unknown setting "{argument}". Try "help {self._verb} prof".')
-        shown = [f"show prof {it}" for it in ("allocators", "clock", "stop-line", *THRESHOLDS)]
+        shown = [
+            f"show prof {it}"
+            for it in ("allocators", "clock", "full-names", "stop-line", *THRESHOLDS)
+        ]
         for command in ("help set prof",) if self._verb == "set" else shown:
             gdb.execute(command)
 
@@ -44,6 +47,7 @@ class _Allocators(gdb.Parameter):
       FUNCTION                  returns a block of its first argument's size
       FUNCTION:size=2           takes the size as its second argument
       FUNCTION:count=1:size=2   multiplies two, as calloc does
+      FUNCTION:bytes=48         returns a block of 48 bytes, whatever its arguments
       FUNCTION:free=1           releases the block that its first argument points to
     Setting this analyses the open trace again, and its index remembers the list."""
 
@@ -83,6 +87,21 @@ class _StopLine(gdb.Parameter):
 
     def get_show_string(self, svalue: str) -> str:
         return f"The line of costs at each stop is {svalue}."
+
+
+class _FullNames(gdb.Parameter):
+    """If it is off, a long C++ or Rust name loses its template arguments, as far as it
+    still differs from the others. A table may also cut it to fit; see "set width"."""
+
+    set_doc = "Set whether functions are shown with their full names."
+    show_doc = "Show whether functions are shown with their full names."
+
+    def __init__(self) -> None:
+        super().__init__("prof full-names", gdb.COMMAND_DATA, gdb.PARAM_BOOLEAN)
+        self.value = False
+
+    def get_show_string(self, svalue: str) -> str:
+        return f"Showing full names is {svalue}."
 
 
 class _Clock(gdb.Parameter):
@@ -134,6 +153,10 @@ def why_thresholds() -> list[float]:
     return [_number(str(gdb.parameter(f"prof {it}"))) / 100 for it in THRESHOLDS]
 
 
+def shows_full_names() -> bool:
+    return bool(gdb.parameter("prof full-names"))
+
+
 def shows_stop_line() -> bool:
     return bool(gdb.parameter("prof stop-line"))
 
@@ -152,6 +175,7 @@ def install() -> None:
     _Prefix("show")
     _allocators = _Allocators()
     _StopLine()
+    _FullNames()
     _Clock()
     for name in THRESHOLDS:
         _Threshold(name)

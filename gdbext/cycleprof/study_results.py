@@ -248,3 +248,23 @@ class WhatIf(Saving, Changes):
     declarations: list[str]
     notes: list[str]
     coverage: Coverage
+
+
+class JumpTarget(Source):
+    pc: str
+    count: int
+    mispredicts: int | None
+    taken: bool
+
+
+class Jump(Source):
+    pc: str
+    name: str
+    conditional: bool
+    pattern: str
+    targets: list[JumpTarget]
+
+
+class Jumps(TypedDict):
+    rows: list[Jump]
+    coverage: Coverage

@@ -158,6 +158,16 @@ ObjectId CatalogBuilder::add_object(const Object& object, std::optional<Dwarf_Di
     return static_cast<ObjectId>(objects_.size() - 1);
 }
 
+void CatalogBuilder::add_access_type(OpId op, ObjectId object, const TypeShape& shape,
+                                     const TypeShape::Slot* slot) {
+    const auto [layout, added] = layouts_.try_emplace(&shape);
+    if (added) layout->second = intern(to_text(layout_of(shape.die)));
+    const TypeShape::Slot part = slot == nullptr ? TypeShape::Slot{0, shape.size} : *slot;
+    access_types_.push_back(
+        {op, object, intern(shape.name), layout->second, intern(part.path), part.offset,
+         std::min(part.size, shape.size - std::min(part.offset, shape.size)), shape.size});
+}
+
 /// GCC may give a function of the C library the position of its declaration in a header.
 void CatalogBuilder::move_routines_to_their_code() {
     std::map<u32, std::pair<u32, u32>> first_lines;
@@ -176,9 +186,13 @@ void CatalogBuilder::move_routines_to_their_code() {
 
 void CatalogBuilder::write(IndexWriter& writer) {
     move_routines_to_their_code();
-    for (size_t id = 0; id < objects_.size(); ++id)
-        if (const auto& type = object_types_[id])
-            objects_[id].layout = intern(to_text(layout_of(*type)));
+    for (ObjectId id = 0; id < objects_.size(); ++id) {
+        if (!object_types_[id]) continue;
+        Layout layout = layout_of(*object_types_[id]);
+        if (doubtful_.contains(id)) layout.type += " (doubtful)";
+        objects_[id].layout = intern(to_text(layout));
+    }
+    writer.write(sections::access_types, access_types_);
     writer.write(sections::texts, texts_);
     writer.write(sections::files, files_);
     writer.write(sections::places, places_);

@@ -6,11 +6,14 @@
 #include <unordered_map>
 #include <vector>
 
+#include <set>
+#include "index/access_types.h"
 #include "index/catalog.h"
 #include "index/index_writer.h"
 #include "index/metadata.h"
 #include "program/function_locals.h"
 #include "program/module_map.h"
+#include "program/type_shapes.h"
 
 namespace cycleprof {
 
@@ -53,6 +56,13 @@ public:
         return object_types_[id];
     }
 
+    /// Its uses do not bear its type out.
+    void doubt_type_of(ObjectId id) { doubtful_.insert(id); }
+
+    /// In the order of the ops, and then of the objects. `slot` may be null.
+    void add_access_type(OpId op, ObjectId object, const TypeShape& shape,
+                         const TypeShape::Slot* slot);
+
     void write(IndexWriter& writer);
 
 private:
@@ -84,6 +94,9 @@ private:
     std::map<std::pair<std::string, u32>, u32> named_function_ids_;
     std::vector<OpOrigin> op_origins_;
     std::vector<bool> is_system_op_;
+    std::vector<AccessType> access_types_;
+    std::map<const TypeShape*, Text> layouts_;
+    std::set<ObjectId> doubtful_;
     std::vector<Object> objects_;
     std::vector<std::optional<Dwarf_Die>> object_types_;
 };

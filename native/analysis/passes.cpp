@@ -252,6 +252,7 @@ private:
 
     void finish() {
         carriers_ = {};  // The totals are about to need the room.
+        objects_.finish();
         if (cache_) {
             const std::vector<CacheModel::Use> uses = cache_->finish();
             for (ObjectId id = 0; id < uses.size(); ++id) {

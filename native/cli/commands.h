@@ -43,9 +43,16 @@ void run_serve(const Path& elf, const Path& trace);
 [[noreturn]] void run_gdb(const IndexRequest& request, Words elves, const Words& arguments,
                           std::string_view start = "open_at_start");
 
+/// The same, for a GDB that answers prof-`name` and ends. `words` are [ELF] TRACE and its
+/// arguments.
+[[noreturn]] void run_question(const std::string& name, Words words);
+
 /// The same, for a GDB that counts `program`'s events. The options are those of prof-counters.
 [[noreturn]] void run_counters(const std::map<std::string, std::string>& options,
                                const Words& program);
+
+/// Through the environment, where they stay text. gdbext/cycleprof/extension.py reads them.
+void pass_to_extension(const Words& words);
 
 /// The command that starts a GDB with the extension.
 Words gdb_with_extension();

@@ -41,4 +41,31 @@ void run_gdb(const IndexRequest& request, Words elves, const Words& arguments,
     become_gdb(words);
 }
 
+void run_question(const std::string& name, Words words) {
+    const auto take_file = [&] {
+        const auto found = std::ranges::find_if(words, [](const std::string& word) {
+            std::error_code ignored;
+            return std::filesystem::exists(word, ignored) && !word.starts_with('-');
+        });
+        if (found == words.end())
+            fail("Name a recording, or a program and its trace, as in: cycleprof {} prog.cpx",
+                 name);
+        const std::string file = *found;
+        words.erase(found);
+        return file;
+    };
+    Words elves;
+    std::string trace = take_file();
+    if (file_starts_with(trace, "\177ELF")) elves.push_back(std::exchange(trace, take_file()));
+    words.insert(words.begin(), "prof-" + name);
+    pass_to_extension(words);
+    run_gdb({.trace = trace}, elves, {"-nx", "-batch"}, "answer_at_start");
+}
+
+void pass_to_extension(const Words& words) {
+    for (size_t at = 0; at < words.size(); ++at)
+        setenv(fmt::format("CYCLEPROF_WORD_{}", at).c_str(), words[at].c_str(), 1);
+    unsetenv(fmt::format("CYCLEPROF_WORD_{}", words.size()).c_str());
+}
+
 }  // namespace cycleprof

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "isa/assembly.h"
 
 namespace cycleprof {
 
@@ -63,7 +64,8 @@ std::string offer_within(const CommandGrammar& command, const std::vector<std::s
         }
     }
     // A compiler's arguments are not in the grammar.
-    const bool takes_files = !command.operands.empty() || command.name == "cc";
+    const bool takes_files =
+        !command.operands.empty() || is_one_of(command.name, {"cc", "top", "why", "line", "var"});
     if (has_options && (start.starts_with('-') || !takes_files)) {
         const size_t equals = start.find('=');
         const OptionGrammar* option = option_with_value(command, start.substr(0, equals));

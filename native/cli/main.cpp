@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "grammar.h"
+#include "isa/assembly.h"
 #include "record/model/launch.h"
 #include "record/model/model_recorder.h"
 #include "record/producer.h"
@@ -28,7 +29,7 @@ void add_repeated(CLI::App& command, const char* name, const char* kind, Words& 
 
 void add_allocator_option(CLI::App& command, Words& allocators) {
     add_repeated(command, "--allocator", "SPEC", allocators,
-                 "An allocator of your own: FUNCTION[:size=N][:count=N][:free=N]");
+                 "An allocator of your own: FUNCTION[:size=N][:count=N][:free=N][:bytes=SIZE]");
 }
 
 void add_path(CLI::App& command, const char* name, const char* kind, std::optional<Path>& path,
@@ -203,6 +204,16 @@ void add_gdb_command(CLI::App& app, const Words& gdb_arguments) {
         given->request.trace = has_elf ? given->second : given->first;
         run_gdb(given->request, given->elves, gdb_arguments);
     });
+}
+
+/// `words` are what followed its name.
+void add_question(CLI::App& app, const std::string& name, const char* help, const char* example,
+                  const Words& words) {
+    app.add_subcommand(name, help)
+        ->footer(fmt::format("It takes [ELF] TRACE, and then the options and the operand of "
+                             "prof-{0} in GDB, as in: cycleprof {0} {1}",
+                             name, example))
+        ->callback([name, &words] { run_question(name, words); });
 }
 
 /// `program` is what followed "--".
@@ -424,7 +435,10 @@ Words take_foreign_words(Words& words) {
     if (words.empty()) return {};
     auto start = words.end();
     if (words.front() == "gdb") start = after_gdb_operands(words);
-    if (words.front() == "cc" && words != Words{"cc", "--help"}) start = words.begin() + 1;
+    const bool asks_for_help =
+        words.size() == 2 && (words[1] == "--help" || (words[1] == "-h" && words[0] != "cc"));
+    if (is_one_of(words.front(), {"cc", "top", "why", "line", "var"}) && !asks_for_help)
+        start = words.begin() + 1;
     const bool runs_program =
         words.front() == "record" || words.front() == "counters" || words.front() == "study";
     if (runs_program) start = std::ranges::find(words, "--");
@@ -451,6 +465,13 @@ int run(std::vector<std::string> words) {
         ->footer("It takes GCC's arguments, as in: cycleprof cc -O2 prog.c -o prog")
         ->callback([&] { status = run_cc(foreign); });
     add_record_command(app, foreign, status);
+    add_question(app, "top", "Rank a run's lines, functions, variables or types",
+                 "prog.cpx -limit 5 functions", foreign);
+    add_question(app, "why", "Find a run's bottlenecks, and what to do about them", "prog.cpx",
+                 foreign);
+    add_question(app, "line", "Show what one line cost, and why", "prog.cpx prog.c:42", foreign);
+    add_question(app, "var", "Show how one variable was accessed", "prog.cpx -by field particles",
+                 foreign);
     add_study_command(app, foreign, status);
     add_index_command(app);
     add_combine_command(app);

@@ -161,9 +161,7 @@ void run_report(const ViewRequest& request) {
         const std::string& elf = has_its_own ? runs[at].elf : elves[0];
         words.insert(words.end(), {runs[at].trace, elf});
     }
-    for (size_t at = 0; at < words.size(); ++at)
-        setenv(fmt::format("CYCLEPROF_REPORT_{}", at).c_str(), words[at].c_str(), 1);
-    unsetenv(fmt::format("CYCLEPROF_REPORT_{}", words.size()).c_str());
+    pass_to_extension(words);
     Words arguments{"-nx", "-batch"};
     for (const std::string& folder : request.source_folders)
         arguments.push_back("--directory=" + std::filesystem::absolute(folder).string());

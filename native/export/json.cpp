@@ -151,6 +151,7 @@ public:
 
     [[nodiscard]] Json write(const VarReport& var) const {
         return joined({describe(var.object),
+                       var.is_of_type ? Json{{"kind", "type"}} : Json::object(),
                        {{"type", var.type},
                         {"address", address(var.address)},
                         {"size", var.size == 0 ? Json() : Json(var.size)},

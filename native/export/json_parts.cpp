@@ -133,8 +133,16 @@ Json JsonParts::write(const CodeRow& row) const {
 }
 
 Json JsonParts::write(const ObjectRow& row) const {
-    return joined(
+    Json json = joined(
         {describe(row.object), {{"size", row.size}, {"blocks", row.blocks}}, write(row.cost)});
+    if (const std::optional<TypePart>& part = row.part)
+        json.update({{"kind", !part->type    ? "unknown"
+                              : part->offset ? "field"
+                                             : "type"},
+                     {"type", part->type},
+                     {"field", part->field},
+                     {"offset", part->offset}});
+    return json;
 }
 
 Json JsonParts::write(const BlameRow& row) {

@@ -90,10 +90,12 @@ std::string map_json(const AccessMap& map) {
     return dump_json(json);
 }
 
-std::string objects_json(Selection& selection, size_t most) {
+std::string objects_json(Selection& selection, const WhyReport& why, size_t most) {
     std::vector<std::string> texts;
     if (!selection.index().analysis().tells.addresses) return array_of(texts);
-    for (const ObjectReport& it : report_objects(selection, most))
+    std::vector<ObjectId> named(why.findings.size());
+    std::ranges::transform(why.findings, named.begin(), &Finding::object_id);
+    for (const ObjectReport& it : report_objects(selection, most, named))
         texts.push_back(fmt::format(R"({{"report":{},"map":{},"close_up":{}}})",
                                     to_json(it.report, selection.index()), map_json(it.map),
                                     it.close_up ? map_json(*it.close_up) : "null"));
@@ -161,12 +163,15 @@ std::string lines_json(Selection& selection, const Top& lines, const WhyReport& 
     return array_of(texts);
 }
 
-/// The whole of each file that has one of `lines`.
-std::string listings_json(Selection& selection, const Top& lines) {
+/// The whole of each file that has a finding or one of `lines`.
+std::string listings_json(Selection& selection, const Top& lines, const WhyReport& why) {
     const Index& index = selection.index();
     std::vector<std::string> paths;
     std::vector<std::string> texts;
-    for (const CodeRow& row : lines.code) {
+    std::vector<CodeRow> rows;
+    for (const Finding& finding : why.findings) rows.push_back({.source = finding.source});
+    rows.insert(rows.end(), lines.code.begin(), lines.code.end());
+    for (const CodeRow& row : rows) {
         if (!selection.profile().has_program() || paths.size() == most_files) break;
         if (!row.source.line || std::ranges::count(paths, *row.source.file) != 0) continue;
         paths.push_back(*row.source.file);
@@ -224,8 +229,8 @@ std::string report_json(const Selection& selection, const Thresholds& thresholds
          index.analysis().tells.addresses ? to_json(ranking("vars", most_rows), index) : "null"},
         {"lines", lines_json(brief, lines, why, depth.lines)},
         {"functions", functions_json(brief, stacks, depth.functions)},
-        {"objects", objects_json(brief, depth.objects)},
-        {"listings", listings_json(brief, lines)}};
+        {"objects", objects_json(brief, why, depth.objects)},
+        {"listings", listings_json(brief, lines, why)}};
     std::string text;
     for (const auto& [key, json] : parts)
         text += fmt::format("{}\"{}\":{}", text.empty() ? "{" : ",", key, json);

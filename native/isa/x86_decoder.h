@@ -10,7 +10,7 @@
 namespace cycleprof {
 
 namespace x86 {
-inline constexpr Register rax = 0, rcx = 2, rsi = 4, rdi = 5, rbp = 6, rsp = 7;
+inline constexpr Register rax = 0, rdx = 1, rcx = 2, rsi = 4, rdi = 5, rbp = 6, rsp = 7;
 }
 
 struct X86Memory {

@@ -1,10 +1,11 @@
 #include "program/die.h"
+#include "program/bounded_name.h"
 
 namespace cycleprof {
 
 std::string name_of(Dwarf_Die die) {
     const char* name = dwarf_diename(&die);
-    return name == nullptr ? "" : name;
+    return name == nullptr ? "" : bounded_name(name);
 }
 
 std::string linkage_name_of(Dwarf_Die die) {

@@ -9,23 +9,6 @@ namespace {
 constexpr int deepest_type = 24;
 constexpr size_t most_fields = 4096;
 
-/// libdw's own function would stop at the stub of a type unit.
-Dwarf_Die peeled(Dwarf_Die type) {
-    constexpr std::array wrappers{DW_TAG_typedef,       DW_TAG_const_type,  DW_TAG_volatile_type,
-                                  DW_TAG_restrict_type, DW_TAG_atomic_type, DW_TAG_immutable_type,
-                                  DW_TAG_packed_type,   DW_TAG_shared_type};
-    for (int depth = 0; depth < deepest_type && std::ranges::count(wrappers, tag_of(type)) != 0;
-         ++depth)
-        type = type_of(type).value_or(type);
-    return type;
-}
-
-bool is_pointer(Dwarf_Die type) {
-    const int tag = tag_of(type);
-    return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
-           tag == DW_TAG_rvalue_reference_type;
-}
-
 int language_of(Dwarf_Die die) {
     Dwarf_Die unit;
     return dwarf_diecu(&die, &unit, nullptr, nullptr) == nullptr ? -1 : dwarf_srclang(&unit);
@@ -71,18 +54,6 @@ std::vector<Dimension> dimensions_of(Dwarf_Die array) {
     return dimensions;
 }
 
-/// An allocatable or pointer array of Fortran's is a descriptor that leads to the elements.
-bool is_descriptor(Dwarf_Die type) {
-    return tag_of(type) == DW_TAG_array_type && dwarf_hasattr(&type, DW_AT_data_location) != 0;
-}
-
-struct Member {
-    Dwarf_Die die;
-    Dwarf_Die type;
-    u64 bit_position;
-    u32 bit_size;
-};
-
 /// DWARF 2 gives it as an expression.
 u64 byte_offset_of(Dwarf_Die member) {
     Dwarf_Attribute found;
@@ -94,26 +65,6 @@ u64 byte_offset_of(Dwarf_Die member) {
                                         &steps, &count) == 0 &&
                       count == 1 && steps->atom == DW_OP_plus_uconst;
     return adds ? steps->number : 0;
-}
-
-/// Leaves out static members, and virtual bases, whose place is known only at run time.
-std::vector<Member> members_of(Dwarf_Die aggregate) {
-    std::vector<Member> members;
-    for (Dwarf_Die die : children_of(aggregate)) {
-        if (tag_of(die) != DW_TAG_member && tag_of(die) != DW_TAG_inheritance) continue;
-        const std::optional<Dwarf_Die> type = type_of(die);
-        if (!type || dwarf_hasattr(&die, DW_AT_declaration) != 0 ||
-            dwarf_hasattr(&die, DW_AT_virtuality) != 0)
-            continue;
-        const u64 bits = number_of(die, DW_AT_bit_size).value_or(0);
-        u64 position = byte_offset_of(die) * 8 + number_of(die, DW_AT_data_bit_offset).value_or(0);
-        // The older form counts from the most significant bit of the storage unit.
-        if (const auto from_top = number_of(die, DW_AT_bit_offset))
-            position +=
-                number_of(die, DW_AT_byte_size).value_or(size_of(*type)) * 8 - *from_top - bits;
-        members.push_back({die, *type, position, static_cast<u32>(bits)});
-    }
-    return members;
 }
 
 Layout build_layout(Dwarf_Die type, int depth, size_t& fields_left) {
@@ -173,6 +124,45 @@ std::optional<PointerPart> find_pointer(Dwarf_Die named_type, u64 offset, int de
 }
 
 }  // namespace
+
+Dwarf_Die peeled(Dwarf_Die type) {
+    constexpr std::array wrappers{DW_TAG_typedef,       DW_TAG_const_type,  DW_TAG_volatile_type,
+                                  DW_TAG_restrict_type, DW_TAG_atomic_type, DW_TAG_immutable_type,
+                                  DW_TAG_packed_type,   DW_TAG_shared_type};
+    for (int depth = 0; depth < deepest_type && std::ranges::count(wrappers, tag_of(type)) != 0;
+         ++depth)
+        type = type_of(type).value_or(type);
+    return type;
+}
+
+bool is_pointer(Dwarf_Die type) {
+    const int tag = tag_of(type);
+    return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+           tag == DW_TAG_rvalue_reference_type;
+}
+
+bool is_descriptor(Dwarf_Die type) {
+    return tag_of(type) == DW_TAG_array_type && dwarf_hasattr(&type, DW_AT_data_location) != 0;
+}
+
+std::vector<Member> members_of(Dwarf_Die aggregate) {
+    std::vector<Member> members;
+    for (Dwarf_Die die : children_of(aggregate)) {
+        if (tag_of(die) != DW_TAG_member && tag_of(die) != DW_TAG_inheritance) continue;
+        const std::optional<Dwarf_Die> type = type_of(die);
+        if (!type || dwarf_hasattr(&die, DW_AT_declaration) != 0 ||
+            dwarf_hasattr(&die, DW_AT_virtuality) != 0)
+            continue;
+        const u64 bits = number_of(die, DW_AT_bit_size).value_or(0);
+        u64 position = byte_offset_of(die) * 8 + number_of(die, DW_AT_data_bit_offset).value_or(0);
+        // The older form counts from the most significant bit of the storage unit.
+        if (const auto from_top = number_of(die, DW_AT_bit_offset))
+            position +=
+                number_of(die, DW_AT_byte_size).value_or(size_of(*type)) * 8 - *from_top - bits;
+        members.push_back({die, *type, position, static_cast<u32>(bits)});
+    }
+    return members;
+}
 
 Layout layout_of(Dwarf_Die type) {
     size_t fields_left = most_fields;

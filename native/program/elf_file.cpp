@@ -10,6 +10,7 @@
 
 #include "base/checksum.h"
 #include "base/error.h"
+#include "program/bounded_name.h"
 #include "program/debug_files.h"
 
 namespace cycleprof {
@@ -208,7 +209,7 @@ std::string demangle(const std::string& symbol) {
     if (!symbol.starts_with("_Z")) return symbol;
     const std::unique_ptr<char, void (*)(void*)> name(
         abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-    return name ? name.get() : symbol;
+    return bounded_name(name ? name.get() : symbol);
 }
 
 }  // namespace cycleprof

@@ -12,7 +12,8 @@ bool SourcePath::is_system_header() const {
     };
     const auto toolchain_parts = {"/include/c++/", "/lib/gcc/",     "/lib/gcc-cross/",
                                   "/lib/clang/",   "/usr/include/", "-elf/include/",
-                                  "-gnu/include/"};
+                                  "-gnu/include/", "/rustc/",       "/usr/src/rustc-",
+                                  "/lib/rustlib/", "/rust/deps/",   "/cargo/registry/"};
     const bool is_installed = full_path.starts_with("/usr/") && !full_path.starts_with("/usr/src/");
     return (is_installed && holds("/include/")) || std::ranges::any_of(toolchain_parts, holds);
 }

@@ -7,6 +7,7 @@
 #include "query/moment.h"
 #include "query/names.h"
 #include "query/top.h"
+#include "query/types.h"
 #include "session.h"
 
 namespace cycleprof {
@@ -123,6 +124,14 @@ void bind_lookups(py::class_<Session>& session) {
                  const std::string path = full_path_of(profile.index(), file);
                  return std::vector<u8>(path.begin(), path.end());
              }))
+        .def("find_type", lookup<Name>(find_type))
+        .def("type_names", lookup<>(type_names))
+        .def("set_type",
+             lookup<const std::vector<ObjectId>&, Name>(
+                 [](Profile& profile, const std::vector<ObjectId>& objects, Name layout) {
+                     profile.set_type(objects, layout_from_text(layout));
+                     return std::nullopt;
+                 }))
         .def("object_names", lookup<>(object_names))
         .def("namesake_files", lookup<>(namesake_files))
         .def("explain_local", lookup<Name>(explain_local))

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "export/jumps_json.h"
 #include "export/output.h"
 #include "export/report_json.h"
 #include "export/study_json.h"
@@ -83,6 +84,7 @@ void bind_studies(py::module_& module, py::class_<Session>& session) {
                                                   Name source) {
                 return report_stat(it, hertz ? std::optional(Clock{*hertz, source}) : std::nullopt);
             }))
+        .def("jumps", query<const std::vector<OpId>&>(report_jumps))
         .def("whatif", query<const Hypothesis&>(what_if))
         .def("why", query<std::array<double, 4>>([](Selection& it, std::array<double, 4> shares) {
                  return search_for_bottlenecks(it, {shares[0], shares[1], shares[2], shares[3]});

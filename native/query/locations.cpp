@@ -73,6 +73,14 @@ LoadedFile file_with_source(const Profile& profile, std::string_view name) {
     return {&profile.program(), own.bias};
 }
 
+bool is_users_line(const Profile& profile, const SourceLine& line) {
+    const Program* owner = file_with_source(profile, line.file.full_path).program;
+    for (u32 id = 0; id < profile.modules().size(); ++id)
+        if (!profile.modules()[id].is_system && profile.modules().file(id).program == owner)
+            return true;
+    return false;
+}
+
 std::map<Address, std::string> instruction_texts(const Profile& profile, CodeSpan code) {
     constexpr u64 most_bytes = 1 << 20;
     const LoadedFile file = profile.modules().file(code.module);

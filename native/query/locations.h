@@ -24,4 +24,7 @@ LoadedFile file_with_source(const Profile& profile, std::string_view name);
 /// cannot be decoded ends them, unless an op shows where a later one starts.
 std::map<Address, std::string> instruction_texts(const Profile& profile, CodeSpan code);
 
+/// Whether it is in the program, or in a library that is not the system's.
+bool is_users_line(const Profile& profile, const SourceLine& line);
+
 }  // namespace cycleprof

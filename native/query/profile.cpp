@@ -14,7 +14,7 @@ void require_full_trace(const Index& index, std::string_view who) {
     if (!index.records().is_sampled()) return;
     fail(
         "{} needs a full trace of a simulator's, and {} holds perf's samples. Those answer "
-        "prof-summary, -top, -line, -func, -var, -list, -disas and -diff.",
+        "prof-summary, -top, -line, -func, -var, -list, -disas, -diff, -why and -report.",
         who, index.records().origin().trace_name);
 }
 
@@ -41,6 +41,14 @@ void Profile::name_range(UserRange range) {
     std::erase_if(user_ranges_, [&](const UserRange& old) { return old.name == range.name; });
     if (range.layout) range.layout = block_layout(*range.layout, range.range.size);
     user_ranges_.push_back(std::move(range));
+}
+
+void Profile::set_type(std::span<const ObjectId> objects, const Layout& element) {
+    for (const ObjectId id : objects) {
+        if (is_user_range(id)) fail("There is no object {}.", id);
+        layouts_[id] = block_layout(element, index_.objects()[id].size);
+    }
+    has_users_types_ = true;
 }
 
 void Profile::forget_range(const std::string& name) {
@@ -72,8 +80,8 @@ const Layout* Profile::layout_of(ObjectId id) const {
         return layout ? &*layout : nullptr;
     }
     const Object& object = index_.objects()[id];
-    if (object.layout.size == 0) return nullptr;
     if (const auto known = layouts_.find(id); known != layouts_.end()) return &known->second;
+    if (object.layout.size == 0) return nullptr;
     Layout layout = layout_from_text(index_.text(object.layout));
     if (object.kind == ObjectKind::heap) layout = block_layout(std::move(layout), object.size);
     return &layouts_.emplace(id, std::move(layout)).first->second;

@@ -45,6 +45,9 @@ public:
     /// Replaces a range of the same name. Where ranges overlap, the later one wins.
     void name_range(UserRange range);
     void forget_range(const std::string& name);
+    /// The user knows better what some heap objects' elements are.
+    void set_type(std::span<const ObjectId> objects, const Layout& element);
+    [[nodiscard]] bool has_users_types() const { return has_users_types_; }
     [[nodiscard]] const std::vector<UserRange>& user_ranges() const { return user_ranges_; }
     /// Moves an access into the user's range that holds it, if one does.
     void apply_user_ranges(const Record& record, AccessOutcome& outcome) const;
@@ -70,6 +73,7 @@ private:
 
     const Index& index_;
     bool has_program_;
+    bool has_users_types_ = false;
     std::shared_ptr<const ModuleMap> modules_;
     std::vector<UserRange> user_ranges_;
     mutable std::map<ObjectId, Layout> layouts_;

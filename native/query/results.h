@@ -21,6 +21,15 @@ struct Source {
     friend auto operator<=>(const Source&, const Source&) = default;
 };
 
+/// Of a row that stands for a type, or for one field of it.
+struct TypePart {
+    std::optional<std::string> type;  ///< Nothing for the accesses that have none.
+    std::optional<std::string> field;
+    std::optional<u64> offset;
+
+    friend auto operator<=>(const TypePart&, const TypePart&) = default;
+};
+
 struct ObjectName {
     std::string name;
     ObjectKind kind = ObjectKind::unknown;
@@ -34,6 +43,7 @@ struct ObjectRow {
     AccessCost cost;
     std::optional<u64> size;
     std::optional<u64> blocks;
+    std::optional<TypePart> part;
 };
 
 /// A load or a branch that some cycles are blamed on; or, seen from it, a line that it delayed.
@@ -263,6 +273,7 @@ struct SharedLine {
 };
 
 struct VarReport {
+    bool is_of_type = false;
     Coverage coverage;
     ObjectName object;
     std::optional<std::string> type;

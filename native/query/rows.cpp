@@ -31,6 +31,7 @@ std::optional<CodeUnit> code_unit_named(std::string_view subject) {
     if (subject == "insns") return CodeUnit::instruction;
     if (subject == "lines") return CodeUnit::line;
     if (subject == "functions") return CodeUnit::function;
+    if (subject == "files") return CodeUnit::file;
     if (subject == "modules") return CodeUnit::module;
     return std::nullopt;
 }
@@ -43,7 +44,10 @@ RowKey row_key(const Profile& profile, OpId op, CodeUnit unit) {
     // The user's process has one address space. Samples keep each other file's own addresses.
     if (unit == CodeUnit::instruction)
         return {thread, thread || index.is_own(module) ? no_id : module, index.ops()[op].pc.value};
-    const u32 place = unit == CodeUnit::line ? profile.ranked_place(op) : no_id;
+    const u32 place = unit == CodeUnit::function ? no_id : profile.ranked_place(op);
+    if (unit == CodeUnit::file)
+        return {thread, place == no_id ? no_id : index.places()[place].file,
+                place == no_id ? module : 0};
     if (place == no_id) return {thread, no_id, pair_key(module, index.op_origins()[op].function)};
     return {thread, index.places()[place].file, index.places()[place].line};
 }

@@ -10,9 +10,9 @@
 namespace cycleprof {
 
 /// What a ranking of code has a row for.
-enum class CodeUnit : u8 { instruction, line, function, module };
+enum class CodeUnit : u8 { instruction, line, function, module, file };
 
-/// Of "insns", "lines", "functions" or "modules".
+/// Of "insns", "lines", "functions", "files" or "modules".
 std::optional<CodeUnit> code_unit_named(std::string_view subject);
 
 /// Ops of one row have one key. Code with no line has a row of lines for each function.

@@ -43,7 +43,7 @@ std::optional<std::string> element_type(const Profile& profile, ObjectId id) {
 }  // namespace
 
 TargetMatcher::TargetMatcher(const Profile& profile, const Target& target)
-    : range_(target.range), block_(target.block), wanted_(target.objects) {
+    : typed_(target.typed), range_(target.range), block_(target.block), wanted_(target.objects) {
     const Index& index = profile.index();
     std::ranges::sort(wanted_);
     if (!wanted_.empty() && wanted_.back() >= index.objects().size() + profile.user_ranges().size())
@@ -52,6 +52,15 @@ TargetMatcher::TargetMatcher(const Profile& profile, const Target& target)
         means_something_.push_back(!target.is_static || thread.runs_main_program() ? 1 : 0);
     if (target.objects.empty() && !target.range) fail("There is nothing to report on.");
     require(index.analysis().tells.addresses, "addresses, so accesses cannot be tied to variables");
+}
+
+std::pair<AddressRange, Address> TargetMatcher::typed_part_of(const Event& event) const {
+    const auto found =
+        std::ranges::lower_bound(typed_, Target::Typed{event.record.op, event.outcome.object, 0});
+    if (found == typed_.end() || found->op != event.record.op ||
+        found->object != event.outcome.object || !event.record.is(Record::has_address))
+        return {};
+    return {{{found->offset}, event.op.access_size}, event.record.address};
 }
 
 std::vector<Candidate> find_objects(const Profile& profile, std::string_view name) {
@@ -76,7 +85,10 @@ std::vector<Candidate> find_objects(const Profile& profile, std::string_view nam
             if (name.starts_with(prefix) && !name.starts_with(prefix + ":"))
                 wanted.remove_prefix(prefix.size());
         }
-        if (own == name || own == wanted ||
+        // The name of a section stands for all the parts that it is split into.
+        const bool is_part = name.ends_with(')') &&
+                             own.starts_with(std::string(name.substr(0, name.size() - 1)) + ": ");
+        if (own == name || own == wanted || is_part ||
             answers_to(is_heap ? index.text(object.function) + "::" + own : own, wanted))
             found.push_back(
                 {id, profile.name_of(id), index.text(object.variable), object.address, object.size,

@@ -21,6 +21,17 @@ struct Target {
     bool is_static = false;
     std::optional<LiveBlock> block;  ///< Limits addresses to one heap block's lifetime.
     std::optional<Layout> layout;    ///< Of `range`. Whole objects have their own.
+
+    /// An op that accesses one field of a type in one object.
+    struct Typed {
+        OpId op;
+        ObjectId object;
+        u64 offset;
+
+        friend auto operator<=>(const Typed&, const Typed&) = default;
+    };
+    /// If there are any, it is just these, in their order, and `layout` is their type's.
+    std::vector<Typed> typed;
 };
 
 /// Tells which accesses are a target's.
@@ -37,6 +48,8 @@ public:
         if (!by_address && (object - wanted_.front() > wanted_.back() - wanted_.front() ||
                             !std::ranges::binary_search(wanted_, object)))
             return {};
+        if (!typed_.empty()) [[unlikely]]
+            return typed_part_of(event);
         const AddressRange bytes{by_address ? event.record.address : Address{event.outcome.offset},
                                  event.op.access_size};
         if ((range_ && !range_->overlaps(bytes)) || !event.record.is(Record::has_address) ||
@@ -52,6 +65,9 @@ public:
     }
 
 private:
+    [[nodiscard]] std::pair<AddressRange, Address> typed_part_of(const Event& event) const;
+
+    std::vector<Target::Typed> typed_;
     std::optional<AddressRange> range_;
     std::optional<LiveBlock> block_;
     std::vector<ObjectId> wanted_;     ///< Ascending; empty for a range of addresses.

@@ -9,6 +9,7 @@
 #include "query/figures.h"
 #include "query/rows.h"
 #include "query/sums.h"
+#include "query/types.h"
 
 namespace cycleprof {
 namespace {
@@ -22,12 +23,17 @@ struct SortKey {
     }
 };
 
+bool is_of_data(const std::string& subject) {
+    return subject == "vars" || subject == "types" || subject == "fields";
+}
+
 /// The sums of cycles come first, and the first is the default.
 std::vector<SortKey> keys_for(const std::string& subject) {
-    const bool has_executions = subject != "vars" && subject != "functions" && subject != "modules";
+    const bool has_executions = !is_of_data(subject) && subject != "functions" &&
+                                subject != "modules" && subject != "files";
     std::vector<SortKey> keys;
     for (const Figure& figure : all_figures()) {
-        const bool fits = subject == "vars" ? figure.fits_objects() : figure.fits_code();
+        const bool fits = is_of_data(subject) ? figure.fits_objects() : figure.fits_code();
         if (fits && figure.is_in(Figure::ranking)) keys.push_back({figure.key, &figure});
         if (has_executions && figure.key == "instructions") keys.push_back({"executions"});
     }
@@ -112,8 +118,12 @@ private:
         }
         row.source = {};
         if (unit_ == CodeUnit::module) row.name = row.module;
+        if (unit_ == CodeUnit::file) {
+            row.source.file = profile_.source_of(costliest).file;
+            row.name = row.source.file.value_or("(no line, in " + row.module.value_or("") + ")");
+        }
         const u32 id = index_.op_origins()[costliest].function;
-        if (id == no_id || unit_ == CodeUnit::module) return row;
+        if (id == no_id || unit_ != CodeUnit::function) return row;
         const Function& function = index_.functions()[id];
         row.name = index_.text(function.name);
         row.symbol = index_.text(function.symbol);
@@ -133,10 +143,15 @@ private:
     std::vector<OpGroup> groups_;
 };
 
-void rank_objects(Selection& selection, const SortKey& key, Top& top) {
-    ObjectRows rows;
-    for (const AccessTotal& total : selection.totals().accesses) rows.add(total.object, total.cost);
-    top.objects = rows.rows(selection.profile());
+void rank_data(Selection& selection, const std::string& subject, const SortKey& key, Top& top) {
+    if (subject == "vars") {
+        ObjectRows rows;
+        for (const AccessTotal& total : selection.totals().accesses)
+            rows.add(total.object, total.cost);
+        top.objects = rows.rows(selection.profile());
+    } else {
+        top.objects = type_rows(selection, subject == "fields");
+    }
     std::ranges::stable_sort(top.objects, std::greater{},
                              [&](const ObjectRow& row) { return key.figure->of(row.cost); });
     top.row_count = top.objects.size();
@@ -154,10 +169,10 @@ void rank_loops(Selection& selection, const SortKey& key, Top& top) {
 
 /// An order by blame may rest on an unknown figure: the ties are broken by known ones.
 void require_figure(const Index& index, const std::string& subject, const SortKey& key) {
-    if (subject == "vars")
+    if (is_of_data(subject))
         require(index.analysis().tells.addresses,
                 "addresses, so accesses cannot be tied to variables");
-    const bool is_by_blame = key.name == (subject == "vars" ? "stall_cycles" : "caused_cycles");
+    const bool is_by_blame = key.name == (is_of_data(subject) ? "stall_cycles" : "caused_cycles");
     if (is_by_blame && subject == "branches") figure_of(Cause::branch).require_known(index);
     if (!is_by_blame && key.figure != nullptr) key.figure->require_known(index);
 }
@@ -168,7 +183,8 @@ void rank_code(Selection& selection, const std::string& subject, const SortKey& 
         is_of_branches ? CodeUnit::instruction : code_unit_named(subject);
     if (!unit) {
         fail(
-            "Cannot rank {}: there are lines, functions, loops, vars, branches, insns and modules.",
+            "Cannot rank {}: there are lines, functions, loops, vars, types, fields, branches, "
+            "insns, files and modules.",
             subject);
     }
     CodeRanking(selection, *unit, is_of_branches).rank(key, selection.options().limit, top);
@@ -194,8 +210,8 @@ Top rank(Selection& selection, const std::string& subject, const std::string& so
              fmt::join(sort_keys(subject), ", "));
     const SortKey& key = *found;
     require_figure(selection.index(), subject, key);
-    if (subject == "vars") {
-        rank_objects(selection, key, top);
+    if (is_of_data(subject)) {
+        rank_data(selection, subject, key, top);
     } else if (subject == "loops") {
         rank_loops(selection, key, top);
     } else {

@@ -17,7 +17,10 @@ public:
           index_(selection.index()),
           target_(target),
           matcher_(profile_, target) {
-        if (target.objects.empty()) {
+        if (!target.typed.empty()) {
+            report_.is_of_type = true;
+            report_.size = target.layout.value().element_size;
+        } else if (target.objects.empty()) {
             describe_addresses(*target.range);
         } else {
             describe_objects();
@@ -41,7 +44,7 @@ public:
         HistoryGatherer history(selection_);
         HistoryOutline outline(index_);
         VarWalk walk(selection_, target_, shape(), by);
-        const bool is_ready = walk.load(selection_, outline);
+        const bool is_ready = target_.typed.empty() && walk.load(selection_, outline);
         selection_.scan_accesses(
             is_ready ? history.follow(outline, false) : selection_.blocks(), filter(),
             [&](const Event& event) { return matcher_.part_of(event).first.size != 0; },

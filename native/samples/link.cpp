@@ -11,6 +11,7 @@
 #include "index/sections.h"
 #include "program/libraries.h"
 #include "samples/binaries.h"
+#include "samples/instruction_types.h"
 #include "samples/skid.h"
 
 namespace cycleprof {
@@ -41,6 +42,7 @@ public:
         program != nullptr ? modules_.add({program}, Module::Kind::program)
                            : modules_.add(Module{});
         link_sites();
+        find_types();
         add_unsampled_lines();
         link_addresses();
         if (program != nullptr) describe_program(*program, info_);
@@ -122,6 +124,15 @@ private:
         for (const Site& site : tables_.sites) {
             progress_.update("Finding the samples' lines", site_ops_.size(), tables_.sites.size());
             link_site(site);
+        }
+    }
+
+    void find_types() {
+        for (OpId op = 0; op < ops_.size(); ++op) {
+            if (ops_[op].micro_op != 0 || catalog_.origin(op).place == no_id) continue;
+            const auto [shape, slot] =
+                types_.field_at(*modules_.file(ops_[op].module).program, ops_[op].pc);
+            if (shape != nullptr) catalog_.add_access_type(op, no_id, *shape, slot);
         }
     }
 
@@ -231,6 +242,7 @@ private:
     std::vector<OpId> site_ops_;
     std::vector<OpId> unskidded_ops_;
     SkidCorrector skid_;
+    InstructionTypes types_;
     std::map<u32, StaticObjects> statics_;
     std::map<std::string, ObjectId> regions_;
     std::vector<Extent> object_blocks_;

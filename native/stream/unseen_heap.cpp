@@ -37,8 +37,10 @@ void UnseenHeap::enter(ThreadState& thread, const Allocator& allocator, bool is_
     const auto argument = [&](u8 position) { return thread.registers[x86_64.arguments[position]]; };
     OpenAllocation& call = thread.allocation = {&allocator, thread.calls.size()};
     if (allocator.stores_into) call.stores_into = {argument(*allocator.stores_into)};
-    if (allocator.size && call.depth != 0) {
-        call.size = argument(*allocator.size) * (allocator.count ? argument(*allocator.count) : 1);
+    if ((allocator.size || allocator.fixed_size) && call.depth != 0) {
+        call.size = allocator.fixed_size ? *allocator.fixed_size
+                                         : argument(*allocator.size) *
+                                               (allocator.count ? argument(*allocator.count) : 1);
         find_chain(thread.calls, thread.chain);
         const std::span<const OpId> chain = thread.chain;
         const u64 kind = hash_of_chain(

@@ -38,7 +38,9 @@ def test_slices_of_unequal_length_get_their_share_of_the_instructions(case, tmp_
 def test_recorded_slices_are_combined(tmp_path):
     program = recorder.build(tmp_path, DATA / "recorder/phases.c")
     slices = [
-        recorder.record(tmp_path / f"{it}.cpx", program, options=("--skip", it, "--limit", "50k"))
+        recorder.record(
+            tmp_path / f"{it}.cpx", program, "9999", "99", options=("--skip", it, "--limit", "50k")
+        )
         for it in ("300k", "2M")
     ]
     both = combined(tmp_path, program, [it.index for it in slices], "--weight", "3,1")
@@ -71,5 +73,5 @@ def test_ranges_of_instructions_add_up_to_the_run(foo):
 def test_the_replay_says_when_it_jumps(case, tmp_path):
     cold, warm = case("foo-skipped"), case("foo-warmed")
     both = combined(tmp_path, cold.elf, (cold.trace, warm.trace))
-    _, within, _, across = both.gdb("break foo.c:66", "run", "echo", "continue")
+    within, across = both.gdb("starti", "continue")
     assert "jumped" not in within.out and "jumped over 1 gap" in across.out

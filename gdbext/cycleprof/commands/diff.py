@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 from typing import Any
 
@@ -86,12 +87,25 @@ def _limit(text: str) -> tuple[float, bool]:
     return options.whole_number(text, "-threshold"), False
 
 
+def _noise(run: Any) -> float:
+    """Three standard deviations of a Poisson count, so that a gate seldom fails by chance."""
+    is_estimate = "unit" in run and (run["value"] != run["samples"] or run["unit"] == "samples")
+    return 3 * run["value"] / math.sqrt(run["samples"]) if is_estimate and run["samples"] else 0
+
+
 def _check(runs: list[Any], limit: float, is_percentage: bool) -> None:
     """A run of samples has a value in its event's unit, where a trace has cycles."""
     key, unit = ("value", runs[0]["unit"]) if "unit" in runs[0] else ("cycles", "cycles")
     baseline, worst = runs[0][key], max(runs, key=lambda it: float(it[key]))
     growth = worst[key] - baseline
-    if growth > (limit * baseline / 100 if is_percentage else limit):
+    bound = limit * baseline / 100 if is_percentage else limit
+    noise = math.hypot(_noise(runs[0]), _noise(worst))
+    if bound < growth <= bound + noise:
+        session.warn(
+            f"{worst['trace']} takes {percent(growth, baseline)} more, but so few samples may be "
+            f"{percent(noise, baseline)} off by chance. Record for longer to tell."
+        )
+    elif growth > bound:
         allowed = f"{limit:g}%" if is_percentage else amount(limit, unit)
         raise UserError(
             f"Regression: {worst['trace']} takes {amount(growth, unit)} more "
@@ -132,9 +146,10 @@ class Diff(Query):
     Usage: prof-diff [OPTION]... [-elf ELF] TRACE [[-elf ELF] TRACE]...
 
     Changes are the other run minus this one. -elf holds for the traces after it;
-    the default is the program that a recording names, or else this run's. Things are matched by name and by source
-    position, and lines that an edit has shifted are followed. A focus on a
-    function applies to every run. Several runs make one table."""
+    the default is the program that a recording names, or else this run's. Things
+    are matched by name and by source position, and lines that an edit has shifted
+    are followed. A focus on a function applies to every run. Several runs make
+    one table. On samples, -threshold allows for their noise."""
 
     name = "prof-diff"
     takes_paths = True

@@ -22,6 +22,7 @@ from ..errors import UserError
 from ..options import Arguments
 from ..render import listing
 from ..resolve import statements
+from ..resolve.explicit import LOCATION_OPTIONS, linespec_of
 from ..resolve.functions import as_linespec, names_a_function, resolve_function
 from ..resolve.lines import code_at, resolve_address, resolve_line
 from ..results import CodeRow
@@ -79,15 +80,17 @@ def _costliest_place(arguments: Arguments, subject: str) -> str:
     return kinds.current().operand_for(row)
 
 
-def _place(arguments: Arguments, subject: str) -> str:
-    return as_linespec(arguments.operand) or (
+def place_of(arguments: Arguments, subject: str) -> str:
+    return as_linespec(linespec_of(arguments)) or (
         "" if session.has_process() else _costliest_place(arguments, subject)
     )
 
 
 def split_extent(place: str) -> tuple[str, int | None]:
     """Where a listing starts, and its last line if that is given."""
-    if re.fullmatch(r"[^:*]+\.(c|cc|cpp|cxx|h|hpp|f|f90|s)", place, re.IGNORECASE):
+    if re.fullmatch(
+        r"[^:*]+\.(c|cc|cpp|cxx|h|hh|hpp|f|f90|f95|f03|f08|rs|s)", place, re.IGNORECASE
+    ):
         place += f":1,{len(listing.source_lines(place, 1)) or 1}"
     ranged = re.fullmatch(r"(.+?)\s*,\s*([0-9]+)", place)
     if not ranged:
@@ -105,11 +108,11 @@ class List(Query):
     for each execution. Lines that the optimiser removed are marked."""
 
     name = "prof-list"
-    accepted = QUERY_OPTIONS
+    accepted = (*LOCATION_OPTIONS, *QUERY_OPTIONS)
 
     def run(self, arguments: Arguments) -> None:
         run = session.current()
-        place, last = split_extent(_place(arguments, "lines"))
+        place, last = split_extent(place_of(arguments, "lines"))
         is_function = names_a_function(place)
         line = run.definition_of(resolve_function(place)) if is_function else None
         line = line or resolve_line(place)
@@ -195,11 +198,11 @@ class Disas(Query):
     blamed for."""
 
     name = "prof-disas"
-    accepted = QUERY_OPTIONS
+    accepted = (*LOCATION_OPTIONS, *QUERY_OPTIONS)
 
     def run(self, arguments: Arguments) -> None:
         run = session.current()
-        spans, asked = code_to_list(_place(arguments, "insns"))
+        spans, asked = code_to_list(place_of(arguments, "insns"))
         texts = {
             (span[0], pc): text
             for span in spans

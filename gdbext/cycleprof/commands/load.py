@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import json
 import os
 
 import gdb
@@ -18,6 +19,25 @@ def open_trace(request: session.Request) -> None:
     page.text(f"{kinds.current().headline(summary)}. Try prof-top{replay}.")
     # Standard output is for results, so that a script's -json stands alone there.
     page.print(gdb.STDERR)
+
+
+def describe_state() -> None:
+    page = Page()
+    if session.state().session is None:
+        page.text('No trace is loaded. Open one with prof-load TRACE; "help prof" is a guide.')
+    else:
+        run, focus = session.current(), session.state().focus
+        page.text(f"{kinds.current().headline(json.loads(session.summary_of(run)))}.", "strong")
+        replay = "running" if session.is_replaying() else "run starts it"
+        page.glossary(
+            [
+                ("program", session.program_path() or "none"),
+                ("index", os.fsdecode(bytes(run.index_path()))),
+                ("focus", focus.extent.description if focus else "the whole run"),
+                ("replay", replay if session.can_replay() and session.program_path() else "none"),
+            ]
+        )
+    page.print()
 
 
 def _path(text: str) -> str:

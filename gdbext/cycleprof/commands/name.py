@@ -11,6 +11,7 @@ from ..options import Arguments, Option
 from ..render.numbers import count
 from ..render.page import Column, Page
 from ..resolve.layout import layout_text
+from ..resolve.lines import resolve_line
 from ..resolve.variables import resolve_expression, resolve_range, resolve_type
 
 
@@ -38,6 +39,7 @@ class Name(Command):
     """Name a range of addresses, such as a part of a pool, and give it a type.
     Usage: prof-name [-type TYPE] NAME EXPRESSION
            prof-name [-type TYPE] -range START,+LENGTH NAME
+           prof-name -type TYPE -alloc LINESPEC
            prof-name -delete NAME
            prof-name
 
@@ -51,6 +53,7 @@ class Name(Command):
     accepted = (
         Option("type", "Take the range for an array of this type.", "TYPE"),
         Option("range", "Name these addresses.", "START,+LENGTH"),
+        Option("alloc", "Give the type to the heap blocks that this line allocates.", "LINESPEC"),
         Option("delete", "Forget the name."),
         Option("json", "List the names as one line of JSON."),
     )
@@ -59,6 +62,13 @@ class Name(Command):
         trace, values = session.current(), arguments.values
         if not arguments.operand and set(values) <= {"json"}:
             _list_ranges(arguments)
+            return
+        if "alloc" in values:
+            if "type" not in values or arguments.operand:
+                raise UserError("Write prof-name -type TYPE -alloc LINESPEC, and no name.")
+            trace.require_full_trace("prof-name -alloc")
+            sites = trace.find_sites(resolve_line(values["alloc"]))
+            trace.set_type(sites, layout_text(resolve_type(values["type"])))
             return
         parts = re.fullmatch(r"([A-Za-z_]\w*)(?:\s*=\s*|\s+|$)(.*)", arguments.operand)
         if parts and "delete" in values:

@@ -1,19 +1,19 @@
 from __future__ import annotations
 
-import itertools
 import json
 import os
 
 import gdb
 
 from .. import _native, session, settings
-from ..command import QUERY_OPTIONS, Command, Completions, options_within
+from ..command import QUERY_OPTIONS, Command, Completions, options_within, thread_of
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..render.numbers import counted
 from ..render.page import Page
 from ..report import contents, document
 from ..resolve import regions
+from ..samples import report as sampled
 from . import diff
 
 _MOST_CHANGES = "100"
@@ -37,13 +37,21 @@ def _check_destination(path: str) -> None:
 def write_report(path: str, values: dict[str, str], others: list[tuple[str, str]]) -> None:
     """`others` are the traces to compare with, each with its ELF."""
     trace, arguments = session.current(), Arguments({**values, "limit": _MOST_CHANGES})
-    trace.require_full_trace("A report")
     _check_destination(path)
+    if trace.is_sampled:
+        if others or set(values) - {"thread"}:
+            trace.require_full_trace("A report of a part of a run, or of several runs,")
+        thread = thread_of(arguments)
+        _native.write_file(
+            os.fsencode(path), sampled.page_of(None if thread is None else str(thread))
+        )
+        gdb.write(f"Wrote {path}.\n", gdb.STDERR)
+        return
     comparison = diff.compare(arguments, others) if others else None
     region, extent = session.focused_region(), regions.extent_of(arguments)
     region = regions.region_in(trace, extent, region) if extent else region
     data = json.loads(trace.report(settings.why_thresholds(), options_within(region, arguments)))
-    contents.complete(data, comparison)
+    contents.complete(data, comparison, thread_of(arguments))
     text = document.page_of(data)
     _native.write_file(os.fsencode(path), text)
     missing = [it["file"] for it in data["files"] if not it["is_found"]]
@@ -58,10 +66,8 @@ def write_report(path: str, values: dict[str, str], others: list[tuple[str, str]
     page.print(gdb.STDERR)
 
 
-def write_as_asked() -> None:
-    """For `cycleprof report`, whose arguments come in the environment so that they stay text."""
-    names = (f"CYCLEPROF_REPORT_{number}" for number in itertools.count())
-    words = [os.environ[it] for it in itertools.takewhile(os.environ.__contains__, names)]
+def write_as_asked(words: list[str]) -> None:
+    """For `cycleprof report`."""
     values = {key: it for key, it in zip(("cycles", "thread", "func"), words[1:4]) if it}
     write_report(words[0], values, list(zip(words[4::2], words[5::2])))
 
@@ -75,6 +81,7 @@ class Report(Command):
     Runs named after FILE are compared with this one, as by prof-diff."""
 
     name = "prof-report"
+    needs_trace = False
     accepted = (
         *regions.REGION_OPTIONS,
         *(it for it in QUERY_OPTIONS if it.name in ("cycles", "thread")),

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from .. import kinds, options, session
+from .. import _native, kinds, options, session
 from ..command import (
     MISSES,
     QUERY_OPTIONS,
@@ -13,16 +13,30 @@ from ..command import (
 from ..errors import UserError
 from ..options import Arguments, Option
 from ..resolve.bytes import Bytes
+from ..resolve.completion import complete_object
 from ..resolve.lines import resolve_line
 from ..resolve.variables import resolve_range
 
 GROUPINGS = ("field", "element", "row", "cache-line", "set", "page")
+_ONE_OF = "Give one of an expression, -alloc LINESPEC, -range START,+LENGTH and -type TYPE."
+
+
+def _type(arguments: Arguments) -> _native.Target:
+    run = session.current()
+    run.require_full_trace("prof-var -type")
+    if {"alloc", "range"} & set(arguments.values):
+        raise UserError(_ONE_OF)
+    name = f"{arguments.values['type']} {arguments.operand}".strip()
+    target = run.find_type(name)
+    if target is None:
+        raise UserError(f"No access is known to be to a {name}. prof-top types lists them.")
+    return target
 
 
 def _resolve(arguments: Arguments) -> Bytes:
     values = arguments.values
     if [bool(arguments.operand), "alloc" in values, "range" in values].count(True) != 1:
-        raise UserError("Give one of an expression, -alloc LINESPEC and -range START,+LENGTH.")
+        raise UserError(_ONE_OF)
     if "alloc" in values:
         session.current().require_full_trace("prof-var -alloc")
         return Bytes(objects=session.current().find_sites(resolve_line(values["alloc"])))
@@ -49,6 +63,7 @@ class Var(Query):
         Option("by", f"Group by {', '.join(GROUPINGS)}.", "GROUP", GROUPINGS),
         Option("alloc", "Cover the heap blocks that this line allocates.", "LINESPEC"),
         Option("range", "Cover these addresses, whatever is there.", "START,+LENGTH"),
+        Option("type", "Cover all accesses to this type, wherever it lies.", "TYPE", yields=True),
         MISSES,
         *QUERY_OPTIONS,
     )
@@ -57,12 +72,14 @@ class Var(Query):
         run = session.current()
         by = arguments.values.get("by")
         grouping = options.expand(by, GROUPINGS, "grouping") if by else ""
-        answer = run.var(_resolve(arguments).target(), grouping, query_options(arguments))
+        target = _type(arguments) if "type" in arguments.values else _resolve(arguments).target()
+        answer = run.var(target, grouping, query_options(arguments))
         session.state().last_history = show(answer, arguments, kinds.current().variable)
 
     def complete_operand(self, typed: str) -> Completions:
-        names = session.current().object_names() if session.is_open() else []
-        return names + completed_as_for("whatis", typed)
+        return complete_object(typed)
 
     def complete_value(self, option: Option, typed: str) -> Completions:
+        if option.name == "type":
+            return session.current().type_names() if session.is_open() else ()
         return completed_as_for("break", typed) if option.name == "alloc" else option.choices

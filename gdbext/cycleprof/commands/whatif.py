@@ -12,6 +12,7 @@ from ..errors import UserError
 from ..hypothesis import LAYOUT_OPERANDS, Changes
 from ..options import Arguments, Option
 from ..render.whatif import Supposed, render_whatif
+from ..resolve.completion import complete_object
 from ..resolve.functions import names_a_place, resolve_function
 from ..resolve.lines import resolve_address, resolve_line
 from ..resolve.variables import resolve_expression
@@ -27,6 +28,16 @@ def _ops(place: str) -> tuple[list[int], str]:
         return ops, f"in {function.name}"
     line = resolve_line(place)
     return trace.ops_of_line(line), f"at {line.label}"
+
+
+def _hit(text: str) -> _native.Target:
+    """An object, or else a type."""
+    try:
+        return resolve_expression(text).target()
+    except UserError:
+        if (target := session.current().find_type(text)) is None:
+            raise
+        return target
 
 
 def _changes(arguments: Arguments) -> Changes:
@@ -77,7 +88,9 @@ class WhatIf(Command):
     name = "prof-whatif"
     accepted = (
         *_CHANGES,
-        Option("hit", "All loads of this object hit in the first-level cache.", "EXPRESSION"),
+        Option(
+            "hit", "All loads of this object or type hit in the first-level cache.", "EXPRESSION"
+        ),
         Option("hit-line", "All loads of this line hit.", "LINESPEC"),
         Option("predict", "The branches of this line are always predicted.", "LINESPEC"),
         *QUERY_OPTIONS,
@@ -97,7 +110,7 @@ class WhatIf(Command):
         )
         hypothesis = changes.with_favours(
             trace,
-            [resolve_expression(it).target() for it in objects],
+            [_hit(it) for it in objects],
             [op for ops, _ in hitting for op in ops],
             [op for ops, _ in predicted for op in ops],
         )
@@ -112,7 +125,7 @@ class WhatIf(Command):
     def complete_value(self, option: Option, typed: str) -> Completions:
         trace = session.current() if session.is_open() else None
         if option.name == "hit" or option.name in LAYOUT_OPERANDS:
-            return (trace.object_names() if trace else []) + completed_as_for("whatis", typed)
+            return complete_object(typed) + (trace.type_names() if trace else [])
         if option.name in ("set", "sweep") and trace and not trace.is_sampled:
             return list(json.loads(trace.summary(_native.Options()))["machine"]["keys"])
         if option.name == "machine":

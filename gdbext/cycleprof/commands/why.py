@@ -1,13 +1,14 @@
 from __future__ import annotations
 
 from .. import session, settings
-from ..command import QUERY_OPTIONS, Command, Completions, options_within, show
+from ..command import QUERY_OPTIONS, Completions, Query, limit_of, options_within, show, show_result
 from ..options import Arguments, Option
 from ..render.advice import render_why
 from ..resolve import regions
+from ..samples import why as sampled
 
 
-class Why(Command):
+class Why(Query):
     """Search for the bottlenecks: why, where, when, and what to try.
     Usage: prof-why [OPTION]... [FUNCTION]
 
@@ -20,6 +21,13 @@ class Why(Command):
 
     def run(self, arguments: Arguments) -> None:
         trace = session.current()
+        if trace.is_sampled:
+            if regions.extent_of(arguments):
+                trace.require_full_trace("prof-why of a function")
+            widest = options_within(None, Arguments({**arguments.values, "limit": "100"}))
+            found = sampled.search(widest, settings.why_thresholds()[1], limit_of(arguments))
+            show_result(found, arguments, sampled.render)
+            return
         region = session.focused_region()
         extent = regions.extent_of(arguments)
         region = regions.region_in(trace, extent, region) if extent else region

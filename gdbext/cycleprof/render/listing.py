@@ -13,6 +13,7 @@ from ..addresses import Span
 from ..gdb_tools import disassemble, file_name, places_in_file
 from ..resolve.lines import line_in
 from ..results import CodeRow, Source
+from .names import short_name
 
 MOST_BYTES = 1 << 20
 
@@ -87,6 +88,12 @@ def instruction_at(pc: str, module: str | None = None) -> str:
     return next(iter(instructions_in((*found, 1)).values()), "") if found else ""
 
 
+def text_of(instruction: dict[str, object]) -> str:
+    """Of one that GDB has disassembled, with the name of its target shortened."""
+    text, bracket, target = " ".join(str(instruction["asm"]).split()).partition(" <")
+    return text + bracket + (short_name(target[:-1]) + ">" if target.endswith(">") else target)
+
+
 def instructions_in(span: Span) -> dict[int, str]:
     """Those that start in it, by their addresses: in GDB's words, if it has read the module."""
     module, start, size = span
@@ -100,7 +107,7 @@ def instructions_in(span: Span) -> dict[int, str]:
         listed = disassemble(first, first + size - 1)
     except (gdb.error, OverflowError, UnicodeError):
         return {}
-    return {int(str(it["addr"])) - offset: " ".join(str(it["asm"]).split()) for it in listed}
+    return {int(str(it["addr"])) - offset: text_of(it) for it in listed}
 
 
 def disassembly(rows: list[CodeRow]) -> list[str]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import collections
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
-from .. import session
+from .. import session, settings
 from ..results import Blame, Coverage, ObjectName, Source
 from .widths import without_arguments
+
+_NAME_WIDTH = 36
 
 
 def short_file(path: str) -> str:
@@ -16,9 +19,26 @@ def short_file(path: str) -> str:
     return os.path.normpath(path) if name in session.state().namesake_files else name
 
 
-def short_name(name: str) -> str:
-    """A long C++ name, without its template arguments."""
-    return without_arguments(name, 36)
+def short_name(name: str, width: int = _NAME_WIDTH) -> str:
+    """A long C++ or Rust name, without its template arguments and its hash."""
+    if settings.shows_full_names():
+        return name
+    return without_arguments(re.sub(r"::h[0-9a-f]{16}$", "", name), width)
+
+
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """Each is shortened only as far as it still differs from the others."""
+    shown = {it: short_name(it) for it in names}
+    for width in (2 * _NAME_WIDTH, 4 * _NAME_WIDTH, None):
+        uses = collections.Counter(shown.values())
+        for name in [it for it in shown if uses[shown[it]] > 1]:
+            shown[name] = name if width is None else short_name(name, width)
+    return shown
+
+
+def last_part(name: str) -> str:
+    """For where there is little room: "operator[]" of "std::vector<int>::operator[]"."""
+    return re.sub(r"<\.\.\.>", "", without_arguments(name, 0)).rpartition("::")[2]
 
 
 def short_source(source: Source) -> str:
@@ -29,7 +49,8 @@ def short_source(source: Source) -> str:
 
 def distinct_names(rows: Sequence[tuple[str | None, Source]]) -> list[str]:
     """Namesakes get their files, or in one file their lines."""
-    plain = [(short_name(name or "(no symbol)"), source) for name, source in rows]
+    short = short_names(name or "(no symbol)" for name, _ in rows)
+    plain = [(short[name or "(no symbol)"], source) for name, source in rows]
     in_all = collections.Counter(name for name, _ in plain)
     in_file = collections.Counter((name, source["file"]) for name, source in plain)
 

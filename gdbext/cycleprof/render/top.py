@@ -9,6 +9,8 @@ from .numbers import count, counted, each, percent
 from .page import Column, Page
 
 _TITLES = {"insns": "Instructions", "vars": "Variables"}
+_MISS_PARTS = ("fills", "waits", "hidden")
+_POOL = "(pool in "
 _IN_EVERY_TABLE = ("cycles", "caused_cycles", "load_misses", "executions")
 
 
@@ -34,11 +36,13 @@ def _library(row: CodeRow) -> str:
 
 
 def _place(row: CodeRow, subject: str, name: str) -> str:
-    is_nameless = name.startswith("(") if subject == "modules" else row["function"] is None
+    is_nameless = (
+        name.startswith("(") if subject in ("modules", "files") else row["function"] is None
+    )
     if row["thread"] is not None and is_nameless:
         return f"(thread {row['thread']}, another program)"
     thread = "" if row["thread"] is None else f" (thread {row['thread']})"
-    if subject in ("functions", "modules"):
+    if subject in ("functions", "modules", "files"):
         return name + thread
     return (
         names.short_source(row) + thread
@@ -62,6 +66,12 @@ def _figure(row: CodeRow, key: str) -> str:
     return count(figure) if isinstance(figure, (int, float)) else "-"
 
 
+def _miss_parts(row: CodeRow) -> list[str]:
+    fills = row["line_fills"]
+    waits = 0 if fills is None else max((row["load_misses"] or 0) - fills, 0)
+    return [count(it) if it else "" for it in (fills, waits, parts.hidden_misses(row))]
+
+
 def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     rows, coverage, sort = ranking["rows"], ranking["coverage"], ranking["sort"]
     if not rows:
@@ -72,9 +82,9 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
     title(page, ranking, subject, total)
     is_branches, by_pc = subject == "branches", subject in ("insns", "branches")
     by_misses = sort == "load_misses"
-    is_named = subject in ("functions", "modules")
+    is_named = subject in ("functions", "modules", "files")
     # One load or branch says little about a whole module.
-    has_culprits = not is_branches and subject != "modules"
+    has_culprits = not is_branches and subject not in ("modules", "files")
     texts = (
         listing.disassembly(rows)
         if subject == "insns"
@@ -94,7 +104,7 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
             "mispredicts" if is_branches else "misses",
             spare=0 if is_branches or sort == "load_misses" else 3,
         ),
-        Column("hidden", spare=1),
+        *(Column(it, spare=1) for it in _MISS_PARTS),
         Column("main cause", True, spare=1),
         Column("pc"),
         Column(subject[:-1], True, "name") if is_named else Column("line", True, "place"),
@@ -112,7 +122,7 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
                 count(row["caused_cycles"]),
                 "" if row["executions"] is None else count(row["executions"]),
                 count(row["mispredicts"] if is_branches else row["load_misses"]),
-                count(hidden) if (hidden := by_misses and parts.hidden_misses(row)) else "",
+                *(_miss_parts(row) if by_misses else [""] * len(_MISS_PARTS)),
                 "" if is_branches else parts.main_cause(row),
                 (row["pc"] or "") if by_pc else "",
                 _place(row, subject, name),
@@ -124,7 +134,13 @@ def _render_code(page: Page, ranking: CodeRanking, subject: str) -> None:
         ],
     )
     counts = parts.modelled_headings([it for it in figures.ALL if it["key"] == sort])
-    counts += ["hidden misses"] * (by_misses and any(map(parts.hidden_misses, rows)))
+    if by_misses and any(it["line_fills"] for it in rows):
+        counts += _MISS_PARTS
+        page.text(
+            "fills fetch a line; waits are misses for a line that is on its way; hidden are fills "
+            "that are no load misses, such as a store's.",
+            "faint",
+        )
     culprits = ["culprits"] * (subject != "modules")
     parts.say_what_is_modelled(
         page, ranking["coverage"], "causes", *counts, "caused cycles", *culprits
@@ -184,7 +200,7 @@ def _render_loops(page: Page, ranking: LoopRanking) -> None:
     )
 
 
-def _render_objects(page: Page, ranking: ObjectRanking) -> None:
+def _render_objects(page: Page, ranking: ObjectRanking, subject: str) -> None:
     rows, coverage = ranking["rows"], ranking["coverage"]
     if not rows:
         page.text(f"No load or store retires in {names.extent(coverage)}.")
@@ -192,9 +208,10 @@ def _render_objects(page: Page, ranking: ObjectRanking) -> None:
     total = f"{names.extent(coverage)} has {counted(coverage['memory_cycles'], 'memory cycle')}"
     if coverage["memory_cycles"] is None:
         total = "stalls are unknown, so ties go by accesses"
-    title(page, ranking, "vars", total)
+    title(page, ranking, subject, total)
     stall, *counts = parts.ACCESS_COLUMNS
-    described = [Column("object", True, "name"), Column("kind", True), Column("bytes", spare=2)]
+    what = "object" if subject == "vars" else subject[:-1]
+    described = [Column(what, True, "name"), Column("kind", True), Column("bytes", spare=2)]
     table = []
     for row in rows:
         blamed, *cells = parts.access_cells(row)
@@ -206,18 +223,21 @@ def _render_objects(page: Page, ranking: ObjectRanking) -> None:
                 share,
                 *cells,
                 row["name"],
-                names.object_kind(row, rows),
+                names.object_kind(row, rows) if subject == "vars" else "",
                 blocks + count(row["size"]),
             ]
         )
     page.table([stall, Column("share"), *counts, *described], table)
+    for pool in {it["name"] for it in rows if it["name"].startswith(_POOL)}:
+        function = pool[len(_POOL) : -1]
+        page.text(f"To tell the blocks of {pool} apart: set prof allocators {function}", "faint")
     modelled = parts.modelled_headings(parts.ACCESS_FIGURES)
     parts.say_what_is_modelled(page, ranking["coverage"], "stalls", *modelled)
 
 
 def render_ranking(page: Page, ranking: Any, subject: str) -> None:
-    if subject == "vars":
-        _render_objects(page, ranking)
+    if subject in ("vars", "types", "fields"):
+        _render_objects(page, ranking, subject)
     elif subject == "loops":
         _render_loops(page, ranking)
     else:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import gdb
 
 from .. import addresses, session
 from ..gdb_tools import disassemble
-from ..render import listing
+from ..render import listing, names
 from ..render.basis import basis_of
 from ..resolve import statements
 from ..study_results import Diff
@@ -79,7 +80,7 @@ def _disassemble(row: Json, bias: int) -> None:
         listed = disassemble(pc + bias, pc + bias)[0]
     except (gdb.error, UnicodeError):
         return
-    row["text"] = " ".join(str(listed["asm"]).split())
+    row["text"] = listing.text_of(listed)
     row["next"] = hex(pc + int(str(listed["length"])))
 
 
@@ -135,7 +136,29 @@ def _trim_object(described: Json) -> None:
     del report["lines"][_MOST_ROWS:]
 
 
-def complete(data: Json, comparison: Diff | None) -> None:
+def _names_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, it in value.items():
+            is_name = key in ("name", "function", "object") and isinstance(it, str)
+            yield from [it] if is_name else _names_in(it)
+    elif isinstance(value, list):
+        for it in value:
+            yield from _names_in(it)
+
+
+def _label_runs(runs: list[Any], paths: list[str]) -> None:
+    """By their files' names, and by as much of their folders as it takes to tell them apart."""
+    parts = [os.path.abspath(it).split(os.sep) for it in paths]
+    for depth in range(1, max(map(len, parts)) + 1):
+        labels = ["/".join(it[-depth:]) for it in parts]
+        if len(set(labels)) == len(set(map(tuple, parts))):
+            break
+    for run, label in zip(runs, labels):
+        run["trace"] = label
+
+
+def complete(data: Json, comparison: Diff | None, thread: int | None) -> None:
+    data["thread"] = thread
     summary = data["summary"]
     # The page is mailed, and where its author keeps files is of no use to its reader.
     del summary["index"]
@@ -147,8 +170,11 @@ def complete(data: Json, comparison: Diff | None) -> None:
     data["diff"] = comparison
     if comparison:
         total = comparison["total"]
+        paths = [it["trace"] for it in total["runs"]]
         for run in (*total["runs"], total["before"], total["after"]):
             run["trace"] = os.path.basename(run["trace"])
+        if len({it["trace"] for it in total["runs"]}) < len(paths):
+            _label_runs(total["runs"], [session.trace_path(), *paths[1:]])
     for described in data["objects"]:
         _trim_object(described)
     for line in data["lines"]:
@@ -160,3 +186,8 @@ def complete(data: Json, comparison: Diff | None) -> None:
             del function["report"][key]
     data["files"] = _files(data)
     _add_code(data)
+    data["short_names"] = [
+        [name, short, names.last_part(name)]
+        for name, short in names.short_names(sorted(set(_names_in(data)))).items()
+        if "::" in name or "<" in name
+    ]

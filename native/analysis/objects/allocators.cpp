@@ -30,11 +30,34 @@ const auto c_allocators = std::to_array<KnownAllocator>({
     {"_calloc_r", {.size = 2, .count = 1}},
     {"_realloc_r", {.size = 2, .freed = 1}},
     {"_free_r", {.freed = 1}},
+    {"mallocx", {.size = 0}},
+    {"rallocx", {.size = 1, .freed = 0}},
+    {"dallocx", {.freed = 0}},
+    {"sdallocx", {.freed = 0}},
+    {"mi_zalloc", {.size = 0}},
+    {"mi_malloc_small", {.size = 0}},
+    {"mi_malloc_aligned", {.size = 0}},
+    {"mi_zalloc_aligned", {.size = 0}},
+    {"mi_realloc_aligned", {.size = 1, .freed = 0}},
+    {"mi_new", {.size = 0}},
+    {"__rust_alloc", {.size = 0}},
+    {"__rust_alloc_zeroed", {.size = 0}},
+    {"__rust_realloc", {.size = 3, .freed = 0}},
+    {"__rust_dealloc", {.freed = 0}},
+    {"mmap", {.size = 1, .is_mapping = true}},
+    {"mmap64", {.size = 1, .is_mapping = true}},
+    {"mremap", {.size = 2, .freed = 0, .is_mapping = true}},
+    {"munmap", {.freed = 0, .is_mapping = true}},
 });
 
 std::optional<Allocator> as_library_allocator(const std::string& symbol) {
-    const auto* known = std::ranges::find(c_allocators, symbol, &KnownAllocator::symbol);
-    if (known != c_allocators.end()) return known->allocator;
+    // jemalloc and mimalloc may be built with these before the usual names.
+    for (const std::string_view prefix : {"", "je_", "_rjem_", "mi_"}) {
+        if (!symbol.starts_with(prefix)) continue;
+        const auto* known = std::ranges::find(
+            c_allocators, std::string_view(symbol).substr(prefix.size()), &KnownAllocator::symbol);
+        if (known != c_allocators.end()) return known->allocator;
+    }
     // These are the mangled forms of new, new[], delete and delete[].
     const auto holds = [&](const char* code) { return symbol.find(code) != std::string::npos; };
     if (!symbol.starts_with("_Z") ||
@@ -61,6 +84,12 @@ Allocator parse_named(std::string_view& text) {
     while (text.find('=') != std::string_view::npos) {
         const size_t colon = std::min(text.rfind(':'), text.size() - 1);
         const std::vector<std::string_view> setting = split(text.substr(colon + 1), '=');
+        if (setting.size() == 2 && setting[0] == "bytes" &&
+            parse_integer<u32>(setting[1]).value_or(0) != 0) {
+            allocator.fixed_size = parse_integer<u32>(setting[1]);
+            text = text.substr(0, colon);
+            continue;
+        }
         const u8 position = setting.size() == 2 ? parse_integer<u8>(setting[1]).value_or(0) : 0;
         std::optional<u8>* field = position < 1 || position > 6 ? nullptr
                                    : setting[0] == "size"       ? &allocator.size
@@ -70,13 +99,14 @@ Allocator parse_named(std::string_view& text) {
         if (field == nullptr) {
             fail(
                 "Cannot read the allocator \"{}\". Write FUNCTION, FUNCTION:size=N[:count=N] or "
-                "FUNCTION:free=N, where N is an argument's position from 1 to 6.",
+                "FUNCTION:free=N, where N is an argument's position from 1 to 6; or "
+                "FUNCTION:bytes=SIZE.",
                 whole);
         }
         *field = position - 1;
         text = text.substr(0, colon);
     }
-    if (!allocator.size && !allocator.freed) allocator.size = 0;
+    if (!allocator.size && !allocator.freed && !allocator.fixed_size) allocator.size = 0;
     return allocator;
 }
 
@@ -103,6 +133,7 @@ void add_named_allocators(LoadedFile file, std::string_view name, std::vector<Al
 std::vector<Allocator> allocators_in(LoadedFile file, const std::vector<std::string>& named) {
     std::vector<Allocator> found;
     add_allocators(file, as_library_allocator, found);
+    std::erase_if(found, [](const Allocator& it) { return it.is_mapping; });
     for (const std::string& name : named) add_named_allocators(file, name, found);
     return found;
 }

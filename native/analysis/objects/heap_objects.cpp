@@ -33,6 +33,7 @@ std::optional<u64> HeapObjects::pointer_in(const Registers& registers, Register 
 
 std::optional<u64> HeapObjects::size_in(const Allocator& allocator,
                                         const Registers& registers) const {
+    if (allocator.fixed_size) return allocator.fixed_size;
     const auto size =
         allocator.size ? pointer_in(registers, isa_.arguments[*allocator.size]) : std::nullopt;
     const auto count =
@@ -87,6 +88,10 @@ void HeapObjects::complete(const AllocatorCall& call, const Step& step, std::vec
     const std::optional<u64> result = pointer_in(registers, isa_.return_value);
     const std::optional<u64> start = !call.stores_into ? result : result == 0 ? call.stored : 0;
     if (!start) return;
+    if (const OpId caller = frames.back().op;
+        call.allocator->is_mapping &&
+        (*start % 4096 != 0 || caller == no_id || catalog_.user_place(caller) == no_id))
+        return;
     if (*start == 0) {
         // A realloc that fails leaves the old block as it was.
         if (call.released && call.size != 0) add(layer, *call.released);

@@ -17,7 +17,9 @@ constexpr u64 below_stack_pointer = 4096;
 ObjectFinder::ObjectFinder(const Records& records, const ModuleLayout& layout,
                            const std::vector<std::string>& named_allocators,
                            CatalogBuilder& catalog, RecentBlocks& recent)
-    : catalog_(catalog), threads_(records.trace().threads.size()) {
+    : catalog_(catalog),
+      typer_(records.ops().size(), catalog),
+      threads_(records.trace().threads.size()) {
     const std::span<const StaticOp> ops = records.ops();
     std::vector<const Space*> space_of_module(layout.modules.size());
     for (const ProcessModules& process : layout.processes) {
@@ -70,6 +72,7 @@ void ObjectFinder::take(const Step& step) {
     Thread* thread = threads_[step.record.thread].get();
     Found found;
     heap_log_.now = step.index;
+    const size_t heap_events = heap_log_.events.size();
     for (const Interlude& interlude : step.interludes) take(interlude);
     if (thread != nullptr) {
         thread->registers.reveal_sources(step.op, step.values);
@@ -86,6 +89,9 @@ void ObjectFinder::take(const Step& step) {
     }
     if (thread == nullptr) return;
 
+    for (const HeapEvent& event : std::span(heap_log_.events).subspan(heap_events))
+        if (!event.is_move) typer_.forget(event.block.start);
+    typer_.take(step, thread->space.isa, thread->registers, thread->tags);
     AllocatorCall& call = thread->call;
     if (step.op.access == Access::store && call.stores_into == step.record.address) {
         call.stored = stored_value(step.op, step.values);
@@ -155,7 +161,7 @@ Found ObjectFinder::find(Thread& thread, const Step& step) {
     if (const Found found = is_programs ? space.heap.find_carved(bytes) : Found{}) return found;
     if (const Found found = space.statics.find(address, step)) {
         const Found inner = find_within(found, thread, bytes, is_programs);
-        return inner ? inner : found;
+        return inner ? inner : constants_.split(found, step);
     }
     if (const Found found = is_programs || inside->carves ? space.heap.find(bytes) : Found{})
         return found;

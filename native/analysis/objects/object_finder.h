@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/objects/access_typer.h"
+#include "analysis/objects/constant_data.h"
 #include "analysis/objects/heap_objects.h"
 #include "analysis/objects/module_objects.h"
 #include "analysis/objects/stack_objects.h"
@@ -21,6 +23,9 @@ public:
 
     /// Takes every record, warm-up included, and sets the object and offset of an access.
     void take(const Step& step);
+
+    /// Once all have been taken.
+    void finish() { typer_.finish(); }
 
     /// Those since the last call.
     std::vector<HeapEvent> take_heap_events() { return std::exchange(heap_log_.events, {}); }
@@ -42,6 +47,7 @@ private:
         Registers registers;
         CallStack stack;
         AllocatorCall call;
+        AccessTyper::Tags tags{};
     };
 
     void take(const Interlude& interlude);
@@ -53,6 +59,8 @@ private:
 
     CatalogBuilder& catalog_;
     HeapLog heap_log_;
+    AccessTyper typer_;
+    ConstantData constants_{catalog_};
 
     std::vector<const Allocator*> allocator_of_op_;
     std::vector<std::unique_ptr<Space>> spaces_;    ///< By process.

@@ -205,6 +205,13 @@ std::optional<FunctionChoice> find_function(const Profile& profile, std::string_
             return find_in(
                 profile, name.substr(module.name.size() + 1),
                 modules_where(index, [&](const Module& it) { return it.name == module.name; }));
+    // Rust's `main` symbol only starts the runtime, which calls the crate's own.
+    for (u32 id = 0; name == "main" && id < index.routines().size(); ++id)
+        if (const Routine& it = index.routines()[id];
+            it.file != no_id && index.files()[it.file].is_system_header == 0 &&
+            index.text(index.files()[it.file].path).ends_with(".rs") &&
+            index.text(it.name).ends_with("::main"))
+            return choice_of(index, {id});
     using enum Module::Kind;
     for (const Module::Kind kind : {program, library, loader, kernel, unknown})
         if (auto found = find_in(profile, name, modules_where(index, [&](const Module& it) {

@@ -16,7 +16,8 @@ std::optional<std::string_view> find_digest(const Selection& selection, std::str
     const Options& options = selection.options();
     const IndexFile& file = selection.index().records().file();
     if (options.from || options.to || options.thread || options.focus ||
-        !selection.profile().user_ranges().empty() || !file.has(digests_section))
+        !selection.profile().user_ranges().empty() || selection.profile().has_users_types() ||
+        !file.has(digests_section))
         return std::nullopt;
     const std::span<const DigestEntry> table = file.read(digests_section);
     const u64 key = checksum(name);

@@ -21,7 +21,8 @@ struct Subject {
     AccessCost cost;
 };
 
-std::vector<Subject> choose_subjects(Selection& selection, size_t most) {
+std::vector<Subject> choose_subjects(Selection& selection, size_t most,
+                                     std::span<const ObjectId> needed) {
     std::map<ObjectId, AccessCost> costs;
     for (const AccessTotal& total : selection.totals().accesses) costs[total.object] += total.cost;
     std::map<ObjectName, Subject> by_name;
@@ -35,7 +36,10 @@ std::vector<Subject> choose_subjects(Selection& selection, size_t most) {
     for (const auto& [name, subject] : by_name) subjects.push_back(subject);
     std::ranges::stable_sort(subjects, std::greater{},
                              [](const Subject& it) { return weight_of(it.cost); });
-    keep_first(subjects, most);
+    const auto rest = std::ranges::stable_partition(subjects, [&](const Subject& it) {
+        return std::ranges::find_first_of(it.objects, needed) != it.objects.end();
+    });
+    keep_first(subjects, std::max(most, subjects.size() - rest.size()));
     return subjects;
 }
 
@@ -201,8 +205,9 @@ std::optional<AccessMap> close_up(const Selection& selection, const Subject& sub
 
 }  // namespace
 
-std::vector<ObjectReport> report_objects(Selection& selection, size_t most) {
-    const std::vector<Subject> subjects = choose_subjects(selection, most);
+std::vector<ObjectReport> report_objects(Selection& selection, size_t most,
+                                         std::span<const ObjectId> needed) {
+    const std::vector<Subject> subjects = choose_subjects(selection, most, needed);
     std::vector<ObjectReport> reports;
     for (const Subject& subject : subjects) {
         const Target target = target_of(selection.profile(), subject.objects);

@@ -31,7 +31,8 @@ struct ObjectReport {
     std::optional<AccessMap> close_up;
 };
 
-/// Of the objects that stall most. Namesakes are one object.
-std::vector<ObjectReport> report_objects(Selection& selection, size_t most);
+/// Of the `needed` objects, and then of those that stall most. Namesakes are one object.
+std::vector<ObjectReport> report_objects(Selection& selection, size_t most,
+                                         std::span<const ObjectId> needed);
 
 }  // namespace cycleprof

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "query/types.h"
 #include "query/why/diagnosis.h"
 
 namespace cycleprof {
@@ -35,6 +36,7 @@ public:
             strides.front().bytes != 0)
             finding_.stride = strides.front().bytes;
         name_fields();
+        name_by_type();
         state_counts();
         if (leads(Fill::coherence)) return blame_sharing();
         if (object_.kind == ObjectKind::allocator) return blame_allocator();
@@ -67,6 +69,7 @@ private:
     [[nodiscard]] bool skips_lines() const { return cache_ && step() >= cache_->line_size; }
 
     [[nodiscard]] std::string command(std::string_view options) const {
+        if (!typed_command_.empty()) return typed_command_;
         const Source& site = object_.source;
         if (object_.kind == ObjectKind::heap && site.line)
             return fmt::format("prof-var {}-alloc {}", options,
@@ -97,6 +100,29 @@ private:
             if (field.cost.stall_cycles > most) finding_.field = field.label;
             most = std::max(most, field.cost.stall_cycles);
         }
+    }
+
+    /// In a pool, or a block that is older than the trace, the instructions know better than the
+    /// object what they access.
+    void name_by_type() {
+        const Index& index = file_.profile.index();
+        const AccessTypes types(index);
+        const AccessType* type = types.find(file_.suspect.worst, file_.suspect.object);
+        const bool is_pool = object_.name.starts_with(pool_name_start);
+        if (type == nullptr || type->field.size == 0 ||
+            (file_.profile.layout_of(file_.suspect.object) != nullptr && !is_pool))
+            return;
+        typed_command_ = "prof-var -type " + index.text(type->type);
+        const std::string written = layout_from_text(index.text(type->layout)).type;
+        if (is_pool) {
+            const std::string function = object_.name.substr(
+                pool_name_start.size(), object_.name.size() - pool_name_start.size() - 1);
+            finding_.evidence.push_back(fmt::format(
+                "it lies in a pool; `set prof allocators {}` tells its blocks apart", function));
+        }
+        object_.name =
+            written + (is_pool || object_.kind != ObjectKind::heap ? "" : " in " + object_.name);
+        finding_.field = index.text(type->field);
     }
 
     void state_counts() {
@@ -274,6 +300,7 @@ private:
     const MemoryEvidence& memory_;
     const std::optional<Cache>& cache_;
     ObjectName object_;
+    std::string typed_command_;
     Finding& finding_;
     AccessCost fills_;
     std::vector<std::string> used_fields_;

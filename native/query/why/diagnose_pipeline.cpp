@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "base/text.h"
 #include "query/why/diagnosis.h"
 
@@ -51,10 +52,36 @@ Operation operation_of(const StaticOp& op) {
     }
 }
 
+/// To make the divisor a constant is no advice where it is one.
+void check_divisor(const Case& file, OpId op, Finding& finding) {
+    const auto found = file.evidence.divisors.find(op);
+    if (found == file.evidence.divisors.end() || !found->second) return;
+    finding.evidence.push_back(
+        fmt::format("its divisor is always {}", with_commas(*found->second)));
+    finding.advice =
+        "The divisor never changes, and the compiler still divides. Multiply by its reciprocal and "
+        "shift, as libdivide does, or use a power of two. "
+        "For a literal, -O2 or another -mtune may do that.";
+}
+
 bool is_carried(const Case& file) {
     const ChainEvidence& chain = file.evidence.chain;
     return chain.carried_weight != 0 &&
            share_of(chain.carried_weight, chain.weight) >= file.thresholds.kind;
+}
+
+void state_footprint(const Case& file, Finding& finding) {
+    const Index& index = file.profile.index();
+    const std::optional<Cache>& cache = index.machine().l1i;
+    if (!cache) return;
+    std::set<u64> lines;
+    for (OpId op = 0; op < file.totals.ops.size(); ++op)
+        if (kinship_of(BroadCause::frontend, index.ops()[op], file.totals.ops[op]) ==
+            Kinship::warm_code)
+            lines.insert(index.ops()[op].pc.value / cache->line_size);
+    finding.evidence.push_back(fmt::format(
+        "the code that runs again and again takes {} KiB, and the cache has {}",
+        with_commas((lines.size() * cache->line_size + 1023) / 1024), cache->size() / 1024));
 }
 
 void blame_chain(const Case& file, Finding& finding) {
@@ -67,8 +94,10 @@ void blame_chain(const Case& file, Finding& finding) {
     finding.kind = "dependency";
     finding.title = fmt::format("A chain of dependent {}", operation.plural);
     finding.advice = operation.for_a_chain;
-    finding.source = file.profile.source_of(id);
-    finding.pc = op.pc;
+    if (!is_in_system_header(file.profile, id)) {
+        finding.source = file.profile.source_of(id);
+        finding.pc = op.pc;
+    }
     if (chain.latencies.contains(id) && chain.latencies.at(id) != 0)
         finding.evidence.push_back(
             fmt::format("its slowest link is {} at {:#x}, with a latency of {}", op.mnemonic(),
@@ -84,6 +113,7 @@ void blame_chain(const Case& file, Finding& finding) {
                 "Regroup the expression into a shallower one, or unroll so that independent "
                 "instructions are closer together.";
     }
+    check_divisor(file, id, finding);
     if (op.access == Access::none && !is_carried(file)) return;
     if (share_of(chain.stored_weight, chain.weight) < file.thresholds.kind) return;
     finding.evidence.emplace_back("a value is stored and soon loaded again");
@@ -109,70 +139,11 @@ std::string command_for_code(const Finding& finding) {
            linespec_of(finding);
 }
 
-void diagnose_branch(const Case& file, Finding& finding) {
-    const StaticOp& op = file.profile.index().ops()[file.suspect.worst];
-    const Cost& cost = file.evidence.cost;
-    const auto& ways = file.evidence.branch.ways;
-    finding.kind = "mispredicts";
-    finding.evidence.push_back(
-        fmt::format("{} of {} executions are mispredicted ({:.0f}%), at {:.1f} cycles each",
-                    with_commas(cost.mispredicts), with_commas(cost.micro_ops),
-                    100 * share_of(cost.mispredicts, cost.micro_ops),
-                    share_of(finding.cycles, cost.mispredicts)));
-    finding.command = finding.source.line && finding.line_count == 1 &&
-                              (file.profile.index().analysis().cause_rule.empty() ||
-                               file.profile.index().analysis().can_simulate)
-                          ? "prof-whatif -predict " + linespec_of(finding)
-                          : command_for_code(finding);
-    if (const u64 own = cycles_of(BroadCause::branch, op, file.totals.ops[file.suspect.worst]);
-        own * 4 < finding.cycles * 3) {
-        finding.title = "Several mispredicted branches";
-        finding.evidence.push_back(fmt::format("the costliest is {} at {:#x}, with {} cycles",
-                                               op.mnemonic(), op.pc.value, with_commas(own)));
-        finding.advice =
-            "No one of them leads. See what each costs, and make fewer branches and calls here.";
-        finding.command = "prof-disas " + (finding.source.function && finding.line_count > 1
-                                               ? *finding.source.function
-                                               : linespec_of(finding));
-        return;
-    }
-    if (op.flow != Flow::branch) {
-        finding.title = op.flow == Flow::ret ? "Mispredicted returns" : "A mispredicted jump";
-        finding.evidence.push_back(
-            fmt::format("it has {} target{}", ways.size(), ways.size() == 1 ? "" : "s"));
-        finding.advice = op.flow == Flow::ret
-                             ? "Inline the function, or make the calls nest less deeply."
-                             : "Group the work by target, or test for the commonest one first.";
-        return;
-    }
-    finding.title = "A mispredicted branch";
-    finding.advice =
-        "Compute both sides without a branch, by a select, a mask or a table, or sort the input so "
-        "that it goes one way for long.";
-    if (ways.size() != 2) return;
-    const auto [rare, usual] =
-        std::ranges::minmax_element(ways, {}, [](const auto& it) { return it.second.count; });
-    const u64 count = rare->second.count + usual->second.count;
-    if (usual->first <= op.pc && usual->second.count >= 3 * rare->second.count &&
-        rare->second.mispredicts >= usual->second.mispredicts) {
-        finding.title = "A mispredicted loop exit";
-        finding.evidence.push_back(fmt::format("the loop ends after {:.1f} iterations on average",
-                                               share_of(count, rare->second.count)));
-        finding.advice =
-            "Unroll the loop, or make the longer loop the inner one, so that it ends less often.";
-    } else {
-        finding.evidence.push_back(fmt::format("it goes one way {:.0f}% of the time",
-                                               100 * share_of(usual->second.count, count)));
-        if (usual->second.count >= 9 * rare->second.count)
-            finding.advice =
-                "Its rare way is what costs. Handle those cases apart, or without a branch.";
-    }
-}
-
 void diagnose_frontend(const Case& file, Finding& finding) {
     const Evidence& evidence = file.evidence;
     finding.kind = "fetch";
-    finding.command = "prof-disas " + linespec_of(finding);
+    finding.command = file.suspect.kinship == Kinship::none ? "prof-disas " + linespec_of(finding)
+                                                            : "prof-top -sort frontend functions";
     if (share_of(evidence.fetch_stalls, finding.cycles) < file.thresholds.kind) {
         finding.title = "Instruction fetch is too narrow";
         finding.evidence.emplace_back(
@@ -184,12 +155,14 @@ void diagnose_frontend(const Case& file, Finding& finding) {
     finding.title = "Instruction cache misses";
     finding.evidence.push_back(
         fmt::format("fetch waits {} cycles for the cache", with_commas(evidence.fetch_stalls)));
-    if (evidence.cost.micro_ops <= 2 * file.suspect.ops.size()) {
+    if (file.suspect.kinship == Kinship::cold_code ||
+        evidence.cost.micro_ops <= 2 * file.suspect.ops.size()) {
         finding.evidence.emplace_back("this code hardly runs more than once");
         finding.advice =
             "These are first touches. Simulate for longer, warm the caches up, or leave them out "
             "with prof-focus.";
     } else {
+        state_footprint(file, finding);
         finding.advice =
             "Make the hot code smaller or keep it together: less unrolling and inlining, -Os, or a "
             "profile-guided layout.";
@@ -203,7 +176,16 @@ void diagnose_core(const Case& file, Finding& finding) {
     const OpId worst = std::ranges::max(
         file.suspect.ops, {}, [&](OpId op) { return file.totals.ops[op].causes[leading]; });
     const StaticOp& op = file.profile.index().ops()[worst];
-    if (leading == Cause::dependency || (leading == Cause::other && is_carried(file))) {
+    if (file.suspect.is_microcode) {
+        finding.kind = is_carried(file) ? "dependency" : "busy_unit";
+        finding.title =
+            is_carried(file) ? "A chain of dependent divisions" : "Divisions in microcode";
+        finding.evidence.push_back(
+            fmt::format("each is {:.0f} micro-ops, whose cycles count as base",
+                        share_of(cost.micro_ops, cost.instructions)));
+        if (is_carried(file)) finding.evidence.emplace_back("each waits for the last one's result");
+        finding.advice = operation_of({.op_class = OpClass::divide}).for_a_chain;
+    } else if (leading == Cause::dependency || (leading == Cause::other && is_carried(file))) {
         blame_chain(file, finding);
     } else if (leading == Cause::busy_unit) {
         finding.kind = "busy_unit";
@@ -211,6 +193,7 @@ void diagnose_core(const Case& file, Finding& finding) {
         finding.evidence.push_back(fmt::format("{} at {:#x} is ready, but waits for its unit",
                                                op.mnemonic(), op.pc.value));
         finding.advice = operation_of(op).for_a_busy_unit;
+        check_divisor(file, worst, finding);
     } else if (leading == Cause::issue_width) {
         finding.kind = "issue_width";
         finding.title = "The core cannot issue fast enough";

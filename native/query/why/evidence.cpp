@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/x86_decoder.h"
 #include "query/groups.h"
 #include "query/why/dataflow.h"
 
@@ -114,19 +115,34 @@ public:
 
     std::vector<Evidence> run() {
         const std::vector<size_t> numbers = selection_.blocks();
+        const bool divides =
+            index_.analysis().tells.values &&
+            std::ranges::any_of(suspects_, [&](const Suspect& it) {
+                return it.cause == BroadCause::core && std::ranges::any_of(it.ops, [&](OpId op) {
+                           return index_.ops()[op].op_class == OpClass::divide;
+                       });
+            });
         in_order<Block>(
             numbers.size(),
             [&](Block& block, size_t task) {
-                selection_.read(numbers[task], Block::with_stages | Block::with_charges, block);
+                selection_.read(
+                    numbers[task],
+                    Block::with_stages | Block::with_charges | (divides ? Block::with_values : 0),
+                    block);
             },
             [&](const Block& block, size_t) {
-                for (size_t at = 0; at < block.size(); ++at)
-                    take(selection_.event_at(block, at), block.stages[at]);
+                for (size_t at = 0; at < block.size(); ++at) {
+                    const Event event = selection_.event_at(block, at);
+                    take(event, block.stages[at]);
+                    if (divides && event.op.op_class == OpClass::divide)
+                        note_divisor(event, block.values[at]);
+                }
                 return true;
             },
             [&](size_t task) { selection_.show_progress(numbers[task]); });
         if (line_use_) line_use_->finish();
         for (size_t id = 0; id < evidence_.size(); ++id) {
+            evidence_[id].divisors = divisors_;
             evidence_[id].phase = phases_[id].phase();
             evidence_[id].memory.sharing = evidence_[id].memory.contended.examine(selection_, 1);
             if (fields_[id]) evidence_[id].memory.fields = fields_[id]->groups();
@@ -139,6 +155,7 @@ private:
         Dataflow dataflow;
         BranchEvidence* branch = nullptr;  ///< Waits to learn where its branch went.
         bool was_mispredicted = false;
+        std::vector<OpId> users_calls;  ///< For each open call, the innermost of the user's.
     };
 
     [[nodiscard]] bool is_on_stack(const Event& event) const {
@@ -150,8 +167,14 @@ private:
     void take(const Event& event, const Stages& stages) {
         Thread& thread = threads_[event.record.thread];
         thread.dataflow.take(event, stages, is_on_stack(event), selection_.contains(event));
+        if (event.record.is(Record::after_gap) || event.record.is(Record::glimpsed))
+            thread.branch = nullptr;
         if (thread.branch != nullptr && event.op.micro_op == 0) {
-            BranchEvidence::Way& way = std::exchange(thread.branch, nullptr)->ways[event.op.pc];
+            std::vector<OpId>& latest = thread.branch->latest;
+            if (latest.size() == 2 * BranchEvidence::pattern_length)
+                latest.erase(latest.begin(), latest.begin() + BranchEvidence::pattern_length);
+            latest.push_back(event.record.op);
+            BranchEvidence::Way& way = std::exchange(thread.branch, nullptr)->ways[event.record.op];
             way.count += event.charge.weight;
             way.mispredicts += thread.was_mispredicted ? event.charge.weight : 0;
         }
@@ -165,6 +188,35 @@ private:
             examine(id, thread, event, stages);
         }
         if (line_use_ && event.record.is(Record::has_address)) line_use_->add(event, fetcher);
+        if (event.op.flow == Flow::call || event.op.flow == Flow::ret)
+            follow_calls(thread.users_calls, event);
+    }
+
+    void follow_calls(std::vector<OpId>& calls, const Event& event) const {
+        constexpr size_t deepest = 1 << 16;
+        if (event.op.flow == Flow::ret) {
+            if (!calls.empty()) calls.pop_back();
+            return;
+        }
+        if (calls.size() == deepest) calls.erase(calls.begin(), calls.begin() + deepest / 2);
+        calls.push_back(is_users_code(selection_.profile(), event.record.op) ? event.record.op
+                        : calls.empty()                                      ? no_id
+                                                                             : calls.back());
+    }
+
+    /// x86 divides two fixed registers by a third, and the others their first source by the second.
+    void note_divisor(const Event& event, const Values& values) {
+        const StaticOp& op = event.op;
+        std::optional<u64> divisor;
+        for (size_t slot = 0; slot < op.source_count; ++slot) {
+            const Register name = op.sources[slot];
+            const bool is_it = op.is_recorded
+                                   ? name != x86::rax && name != x86::rdx && name != flags_register
+                                   : slot == 1 && op.micro_op == 0;
+            if (is_it && values.has_source(slot)) divisor = values.sources[slot];
+        }
+        std::optional<u64>& known = divisors_.try_emplace(event.record.op, divisor).first->second;
+        if (known != divisor) known.reset();
     }
 
     void examine(u32 id, Thread& thread, const Event& event, const Stages& stages) {
@@ -174,12 +226,16 @@ private:
         add_record(cost, event.op, event.record, event.charge, event.outcome);
         evidence.cost += cost;
         evidence.fetch_stalls += u64{stages.fetch_stall} * event.charge.weight;
-        const u64 cycles = cycles_of(suspect.cause, event.op, cost);
+        const u64 cycles = suspect.is_microcode
+                               ? (event.op.op_class == OpClass::divide ? event.charge.weight : 0)
+                               : cycles_of(suspect.cause, event.op, cost);
+        if (cycles != 0 && !thread.users_calls.empty() && thread.users_calls.back() != no_id)
+            evidence.callers[thread.users_calls.back()] += cycles;
         if (cycles != 0) phases_[id].add(event.record.commit, event.charge.stall, cycles);
         if (suspect.cause == BroadCause::memory) {
             examine_access(id, thread.dataflow.load_depth(), event);
-        } else if (suspect.cause == BroadCause::branch && event.record.op == suspect.worst) {
-            thread.branch = &evidence.branch;
+        } else if (suspect.cause == BroadCause::branch && event.op.flow != Flow::next) {
+            thread.branch = &evidence.branches[event.record.op];
             thread.was_mispredicted = event.record.is(Record::mispredicted);
         } else if (suspect.cause == BroadCause::core && cycles != 0) {
             examine_chain(evidence.chain, thread.dataflow, cycles);
@@ -237,6 +293,7 @@ private:
     std::vector<PhaseFinder> phases_;
     std::vector<std::unique_ptr<Grouping>> fields_;
     std::vector<std::vector<u32>> suspects_of_op_;
+    std::map<OpId, std::optional<u64>> divisors_;
     std::vector<u64> load_depths_;
     std::vector<Thread> threads_;
     std::optional<LineUse> line_use_;

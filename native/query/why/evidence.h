@@ -27,7 +27,10 @@ struct BranchEvidence {
         u64 mispredicts = 0;
     };
 
-    std::map<Address, Way> ways;  ///< Where the worst branch went.
+    std::map<OpId, Way> ways;  ///< By the op that came next.
+    std::vector<OpId> latest;  ///< Its last ways, in their order.
+
+    static constexpr size_t pattern_length = 48;
 };
 
 /// From a sample of the stalls, each weighted by its cycles.
@@ -44,9 +47,11 @@ struct ChainEvidence {
 struct Evidence {
     Cost cost;
     u64 fetch_stalls = 0;
+    std::map<OpId, u64> callers;  ///< The user's innermost calls, with the cycles beneath each.
     std::optional<Phase> phase;
     MemoryEvidence memory;
-    BranchEvidence branch;
+    std::map<OpId, BranchEvidence> branches;
+    std::map<OpId, std::optional<u64>> divisors;  ///< Of any division; nothing if it varies.
     ChainEvidence chain;
 };
 

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <set>
+#include "model/branch_predictor.h"
+#include "query/rows.h"
 
 namespace cycleprof {
 namespace {
@@ -22,7 +24,36 @@ struct Pool {
     }
 };
 
+std::vector<Suspect> by_kinship(Selection& selection, BroadCause cause,
+                                const std::vector<OpId>& ops) {
+    std::map<Kinship, Pool> pools;
+    std::map<Kinship, std::set<RowKey>> lines;
+    for (const OpId op : ops) {
+        const StaticOp& it = selection.index().ops()[op];
+        const Cost cost = selection.totals().ops[op];
+        const Kinship kinship = kinship_of(cause, it, cost);
+        const u64 cycles = cycles_of(cause, it, cost);
+        pools.try_emplace(kinship, Pool{{.cause = cause, .kinship = kinship}})
+            .first->second.add({{cause, no_id, {op}, op, cycles}, cycles});
+        lines[kinship].insert(row_key(selection.profile(), op, CodeUnit::line));
+    }
+    std::vector<Suspect> suspects;
+    suspects.reserve(pools.size());
+    for (const auto& [kinship, pool] : pools)
+        suspects.emplace_back(pool.suspect).line_count = lines[kinship].size();
+    return suspects;
+}
+
 }  // namespace
+
+Kinship kinship_of(BroadCause cause, const StaticOp& op, const Cost& cost) {
+    // A predictor or a cache has had no chance to learn so few.
+    constexpr u64 few_runs = 8;
+    if (cost.micro_ops <= few_runs) return Kinship::cold_code;
+    if (cause != BroadCause::branch || op.flow == Flow::branch) return Kinship::warm_code;
+    if (op.flow == Flow::ret) return Kinship::returns;
+    return is_direct(op) ? Kinship::cold_code : Kinship::indirect_jumps;
+}
 
 const Figure& figure_of(BroadCause cause) {
     switch (cause) {
@@ -38,6 +69,18 @@ bool is_in_loader(const Index& index, OpId op) {
     const std::vector<Module>& modules = index.analysis().modules;
     const size_t module = index.ops()[op].module;
     return module < modules.size() && modules[module].kind == Module::Kind::loader;
+}
+
+bool is_in_system_header(const Profile& profile, OpId op) {
+    const Index& index = profile.index();
+    const u32 place = profile.ranked_place(op);
+    return place != no_id && index.files()[index.places()[place].file].is_system_header != 0;
+}
+
+bool is_users_code(const Profile& profile, OpId op) {
+    const Index& index = profile.index();
+    return index.op_origins()[op].place != no_id &&
+           !index.modules()[index.ops()[op].module].is_system && !is_in_system_header(profile, op);
 }
 
 u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost) {
@@ -86,15 +129,55 @@ std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, doubl
         line.worst_cycles = suspect.cycles;
         if (is_enough(suspect)) {
             suspects.push_back(suspect);
-        } else if (suspect.cycles != 0 && std::get<3>(key) == 0) {
+        } else if (suspect.cycles != 0) {
+            // A function's branches have nothing in common, and code with no function has none.
+            const bool has_group = cause != BroadCause::branch && std::get<3>(key) == 0;
             const u32 wider = cause == BroadCause::memory
                                   ? suspect.object
                                   : index.op_origins()[suspect.worst].function;
-            rest.try_emplace(wider, Pool{{cause, suspect.object}}).first->second.add(line);
+            rest.try_emplace(has_group ? wider : no_id, Pool{{cause, suspect.object}})
+                .first->second.add(line);
         }
     }
-    for (const auto& [wider, group] : rest)
-        if (is_enough(group.suspect)) suspects.push_back(group.suspect);
+    std::vector<OpId> thin;
+    for (const auto& [wider, group] : rest) {
+        if (wider != no_id && is_enough(group.suspect)) {
+            suspects.push_back(group.suspect);
+        } else if (cause == BroadCause::branch || cause == BroadCause::frontend) {
+            thin.insert(thin.end(), group.suspect.ops.begin(), group.suspect.ops.end());
+        }
+    }
+    std::ranges::copy_if(by_kinship(selection, cause, thin), std::back_inserter(suspects),
+                         is_enough);
+    return suspects;
+}
+
+std::vector<Suspect> find_microcoded_divisions(Selection& selection, double least) {
+    constexpr u64 many_ops = 8;
+    const Index& index = selection.index();
+    const CostTable& costs = selection.totals().ops;
+    std::map<Location, std::vector<OpId>> by_pc;
+    for (OpId op = 0; op < costs.size(); ++op)
+        if (index.ops()[op].op_class == OpClass::divide)
+            by_pc[{index.ops()[op].module, index.ops()[op].pc}];
+    for (OpId op = 0; op < costs.size(); ++op)
+        if (const auto found = by_pc.find({index.ops()[op].module, index.ops()[op].pc});
+            found != by_pc.end())
+            found->second.push_back(op);
+    std::vector<Suspect> suspects;
+    for (const auto& [pc, ops] : by_pc) {
+        Cost sum;
+        for (const OpId op : ops) sum += costs[op];
+        const u64 cycles = sum.base_ticks / ticks_per_cycle;
+        if (cycles != 0 && sum.micro_ops >= many_ops * sum.instructions &&
+            static_cast<double>(cycles) >= least)
+            suspects.push_back({.cause = BroadCause::core,
+                                .ops = ops,
+                                .worst = ops.front(),
+                                .cycles = cycles,
+                                .line_count = 1,
+                                .is_microcode = true});
+    }
     return suspects;
 }
 

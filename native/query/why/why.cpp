@@ -23,6 +23,21 @@ std::string command_in_another_program(const Finding& finding) {
                        *finding.thread, short_place(*source.file, *source.line));
 }
 
+/// A library's template is no place for the user to look.
+void move_to_caller(const Case& file, Finding& finding) {
+    const auto& callers = file.evidence.callers;
+    if (callers.empty() || !is_in_system_header(file.profile, file.suspect.worst) ||
+        finding.source != file.profile.source_of(file.suspect.worst))
+        return;
+    const auto [call, cycles] =
+        *std::ranges::max_element(callers, {}, [](const auto& it) { return it.second; });
+    finding.evidence.push_back(
+        fmt::format("the cycles are in a callee, at {}; {:.0f}% of them are beneath this line",
+                    linespec_of(finding), 100 * std::min(share_of(cycles, finding.cycles), 1.0)));
+    finding.source = file.profile.source_of(call);
+    finding.pc = file.profile.index().ops()[call].pc;
+}
+
 Finding diagnose(const Case& file) {
     const Suspect& suspect = file.suspect;
     Finding finding{.cause = suspect.cause,
@@ -38,6 +53,7 @@ Finding diagnose(const Case& file) {
     diagnoses.at(static_cast<size_t>(suspect.cause))(file, finding);
     finding.thread = foreign_thread(file.profile.index(), suspect.worst);
     if (finding.thread) finding.command = command_in_another_program(finding);
+    move_to_caller(file, finding);
     // Shared lines are found by their fills, and a few stalls among those mark no phase.
     if (suspect.is_found_by_fills) finding.phase.reset();
     return finding;
@@ -120,6 +136,8 @@ WhyReport search_for_bottlenecks(Selection& selection, const Thresholds& thresho
             suspects.push_back(std::move(suspect));
         }
     }
+    std::ranges::move(find_microcoded_divisions(selection, thresholds.cause * cycles),
+                      std::back_inserter(suspects));
     for (Suspect& shared : find_shared_objects(selection, thresholds.cause)) {
         if (std::ranges::count(suspects, shared.object, &Suspect::object) != 0) continue;
         report.causes.front().found_cycles += shared.cycles;

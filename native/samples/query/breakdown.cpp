@@ -19,6 +19,12 @@ void widen(LevelRow& level, std::optional<u64> latency) {
 SampleRow row_of(const SampledRun& run, OpId op, CodeUnit unit) {
     if (unit == CodeUnit::instruction) return run.instruction_row(op);
     if (unit == CodeUnit::module) return run.module_row(op);
+    if (unit == CodeUnit::file) {
+        const SampleRow line = run.line_row(op);
+        return {.source = {line.source.file},
+                .name = line.source.file.value_or("(no line, in " + line.module.value_or("") + ")"),
+                .module = line.module};
+    }
     return unit == CodeUnit::line ? run.line_row(op) : run.function_row(op);
 }
 

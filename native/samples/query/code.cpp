@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "query/line.h"
+#include "query/locations.h"
 #include "query/rows.h"
 #include "samples/query/breakdown.h"
 #include "samples/query/queries.h"
@@ -168,6 +169,7 @@ private:
 }  // namespace
 
 SampleReport sampled_line(SampleSelection& selection, const SourceLine& line) {
+    if (is_users_line(selection.run().profile(), line)) selection.charge_callers();
     const SampledRun& run = selection.run();
     const Index& index = run.index();
     const std::vector<OpId> ops = ops_of_line(run.profile(), line);

@@ -7,6 +7,7 @@ namespace cycleprof {
 
 SampleReport sampled_source(SampleSelection& selection, const SourceLine& line, ListExtent extent) {
     const SampledRun& run = selection.run();
+    if (is_users_line(run.profile(), line)) selection.charge_callers();
     const std::vector<ListedLine> lines = blank_lines(run.profile(), line, extent);
     std::vector<SampleRow> rows;
     for (const ListedLine& listed : lines) {

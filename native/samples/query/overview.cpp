@@ -23,6 +23,22 @@ std::vector<SampleRow> thread_rows(const SampleTables& tables, std::span<const T
     return rows;
 }
 
+std::vector<SampleRow> sampled_types(SampleSelection& selection, bool by_field) {
+    const SampledRun& run = selection.run();
+    AccessTypes(run.index()).require();
+    const std::vector<Tally> by_stack = selection.by_stack();
+    std::map<std::optional<std::string>, SampleRow> sums;
+    for (u32 stack = 0; stack < by_stack.size(); ++stack) {
+        if (by_stack[stack].samples == 0) continue;
+        const SampleRow row = run.type_row(run.op_of(stack), by_field);
+        sums.try_emplace(row.name, row).first->second.tally += by_stack[stack];
+    }
+    std::vector<SampleRow> rows;
+    rows.reserve(sums.size());
+    for (auto& [name, row] : sums) rows.push_back(std::move(row));
+    return rows;
+}
+
 void require(const SampleSelection& selection, SampledEvent::Flag flag, std::string_view what) {
     if (!selection.has(flag))
         fail("The samples of {} have no {}.", selection.coverage().event.name, what);
@@ -68,9 +84,12 @@ SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
                           const std::string& sort) {
     const std::optional<CodeUnit> unit = code_unit_named(subject);
     const bool has_callees = unit && unit != CodeUnit::instruction;
-    if (!unit && subject != "vars")
-        fail("Samples rank lines, functions, insns, modules and vars, not \"{}\".",
-             excerpt(subject));
+    const bool is_of_types = subject == "types" || subject == "fields";
+    if (!unit && subject != "vars" && !is_of_types)
+        fail(
+            "Samples rank lines, functions, insns, files, modules, types, fields and vars, not "
+            "\"{}\".",
+            excerpt(subject));
     constexpr std::array keys{"value", "samples", "inclusive", "latency", "miss_samples"};
     if (std::ranges::count(keys, sort) == 0)
         fail("Samples sort by value, samples, inclusive, latency or misses, not \"{}\".",
@@ -82,7 +101,10 @@ SampleReport rank_samples(SampleSelection& selection, std::string_view subject,
     if (sort == "inclusive")
         require(selection, SampledEvent::has_stacks, "call stacks. Record with --call-graph dwarf");
     std::vector<SampleRow> rows;
-    if (!unit) {
+    if (unit == CodeUnit::line || unit == CodeUnit::file) selection.charge_callers();
+    if (is_of_types) {
+        rows = sampled_types(selection, subject == "fields");
+    } else if (!unit) {
         Breakdown all(selection);
         selection.scan([&](const Sample& sample, const Tally& tally) { all.add(sample, tally); });
         rows = all.objects();

@@ -71,7 +71,7 @@ Tally& Tally::operator+=(const Tally& other) {
 }
 
 SampledRun::SampledRun(const Profile& profile)
-    : profile_(profile), tables_(profile.index().records().file()) {
+    : profile_(profile), tables_(profile.index().records().file()), types_(profile.index()) {
     const IndexFile& file = index().records().file();
 
     site_ops_ = file.read(sections::site_ops);
@@ -123,6 +123,7 @@ SampleRow SampledRun::line_row(OpId op) const {
 SampleRow SampledRun::instruction_row(OpId op) const {
     SampleRow row = line_row(op);
     row.pc = {op_addresses_[op]};
+    if (const AccessType* type = types_.find(op, no_id)) row.type = types_.full_name(*type);
     row.is_own = index().is_own(index().ops()[op].module);
     return row;
 }
@@ -142,6 +143,15 @@ SampleRow SampledRun::function_row(OpId op) const {
 SampleRow SampledRun::module_row(OpId op) const {
     const Module& module = index().modules()[index().ops()[op].module];
     return {.name = module.name, .module = module.name, .whole_module = &module};
+}
+
+SampleRow SampledRun::type_row(OpId op, bool with_field) const {
+    const AccessType* it = types_.find(op, no_id);
+    if (it == nullptr) return {.name = "(no typed access)"};
+    const std::string type = index().text(it->type);
+    if (!with_field || it->field.size == 0)
+        return {.name = type, .type = type, .size = it->type_size};
+    return {.name = types_.full_name(*it), .type = type, .size = it->size, .offset = it->offset};
 }
 
 SampleRow SampledRun::object_row(ObjectId id) const {
@@ -226,6 +236,24 @@ void SampleSelection::apply_user_ranges(Sample& sample) const {
     sample.offset = outcome.offset;
 }
 
+void SampleSelection::charge_callers() {
+    if (options_.keeps_skid || !has(SampledEvent::has_stacks)) return;
+    const Index& index = run_.index();
+    const std::span<const StackNode> stacks = run_.tables().stacks;
+    std::vector<u32> users(stacks.size(), no_id);
+    for (u32 stack = 0; stack < stacks.size(); ++stack) {
+        const OpId op = run_.op_of(stack);
+        const Module& module = index.modules()[index.ops()[op].module];
+        const bool is_users = !module.is_system && index.op_origins()[op].place != no_id;
+        users[stack] = is_users                        ? stack
+                       : stacks[stack].caller == no_id ? no_id
+                                                       : users[stacks[stack].caller];
+        const bool moves =
+            module.is_system && module.kind != Module::Kind::kernel && users[stack] != no_id;
+        charged_stacks_.push_back(moves ? users[stack] : stack);
+    }
+}
+
 void SampleSelection::scan(const std::function<void(const Sample&, const Tally&)>& visit) {
     const SampleTables& tables = run_.tables();
     const bool has_ranges = !run_.profile().user_ranges().empty();
@@ -240,6 +268,7 @@ void SampleSelection::scan(const std::function<void(const Sample&, const Tally&)
                 sample.time < coverage_.first_ns || sample.time > coverage_.last_ns)
                 continue;
             if (has_ranges && sample.area != no_id) apply_user_ranges(sample);
+            if (!charged_stacks_.empty()) sample.stack = charged_stacks_[sample.stack];
             const Tally tally = Tally::of(sample);
             coverage_.total += tally;
             visit(sample, tally);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "query/selection.h"
+#include "query/types.h"
 #include "samples/link.h"
 #include "samples/query/results.h"
 
@@ -33,11 +34,14 @@ public:
     [[nodiscard]] SampleRow function_row(OpId op) const;
     [[nodiscard]] SampleRow line_row(OpId op) const;
     [[nodiscard]] SampleRow module_row(OpId op) const;
+    /// Of what the instruction accesses: its type, or that with the field.
+    [[nodiscard]] SampleRow type_row(OpId op, bool with_field) const;
     [[nodiscard]] SampleRow object_row(ObjectId id) const;
 
 private:
     const Profile& profile_;
     SampleTables tables_;
+    AccessTypes types_;
 
     std::span<const u32> site_ops_;
     std::span<const u32> unskidded_ops_;
@@ -61,6 +65,9 @@ public:
 
     /// A sample's time counts from the recording's first, and the user's ranges are its objects.
     void scan(const std::function<void(const Sample&, const Tally&)>& visit);
+    /// From now on a sample in a system library belongs to the user's line that called it, if its
+    /// call stack tells and the options allow.
+    void charge_callers();
     /// A scan that sums by call stack.
     std::vector<Tally> by_stack();
 
@@ -71,6 +78,7 @@ private:
     Options options_;
     Progress& progress_;
     std::vector<bool> has_event_;
+    std::vector<u32> charged_stacks_;  ///< By stack; empty if each is its own.
     std::optional<u32> thread_;
     SampleCoverage coverage_;
 };

@@ -1,6 +1,6 @@
 // prof-top's rankings of code, and what prof-func says of one function.
 import { causeBar, causeLegend } from "./causes.js";
-import { coverage, data, extent, functionLink, href, lineLink, objectLink } from "./data.js";
+import { coverage, data, extent, functionLink, href, itemNamed, lineLink, objectLink } from "./data.js";
 import { h, note, section, separated, tiles } from "./dom.js";
 import { count, counted, each, percent } from "./format.js";
 import { disassembly } from "./line.js";
@@ -118,6 +118,7 @@ export function codePage(parameters) {
     const hasNames = data.top_functions.rows.some((row) => row.name);
     const subject =
         subjects.find((it) => it === parameters.get("by")) || (hasNames ? "functions" : "insns");
+    if (parameters.has("by") && parameters.get("by") !== subject) return null;
     const [, explanation, columns] = RANKINGS[subject];
     const top = data[`top_${subject}`];
     const tab = (by) =>
@@ -144,7 +145,9 @@ function objectsOf(report) {
 }
 
 export function functionPage(parameters) {
-    const { report, insns } = data.functions[parameters.get("id")] || data.functions[0];
+    const chosen = itemNamed(data.functions, parameters.get("id"));
+    if (!chosen) return null;
+    const { report, insns } = chosen;
     const { inclusive, self, call_cycles: spread, slowest } = report;
     const share = (cost) => `${percent(cost.cycles, coverage.cycles)} of ${extent}`;
     const objects = objectsOf(report).map(objectLink);

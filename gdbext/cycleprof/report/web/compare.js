@@ -92,16 +92,23 @@ function changes(title, remark, subject, figure, first, last = null) {
                       ? "inlined"
                       : "absent",
         );
+    // The figures beside it are rounded, and it must be their difference.
+    const rounded = (it) => (it ? Math.round(it[figure] || 0) : 0);
+    const shownChange = ({ runs }) => rounded(runs[runs.length - 1]) - rounded(runs[0]);
+    const differs = ({ runs }) => runs.some((it) => rounded(it) !== rounded(runs[0]));
+    const listed = diff[subject].slice(0, changed);
+    const shown = listed.filter(differs);
+    const total = changed - listed.length + shown.length;
     const columns = [
         first,
         ...diff.total.runs.map(side),
-        ...changeColumns((row) => row.change),
+        ...changeColumns(shownChange),
         last,
     ];
     return section(
         title,
-        [`${count(changed)} of ${count(rows)} changed `, remark],
-        table(columns, diff[subject].slice(0, changed), { first: 10, total: changed }),
+        [`${count(total)} of ${count(rows)} changed `, remark],
+        table(columns, shown, { first: 10, total }),
     );
 }
 
@@ -124,7 +131,7 @@ export function comparePage() {
             {},
             h("b", {}, runTitle(at)),
             " ",
-            h("span.note", {}, run.elf ? `${run.trace} of ${run.elf}` : run.trace),
+            h("span.note", {}, new Set(runs.map((it) => it.elf)).size > 1 ? `${run.trace} of ${run.elf}` : run.trace),
         ),
         h("div.wide", {}, causeBar(run, longest)),
     ];

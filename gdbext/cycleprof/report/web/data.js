@@ -1,6 +1,5 @@
 // The answers that the page holds, and the links between them.
 import { h } from "./dom.js";
-import { shortName } from "./format.js";
 
 // The reverse of document.py's packing.
 function unpack({ shapes, root }) {
@@ -24,6 +23,22 @@ export const extent = coverage.whole_run
 export function href(view, parameters = {}) {
     const query = new URLSearchParams(parameters).toString();
     return `#${view}${query && `?${query}`}`;
+}
+
+// `id` is a position as an address has it. With none, it is the first.
+export function itemNamed(items, id) {
+    return /^\d+$/.test(id === null ? "0" : id) ? items[Number(id)] : undefined;
+}
+
+// They are shortened as the terminal's are, by render/names.py.
+const shortNames = new Map(data.short_names.map(([name, ...short]) => [name, short]));
+
+export function shortName(name) {
+    return (shortNames.get(name) || [name])[0];
+}
+
+export function lastPart(name) {
+    return (shortNames.get(name) || [name, name])[1];
 }
 
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

@@ -1,9 +1,10 @@
 // The chains of calls, as a flame graph and as a tree.
 import { causeLegend, causeList, causeStrip, mainCause } from "./causes.js";
-import { data, extent, functionLink, lineLink } from "./data.js";
+import { data, extent, functionLink, lineLink, lastPart } from "./data.js";
 import { h, hideTip, note, replace, section, separated, withTip } from "./dom.js";
 import { figuresOfCode, isModelled } from "./figures.js";
-import { count, counted, percent, shortName, widthOf } from "./format.js";
+import { count, counted, percent, widthOf } from "./format.js";
+import { remembered } from "./memory.js";
 import { CYCLE_COLUMNS, EVENT_COLUMNS, keyed, table, text } from "./table.js";
 
 const FRAME_HEIGHT = 30;
@@ -14,15 +15,15 @@ const MEASURES = figuresOfCode("overview")
 // The rows come depth first.
 function growTree() {
     const chain = [];
-    for (const row of data.stacks) {
-        const node = { ...row, parent: chain[row.depth - 1], children: [] };
+    return data.stacks.map((row, id) => {
+        const node = { ...row, id, parent: chain[row.depth - 1], children: [] };
         if (node.parent) node.parent.children.push(node);
         chain[row.depth] = node;
-    }
-    return chain[0];
+        return node;
+    });
 }
 
-const frameName = (node) => (node.parent ? shortName(node.function) : `all of ${extent}`);
+const frameName = (node) => (node.parent ? lastPart(node.function) : `all of ${extent}`);
 
 function frameTip(node, root, measure) {
     return [
@@ -44,11 +45,17 @@ function frameTip(node, root, measure) {
 }
 
 function flameGraph() {
-    const root = growTree();
-    const state = { top: root, measure: MEASURES[0], search: "" };
+    const nodes = growTree();
+    const [root] = nodes;
+    const measures = MEASURES.filter(([key]) => root[key] !== null);
+    const [choice, save] = remembered("flame", { top: 0, measure: 0, search: "" });
+    const state = { top: nodes[choice.top], measure: measures[choice.measure], search: choice.search };
     const graph = h("div.flame");
     const caption = h("p");
     const draw = () => {
+        const { top: zoomed, measure, search } = state;
+        Object.assign(choice, { top: zoomed.id, measure: measures.indexOf(measure), search });
+        save();
         const [key] = state.measure;
         const whole = state.top[key];
         const frames = [];
@@ -57,6 +64,7 @@ function flameGraph() {
                 state.top = node;
                 hideTip();
                 draw();
+                graph.querySelector("[aria-current]").focus({ preventScroll: true });
             };
             const style = {
                 left: widthOf(start, whole),
@@ -67,7 +75,7 @@ function flameGraph() {
                 state.search && !(node.function || "").toLowerCase().includes(state.search);
             const frame = h(
                 `button.${mainCause(node)}.${node.inlined ? "inlined" : ""}.${isDimmed ? "dimmed" : ""}`,
-                { style, onclick },
+                { style, onclick, "aria-current": node === state.top && "true" },
                 h("span.name", {}, frameName(node)),
                 causeStrip(node, node.cycles),
             );
@@ -110,7 +118,6 @@ function flameGraph() {
                   ),
         );
     };
-    const measures = MEASURES.filter(([key]) => root[key] !== null);
     const onchange = (event) => {
         state.measure = measures[event.target.selectedIndex];
         draw();
@@ -134,13 +141,14 @@ function flameGraph() {
                     h(
                         "select",
                         { onchange },
-                        measures.map(([, label]) => h("option", {}, label)),
+                        measures.map((it) => h("option", { selected: it === state.measure }, it[1])),
                     ),
                 ),
                 h("input", {
                     type: "search",
                     placeholder: "Highlight",
                     "aria-label": "Highlight",
+                    value: state.search,
                     oninput,
                 }),
             ),

@@ -50,16 +50,6 @@ export function strides(found) {
     return found.slice(0, 2).map(one).join(", ");
 }
 
-// A long C++ name, without its template arguments.
-export function shortName(name) {
-    let short = name;
-    for (let before = ""; short.length > 48 && short !== before;) {
-        before = short;
-        short = short.replace(/<[^<>]*>/g, "\0");
-    }
-    return short.split("\0").join("<…>");
-}
-
 // A length in CSS.
 export function widthOf(part, whole) {
     return `${whole ? (100 * part) / whole : 0}%`;

@@ -2,8 +2,9 @@
 import { codePage, functionPage } from "./code.js";
 import { comparePage } from "./compare.js";
 import { data, href } from "./data.js";
-import { h, hideTip, replace } from "./dom.js";
+import { h, hideTip, note, replace } from "./dom.js";
 import { flamePage } from "./flame.js";
+import { keep, kept, setTheme, startPage } from "./memory.js";
 import { objectPage, objectsPage } from "./objects.js";
 import { overviewPage } from "./overview.js";
 import { runPage } from "./run.js";
@@ -23,8 +24,23 @@ const PAGES = [
 ].filter(Boolean);
 
 function switchTheme() {
-    const root = document.documentElement;
-    root.dataset.theme = window.getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+    const { colorScheme } = window.getComputedStyle(document.documentElement);
+    setTheme(colorScheme === "dark" ? "light" : "dark");
+}
+
+function missingPage() {
+    return [
+        h("h1", {}, "This report has no such page"),
+        note("The link may be another report's. ", h("a", { href: href("findings") }, "Findings")),
+    ];
+}
+
+// The link that was followed is drawn anew, and the keyboard goes on from it if it is still there.
+function restoreFocus(before) {
+    const address = before && before.getAttribute("href");
+    if (!address) return;
+    const same = [...document.querySelectorAll("nav a")].find((it) => it.getAttribute("href") === address);
+    (same || document.querySelector("main")).focus({ preventScroll: true });
 }
 
 function showPage() {
@@ -37,7 +53,10 @@ function showPage() {
     const tab = (it) =>
         it.title &&
         h("a", { href: href(it.name), "aria-current": it === current && "page" }, it.title);
+    const focused = document.activeElement;
+    const scrolled = kept("scrolled");
     hideTip();
+    startPage();
     replace(
         document.querySelector("header"),
         h("span.brand", {}, "cycleprof"),
@@ -51,8 +70,15 @@ function showPage() {
     replace(
         document.querySelector("main"),
         data.basis && h("p.basis", {}, data.basis),
-        PAGES[at].draw(new URLSearchParams(query)),
+        data.thread !== null && h("p.basis", {}, `This report covers only thread ${data.thread}.`),
+        ((!name || PAGES[at].name === name) && PAGES[at].draw(new URLSearchParams(query))) ||
+            missingPage(),
     );
+    restoreFocus(focused);
+    if (scrolled !== undefined) {
+        window.scrollTo(0, scrolled);
+        return;
+    }
     const target = document.querySelector(".target");
     window.scrollTo(
         0,
@@ -60,5 +86,9 @@ function showPage() {
     );
 }
 
+window.history.scrollRestoration = "manual";
 window.addEventListener("hashchange", showPage);
+window.addEventListener("click", () => keep("scrolled", window.scrollY), true);
+window.addEventListener("beforeunload", () => keep("scrolled", window.scrollY));
+setTheme();
 showPage();

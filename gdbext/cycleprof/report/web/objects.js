@@ -1,8 +1,8 @@
 // The ranking of objects, and what prof-var says of one.
 import { accessLegend, accessMap, cellPicture } from "./access_map.js";
-import { coverage, data, extent, functionLink, href, lineLink, objectLink } from "./data.js";
+import { coverage, data, extent, functionLink, href, lineLink, objectLink, itemNamed, shortName } from "./data.js";
 import { facts, h, modelled, note, section, separated, tiles } from "./dom.js";
-import { bytes, count, counted, percent, shortName, strides } from "./format.js";
+import { bytes, count, counted, percent, strides } from "./format.js";
 import { fillList, latencyList } from "./line.js";
 import {
     ACCESS_COLUMNS,
@@ -161,11 +161,9 @@ function cacheFacts(report) {
 }
 
 export function objectPage(parameters) {
-    const {
-        report,
-        map,
-        close_up: closeUp,
-    } = data.objects[parameters.get("id")] || data.objects[0];
+    const chosen = itemNamed(data.objects, parameters.get("id"));
+    if (!chosen) return null;
+    const { report, map, close_up: closeUp } = chosen;
     const size =
         report.size &&
         (report.blocks > 1

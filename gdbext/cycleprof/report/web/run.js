@@ -52,6 +52,11 @@ function counterTable(summary) {
     );
 }
 
+// A thread's own `cycles` take in those before it starts and after it ends.
+function whileRunning(thread) {
+    return { ...thread, cycles: thread.cycles - thread.unattributed_cycles };
+}
+
 export function runPage() {
     const { summary } = data;
     const threadColumns = [
@@ -72,7 +77,7 @@ export function runPage() {
             section("Trace and machine", "", runFacts(summary)),
             section("Totals", "", counterTable(summary)),
         ),
-        summary.threads.length > 1 && section("Threads", "", table(threadColumns, summary.threads)),
+        summary.threads.length > 1 && section("Threads", "", table(threadColumns, summary.threads.map(whileRunning))),
         section(
             "What this trace can tell",
             "a dash in a table is unknown, and not 0",

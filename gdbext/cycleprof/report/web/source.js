@@ -1,6 +1,6 @@
 // A source file with costs in its margin. A line opens to show its instructions and details.
 import { causeLegend } from "./causes.js";
-import { data, functionTarget, href, shortFile } from "./data.js";
+import { data, functionTarget, href, itemNamed, shortFile } from "./data.js";
 import { h, note } from "./dom.js";
 import {
     instructionRow,
@@ -10,6 +10,7 @@ import {
     marginHeadings,
     reportOfLine,
 } from "./line.js";
+import { remembered } from "./memory.js";
 
 const TOKEN = /(\/\/.*|\/\*.*?(?:\*\/|$)|"(?:\\.|[^"\\])*"|[A-Za-z_]\w*)/;
 const KEYWORDS = new Set(
@@ -32,7 +33,7 @@ function highlighted(line, file) {
     });
 }
 
-function listedRow(listed, row, largest) {
+function listedRow(listed, row, largest, onToggle) {
     const hasRun = row.state === "ran";
     const margin = hasRun
         ? marginCells(row, largest)
@@ -66,14 +67,16 @@ function listedRow(listed, row, largest) {
         element.querySelector("button").setAttribute("aria-expanded", isOpen);
     };
     element.addEventListener("click", (event) => {
-        if (!event.target.closest("a") && window.getSelection().isCollapsed)
-            show(!element.classList.contains("open"));
+        if (event.target.closest("a") || !window.getSelection().isCollapsed) return;
+        show(!element.classList.contains("open"));
+        onToggle(row.line, element.classList.contains("open"));
     });
     return { element, show, line: row.line };
 }
 
 export function sourcePage(parameters) {
-    const listed = data.files[parameters.get("file") || 0];
+    const listed = itemNamed(data.files, parameters.get("file"));
+    if (!listed && parameters.has("file")) return null;
     if (!listed)
         return [
             h("h1", {}, "Source"),
@@ -82,7 +85,12 @@ export function sourcePage(parameters) {
     const costliest = listed.lines.reduce((most, row) =>
         (row.cycles || 0) > (most.cycles || 0) ? row : most,
     );
-    const rows = listed.lines.map((row) => listedRow(listed, row, costliest.cycles));
+    const [opened, save] = remembered("lines", {});
+    const onToggle = (line, isOpen) => {
+        opened[line] = isOpen;
+        save();
+    };
+    const rows = listed.lines.map((row) => listedRow(listed, row, costliest.cycles, onToggle));
     const gap = () => h("tr.between", {}, h("td", { colspan: 7 }), h("td.place", {}, "⋮"), h("td"));
     const body = h(
         "tbody",
@@ -96,6 +104,7 @@ export function sourcePage(parameters) {
         chosen.show(true);
         chosen.element.classList.add("target");
     }
+    for (const row of rows) if (row.line in opened) row.show(opened[row.line]);
     const chooseFile = (event) => {
         window.location.hash = href("source", { file: event.target.selectedIndex });
     };

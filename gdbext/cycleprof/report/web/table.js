@@ -4,6 +4,7 @@ import { coverage, functionLink, lineLink, objectLink, placeText, sourceText } f
 import { h, modelled, note, replace } from "./dom.js";
 import { capitalised, figureOfCode, figuresOfCode, figuresOfObjects } from "./figures.js";
 import { count, percent, widthOf } from "./format.js";
+import { remembered } from "./memory.js";
 
 // `value` is what it sorts by. `cell` draws a row, and also gets the column's largest value.
 export function number(title, value, cell = (row) => count(value(row))) {
@@ -33,12 +34,12 @@ function ordered(rows, column, direction) {
 export function table(allColumns, rows, { first = 15, total = rows.length } = {}) {
     if (rows.length === 0) return note("None.");
     const columns = allColumns.filter(Boolean);
-    const state = {
+    const [state, save] = remembered("table", {
         column: null,
         direction: 0,
         limit: rows.length > first + 3 ? first : rows.length,
         filter: "",
-    };
+    });
     const largest = columns.map((it) =>
         rows.reduce((most, row) => Math.max(most, Math.abs(it.value(row)) || 0), 0),
     );
@@ -47,11 +48,13 @@ export function table(allColumns, rows, { first = 15, total = rows.length } = {}
     const body = h("tbody");
     const foot = h("p.note");
     const draw = () => {
+        // An address is kept without its 0x, so that it sorts.
+        const wanted = state.filter.trim().replace(/^0x(?=[0-9a-f]+$)/, "");
         const matching = rows.filter(
-            (row) => !state.filter || words(row).toLowerCase().includes(state.filter),
+            (row) => !state.filter || words(row).toLowerCase().includes(wanted),
         );
         const shown = (
-            state.column ? ordered(matching, state.column, state.direction) : matching
+            state.column === null ? matching : ordered(matching, columns[state.column], state.direction)
         ).slice(0, state.limit);
         const cells = (row) =>
             columns.map((it, at) => h(`td.${it.kind}`, {}, it.cell(row, largest[at])));
@@ -61,11 +64,13 @@ export function table(allColumns, rows, { first = 15, total = rows.length } = {}
         );
         const more = () => {
             state.limit += 300;
+            save();
             draw();
         };
         const hidden = matching.length - shown.length;
         replace(
             foot,
+            matching.length === 0 && `No row has "${state.filter}". `,
             hidden > 0 && [
                 h("button", { onclick: more }, `Show ${count(Math.min(hidden, 300))} more`),
                 " ",
@@ -75,12 +80,16 @@ export function table(allColumns, rows, { first = 15, total = rows.length } = {}
         );
     };
     const sortBy = (column, at) => {
-        state.direction =
-            state.column === column ? -state.direction : /text|code/.test(column.kind) ? 1 : -1;
-        state.column = column;
-        headings.forEach((it) => it.removeAttribute("aria-sort"));
-        headings[at].setAttribute("aria-sort", state.direction > 0 ? "ascending" : "descending");
+        state.direction = state.column === at ? -state.direction : /text|code/.test(column.kind) ? 1 : -1;
+        state.column = at;
+        save();
+        markOrder();
         draw();
+    };
+    const markOrder = () => {
+        headings.forEach((it) => it.removeAttribute("aria-sort"));
+        const order = state.direction > 0 ? "ascending" : "descending";
+        if (state.column !== null) headings[state.column].setAttribute("aria-sort", order);
     };
     const headings = columns.map((it, at) =>
         h(
@@ -97,14 +106,16 @@ export function table(allColumns, rows, { first = 15, total = rows.length } = {}
     );
     const oninput = (event) => {
         state.filter = event.target.value.toLowerCase();
+        save();
         draw();
     };
+    markOrder();
     draw();
     return h(
         "div.table",
         {},
         rows.length > 40 &&
-            h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", oninput }),
+            h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", value: state.filter, oninput }),
         h("div.scrolls", {}, h("table", {}, h("thead", {}, h("tr", {}, headings)), body)),
         foot,
     );

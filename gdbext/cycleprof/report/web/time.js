@@ -1,8 +1,8 @@
 // Pictures whose horizontal axis is time.
 import { CAUSE_KEYS, causeList } from "./causes.js";
-import { data, functionTarget } from "./data.js";
+import { data, functionTarget, shortName } from "./data.js";
 import { h, svg, withTip } from "./dom.js";
-import { count, counted, shortName, widthOf } from "./format.js";
+import { count, counted, widthOf } from "./format.js";
 
 // The columns' lengths differ by at most one cycle.
 export function columnStart(time, column) {

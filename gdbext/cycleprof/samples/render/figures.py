@@ -81,6 +81,7 @@ MODULE: Label = Column("module", True, spare=3), foreign_module
 SOURCE: Label = Column("", True, "faint", spare=4), listing.source_text
 PC: Label = Column("pc"), address
 INSTRUCTION: Label = Column("", True), instruction_text
+ACCESSED: Label = Column("accesses", True, "name", spare=2), lambda it: it.get("type", "")
 OBJECT: tuple[Label, ...] = (
     (Column("object", True, "name"), lambda it: it["name"]),
     (Column("kind", True, spare=2), lambda it: it["kind"]),

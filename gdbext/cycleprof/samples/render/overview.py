@@ -13,9 +13,12 @@ from .figures import Label
 
 _LABELS: dict[str, tuple[Label, ...]] = {
     "lines": (figures.LINE, figures.MODULE, figures.SOURCE),
-    "insns": (figures.PC, figures.LINE, figures.INSTRUCTION),
+    "insns": (figures.PC, figures.LINE, figures.INSTRUCTION, figures.ACCESSED),
     "vars": figures.OBJECT,
-    "modules": ((Column("module", True, "name"), lambda it: it["name"]),),
+    **{
+        subject: ((Column(subject[:-1], True, "name"), lambda it: it["name"]),)
+        for subject in ("modules", "files", "types", "fields")
+    },
 }
 
 
