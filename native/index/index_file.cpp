@@ -79,6 +79,7 @@ void IndexFile::verify(std::string_view bytes, const Extent& extent) const {
 }
 
 std::string_view IndexFile::read(const Extent& extent) const {
+    mapping_.note_read(extent.size);
     const std::string_view bytes = locate(extent);
     verify(bytes, extent);
     return bytes;

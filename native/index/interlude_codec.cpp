@@ -85,6 +85,9 @@ bool holds(const Interlude& it, InterludeLimits limits) {
     if (const auto* set = it.as<SetRegisters>()) return set->names.size() == set->values.size();
     if (const auto* set = it.as<SetBytes>()) return set->start + set->bytes.size() >= set->start;
     if (const auto* wait = it.as<WaitFor>()) return wait->thread < limits.threads;
+    if (const auto* warm = it.as<WarmBranches>())
+        return warm->targets.size() == warm->pcs.size() && warm->forms.size() == warm->pcs.size() &&
+               !warm->order.empty() && std::ranges::max(warm->order) < warm->pcs.size();
     const auto* blocks = it.as<NewBlocks>();
     return blocks == nullptr ||
            (!blocks->calls.empty() && std::ranges::max(blocks->calls) < limits.ops);

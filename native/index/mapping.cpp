@@ -75,6 +75,7 @@ struct OpenFile {
 
 struct Mapping::Region {
     interprocess::mapped_region mapped;
+    std::atomic<size_t> bytes_read;
 };
 
 Mapping::Mapping(const File& file) : region_(std::make_unique<Region>()) {
@@ -89,6 +90,13 @@ Mapping::Mapping(const File& file) : region_(std::make_unique<Region>()) {
 }
 
 Mapping::~Mapping() { guards[guard_].start = nullptr; }
+
+void Mapping::note_read(size_t size) const {
+    constexpr size_t most_resident = 64 << 20;
+    if ((region_->bytes_read += size) < most_resident) return;
+    region_->bytes_read = 0;
+    madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
+}
 
 bool Mapping::has_faulted() const { return guards[guard_].faulted; }
 

@@ -18,6 +18,8 @@ public:
 
     [[nodiscard]] std::string_view bytes() const { return bytes_; }
     [[nodiscard]] bool has_faulted() const;
+    /// A pass over a long run reads all of the file, which should not all stay in our memory.
+    void note_read(size_t size) const;
 
 private:
     struct Region;

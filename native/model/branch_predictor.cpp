@@ -55,6 +55,15 @@ BranchPredictor::Guess BranchPredictor::predict_and_learn(const StaticOp& branch
     return guess;
 }
 
+void BranchPredictor::warm(const WarmBranches& branches) {
+    // Which instructions were fetched together is not known.
+    if (size_.by_fetch_group) return;
+    std::vector<StaticOp> ops;
+    for (size_t at = 0; at < branches.pcs.size(); ++at) ops.push_back(branches.branch(at));
+    for (const u32 at : branches.order)
+        predict_and_learn(ops[at], ops[at].pc, {branches.targets[at]});
+}
+
 BranchPredictor::Run BranchPredictor::follow(Address pc, u32 most_bytes, u32& returns) {
     const u64 offset = pc.value % mapped_bytes;
     const auto room = static_cast<u32>(std::min<u64>(most_bytes, mapped_bytes - offset));

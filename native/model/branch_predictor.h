@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "model/directions.h"
 #include "model/set_associative.h"
+#include "trace/interlude.h"
 
 namespace cycleprof {
 
@@ -38,6 +39,8 @@ public:
     /// What fetch would have done after `branch`, which went to `next`. `group` is the first
     /// instruction that was fetched with it.
     Guess predict_and_learn(const StaticOp& branch, Address group, Address next);
+
+    void warm(const WarmBranches& branches);
 
     /// Where a wrong path that has reached `pc` goes on. It knows the branches that have run.
     /// `returns` counts those that the path has made.

@@ -76,12 +76,26 @@ void CacheLevel::write_back(u64 address, i64 now) {
     }
 }
 
-void CacheLevel::warm(u64 address, bool is_changed) {
-    if (Line* line = lines_.use(key_of(address))) {
+void CacheLevel::warm(u64 address, bool is_changed, bool prefetches) {
+    Line* const line = lines_.use(key_of(address));
+    bool is_noticed = true;
+    if (line != nullptr) {
         line->is_changed |= is_changed;
+        is_noticed = std::exchange(line->is_unused_prefetch, false) || sees_hits_;
     } else {
         lines_.insert(key_of(address), {.is_changed = is_changed});
     }
+    if (!prefetches || !prefetcher_ || !is_noticed) return;
+    wanted_.clear();
+    prefetcher_->observe(0, address, line == nullptr, wanted_);
+    for (const u64 wanted : wanted_)
+        if (is_worth_prefetching(wanted, address))
+            lines_.insert(key_of(wanted), {.is_unused_prefetch = true});
+}
+
+bool CacheLevel::is_worth_prefetching(u64 wanted, u64 cause) {
+    const u32 page = size_.prefetcher.page_size;
+    return (page == 0 || wanted / page == cause / page) && peek(wanted) == nullptr;
 }
 
 void CacheLevel::receive(u64 address, i64 now, u32 wait) {
@@ -96,10 +110,8 @@ void CacheLevel::prefetch_after(const Request& request, i64 now, bool missed) {
     wanted_.clear();
     prefetcher_->observe(is_demand || request.pc == 0 ? request.pc : ~request.pc, request.address,
                          missed, wanted_);
-    const u32 page = size_.prefetcher.page_size;
     for (const u64 address : wanted_) {
-        if ((page != 0 && address / page != request.address / page) || peek(address) != nullptr)
-            continue;
+        if (!is_worth_prefetching(address, request.address)) continue;
         // It leaves a register for a demand, and one so that the cache does not block.
         constexpr u32 reserved = 2;
         const i64 start = registers_.free_at(now, reserved);

@@ -43,8 +43,9 @@ public:
     void invalidate(u64 address) { lines_.erase(key_of(address)); }
     void receive(u64 address, i64 now, u32 wait);
 
-    /// Makes the line the most recent, in no time and with no word to other levels.
-    void warm(u64 address, bool is_changed);
+    /// Makes the line the most recent, in no time and with no word to other levels. If
+    /// `prefetches`, so do the lines that the prefetcher would have asked for.
+    void warm(u64 address, bool is_changed, bool prefetches = false);
 
     [[nodiscard]] const Cache& size() const { return size_; }
 
@@ -66,6 +67,7 @@ private:
     /// The answer's cycle is that in which the line is here.
     Answer fill(const Request& request, i64 now, i64 start, bool is_own_prefetch);
     void enter(u64 address, i64 now, const Line& line);
+    bool is_worth_prefetching(u64 wanted, u64 cause);
     void prefetch_after(const Request& request, i64 now, bool missed);
 
     Cache size_;

@@ -92,9 +92,10 @@ public:
             const double place = static_cast<double>(at) / (table_count - 1);
             const auto length =
                 static_cast<u32>(std::lround(shortest * std::pow(longest / shortest, place)));
-            tables_[at] = {length,
-                           {{{size.index_bits}, {tag_bits}, {tag_bits - 1}}},
-                           std::vector<Entry>(size_t{1} << size.index_bits)};
+            tables_[at] = {
+                length,
+                {{{size.index_bits, length}, {tag_bits, length}, {tag_bits - 1, length}}},
+                std::vector<Entry>(size_t{1} << size.index_bits)};
         }
     }
 
@@ -122,9 +123,10 @@ public:
         }
         if (!was_right) claim(provider == table_count ? 0 : provider + 1, pc, taken);
         history_[++now_ % history_.size()] = taken;
-        for (Table& table : tables_)
-            for (Folded& folded : table.folds)
-                folded.push(taken, history_[(now_ - table.length) % history_.size()], table.length);
+        for (Table& table : tables_) {
+            const bool oldest = history_[(now_ - table.length) % history_.size()];
+            for (Folded& folded : table.folds) folded.push(taken, oldest);
+        }
     }
 
 private:
@@ -134,12 +136,16 @@ private:
 
     /// A long history, folded to a few bits by exclusive or.
     struct Folded {
-        u32 bits;
+        u32 bits = 1;
+        u32 oldest_bit = 0;
         u32 value = 0;
 
-        void push(bool newest, bool oldest, u32 length) {
-            value = (value << 1 | (newest ? 1U : 0U)) ^ (oldest ? 1U : 0U) << length % bits;
-            value = static_cast<u32>(low_bits(value ^ value >> bits, bits));
+        Folded() = default;
+        Folded(u32 width, u32 length) : bits(width), oldest_bit(length % width) {}
+
+        void push(bool newest, bool oldest) {
+            value = (value << 1 | (newest ? 1U : 0U)) ^ (oldest ? 1U : 0U) << oldest_bit;
+            value = (value ^ value >> bits) & ((1U << bits) - 1);
         }
     };
     struct Entry {

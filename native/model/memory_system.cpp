@@ -150,11 +150,15 @@ void CoreMemory::warm(const WarmLines& lines, u64 address_space) {
     const bool wants_data = !data_->size().perfect;
     for (CacheLevel* cache : path_) {
         // The first level shares the list with code.
-        for_recent(lines_in(*cache) * (cache == data_ ? 2 : 1),
-                   [&](u64 address, WarmLines::Use use) {
-                       if (use == WarmLines::fetched ? cache != data_ : wants_data)
-                           cache->warm(address, use == WarmLines::written);
-                   });
+        const u64 size = lines_in(*cache) * (cache == data_ ? 2 : 1);
+        // Only the last lines can have left prefetches that are yet to be used.
+        constexpr u64 lines_for_prefetchers = 1 << 12;
+        u64 left = std::min<u64>(2 * size, lines.uses.size());
+        for_recent(size, [&](u64 address, WarmLines::Use use) {
+            const bool prefetches = --left < lines_for_prefetchers;
+            if (use == WarmLines::fetched ? cache != data_ : wants_data)
+                cache->warm(address, use == WarmLines::written, prefetches);
+        });
     }
     // Code stays in its cache and its TLB however much data goes by.
     for_recent(lines.uses.size(), [&](u64 address, WarmLines::Use use) {

@@ -50,7 +50,7 @@ struct CodeBlock {
     u32 size = 0;  ///< Of its values.
     u8 count = 0;
     bool is_plain = false;   ///< It is no entry, repeat or system call.
-    Flow flow = Flow::next;  ///< These two are of its last op.
+    Flow flow = Flow::next;  ///< Of its last op, if that can change the stack of calls.
     OpId last_op = no_id;
     u32 last_unseen = 0;  ///< As `UnseenMemory` has it.
     u64 runs = 0;

@@ -31,6 +31,7 @@ ProgramFollower::ProgramFollower(const StreamPlan& plan, ModelledTiming& sink)
       files_(plan.function, plan.allocators, code_, out_),
       records_(code_, files_, out_),
       memory_(lines_to_warm(plan.machine), files_, out_),
+      branches_(code_, out_),
       heap_(out_),
       schedule_(plan.schedule),
       has_function_(!plan.function.empty()),
@@ -57,6 +58,7 @@ void ProgramFollower::reconsider() {
     if (!std::exchange(keeps_, keeps) && keeps) {
         heap_.report();
         memory_.report();
+        branches_.report();
     }
     if (keeps) out_.turn(threads_.size() > 1);
 }
@@ -196,7 +198,7 @@ void ProgramFollower::run_in_parts(ThreadState& thread, CodeBlock& block, size_t
         if (block.entry != nullptr) enter(thread, *block.entry);
     }
     const bool has_records = begin_records(thread, block.code.start);
-    if (!keeps_) memory_.run(block, thread.position);
+    if (!keeps_) memory_.run(block, thread.position), branches_.run(block, thread.position);
     for (const auto& [instruction, at] : std::span(block.parts).first(completed)) {
         if (has_records) {
             records_.add(*instruction, values + at, is_later_turn);
@@ -248,6 +250,7 @@ inline void ProgramFollower::run_block(size_t number, size_t completed, StreamCu
 
     leave_behind(thread);
     memory_.run(block, thread.position);
+    branches_.run(block, thread.position);
     memory_.take(block.effects, values);
     block.effects.write_registers(values, thread.registers);
     block.runs += is_counted(thread) ? 1 : 0;

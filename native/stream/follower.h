@@ -1,12 +1,14 @@
 // Follows one program through the stream, and decides which of its instructions get records.
 //
 // Either all threads are kept, or none is. In between, each thread's registers and calls are still
-// followed, and `UnseenMemory` and `UnseenHeap` gather what the next kept stretch must know.
+// followed, and `UnseenMemory`, `UnseenBranches` and `UnseenHeap` gather what the next kept stretch
+// must know.
 #pragma once
 
 #include "model/modelled_timing.h"
 #include "stream/read_stream.h"
 #include "stream/record_maker.h"
+#include "stream/unseen_branches.h"
 #include "stream/unseen_heap.h"
 #include "stream/unseen_memory.h"
 
@@ -56,6 +58,7 @@ private:
     LoadedFiles files_;
     RecordMaker records_;
     UnseenMemory memory_;
+    UnseenBranches branches_;
     UnseenHeap heap_;
     Schedule schedule_;
 

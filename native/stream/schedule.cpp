@@ -8,8 +8,8 @@ namespace {
 
 // In steps.
 constexpr u64 window_length = 10'000;
-/// For the predictor, the prefetchers and the pipeline. The caches are kept warm throughout.
-constexpr u64 warming_length = 10'000;
+/// For the prefetchers and the pipeline. The caches and the predictor are warmed apart from that.
+constexpr u64 warming_length = 5'000;
 /// A program's start is unlike the rest of it.
 constexpr u64 start_of_a_long_run = 1'000'000;
 

@@ -78,6 +78,30 @@ struct WarmLines {
     static auto fields(auto& it) { return std::tie(it.uses); }
 };
 
+/// The last branches that its thread ran unseen. A predictor needs far more of them to learn a
+/// program than the windows have.
+struct WarmBranches {
+    /// Each way that some branch went. These three run in parallel.
+    std::vector<u64> pcs;
+    std::vector<u64> targets;
+    std::vector<u64> forms;
+    std::vector<u32> order;  ///< Positions in those.
+
+    static u64 form_of(const StaticOp& op) {
+        return u64{op.length} << 16 | u64{op.source_count} << 8 | static_cast<u64>(op.flow);
+    }
+    /// As much of it as a predictor asks for.
+    [[nodiscard]] StaticOp branch(size_t at) const {
+        StaticOp op{};
+        op.pc = {pcs[at]};
+        op.length = static_cast<u8>(forms[at] >> 16);
+        op.source_count = static_cast<u8>(forms[at] >> 8);
+        op.flow = static_cast<Flow>(forms[at]);
+        return op;
+    }
+    static auto fields(auto& it) { return std::tie(it.pcs, it.targets, it.forms, it.order); }
+};
+
 /// The heap blocks that one chain of calls allocated unseen.
 struct NewBlocks {
     bool are_carved = false;
@@ -101,7 +125,7 @@ struct FreeBlock {
 struct Interlude {
     /// Stored in the index: add at the end only.
     using What = std::variant<SetRegisters, SetBytes, ResetMemory, WaitFor, StartWindow, SkipAhead,
-                              WarmLines, NewBlocks, FreeBlock>;
+                              WarmLines, NewBlocks, FreeBlock, WarmBranches>;
 
     What what;
     u16 thread = 0;

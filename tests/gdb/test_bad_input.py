@@ -20,7 +20,6 @@ from support.product import cycleprof, plain_gdb, refusal, run
         ("prof-line foo.c:0", "no line 0"),
         ("prof-line foo.c:99999999999999999999", "no line"),
         ("prof-line *0", "not in the program"),
-        ("prof-line", "no frame"),
         ("prof-var nonesuch", 'No symbol "nonesuch"'),
         ("prof-var", "Give one of"),
         ("prof-var 1 + 2", "has no address"),

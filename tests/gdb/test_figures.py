@@ -55,16 +55,7 @@ def test_the_manual_has_each_cause(heading, group):
     ]
 
 
-HIDDEN_MEMORY = pytest.mark.xfail(
-    strict=True,
-    reason="With gem5's Cache flag but not LSQUnit, `memory` gets cycles and is shown as unknown",
-)
-
-
-@pytest.mark.parametrize(
-    "name",
-    ["foo", "gem5/control-timing", pytest.param("gem5/calls-armv7-end", marks=HIDDEN_MEMORY)],
-)
+@pytest.mark.parametrize("name", ["foo", "gem5/control-timing", "gem5/calls-armv7-end"])
 def test_the_causes_add_up(case, name):
     for row in case(name).ask("prof-top -limit 0 functions")["rows"]:
         assert sum(filter(None, row["causes"].values())) == pytest.approx(row["cycles"])
@@ -100,7 +91,7 @@ def test_objects_rank_by_each_of_their_figures(foo):
 def test_a_ranking_by_a_modelled_count_says_so(foo):
     fills, misses = foo.gdb("prof-top -sort line_fills", "prof-top -sort load_misses")
     assert "Causes, fills, caused cycles and culprits are modelled" in fills.out
-    assert "Causes, caused cycles and culprits are modelled" in misses.out
+    assert "Causes, fills, waits, hidden, caused cycles and culprits are modelled" in misses.out
 
 
 def test_the_exports_have_each_figure(foo):

@@ -172,7 +172,7 @@ def test_a_copied_global_is_the_programs(eager):
     address = re.search(r"(\w+) \w weights\n", linked.tool("nm", eager.elf))[1]
     assert int(copy["address"], 16) == int(address, 16) != int(original["address"], 16)
     assert own_counts(original) == (0, 0) and original["loads"] > 0
-    with pytest.warns(UserWarning, match="config.ini"):
+    with pytest.warns(UserWarning, match="modelled on gem5"):
         trace = api.Trace(eager.trace, eager.elf, sysroot=SYSROOT)
     assert trace.var("weights", by="element")["groups"][0]["label"] == "weights[0]"
 
@@ -235,7 +235,7 @@ def test_each_way_to_name_the_sysroot(eager, tmp_path, own_index):
     assert c_library(summary.json) == [str(root / "opt/libc.so.6")]
     remembered = replace(eager, options=()).ask("prof-summary")
     assert c_library(remembered) == c_library(summary.json)
-    with pytest.warns(UserWarning, match="config.ini"):
+    with pytest.warns(UserWarning, match="modelled on gem5"):
         trace = api.Trace(eager.trace, eager.elf, sysroot=SYSROOT)
     assert c_library(trace.summary()) == [str(SYSROOT / "lib/libc.so.6")]
     assert trace.var("block")["stores"] == 100

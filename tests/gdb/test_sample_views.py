@@ -39,8 +39,8 @@ def with_stacks(tmp_path_factory):
 def test_mi_has_the_keys_and_figures_of_the_json(work):
     queries = ["prof-summary", "prof-top -event page-faults functions", "prof-top vars"]
     queries += [f"prof-{it} heavy" for it in ("line", "func", "list", "disas")]
-    queries += ["prof-var -time 0.. large", f"prof-diff {work.trace}"]
-    *records, refused = mi_on(work, *(f"-{it}" for it in queries), "-prof-why")
+    queries += ["prof-var -time 0.. large", f"prof-diff {work.trace}", "prof-why"]
+    *records, refused = mi_on(work, *(f"-{it}" for it in queries), "-prof-stat")
     for record_, wanted in zip(records, work.ask(*queries)):
         assert record_.kind == "done"
         assert_same(record_.fields, wanted)

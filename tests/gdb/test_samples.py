@@ -216,7 +216,7 @@ def test_diff_follows_shifted_lines_and_finds_the_change(work, tmp_path):
 
 
 def test_what_needs_a_full_trace_says_so(work):
-    commands = ["prof-why", "prof-stat", "prof-whatif -hit large", "prof-focus heavy", "prof-pipe"]
+    commands = ["prof-stat", "prof-whatif -hit large", "prof-focus heavy", "prof-pipe"]
     commands += ["prof-goto start", "prof-break miss", "prof-top loops", "prof-top branches"]
     commands += ["prof-var -alloc main", "prof-top -cycles 1..2", "prof-var block"]
     commands += [f"prof-diff -func heavy {work.trace}"]

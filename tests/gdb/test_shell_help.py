@@ -81,7 +81,7 @@ def test_each_command_and_option_is_offered():
         ("report -d ", "folders"),
         ("report -o ", "files"),
         ("counters --json --threads ", {"own", "all"}),
-        ("gdb --elf other --m", {"--map"}),
+        ("gdb --elf other --m", {"--map", "--machine"}),
         ("gdb foo trace --m", "files"),
         ("cc ", "files"),
         ("nonsense ", set()),

@@ -25,8 +25,8 @@ struct StraightCode {
              .results = {result}},
             address);
     }
-    void add_use(u8 source) {
-        add({.op_class = OpClass::integer, .source_count = 1, .sources = {source}});
+    void add_use(u8 source, OpClass op_class = OpClass::integer) {
+        add({.op_class = op_class, .source_count = 1, .sources = {source}});
     }
 
     [[nodiscard]] u64 cycles(std::vector<std::string> settings,
@@ -53,7 +53,7 @@ TEST(Simulator, MissesOverlapUnlessTheCoreIsInOrderOrTheCacheTakesOneAtATime) {
     StraightCode run;
     for (u8 nth = 1; nth <= 4; ++nth) {
         run.add_load(nth * u64{0x10000}, nth);
-        run.add_use(nth);
+        run.add_use(nth, OpClass::store);  // In the loads' scheduler.
     }
     EXPECT_LT(run.cycles({}), 2 * 215);
     EXPECT_GT(run.cycles({"core.in_order=yes"}), 4 * 215);

@@ -95,7 +95,8 @@ TEST(Schedule, WeighsItsWindowsToTheWholeRun) {
         const u64 total = std::inner_product(timed.begin(), timed.end(), weights.begin(), u64{0});
         EXPECT_NEAR(static_cast<double>(total) / static_cast<double>(length), 1, 0.002);
         EXPECT_EQ(schedule.has_sampled(), length > Schedule::short_run);
-        EXPECT_LT(timed.size(), 400);
+        // The windows grow in number as the root of the run's length.
+        EXPECT_LT(static_cast<double>(timed.size()), std::sqrt(static_cast<double>(length)) / 100);
     }
 }
 

@@ -60,7 +60,8 @@ bool Recorder::faulted(const Commit& commit) const {
 /// The ops of a wrong path leave their records, and are no more than a core can hold a few times.
 bool Recorder::follows_hole(const Commit& commit, const Thread& thread) const {
     constexpr u64 longest_wrong_paths = 1 << 14;
-    constexpr u64 unexplained = 16;
+    // gem5 now and then loses the records of a whole wrong path.
+    constexpr u64 unexplained = 128;
     const Cpu& cpu = threads_.cpus()[commit.cpu];
     const u64 sequence = commit.outcome.sequence;
     if (thread.last_op == no_id || thread.is_between_windows || cpu.has_several_threads ||
