@@ -58,6 +58,9 @@ public:
 
     /// Its uses do not bear its type out.
     void doubt_type_of(ObjectId id) { doubtful_.insert(id); }
+    /// A library allocated it for the user's line, as a container does.
+    void note_from_library(ObjectId id) { from_library_.insert(id); }
+    [[nodiscard]] bool is_from_library(ObjectId id) const { return from_library_.contains(id); }
 
     /// In the order of the ops, and then of the objects. `slot` may be null.
     void add_access_type(OpId op, ObjectId object, const TypeShape& shape,
@@ -97,6 +100,7 @@ private:
     std::vector<AccessType> access_types_;
     std::map<const TypeShape*, Text> layouts_;
     std::set<ObjectId> doubtful_;
+    std::set<ObjectId> from_library_;
     std::vector<Object> objects_;
     std::vector<std::optional<Dwarf_Die>> object_types_;
 };

@@ -208,6 +208,9 @@ void HeapObjects::find_site(HeapBlock& block, const std::vector<Frame>& frames, 
             site.name = catalog_.intern("(blocks of an unknown caller)");
         }
         entry->second = catalog_.add_object(site);
+        if (const OpId op = block.allocator_call;
+            op == no_id || catalog_.origin(op).place != inner_site)
+            catalog_.note_from_library(entry->second);
     }
     block.object = entry->second;
     block.site_depth = depth;

@@ -58,7 +58,8 @@ void TypeVotes::settle_block(ObjectId id, const std::vector<std::pair<const Type
     };
     const bool is_mixed = !is_agreed && (received == nullptr || !received->is_aggregate) &&
                           std::ranges::any_of(uses, is_other_struct);
-    if (is_large && (is_strangers || is_mixed) && object.inner_site != no_id) {
+    if (is_large && (is_strangers || is_mixed) && object.inner_site != no_id &&
+        !catalog.is_from_library(id)) {
         object.name = catalog.intern(std::string(pool_name_start) +
                                      catalog.text(catalog.place(object.inner_site).function) + ")");
         type.reset();

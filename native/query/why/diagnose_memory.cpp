@@ -136,6 +136,10 @@ private:
             finding_.evidence.push_back(fmt::format("{} of {} stores miss",
                                                     with_commas(memory_.store_misses),
                                                     with_commas(cost.stores)));
+        if (cost.tlb_misses > cost.load_misses + memory_.store_misses)
+            finding_.evidence.push_back(fmt::format(
+                "{} accesses miss the TLB (modelled), as they are spread over many pages",
+                with_commas(cost.tlb_misses)));
         constexpr std::array names{"", "compulsory", "capacity", "conflict", "coherence"};
         std::vector<std::string> kinds;
         for (size_t kind = 1; kind < fill_kind_count; ++kind)
