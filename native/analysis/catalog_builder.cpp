@@ -186,6 +186,12 @@ void CatalogBuilder::move_routines_to_their_code() {
 
 void CatalogBuilder::write(IndexWriter& writer) {
     move_routines_to_their_code();
+    for (const ObjectId id : pools_)
+        if (Object& pool = objects_[id]; pool.inner_site != no_id && !from_library_.contains(id)) {
+            pool.name =
+                intern(std::string(pool_name_start) + text(place(pool.inner_site).function) + ")");
+            object_types_[id].reset();
+        }
     for (ObjectId id = 0; id < objects_.size(); ++id) {
         if (!object_types_[id]) continue;
         Layout layout = layout_of(*object_types_[id]);

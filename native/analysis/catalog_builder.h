@@ -60,7 +60,8 @@ public:
     void doubt_type_of(ObjectId id) { doubtful_.insert(id); }
     /// A library allocated it for the user's line, as a container does.
     void note_from_library(ObjectId id) { from_library_.insert(id); }
-    [[nodiscard]] bool is_from_library(ObjectId id) const { return from_library_.contains(id); }
+    /// Unless it is a library's, it will be named for the function that allocates it.
+    void note_pool(ObjectId id) { pools_.insert(id); }
 
     /// In the order of the ops, and then of the objects. `slot` may be null.
     void add_access_type(OpId op, ObjectId object, const TypeShape& shape,
@@ -101,6 +102,7 @@ private:
     std::map<const TypeShape*, Text> layouts_;
     std::set<ObjectId> doubtful_;
     std::set<ObjectId> from_library_;
+    std::set<ObjectId> pools_;
     std::vector<Object> objects_;
     std::vector<std::optional<Dwarf_Die>> object_types_;
 };

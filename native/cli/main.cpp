@@ -318,6 +318,8 @@ void add_counters_command(CLI::App& app, const Words& program) {
     add("--calls", "N", "End the program after N calls or passes");
     add("--outermost", nullptr, "Count a recursion as one call, and do not stop within it");
     add("--threads", "own|all", "Count a call's own thread, or all threads");
+    add("--against", "COMMAND", "Compare with this program, over repeated runs of both");
+    add("--repeat", "N", "Run each program N times [5 with --against]");
     add("--limit", "N", "Show the first N calls; 0 for all [10]");
     add("--json", nullptr, "Print one line of JSON; the program's output goes to standard error");
     add("-o,--output", "FILE", "Write the report there, and leave the program's output alone");

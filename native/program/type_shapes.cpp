@@ -79,6 +79,13 @@ bool TypeShape::extends(const TypeShape& head) const {
            });
 }
 
+bool TypeShape::is_storage() const {
+    return std::ranges::any_of(slots, [&](const Slot& it) {
+        return it.element != nullptr && it.size * 2 > size &&
+               (it.element->size == 1 || it.element->is_storage());
+    });
+}
+
 void TypeShapes::flatten(const Program& program, Dwarf_Die type, const Slot& whole, int depth,
                          std::vector<Slot>& slots) {
     type = peeled(type);

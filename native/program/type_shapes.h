@@ -29,6 +29,8 @@ struct TypeShape {
     [[nodiscard]] const Slot* slot_at(u64 offset, u64 bytes) const;
     /// Whether it starts with all of `head` and has more, as a derived class does.
     [[nodiscard]] bool extends(const TypeShape& head) const;
+    /// Whether it is mostly an array of bytes, in which other things can be put.
+    [[nodiscard]] bool is_storage() const;
 };
 
 /// Gives types of one name and size one shape, whichever unit describes them.

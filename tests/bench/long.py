@@ -72,7 +72,8 @@ def default(name, folder):
     print(
         f"{name}, {summary['instructions'] / 1e9:.2f} billion instructions: {usage.seconds:.1f} s, "
         f"{usage.seconds / baseline:.1f} times Cachegrind's {baseline:.1f} s; "
-        f"{usage.megabytes:.0f} MB; stated error {summary['cycles_error'] / summary['cycles']:.1%}; "
+        f"{usage.megabytes:.0f} MB; "
+        f"stated error {summary['cycles_error'] / summary['cycles']:.1%}; "
         f"slowest ranking {max(times[:-1]) * 1e3:.0f} ms; prof-why {times[-1]:.1f} s"
     )
 

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from support.browser import Browser
 from support.cases import DATA, Case, find_case
 from support.product import GDB, gdb_is_multiarch
 
@@ -39,3 +40,15 @@ def own_copy(tmp_path, monkeypatch):
     monkeypatch.delenv("CYCLEPROF_INDEX_DIR")
     folder, indexes = DATA / "onikiri" / "heap", shutil.ignore_patterns("*.cpx")
     return Case.in_folder(shutil.copytree(folder, tmp_path / "run", ignore=indexes))
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("chromium")) as it:
+        yield it
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    assert chromium.errors() == []

@@ -382,3 +382,27 @@ def test_the_program_gets_its_own_environment(program, tmp_path):
 def test_exit_status(program, function, scenario, status, said):
     done = cycleprof("counters", "--func", function, "--", program, scenario, cwd=program.parent)
     assert done.returncode == status and said in done.stdout + done.stderr
+
+
+def test_a_shell_gets_the_wall_time_too(program):
+    done = cycleprof("counters", "--json", "--func", "nap", "--", program, "nap")
+    totals = {it["name"]: it["total"] for it in json.loads(done.stdout)["events"]}
+    assert totals["wall-time"] > totals["task-clock"]
+
+
+@pytest.mark.parametrize("other, faults, differs", [("pages", 5000, True), ("nap", 0, False)])
+def test_two_programs_over_repeated_runs(program, other, faults, differs):
+    options = ("--json", "--func", "touch", "--repeat", "4", "--against", f"'{program}' {other}")
+    result = json.loads(cycleprof("counters", *options, "--", program, "nap").stdout)
+    event = next(it for it in result["events"] if it["name"] == "page-faults")
+    before, after = event["totals"]
+    assert len(before) == len(after) == 4 and event["differs"] is differs
+    assert min(after) - min(before) == pytest.approx(faults, abs=2)
+
+
+def test_a_run_that_fails_ends_a_comparison(program):
+    done = cycleprof("counters", "--func", "touch", "--against", f"{program} crash", "--", program)
+    assert (done.returncode, done.stdout) == (
+        1,
+        "",
+    ) and "crash ended with the status" in done.stderr

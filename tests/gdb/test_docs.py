@@ -16,7 +16,8 @@ COMMAND = re.compile(r"(?:\(gdb\)|\$) (\S.*)|((?:cycleprof|prof-[a-z]+)(?: .*)?)
 # These need a simulator or the reader's own files, or show only a form. test_api.py, test_mi.py and
 # test_tui.py have the examples of their own pages.
 NOT_RUN = re.compile(
-    r"\./prog|spike |core_\d|with onikiri|onikiri2|gem5\.opt|core\.log|deflate|\[OPTIONS\]|-i=mi|┌"
+    r"\./prog\b|spike |core_\d|with onikiri|onikiri2|gem5\.opt|core\.log|deflate|\[OPTIONS\]|-i=mi"
+    r"|┌|prog\.weights|\./solve"
 )
 FIRST_GDB = "cycleprof gdb foo vis.c0.log.gz"
 

@@ -120,9 +120,10 @@ def test_every_instruction_is_in_its_module(eager):
     }
     entry = re.search(r"Entry point address: +(\w+)", linked.tool("readelf", "-h", files[-1]))[1]
     assert biases(summary)[LOADER] + int(entry, 16) == pcs[0] and biases(summary)["user"] == 0
-    assert (summary["timing"], summary["timed_share"]) == ("measured", 1)
-    assert summary["windows"] == [{"first_cycle": 0, "last_cycle": len(pcs), "weight": 1}]
-    assert all("config.ini" in it for it in summary["warnings"])
+    assert (summary["timing"], summary["timed_share"]) == ("modelled", 1)
+    last = summary["cycles"] - 1
+    assert summary["windows"] == [{"first_cycle": 0, "last_cycle": last, "weight": 1}]
+    assert ["its times are modelled" in it for it in summary["warnings"]] == [True]
     assert summary["replay"]["loads_contradicted"] == 0
 
 

@@ -19,7 +19,8 @@ def state():
     start, size = (int(gdb.parse_and_eval(it)) for it in ("(long)&state", "sizeof state"))
     found = {it: int(frame.read_register(it)) for it in names}
     found.update({f"ymm{n}": str(frame.read_register(f"ymm{n}")["v4_int64"]) for n in range(16)})
-    found["stack"] = bytes(memory.read_memory(int(gdb.parse_and_eval("(long)&stack")) + 3584, 512)).hex()
+    top = int(gdb.parse_and_eval("(long)&stack")) + 3584
+    found["stack"] = bytes(memory.read_memory(top, 512)).hex()
     return {**found, "state": bytes(memory.read_memory(start, size)).hex()}
 def walk(step, end):
     states = [state()]

@@ -35,7 +35,9 @@ def test_a_fortran_loop_in_the_wrong_order(tmp_path):
     assert "interchange the loops" in finding["advice"].lower()
     assert recording.ask("prof-func sweep")["calls"] == 20
     inner = next(it for it in recording.ask("prof-top loops")["rows"] if it["line"] == 10)
-    assert inner["min_trips"] == inner["max_trips"] == 1022
+    # No window holds a whole pass of that loop.
+    assert inner["min_trips"] is inner["max_trips"] is None
+    assert recording.ask("prof-var new")["size"] == 8 << 20
     assert inner["iterations"] == pytest.approx(20 * 1022 * 1022, rel=0.05)
     assert inner["entries"] == pytest.approx(20 * 1022, rel=0.1)
     saved, (low, high) = map(

@@ -8,7 +8,6 @@ import pytest
 
 from support import shapes
 from support.awkward import LINE_42, NAMES, awkward_case
-from support.browser import Browser
 from support.cases import DATA, find_case
 from support.gem5 import rewritten
 from support.product import EXTENSION, cycleprof
@@ -30,18 +29,6 @@ def write(path, *words):
     done = cycleprof("report", *words, "-o", path, *SOURCES)
     assert done.returncode == 0 and done.stdout == "", done.stderr
     return path
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    with Browser(tmp_path_factory.mktemp("chromium")) as it:
-        yield it
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.errors() == []
 
 
 @pytest.fixture(scope="module")
@@ -334,13 +321,12 @@ def test_a_refusal_loses_nothing(own_copy, foo):
     assert before == {it: it.read_bytes() for it in before}
 
 
-def test_samples_are_refused(foo, tmp_path):
+def test_samples_have_a_page_but_no_comparison_with_a_trace(browser, foo, tmp_path):
     sampled, path = record(build(tmp_path), "--event", "cpu-clock"), tmp_path / "it.html"
-    for words, complaint in (
-        (("report", sampled.elf, sampled.trace), "A report needs a full trace"),
-        (("report", foo.elf, foo.trace, sampled.elf, sampled.trace), "cannot be compared"),
-    ):
-        done = cycleprof(*words, "-o", path)
-        assert done.returncode == 1 and complaint in done.stderr.splitlines()[-1]
-    assert "needs a full trace" in sampled.gdb(f"prof-report {path}")[0].error
+    done = cycleprof("report", foo.elf, foo.trace, sampled.elf, sampled.trace, "-o", path)
+    assert done.returncode == 1 and "cannot be compared" in done.stderr.splitlines()[-1]
     assert not path.exists()
+    browser.open(write(path, sampled.elf, sampled.trace))
+    (text,) = browser.texts("body")
+    costliest = sampled.ask("prof-top functions")["rows"][0]
+    assert costliest["name"] in text and "Samples tell where the time goes" in text

@@ -86,7 +86,9 @@ def _watcher(meter: Meter, arguments: Arguments, most: int) -> tuple[Watcher, st
     return Between(meter, start, end, most), f"from {first} to {end or 'the exit'}"
 
 
-def count_region(arguments: Arguments, voice: running.Voice) -> RegionCounts:
+def count_region(
+    arguments: Arguments, voice: running.Voice, has_wall_time: bool = False
+) -> RegionCounts:
     global _last_region
     values, events = arguments.values, _event_names(arguments)
     limit_of(arguments)  # A bad one is refused before the program runs.
@@ -95,7 +97,7 @@ def count_region(arguments: Arguments, voice: running.Voice) -> RegionCounts:
     require_native_target()
     if _stopwatch and events:
         raise UserError("Other events are being counted. End that with prof-counters -off.")
-    meter = _stopwatch.meter if _stopwatch else Meter(events)
+    meter = _stopwatch.meter if _stopwatch else Meter(events, has_wall_time)
     try:
         watcher, region = _watcher(meter, arguments, most)
         ending = running.run(meter, watcher, voice)

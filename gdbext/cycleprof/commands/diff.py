@@ -90,7 +90,8 @@ def _limit(text: str) -> tuple[float, bool]:
 def _noise(run: Any) -> float:
     """Three standard deviations of a Poisson count, so that a gate seldom fails by chance."""
     is_estimate = "unit" in run and (run["value"] != run["samples"] or run["unit"] == "samples")
-    return 3 * run["value"] / math.sqrt(run["samples"]) if is_estimate and run["samples"] else 0
+    value: float = run["value"]
+    return 3 * value / math.sqrt(run["samples"]) if is_estimate and run["samples"] else 0
 
 
 def _check(runs: list[Any], limit: float, is_percentage: bool) -> None:

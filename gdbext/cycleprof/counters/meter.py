@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from .. import session
 from ..errors import UserError
 from .server import Server
 
+# It is counted like an event, but here and not by the server.
+WALL_TIME = "wall-time"
 _SOFTWARE = ("task-clock", "page-faults")
 # Where counters are too few for all, the first get them.
 _USUAL = (
@@ -63,19 +66,21 @@ def thread_id(thread: gdb.InferiorThread) -> int:
 class Meter:
     """It follows the processes of the inferior that is selected when it is made."""
 
-    def __init__(self, names: Sequence[str] = ()) -> None:
+    def __init__(self, names: Sequence[str] = (), has_wall_time: bool = False) -> None:
         self.server = Server()
         self.inferior = gdb.selected_inferior()
         self.events: list[Event] = []
         self.failure = ""
         self._attached: set[gdb.InferiorThread] = set()
         self._pid = 0
+        self._has_wall_time = has_wall_time
         try:
             self.source = self.server.ask("source")[0][0]
-            self._choose(names or _USUAL)
+            self._choose([it for it in names if it != WALL_TIME or not has_wall_time] or _USUAL)
         except BaseException:
             self.server.close()
             raise
+        self.events += [Event(WALL_TIME, WALL_TIME, "")] * has_wall_time
         self.counted = [it for it in self.events if not it.obstacle]
         gdb.events.new_thread.connect(self._on_new_thread)
 
@@ -117,7 +122,8 @@ class Meter:
         """The counts of a thread that is not attached are empty."""
         if self.failure:
             raise UserError(self.failure)
-        every, *own = ([*map(int, row)] for row in self.server.ask("read", thread))
+        now = [time.monotonic_ns()] * self._has_wall_time
+        every, *own = ([*map(int, row), *now] for row in self.server.ask("read", thread))
         return Reading(own[0] if own else [], every)
 
     def close(self) -> None:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import cast
 
 from . import figures, stop_cost
-from .meter import Meter
+from .meter import WALL_TIME, Meter
 from .passes import Pass, Watcher
 from .regions import Calls
 from .results import Counted, EventList, EventRow, ListedEvent, PassRow, RegionCounts
 from .running import Ending
 from .server import Server
 
-_TIMES = ("task-clock", "cpu-clock")
+_TIMES = ("task-clock", "cpu-clock", WALL_TIME)
 
 
 def cost_of_a_stop(meter: Meter) -> stop_cost.StopCost:

@@ -64,6 +64,22 @@ class RegionCounts(Counted):
     warnings: list[str]
 
 
+class RepeatedEvent(TypedDict):
+    name: str
+    unit: str | None
+    totals: list[list[int]]
+    spreads: list[CountSpread | None]
+    differs: bool | None
+
+
+class RepeatedCounts(TypedDict):
+    region: str
+    programs: list[str]
+    repeats: int
+    events: list[RepeatedEvent]
+    missing: dict[str, str]
+
+
 class Interval(Counted):
     start: str
     end: str

@@ -6,22 +6,26 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import statistics
 import sys
 
 import gdb
 
-from ..command import as_gdb_error
+from ..command import as_gdb_error, show_live
 from ..commands import counters
 from ..errors import UserError
 from ..gdb_tools import diverted, run_gdb
-from ..options import Arguments
-from . import running, stop_cost
-from .meter import Meter
+from ..options import Arguments, whole_number
+from ..render.counters import render_repeats
+from . import repeats, running, stop_cost
+from .meter import WALL_TIME, Meter
 from .regions import Calls
 
 _PREFIX = "CYCLEPROF_COUNTERS_"
 _INTERRUPTED = 130
+_USUAL_REPEATS = "5"
+_FOR_EACH_RUN = ("func", "from", "to", "events", "calls", "outermost", "threads")
 
 
 def _take_arguments() -> Arguments:
@@ -54,6 +58,22 @@ def _run_as_a_shell_would() -> None:
         run_gdb(command)
 
 
+def _repeat(arguments: Arguments, output: int) -> None:
+    values = arguments.values
+    times = whole_number(values.get("repeat", _USUAL_REPEATS), "--repeat")
+    try:
+        others = [shlex.split(values["against"])] if "against" in values else []
+    except ValueError as error:
+        raise UserError(f"Cannot read the command of --against: {error}.") from None
+    if times == 0 or [] in others:
+        raise UserError("--repeat takes 1 or more, and --against a command.")
+    chosen = {it: values[it] for it in _FOR_EACH_RUN if it in values}
+    program = [values[f"word{at}"] for at in range(len(values)) if f"word{at}" in values]
+    result = repeats.count(values["cycleprof"], chosen, [program, *others], times)
+    with diverted(1, output):
+        show_live(result, arguments, render_repeats)
+
+
 def _count(arguments: Arguments) -> int:
     values = arguments.values
     if "list" in values:
@@ -67,9 +87,12 @@ def _count(arguments: Arguments) -> int:
             )
         except OSError as error:
             raise UserError(f"Cannot write {values['output']}: {error.strerror}.") from None
+        if "cycleprof" in values:
+            _repeat(arguments, output.fileno() if output else 1)
+            return 0
         # A script that reads JSON must not get the program's output with it.
         with diverted(1, 2 if "json" in values and not output else 1):
-            result = counters.count_region(arguments, running.Voice.NONE)
+            result = counters.count_region(arguments, running.Voice.NONE, has_wall_time=True)
         if gdb.selected_inferior().pid:
             run_gdb("kill")
         with diverted(1, output.fileno() if output else 1):
@@ -96,7 +119,8 @@ def main() -> None:
 
 
 def print_stop_cost() -> None:
-    meter = Meter(json.loads(os.environ[stop_cost.EVENTS_VARIABLE]))
+    names = json.loads(os.environ[stop_cost.EVENTS_VARIABLE])
+    meter = Meter(names, WALL_TIME in names)
     calls = Calls(meter, stop_cost.EMPTY_FUNCTION)
     running.run(meter, calls, running.Voice.NONE)
     columns = zip(*(it.counts.own for it in calls.passes if it.counts))

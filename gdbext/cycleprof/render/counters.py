@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from ..counters.repeats import FEWEST_TO_TELL
 from ..counters.results import (
     Counted,
     EventList,
@@ -12,6 +13,8 @@ from ..counters.results import (
     ListedEvent,
     Metric,
     RegionCounts,
+    RepeatedCounts,
+    RepeatedEvent,
     StopCounts,
 )
 from . import parts
@@ -23,7 +26,7 @@ _NOTABLE = 0.1
 _EVENT = Column("event", True, "name")
 
 
-def _figure(event: EventRow, value: float | None) -> str:
+def _figure(event: EventRow | RepeatedEvent, value: float | None) -> str:
     return duration(value / 1e9) if event["unit"] == "ns" and value is not None else count(value)
 
 
@@ -173,6 +176,38 @@ def render_region(page: Page, result: RegionCounts) -> None:
     _metrics(page, [result], [""])
     if result["calls"] > 1:
         _calls(page, result, noun[1].capitalize())
+
+
+def _repeated_cells(event: RepeatedEvent) -> list[str]:
+    cells = [event["name"]]
+    for of in event["spreads"]:
+        low, median, high = (of["min"], of["median"], of["max"]) if of else (None, None, None)
+        cells += [_figure(event, median), f"{_figure(event, low)} to {_figure(event, high)}"]
+    if len(event["spreads"]) == 2:
+        before, after = event["spreads"]
+        ratio = (
+            after["median"] / before["median"] if before and after and before["median"] else None
+        )
+        verdict = {True: "differs", False: "within the noise", None: "unknown"}[event["differs"]]
+        cells += ["-" if ratio is None else f"{ratio - 1:+.1%}", verdict]
+    return cells
+
+
+def render_repeats(page: Page, result: RepeatedCounts) -> None:
+    region, programs = result["region"], result["programs"]
+    runs = counted(result["repeats"], "run")
+    page.text(f"{region[0].upper()}{region[1:]}: the median total of {runs}", "strong")
+    columns = [_EVENT]
+    for letter, program in zip("AB", programs):
+        page.text(f"{letter}: {program}", indent="  ")
+        columns += [Column(letter), Column("range", style="faint")]
+    if len(programs) == 2:
+        columns += [Column("change"), Column("", True)]
+    page.table(columns, [_repeated_cells(it) for it in result["events"]])
+    if len(programs) == 2 and result["repeats"] < FEWEST_TO_TELL:
+        page.text(f"Telling a change from noise takes --repeat {FEWEST_TO_TELL} or more.", "hot")
+    if result["missing"]:
+        page.text(f"Not counted: {', '.join(result['missing'])}. A single run says why.", "faint")
 
 
 def render_start(page: Page, result: StopCounts) -> None:

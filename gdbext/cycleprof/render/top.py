@@ -228,9 +228,13 @@ def _render_objects(page: Page, ranking: ObjectRanking, subject: str) -> None:
             ]
         )
     page.table([stall, Column("share"), *counts, *described], table)
-    for pool in {it["name"] for it in rows if it["name"].startswith(_POOL)}:
-        function = pool[len(_POOL) : -1]
-        page.text(f"To tell the blocks of {pool} apart: set prof allocators {function}", "faint")
+    pool = next((it["name"] for it in rows if it["name"].startswith(_POOL)), None)
+    if pool is not None:
+        page.text(
+            "prof-top types tells what a pool holds. For single blocks, declare its function, as in "
+            f"`set prof allocators {pool[len(_POOL) : -1]}`; that setting's help says how.",
+            "faint",
+        )
     modelled = parts.modelled_headings(parts.ACCESS_FIGURES)
     parts.say_what_is_modelled(page, ranking["coverage"], "stalls", *modelled)
 

@@ -151,7 +151,7 @@ def _label_runs(runs: list[Any], paths: list[str]) -> None:
     parts = [os.path.abspath(it).split(os.sep) for it in paths]
     for depth in range(1, max(map(len, parts)) + 1):
         labels = ["/".join(it[-depth:]) for it in parts]
-        if len(set(labels)) == len(set(map(tuple, parts))):
+        if len(set(labels)) == len({tuple(it) for it in parts}):
             break
     for run, label in zip(runs, labels):
         run["trace"] = label

@@ -31,6 +31,6 @@ def complete_object(typed: str) -> list[str]:
         return offers
     member = re.fullmatch(r"(([\w:]+)(?:\[[^]]*\])*(?:->|\.))\w*", typed)
     with contextlib.suppress(UserError, _native.Error, gdb.error):
-        for it in find_objects(member[2])[:1] if member else ():
-            offers += [f"{member and member[1]}{name}" for name in _fields(pointer_type(it))]
+        if member and (found := find_objects(member[2])):
+            return [member[1] + it for it in _fields(pointer_type(found[0]))]
     return session.current().object_names() + offers

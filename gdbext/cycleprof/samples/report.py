@@ -53,5 +53,6 @@ def page_of(thread: str | None) -> bytes:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width"><title>{name}</title>'
-        f"<style>{_STYLE}</style><h1>{name}</h1><nav>{' '.join(links)}</nav>\n{''.join(parts)}</html>"
+        f"<style>{_STYLE}</style><h1>{name}</h1><nav>{' '.join(links)}</nav>\n"
+        f"{''.join(parts)}</html>"
     ).encode("utf-8", "replace")

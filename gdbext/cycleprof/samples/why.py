@@ -25,7 +25,6 @@ _ATOMIC = "Let each thread work on a copy of its own, and join them at the end."
 
 class Finding(Row):
     title: str
-    text: str
     advice: str
 
 

@@ -147,8 +147,11 @@ void HeapObjects::add(LiveBlocks& layer, const HeapBlock& block) {
 
 void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
                               const std::vector<Frame>& frames, const Registers& registers) {
-    if (left.allocations != 1 || depth == 0) return;
+    if (left.allocations > 1 || depth == 0 || left.op == no_id) return;
+    const u32 function = catalog_.origin(left.op).function;
+    if (left.allocations == 0 && (function >= wrappers_.size() || !wrappers_[function])) return;
     const Address result{pointer_in(registers, isa_.return_value).value_or(0)};
+    if (left.allocations == 0) return note_part(function, result);
     HeapBlock* block = carved_.containing(result);
     if (block == nullptr) block = blocks_.containing(result);
     if (block == nullptr || block->range.start != left.last_block || block->site_depth != depth ||
@@ -156,6 +159,10 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
         return;
     if (block->accesses != 0 && recent_.record(block->born) == nullptr) return;
 
+    if (function != no_id) {
+        wrappers_.resize(std::max<size_t>(wrappers_.size(), function + 1));
+        wrappers_[function] = true;
+    }
     const ObjectId inner = block->object;
     moves_[inner] += 2;  // It was counted as staying.
     --catalog_.object(inner).blocks;
@@ -166,6 +173,16 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     log_.events.push_back({log_.now, block->range, block->object, address_space_, true});
     if (block->accesses != 0) reassign_accesses(*block, inner, step.index);
     if (result == block->range.start) namer_.watch(step.record.thread, *block);
+}
+
+/// What looks like a wrapper in one call is a pool if it goes on to hand out the rest of the block.
+void HeapObjects::note_part(u32 function, Address part) {
+    constexpr u32 fewest_parts = 8;
+    const HeapBlock* block = blocks_.containing(part);
+    if (block != nullptr && part != block->range.start && block->allocator_call != no_id &&
+        catalog_.origin(block->allocator_call).function == function &&
+        ++parts_[block->object] == fewest_parts)
+        catalog_.note_pool(block->object);
 }
 
 /// These fill their block, but it is their caller's all the same.

@@ -55,6 +55,7 @@ private:
     [[nodiscard]] std::optional<u64> size_in(const Allocator& allocator,
                                              const Registers& registers) const;
     void add(LiveBlocks& layer, const HeapBlock& block);
+    void note_part(u32 function, Address part);
     [[nodiscard]] bool is_copier(OpId op) const;
     static Found count_access(LiveBlocks& layer, AddressRange bytes);
 
@@ -76,6 +77,8 @@ private:
     std::map<std::array<u32, 3>, ObjectId> sites_;
     /// By site, how many more of its blocks were seen to move to its caller's than to stay.
     IntegerMap<i64> moves_;
+    std::vector<bool> wrappers_;  ///< By function, whether it has been seen to act as one.
+    IntegerMap<u64> parts_;       ///< By site, how often such a one returned the inside of a block.
     BlockNamer namer_;
 };
 

@@ -34,7 +34,7 @@ void TypeVotes::settle_block(ObjectId id, const std::vector<std::pair<const Type
             leader = shape;
     }
     if (leader == nullptr) return;
-    Object& object = catalog.object(id);
+    const Object& object = catalog.object(id);
     std::optional<Dwarf_Die>& type = catalog.type_of_object(id);
     const LoadedFile file = catalog.modules().file(object.module);
     const TypeShape* received = type && file ? shapes.of(*file.program, *type) : nullptr;
@@ -45,8 +45,9 @@ void TypeVotes::settle_block(ObjectId id, const std::vector<std::pair<const Type
     const bool is_agreed =
         support.count * 10 >= all * 8 && support.aligned * 10 >= support.count * 9;
     // A part of what was received is no other type: its members have types too.
-    const bool is_member =
-        received != nullptr && received->size > leader->size && object.size < received->size * 2;
+    const bool is_storage = received != nullptr && received->is_storage();
+    const bool is_member = received != nullptr && !is_storage && received->size > leader->size &&
+                           object.size < received->size * 2;
     if (is_member && !is_agreed) return;
     constexpr u64 smallest_pool = 1024;
     const bool is_large = object.size >= std::max(smallest_pool, leader->size * 8);
@@ -58,12 +59,7 @@ void TypeVotes::settle_block(ObjectId id, const std::vector<std::pair<const Type
     };
     const bool is_mixed = !is_agreed && (received == nullptr || !received->is_aggregate) &&
                           std::ranges::any_of(uses, is_other_struct);
-    if (is_large && (is_strangers || is_mixed) && object.inner_site != no_id &&
-        !catalog.is_from_library(id)) {
-        object.name = catalog.intern(std::string(pool_name_start) +
-                                     catalog.text(catalog.place(object.inner_site).function) + ")");
-        type.reset();
-    }
+    if (is_large && (is_storage || is_strangers || is_mixed)) catalog.note_pool(id);
     if (is_agreed && !is_member) {
         type = leader->die;
     } else if (!is_member && received != nullptr && support_for(received).count * 2 < all) {

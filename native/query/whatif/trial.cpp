@@ -1,10 +1,10 @@
 #include "query/whatif/trial.h"
 
 #include <cmath>
-
 #include <deque>
-#include <ranges>
+
 #include "query/sums.h"
+#include "query/whatif/recall.h"
 #include "query/whatif/tally.h"
 
 namespace cycleprof {
@@ -84,28 +84,6 @@ private:
     FavourCounts favoured_;
     std::array<std::vector<SimulatedOp>, 2> results_;
 };
-
-/// The lines that a recording used while unseen tell how its large caches were. Puts those of the
-/// blocks that are passed over, from `first` on, before `block`.
-void recall_lines(const Index& index, size_t first, size_t number, Block& block) {
-    if (index.trace().unseen_instructions == 0) return;
-    constexpr size_t furthest = 256;
-    u64 wanted = lines_to_warm(index.machine());
-    std::vector<Interlude> recalled;
-    Block earlier;
-    for (first = std::max(first, number - std::min(number, furthest));
-         number > first && wanted != 0;) {
-        index.records().read(--number, Block::without_timing | Block::with_interludes, earlier);
-        for (Interlude& it : std::views::reverse(earlier.interludes)) {
-            const auto* lines = it.as<WarmLines>();
-            if (lines == nullptr) continue;
-            wanted -= std::min<u64>(wanted, lines->uses.size());
-            recalled.emplace_back(std::move(it)).before = 0;
-        }
-    }
-    block.interludes.insert(block.interludes.begin(), std::move_iterator(recalled.rbegin()),
-                            std::move_iterator(recalled.rend()));
-}
 
 /// Returns the measured ticks of its selected records.
 u64 decode(const Selection& selection, const Plan& plan, size_t number, TrialBlock& it) {

@@ -49,7 +49,7 @@ function flameGraph() {
     const [root] = nodes;
     const measures = MEASURES.filter(([key]) => root[key] !== null);
     const [choice, save] = remembered("flame", { top: 0, measure: 0, search: "" });
-    const state = { top: nodes[choice.top], measure: measures[choice.measure], search: choice.search };
+    const state = { ...choice, top: nodes[choice.top], measure: measures[choice.measure] };
     const graph = h("div.flame");
     const caption = h("p");
     const draw = () => {

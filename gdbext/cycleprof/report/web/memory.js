@@ -1,4 +1,4 @@
-// What the reader has done on a page stays with its entry in the history, for Back and for a reload.
+// What the reader has done on a page stays with its entry in the history, for Back and reloads.
 
 let counts = new Map();
 

@@ -54,7 +54,9 @@ export function table(allColumns, rows, { first = 15, total = rows.length } = {}
             (row) => !state.filter || words(row).toLowerCase().includes(wanted),
         );
         const shown = (
-            state.column === null ? matching : ordered(matching, columns[state.column], state.direction)
+            state.column === null
+                ? matching
+                : ordered(matching, columns[state.column], state.direction)
         ).slice(0, state.limit);
         const cells = (row) =>
             columns.map((it, at) => h(`td.${it.kind}`, {}, it.cell(row, largest[at])));
@@ -80,7 +82,8 @@ export function table(allColumns, rows, { first = 15, total = rows.length } = {}
         );
     };
     const sortBy = (column, at) => {
-        state.direction = state.column === at ? -state.direction : /text|code/.test(column.kind) ? 1 : -1;
+        state.direction =
+            state.column === at ? -state.direction : /text|code/.test(column.kind) ? 1 : -1;
         state.column = at;
         save();
         markOrder();
