@@ -50,7 +50,7 @@ void run_question(const std::string& name, Words words) {
         if (found == words.end())
             fail("Name a recording, or a program and its trace, as in: cycleprof {} prog.cpx",
                  name);
-        const std::string file = *found;
+        const std::string file = std::move(*found);
         words.erase(found);
         return file;
     };

@@ -169,6 +169,7 @@ std::string listings_json(Selection& selection, const Top& lines, const WhyRepor
     std::vector<std::string> paths;
     std::vector<std::string> texts;
     std::vector<CodeRow> rows;
+    rows.reserve(why.findings.size());
     for (const Finding& finding : why.findings) rows.push_back({.source = finding.source});
     rows.insert(rows.end(), lines.code.begin(), lines.code.end());
     for (const CodeRow& row : rows) {

@@ -93,7 +93,8 @@ Mapping::~Mapping() { guards[guard_].start = nullptr; }
 
 void Mapping::note_read(size_t size) const {
     constexpr size_t most_resident = 64 << 20;
-    if ((region_->bytes_read += size) < most_resident) return;
+    region_->bytes_read += size;
+    if (region_->bytes_read < most_resident) return;
     region_->bytes_read = 0;
     madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
 }

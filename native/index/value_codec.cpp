@@ -61,7 +61,7 @@ private:
         for (size_t slot = 0; slot < count; ++slot) {
             if (!values.has_result(op.lanes != 0 ? 0 : slot)) continue;
             const bool is_step = op.steps_stack && slot + 1 == count;
-            u64& offset = offsets_[(record.op * 2 + slot * 0x1001) % offsets_.size()];
+            u64& offset = offsets_[(size_t{record.op} * 2 + slot * 0x1001) % offsets_.size()];
             u64 value = 0;
             if (slot == 0 && op.access == Access::load && word.address == address) {
                 offset = value = code(slot, word.value);

@@ -13,7 +13,8 @@ double parse_weight(std::string_view text) {
     constexpr double largest = 1e6;
     double weight = -1;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), weight);
-    if (error != std::errc{} || end != text.end() || !(weight > 0 && weight <= largest))
+    const bool is_in_range = weight > 0 && weight <= largest;
+    if (error != std::errc{} || end != text.end() || !is_in_range)
         fail("A weight is a number above 0 and up to a million, such as 3 or 0.25, not \"{}\".",
              excerpt(text));
     return weight;

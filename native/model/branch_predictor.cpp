@@ -59,6 +59,7 @@ void BranchPredictor::warm(const WarmBranches& branches) {
     // Which instructions were fetched together is not known.
     if (size_.by_fetch_group) return;
     std::vector<StaticOp> ops;
+    ops.reserve(branches.pcs.size());
     for (size_t at = 0; at < branches.pcs.size(); ++at) ops.push_back(branches.branch(at));
     for (const u32 at : branches.order)
         predict_and_learn(ops[at], ops[at].pc, {branches.targets[at]});

@@ -148,6 +148,11 @@ inline void ModelledTiming::set_times(Batch& batch, size_t at) {
         thread.first_cycle = record.is(Record::was_idle) ? std::max(stages.fetch, floor_) : floor_;
 }
 
+void ModelledTiming::note_window_start(std::span<const Interlude> interludes) {
+    for (const Interlude& it : interludes)
+        if (const auto* start = it.as<StartWindow>()) next_window_ = start->sample;
+}
+
 void ModelledTiming::time(Batch& batch, Batch& previous) {
     for (const ThreadInfo& thread : batch.new_threads) {
         simulator_.add_thread(thread);
@@ -162,8 +167,7 @@ void ModelledTiming::time(Batch& batch, Batch& previous) {
         Thread& thread = threads_[record.thread];
         ++count_;
         if (record.is(Record::after_interlude))
-            for (const Interlude& it : interludes_before(batch.interludes, at))
-                if (const auto* start = it.as<StartWindow>()) next_window_ = start->sample;
+            note_window_start(interludes_before(batch.interludes, at));
         if (const u64 branch = thread.last_branch + previous.records.size();
             results_[at].follows_mispredict && branch >= first)
             (thread.last_branch >= first ? batch.records[thread.last_branch - first]

@@ -53,6 +53,7 @@ private:
 
     void hand_over();
     void pass_on(Batch& batch);
+    void note_window_start(std::span<const Interlude> interludes);
     void time(Batch& batch, Batch& previous);
     void open_window(u32 sample);
     void set_times(Batch& batch, size_t at);

@@ -173,7 +173,8 @@ void Simulator::take(const Interlude& interlude) {
         wait_until(thread, threads_[wait->thread]->commit);
     if (const auto* lines = interlude.as<WarmLines>())
         thread.memory.warm(*lines, thread.address_space);
-    if (const auto* branches = interlude.as<WarmBranches>(); branches && thread.predictor)
+    if (const auto* branches = interlude.as<WarmBranches>();
+        branches != nullptr && thread.predictor)
         thread.predictor->warm(*branches);
     if (interlude.as<SkipAhead>() != nullptr) thread.branch.op = nullptr;
     if (interlude.as<StartWindow>() != nullptr)

@@ -362,6 +362,17 @@ inline Entries* Timeline::registers_for(const StaticOp& op) {
     return &spare_registers_[is_float_register(name) ? 1 : 0];
 }
 
+namespace {
+
+i64 leaves_window(WindowRelease release, const StaticOp& op, const OpTiming& timing, i64 retire) {
+    if (release == WindowRelease::on_retire) return retire;
+    const bool stays = release == WindowRelease::on_complete ||
+                       (release == WindowRelease::loads_on_complete && op.access == Access::load);
+    return stays ? timing.complete : timing.selected + 1;
+}
+
+}  // namespace
+
 [[gnu::flatten]] OpTiming Timeline::run(const TimedOp& timed) {
     const StaticOp& op = timed.op;
     fetch(timed);
@@ -413,12 +424,7 @@ inline Entries* Timeline::registers_for(const StaticOp& op) {
     if (registers != nullptr) registers->hold_until(retire);
     if (op.access == Access::load) load_queue_.hold_until(retire);
     if (op.access == Access::store) queue_store(timed, retire, timing);
-    const WindowRelease release = core_.window_release;
-    const bool stays = release == WindowRelease::on_complete ||
-                       (release == WindowRelease::loads_on_complete && op.access == Access::load);
-    queue.window.hold_until(release == WindowRelease::on_retire ? retire
-                            : stays                             ? complete
-                                                                : selected + 1);
+    queue.window.hold_until(leaves_window(core_.window_release, op, timing, retire));
     if (timed.redirects) fetch_resumes_ = complete + core_.redirect_latency;
     if (op.op_class == OpClass::system) fetch_resumes_ = retire + 1;
     last_limit_ = queue.limit = timing.unit_wait > 0    ? Cause::busy_unit

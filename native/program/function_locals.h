@@ -52,10 +52,10 @@ public:
                 const auto after =
                     std::ranges::upper_bound(group, offset, {}, &LocalLocation::offset);
                 for (size_t at = start + static_cast<size_t>(after - group.begin());
-                     at-- > start && reaches_[at] > offset;)
-                    if (const auto within = static_cast<u64>(offset - fixed_[at].offset);
-                        within < fixed_[at].size)
-                        visit(at, within);
+                     at > start && reaches_[at - 1] > offset; --at)
+                    if (const auto within = static_cast<u64>(offset - fixed_[at - 1].offset);
+                        within < fixed_[at - 1].size)
+                        visit(at - 1, within);
             }
             start = end;
         }

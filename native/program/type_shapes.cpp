@@ -162,6 +162,27 @@ const TypeShape* TypeShapes::pointee_at(const TypeShape& shape, const Slot& slot
     return at->pointee;
 }
 
+void TypeShapes::collect_pieces(const TypeShape& whole, std::span<const Dwarf_Op> steps,
+                                std::span<const AddressRange> code, HeldByRegister& held) {
+    for (u64 offset = 0; !steps.empty();) {
+        const auto piece = std::ranges::find(steps, u8{DW_OP_piece}, &Dwarf_Op::atom);
+        const u8 atom = steps[0].atom;
+        const bool is_register =
+            piece - steps.begin() == 1 && atom >= DW_OP_reg0 && atom <= DW_OP_reg31;
+        const bool is_sum = piece - steps.begin() == 2 && atom >= DW_OP_breg0 &&
+                            atom <= DW_OP_breg31 && steps[1].atom == DW_OP_stack_value;
+        const Slot* slot = is_register || is_sum ? whole.slot_at(offset, sizeof(u64)) : nullptr;
+        if (const TypeShape* shape = slot == nullptr ? nullptr : pointee_at(whole, *slot, offset)) {
+            const auto name = static_cast<Register>(atom - (is_sum ? DW_OP_breg0 : DW_OP_reg0));
+            const Pointer pointer{shape, is_sum ? static_cast<i64>(steps[0].number) : 0};
+            for (const AddressRange range : code) held[name].push_back({range, pointer});
+        }
+        if (piece == steps.end()) break;
+        offset += piece->number;
+        steps = {piece + 1, steps.end()};
+    }
+}
+
 void TypeShapes::collect(const Program& program, const Scope& scope, HeldByRegister& held) {
     for (Dwarf_Die variable : scope.variables) {
         Dwarf_Attribute location;
@@ -176,32 +197,10 @@ void TypeShapes::collect(const Program& program, const Scope& scope, HeldByRegis
         for (std::ptrdiff_t at = 0;
              whole != nullptr &&
              (at = dwarf_getlocations(&location, at, &base, &start, &end, &first, &count)) > 0;) {
-            u64 offset = 0;
-            for (std::span<const Dwarf_Op> steps(first, count); !steps.empty();) {
-                const auto piece = std::ranges::find(steps, u8{DW_OP_piece}, &Dwarf_Op::atom);
-                const u8 atom = steps[0].atom;
-                const bool is_register =
-                    piece - steps.begin() == 1 && atom >= DW_OP_reg0 && atom <= DW_OP_reg31;
-                const bool is_sum = piece - steps.begin() == 2 && atom >= DW_OP_breg0 &&
-                                    atom <= DW_OP_breg31 && steps[1].atom == DW_OP_stack_value;
-                const Slot* slot =
-                    is_register || is_sum ? whole->slot_at(offset, sizeof(u64)) : nullptr;
-                if (const TypeShape* shape =
-                        slot == nullptr ? nullptr : pointee_at(*whole, *slot, offset)) {
-                    std::vector<Held>& all =
-                        held[static_cast<Register>(atom - (is_sum ? DW_OP_breg0 : DW_OP_reg0))];
-                    const Pointer pointer{shape, is_sum ? static_cast<i64>(steps[0].number) : 0};
-                    if (end != ~Dwarf_Addr{0}) {
-                        all.push_back({{{start}, end - start}, pointer});
-                    } else {
-                        for (const AddressRange range : scope.ranges)
-                            all.push_back({range, pointer});
-                    }
-                }
-                if (piece == steps.end()) break;
-                offset += piece->number;
-                steps = {piece + 1, steps.end()};
-            }
+            const std::array own{AddressRange{{start}, end - start}};
+            using Code = std::span<const AddressRange>;
+            collect_pieces(*whole, {first, count},
+                           end == ~Dwarf_Addr{0} ? Code(scope.ranges) : Code(own), held);
         }
     }
     for (const Scope* child : scope.children) collect(program, *child, held);

@@ -60,6 +60,9 @@ private:
 
     void flatten(const Program& program, Dwarf_Die type, const TypeShape::Slot& whole, int depth,
                  std::vector<TypeShape::Slot>& slots);
+    /// Of one location of a variable, which holds in `code`.
+    void collect_pieces(const TypeShape& whole, std::span<const Dwarf_Op> steps,
+                        std::span<const AddressRange> code, HeldByRegister& held);
     void collect(const Program& program, const Scope& scope, HeldByRegister& held);
 
     std::deque<TypeShape> shapes_;

@@ -61,6 +61,18 @@ bool ends(AddressRange block, const HeapEvent& event) {
 
 }  // namespace
 
+namespace {
+
+/// The window that a record is in, or that follows it.
+size_t window_up_to(std::span<const Window> windows, const Record& record) {
+    // An untimed record has the last cycle of the window before it.
+    const size_t window = window_at(windows, record.commit);
+    const bool is_after = record.is(Record::warm_up) && record.commit == windows[window].last_cycle;
+    return window + (is_after ? 1 : 0);
+}
+
+}  // namespace
+
 StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex subject) {
     const Index& index = profile.index();
     Neighbourhood near(profile, Block::with_charges, position);
@@ -71,13 +83,7 @@ StopReport report_stop(const Profile& profile, RecordIndex position, RecordIndex
                       .is_last = position > near.last() ||
                                  (position == near.last() && near.op(here).flow != Flow::next)};
     if (!first.is(Record::warm_up)) report.cycle = first.commit;
-    if (const TraceInfo& trace = index.trace(); trace.is_estimated) {
-        // An untimed record has the last cycle of the window before it.
-        const size_t window = window_at(trace.windows, first.commit);
-        report.window =
-            window +
-            (first.is(Record::warm_up) && first.commit == trace.windows[window].last_cycle ? 1 : 0);
-    }
+    if (index.trace().is_estimated) report.window = window_up_to(index.trace().windows, first);
     if (subject != position && subject <= near.last()) report.subject = near.entry(subject);
     if (report.is_last) return report;
 

@@ -48,6 +48,17 @@ MemoryOperand parse_memory(std::string_view text, bool is_x86) {
     return operand;
 }
 
+u64 offset_within(const TypeShape& shape, i64 offset) {
+    const auto size = static_cast<i64>(shape.size);
+    const bool is_in_a_neighbour = offset < 0 || !shape.is_aggregate;
+    return static_cast<u64>(is_in_a_neighbour ? (offset % size + size) % size : offset);
+}
+
+bool writes_no_register(std::string_view mnemonic, std::span<const std::string_view> operands) {
+    return starts_with_one_of(mnemonic, {"cmp", "test", "tst", "j", "b.", "cb", "tb", "nop"}) ||
+           (mnemonic == "mov" && operands.size() == 2 && operands[0].ends_with(']'));
+}
+
 }  // namespace
 
 void InstructionTypes::read_function(const Program& program, AddressRange code,
@@ -68,27 +79,21 @@ void InstructionTypes::read_function(const Program& program, AddressRange code,
         for (const Register base : memory.unscaled) {
             const auto [shape, bias] = pointer_in(base);
             if (shape == nullptr) continue;
-            const auto size = static_cast<i64>(shape->size);
-            i64 offset = memory.displacement - bias;
-            if (offset < 0 || !shape->is_aggregate) offset = (offset % size + size) % size;
-            const TypeShape::Slot* slot = shape->slot_at(static_cast<u64>(offset), sizeof(u64));
+            const u64 offset = offset_within(*shape, memory.displacement - bias);
+            const TypeShape::Slot* slot = shape->slot_at(offset, sizeof(u64));
             if (slot == nullptr) continue;
             fields[line.pc] = {shape, slot};
-            result = shapes_.pointee_at(*shape, *slot, static_cast<u64>(offset));
+            result = shapes_.pointee_at(*shape, *slot, offset);
         }
         const bool moves = is_one_of(it.mnemonic, {"mov", "ldr", "ldur"}) && operands.size() == 2;
         if (const Register from = moves ? pointer_register(operands[1], is_x86) : no_register;
             from < loaded.size())
             result = pointer_in(from).bias == 0 ? pointer_in(from).shape : nullptr;
         const Register to = operands.empty() ? no_register : pointer_register(operands[0], is_x86);
-        // Whatever else an instruction writes, it may be any register.
-        const bool only_reads =
-            starts_with_one_of(it.mnemonic, {"cmp", "test", "tst", "j", "b.", "cb", "tb", "nop"}) ||
-            (moves && is_x86 && operands[0].ends_with(']'));
         if (moves && to < loaded.size()) {
             loaded.at(to) = result;
-        } else if (!only_reads) {
-            loaded = {};
+        } else if (!writes_no_register(it.mnemonic, operands)) {
+            loaded = {};  // It may be any of them.
         }
     }
 }

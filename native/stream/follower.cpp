@@ -13,9 +13,8 @@ using End = StreamOutcome::End;
 // x86-64's numbers, whatever this machine is.
 constexpr u64 call_sigreturn = 15, call_exit = 60, call_exit_group = 231;
 
-// Outside a timed function, records are kept for so many steps: all of a small program's start,
-// and after each call enough that the pipeline is as it should be for the next.
-constexpr i64 lingering_at_start = 2'000'000;
+// After each call of a timed function, records are kept for so many steps that the pipeline is as
+// it should be for the next.
 constexpr i64 lingering_after_call = 256;
 
 /// Past this many, a new thread takes the place of one that has ended.
@@ -35,7 +34,6 @@ ProgramFollower::ProgramFollower(const StreamPlan& plan, ModelledTiming& sink)
       heap_(out_),
       schedule_(plan.schedule),
       has_function_(!plan.function.empty()),
-      lingering_(lingering_at_start),
       limit_left_(static_cast<i64>(plan.limit.value_or(std::numeric_limits<i64>::max()))) {
     reconsider();
 }
@@ -107,10 +105,12 @@ inline void ProgramFollower::count(ThreadState& thread, u32 instructions, u32 st
         return;
     }
     if (is_counted(thread)) {
-        if ((limit_left_ -= instructions) <= 0) end_ = End::limit;
+        limit_left_ -= instructions;
+        if (limit_left_ <= 0) end_ = End::limit;
     } else if (timed_calls_ == 0) {
         if (lingering_ <= 0) return;
-        if ((lingering_ -= steps) <= 0) reconsider();
+        lingering_ -= steps;
+        if (lingering_ <= 0) reconsider();
     }
     if (schedule_.advance(instructions, steps)) reconsider();
 }

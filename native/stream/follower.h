@@ -70,7 +70,9 @@ private:
 
     bool has_function_;
     size_t timed_calls_ = 0;  ///< The threads that are within the function.
-    i64 lingering_;           ///< The steps for which records are still kept outside it.
+    /// The steps for which records are still kept outside it: at first, all of a small program's
+    /// start.
+    i64 lingering_ = 2'000'000;
     i64 limit_left_;
     bool is_near_end_ = false;
     bool keeps_ = false;

@@ -17,7 +17,8 @@ CapturedValue read_slot(StreamCursor& cursor, u32& size) {
     if (!std::has_single_bit(slot.size) || slot.size < least || slot.size > most ||
         slot.name >= stream_integer_registers)
         fail_on_bad_stream("a value cannot be an instruction's");
-    size += (kind <= slot_atomic ? sizeof(u64) : 0) + slot.size * (kind == slot_atomic ? 2U : 1U);
+    size += (kind <= slot_atomic ? sizeof(u64) : 0) +
+            size_t{slot.size} * (kind == slot_atomic ? 2U : 1U);
     return slot;
 }
 

@@ -63,7 +63,7 @@ void LoadedFiles::load(const Path& path, Address start, u64 offset) {
         return;  // Its code is then in no known module, which the index warns of.
     }
     const std::optional<Address> linked =
-        program ? program->elf().code_address(offset) : std::nullopt;
+        program != nullptr ? program->elf().code_address(offset) : std::nullopt;
     if (!linked || !first_mapped_.contains(path)) return;
     const LoadedFile file{program, start - *linked};
     const u32 id =
@@ -131,8 +131,8 @@ std::string LoadedFiles::describe(Address pc) const {
     const LoadedFile file = modules_.file(id);
     const NamedRange* function = file.elf().function_at(file.in_file(pc));
     return fmt::format("{} in {}",
-                       function ? plain_function_name(demangle(function->name))
-                                : fmt::format("{:#x}", file.in_file(pc).value),
+                       function != nullptr ? plain_function_name(demangle(function->name))
+                                           : fmt::format("{:#x}", file.in_file(pc).value),
                        modules_[id].name);
 }
 

@@ -1,5 +1,7 @@
 #include "stream/record_maker.h"
 
+#include <numeric>
+
 #include <algorithm>
 #include <bit>
 
@@ -9,8 +11,8 @@ namespace {
 constexpr Register bulk_temporary = first_float_register + stream_vector_registers;
 
 std::vector<Register> all_registers(bool with_vectors) {
-    std::vector<Register> names;
-    for (Register name = 0; name < stream_integer_registers; ++name) names.push_back(name);
+    std::vector<Register> names(stream_integer_registers);
+    std::iota(names.begin(), names.end(), Register{0});
     for (size_t lane = 0; with_vectors && lane < max_lanes; ++lane)
         for (Register name = 0; name < stream_vector_registers; ++name)
             names.push_back(lane_of(first_float_register + name, lane));

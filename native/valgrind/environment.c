@@ -18,7 +18,7 @@ UWord auxiliary_value(UWord key) { return find_auxiliary(key)[1]; }
 /// The auxiliary vector is found by its place just after the environment, so it moves too.
 static void remove_variable(HChar** entry) {
     const UWord* const end = find_auxiliary(0) + 2;
-    VG_(memmove)(entry, entry + 1, (Addr)end - (Addr)(entry + 1));
+    VG_(memmove)((void*)entry, (const void*)(entry + 1), (Addr)end - (Addr)(entry + 1));
     --VG_(client_auxv);
 }
 

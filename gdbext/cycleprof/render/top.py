@@ -231,8 +231,8 @@ def _render_objects(page: Page, ranking: ObjectRanking, subject: str) -> None:
     pool = next((it["name"] for it in rows if it["name"].startswith(_POOL)), None)
     if pool is not None:
         page.text(
-            "prof-top types tells what a pool holds. For single blocks, declare its function, as in "
-            f"`set prof allocators {pool[len(_POOL) : -1]}`; that setting's help says how.",
+            "prof-top types tells what a pool holds. For single blocks, declare its function, as "
+            f"in `set prof allocators {pool[len(_POOL) : -1]}`; that setting's help says how.",
             "faint",
         )
     modelled = parts.modelled_headings(parts.ACCESS_FIGURES)

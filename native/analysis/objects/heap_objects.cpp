@@ -121,6 +121,7 @@ void HeapObjects::add_new(const HeapBlock& block, bool is_carved) {
 /// Whether a function is a wrapper is taken from the calls of it that were seen.
 void HeapObjects::add_unseen(const NewBlocks& blocks) {
     std::vector<Frame> frames;
+    frames.reserve(blocks.calls.size());
     for (const OpId call : blocks.calls) frames.push_back({call});
     HeapBlock block{.born = log_.now, .allocator_call = frames.back().op};
     find_site(block, frames, no_id);

@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace cycleprof {
+namespace {
+
+/// `received` is the type that the block was given to, and `leader` the one that it is used as
+/// most.
+bool looks_like_a_pool(u64 size, const TypeShape* received, const TypeShape& leader,
+                       bool is_mixed) {
+    constexpr u64 smallest_pool = 1024;
+    if (size < std::max(smallest_pool, leader.size * 8)) return false;
+    if (received == nullptr || !received->is_aggregate) return is_mixed;
+    return received->is_storage() || (!leader.extends(*received) && received->size < size / 2);
+}
+
+}  // namespace
 
 void TypeVotes::add(OpId op, const AccessOutcome& outcome, const TypedPlace& declared,
                     const TypedPlace& refined) {
@@ -49,20 +62,16 @@ void TypeVotes::settle_block(ObjectId id, const std::vector<std::pair<const Type
     const bool is_member = received != nullptr && !is_storage && received->size > leader->size &&
                            object.size < received->size * 2;
     if (is_member && !is_agreed) return;
-    constexpr u64 smallest_pool = 1024;
-    const bool is_large = object.size >= std::max(smallest_pool, leader->size * 8);
-    const bool is_strangers = received != nullptr && received->is_aggregate &&
-                              !leader->extends(*received) && received->size < object.size / 2;
     const auto is_other_struct = [&](const auto& it) {
         return it.first->is_aggregate && it.first != leader && !leader->extends(*it.first) &&
                it.first->size > leader->size / 8;
     };
-    const bool is_mixed = !is_agreed && (received == nullptr || !received->is_aggregate) &&
-                          std::ranges::any_of(uses, is_other_struct);
-    if (is_large && (is_storage || is_strangers || is_mixed)) catalog.note_pool(id);
-    if (is_agreed && !is_member) {
+    const bool is_mixed = !is_agreed && std::ranges::any_of(uses, is_other_struct);
+    if (looks_like_a_pool(object.size, received, *leader, is_mixed)) catalog.note_pool(id);
+    if (is_member) return;
+    if (is_agreed) {
         type = leader->die;
-    } else if (!is_member && received != nullptr && support_for(received).count * 2 < all) {
+    } else if (received != nullptr && support_for(received).count * 2 < all) {
         catalog.doubt_type_of(id);
     }
 }

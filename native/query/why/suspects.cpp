@@ -94,7 +94,10 @@ u64 cycles_of(BroadCause cause, const StaticOp& op, const Cost& cost) {
     return cost.core_cycles();
 }
 
-std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, double least) {
+namespace {
+
+/// By object, file, line and address.
+auto pools_by_line(Selection& selection, BroadCause cause) {
     const Index& index = selection.index();
     const Totals& totals = selection.totals();
     std::map<std::tuple<ObjectId, u32, u32, u64>, Pool> by_line;
@@ -118,12 +121,19 @@ std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, doubl
             if (const u64 cycles = cycles_of(cause, index.ops()[op], totals.ops[op]))
                 add(op, no_id, cycles);
     }
+    return by_line;
+}
+
+}  // namespace
+
+std::vector<Suspect> find_suspects(Selection& selection, BroadCause cause, double least) {
+    const Index& index = selection.index();
     const auto is_enough = [&](const Suspect& it) {
         return it.cycles != 0 && static_cast<double>(it.cycles) >= least;
     };
     std::vector<Suspect> suspects;
     std::map<u32, Pool> rest;
-    for (auto& [key, line] : by_line) {
+    for (auto& [key, line] : pools_by_line(selection, cause)) {
         const Suspect& suspect = line.suspect;
         line.suspect.line_count = 1;
         line.worst_cycles = suspect.cycles;

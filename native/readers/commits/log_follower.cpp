@@ -120,6 +120,22 @@ Values LogFollower::values_of(const StaticOp& op, const Registers& registers,
     return values;
 }
 
+const Retired::Transfer* LogFollower::add_access(const Entry& entry, size_t at,
+                                                 std::optional<Address> first, Record& record) {
+    const size_t size = entry.split.ops[at].access_size;
+    const bool is_known = first || !entry.split.is_decoded;
+    const Address address = entry.split.is_decoded ? first.value_or(Address{}) + at * size
+                                                   : retired_.transfers[at].address;
+    ++accesses_;
+    if (is_known) ++addresses_, record.address = address, record.set(Record::has_address);
+    if (habits_.marks_misses)
+        record.supplier = retired_.missed ? Supplier::beyond_l1 : Supplier::l1;
+    const Retired::Transfer* written = nullptr;
+    for (const Retired::Transfer& it : retired_.transfers)
+        if (it.writes && it.address == address && (it.size == 0 || it.size >= size)) written = &it;
+    return written;
+}
+
 void LogFollower::end() {
     if (!std::exchange(is_open_, false)) return;
     const u16 position = kanata::thread_position(threads_, retired_.thread);
@@ -146,21 +162,8 @@ void LogFollower::end() {
     for (size_t at = 0; at < ops.size(); ++at) {
         const StaticOp& op = ops[at];
         Record record{{.op = entry.first_op + static_cast<OpId>(at), .thread = position}, {commit}};
-        const Retired::Transfer* transfer = nullptr;
-        if (op.access != Access::none) {
-            const bool is_known = first || !entry.split.is_decoded;
-            const Address address = entry.split.is_decoded
-                                        ? first.value_or(Address{}) + at * op.access_size
-                                        : retired_.transfers[at].address;
-            ++accesses_;
-            if (is_known) ++addresses_, record.address = address, record.set(Record::has_address);
-            if (habits_.marks_misses)
-                record.supplier = retired_.missed ? Supplier::beyond_l1 : Supplier::l1;
-            for (const Retired::Transfer& it : retired_.transfers)
-                if (it.writes && it.address == address &&
-                    (it.size == 0 || it.size >= op.access_size))
-                    transfer = &it;
-        }
+        const Retired::Transfer* transfer =
+            op.access == Access::none ? nullptr : add_access(entry, at, first, record);
         if (std::exchange(follows_gap, false)) record.set(Record::after_gap);
         if (op.op_class == OpClass::nop && retired_.is_annulled) record.set(Record::annulled);
         if (op.flow != Flow::next && retired_.is_mispredicted) record.set(Record::mispredicted);

@@ -41,6 +41,9 @@ private:
     };
 
     const Entry& identify();
+    /// Of the instruction's op `at`. Returns what that wrote, if the log shows it.
+    const Retired::Transfer* add_access(const Entry& entry, size_t at, std::optional<Address> first,
+                                        Record& record);
     [[nodiscard]] bool follows(const Entry& last) const;
     Cycle commit_of(Thread& thread);
     [[nodiscard]] std::optional<Address> address_of(const LoggedInstruction& split,

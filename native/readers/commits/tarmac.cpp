@@ -83,7 +83,7 @@ private:
         };
         const std::string_view unit =
             cursor.at_end() && is_unit(after.peek()) ? after.next() : cursor.rest();
-        if (!is_unit(unit) && !(unit.empty() && after.peek().size() < 8)) return false;
+        if (!is_unit(unit) && (!unit.empty() || after.peek().size() >= 8)) return false;
         words = after;
         cycle_ = clock_ != 0     ? std::optional(time / clock_)
                  : unit == "cyc" ? std::optional(time)

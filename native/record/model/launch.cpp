@@ -89,7 +89,7 @@ void name_the_launcher() {
 }  // namespace
 
 Path find_valgrind_tool() {
-    if (constexpr std::string_view lack = CYCLEPROF_NO_RECORDER; !lack.empty())
+    if (const char* const lack = CYCLEPROF_NO_RECORDER; *lack != '\0')
         fail("This cycleprof has no recorder: {}.", lack);
     return installed("cycleprof-valgrind");
 }
