@@ -186,13 +186,18 @@ class DiffTotal(TypedDict):
     runs: list[RunTotal]
 
 
-class DiffRow(Source):
+class _DiffSource(Source, total=False):
+    # With no ELF, it stands in for the line.
+    address: str
+
+
+class DiffRow(_DiffSource):
     name: str | None
     change: float | None
     inlined_in: list[int]
 
 
-class CodeSide(Source, Cost):
+class CodeSide(_DiffSource, Cost):
     pass
 
 

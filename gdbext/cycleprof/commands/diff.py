@@ -90,8 +90,9 @@ def _limit(text: str) -> tuple[float, bool]:
 def _noise(run: Any) -> float:
     """Three standard deviations of a Poisson count, so that a gate seldom fails by chance."""
     is_estimate = "unit" in run and (run["value"] != run["samples"] or run["unit"] == "samples")
-    value: float = run["value"]
-    return 3 * value / math.sqrt(run["samples"]) if is_estimate and run["samples"] else 0
+    if not is_estimate or not run["samples"]:
+        return 0
+    return 3 * float(run["value"]) / math.sqrt(run["samples"])
 
 
 def _check(runs: list[Any], limit: float, is_percentage: bool) -> None:
