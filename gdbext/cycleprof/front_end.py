@@ -13,11 +13,16 @@ _RECORD = re.compile(rb"(?m)^(?:\d*[=*^][a-z-]+(?:,.*)?|\(gdb\) )\n")
 
 
 @functools.lru_cache(maxsize=None)
-def speaks_mi() -> bool:
-    """Whether GDB was started as a front end's back end. Only its command line tells."""
+def interpreter() -> bytes:
+    """That which GDB was started with, as a front end's back end. Only its command line tells."""
     with open("/proc/self/cmdline", "rb") as file:
         own = re.split(rb"\0--?args\0", file.read())[0]
-    return bool(re.search(rb"\0--?(i|ui|int[a-z]*)[=\0]mi[0-9]?(\0|$)", own))
+    found = re.search(rb"\0--?(?:i|ui|int[a-z]*)[=\0](mi|dap)[0-9]?(?:\0|$)", own)
+    return found[1] if found else b"console"
+
+
+def speaks_mi() -> bool:
+    return interpreter() == b"mi"
 
 
 def captures_mi() -> bool:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import gdb
 
-from . import settings, symbols, tui
+from . import dap, settings, symbols, tui
 from .render import terminal
 
 if TYPE_CHECKING:
@@ -123,6 +123,7 @@ def install() -> None:
             _Twin(name)
     _Guide()
     _Info()
+    dap.install()
     tui.install(_open_window)
     settings.install()
     symbols.install()

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include "analysis/analyse.h"
 #include "base/error.h"
+#include "index/access_types.h"
 #include "index/record_writer.h"
 #include "index/sections.h"
 #include "indexer/locations.h"
@@ -268,7 +269,10 @@ private:
         for (const GivenFile& other : request_.other_files)
             others += other.program->elf().identity();
         // Version 1 looked for no libraries. Its analysis stays if an ELF that it had is not given.
-        const bool can_do_better = info.is_migrated && (others != 0 || info.other_identities == 0);
+        const bool lacks_types =
+            !records.is_sampled() && !records.file().has(sections::access_types);
+        const bool can_do_better =
+            (info.is_migrated || lacks_types) && (others != 0 || info.other_identities == 0);
         return request_.program->elf().identity() == info.elf_identity &&
                (others == 0 || others == info.other_identities) && !can_do_better &&
                !has_new_debug_files(info, records, request_.checks_whole) &&

@@ -148,6 +148,7 @@ private:
 
     std::string answer_query(std::string_view packet) {
         if (packet.starts_with("qSupported")) {
+            reads_xml_ = packet.find("xmlRegisters=") != std::string_view::npos;
             return fmt::format(
                 "PacketSize={:x};QStartNoAckMode+;qXfer:features:read+;ReverseStep+;"
                 "ReverseContinue+;qXfer:libraries:read+;"
@@ -241,7 +242,10 @@ private:
     std::string registers() {
         std::string text;
         const Isa& isa = process_.isa();
-        for (u64 number = 0; number < isa.gdb.count; ++number) {
+        // A GDB that was built with no XML parser reads no description, and so lacks the last ones.
+        const u64 count =
+            reads_xml_ ? isa.gdb.count : std::min<u64>(isa.gdb.count, isa.gdb.first_upper_lanes);
+        for (u64 number = 0; number < count; ++number) {
             const size_t size = isa.gdb.size_of(number, isa.pointer_size);
             const std::optional<u64> low =
                 sees_outsider_ ? std::nullopt : process_.read_register(number);
@@ -287,6 +291,7 @@ private:
     std::vector<u32> threads_;
     bool sees_outsider_ = false;
     bool is_running_ = false;
+    bool reads_xml_ = false;
     bool is_retired_ = false;
 };
 

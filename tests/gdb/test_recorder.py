@@ -7,7 +7,14 @@ from collections import Counter
 import pytest
 
 from support.product import CYCLEPROF, GDB, run
-from support.recorder import build, cachegrind_instructions, dhat_sites, needs_recorder, record
+from support.recorder import (
+    build,
+    cachegrind_instructions,
+    dhat_sites,
+    needs_recorder,
+    needs_xml,
+    record,
+)
 
 pytestmark = needs_recorder
 
@@ -49,6 +56,7 @@ def steps_of(start, folder, back):
     return walks
 
 
+@needs_xml
 def test_a_replay_steps_as_the_native_process_does(tmp_path):
     program = build(tmp_path, "recorder/steps.c", "-static", "-march=x86-64-v3", "-mcx16")
     recording = record(tmp_path / "steps.cpx", program)
@@ -97,6 +105,7 @@ def test_memory_is_rebuilt_through_all_that_the_kernel_does(system):
     assert "'\\000' <repeats 63 times>" in replies[3].out and '"hello, kernel"' in replies[5].out
 
 
+@needs_xml
 def test_a_signal_is_a_call_that_returns_or_is_left(system):
     handler, interrupted = (system.ask(f"prof-func {it}") for it in ("on_signal", "interrupted"))
     assert (handler["calls"], interrupted["calls"]) == (4, 3)

@@ -10,9 +10,13 @@ from pathlib import Path
 import pytest
 
 from .cases import DATA
-from .product import CYCLEPROF, converse, cycleprof, run
+from .product import CYCLEPROF, GDB, converse, cycleprof, run
 
 needs_recorder = pytest.mark.skipif(platform.machine() != "x86_64", reason="only for x86-64")
+needs_xml = pytest.mark.skipif(
+    "--without-expat" in run(GDB, "--configuration").stdout,
+    reason="this GDB cannot learn of libraries or ymm registers",
+)
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 
 

@@ -6,6 +6,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import sys
+import warnings
 
 import gdb
 
@@ -24,6 +25,8 @@ def register() -> None:
     """Does nothing where they are not installed, or are registered already."""
     if _FOLDER not in sys.path:
         sys.path.append(_FOLDER)
-    with contextlib.suppress(ImportError, RuntimeError):
+    with contextlib.suppress(ImportError, RuntimeError), warnings.catch_warnings():
+        # A newer Python finds fault with an older GCC's regular expressions.
+        warnings.simplefilter("ignore", SyntaxWarning)
         libstdcxx = importlib.import_module("libstdcxx.v6")
         libstdcxx.register_libstdcxx_printers(_scope())
