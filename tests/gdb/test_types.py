@@ -88,6 +88,11 @@ def test_the_fields_of_a_block_are_completed(typed):
     assert typed.gdb("complete prof-var header->ta")[0].out == "prof-var header->tag\n"
 
 
+def test_an_access_that_fits_a_field_only_by_chance_is_unknown(typed):
+    rows = typed.ask("prof-top -func flag_of fields")["rows"]
+    assert {it["name"]: it["loads"] for it in rows} == {"(unknown)": 100, "(stack)": 100}
+
+
 def test_mapped_memory_is_a_block(typed):
     report = typed.ask(f"prof-var -alloc typed.c:{line('mmap')}")
     assert (report["size"], report["stores"]) == (8192, 1024)

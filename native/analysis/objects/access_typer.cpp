@@ -140,6 +140,7 @@ void AccessTyper::take_access(const Step& step, const Registers& registers, Tags
     if (refined && (is_by_pointer || refined.shape->is_aggregate ||
                     catalog_.object(step.outcome.object).kind != ObjectKind::stack))
         votes_.add(step.record.op, step.outcome, declared, refined);
+    if (!refined && tagged == 1) votes_.add_misfit(step.record.op, step.outcome.object);
 
     if (op.access == Access::store && first != 0) {
         const Register data = op.sources[first - 1];

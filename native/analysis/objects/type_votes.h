@@ -45,6 +45,8 @@ public:
     /// `declared` is by the pointer's own type, and may be empty. `refined` is by the pointee's.
     void add(OpId op, const AccessOutcome& outcome, const TypedPlace& declared,
              const TypedPlace& refined);
+    /// The access fits no field of its pointer's type, which speaks against those that seem to.
+    void add_misfit(OpId op, ObjectId object) { ++ballots_[u64{op} << 32 | object].count; }
     void finish(TypeShapes& shapes, CatalogBuilder& catalog);
 
 private:

@@ -34,6 +34,10 @@ APART struct common *make(long bytes) {
 
 APART long look(struct bucket *bucket) { return bucket->hits; }
 
+// The bytes behind the union are no part of it.
+union cell { long whole; unsigned char byte; };
+APART long flag_of(union cell *cells, long at) { return ((unsigned char *)cells)[8 + at]; }
+
 APART long dispatch(const unsigned char *code, long value) {
     for (;; ++code) {
         switch (*code) {  // switch
@@ -72,6 +76,9 @@ int main(void) {
 
     struct common *volatile header = make(sizeof(struct bucket));  // header
     for (int turn = 0; turn < 1000; ++turn) sink = look((struct bucket *)header);
+
+    union cell *cells = calloc(1, 108);
+    for (int at = 0; at < 100; ++at) sink = flag_of(cells, at);
 
     static unsigned char code[3001] = {[3000] = 5};
     for (int at = 0; at < 3000; ++at) code[at] = at % 3 == 0 ? 2 : 0;
