@@ -10,6 +10,7 @@ import pytest
 from support import sampling
 from support.cases import DATA
 from support.product import CYCLEPROF, EXTENSION, GDB, ROOT, converse, cycleprof, run
+from support.recorder import needs_recorder
 
 PAGES = {it.name: it for it in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 COMMAND = re.compile(r"(?:\(gdb\)|\$) (\S.*)|((?:cycleprof|prof-[a-z]+)(?: .*)?)")
@@ -17,7 +18,7 @@ COMMAND = re.compile(r"(?:\(gdb\)|\$) (\S.*)|((?:cycleprof|prof-[a-z]+)(?: .*)?)
 # test_tui.py have the examples of their own pages.
 NOT_RUN = re.compile(
     r"\./prog\b|spike |core_\d|with onikiri|onikiri2|gem5\.opt|core\.log|deflate|\[OPTIONS\]|-i=mi"
-    r"|┌|prog\.weights|\./solve"
+    r"|┌|prog\.weights|\./solve|\./grid"
 )
 FIRST_GDB = "cycleprof gdb foo vis.c0.log.gz"
 
@@ -106,6 +107,20 @@ def test_examples_print_what_is_shown(data, files, name):
 
 def test_the_tutorial_is_among_them():
     assert "tutorial.md" in ON_TRACES and len(steps_of(PAGES["tutorial.md"])) > 5
+
+
+@needs_recorder
+def test_the_first_example_of_the_readme(tmp_path):
+    """Its figures go with the compiler and the machine."""
+    block = re.search(r"(?ms)^\$ gcc .*?(?=^```)", PAGES["README.md"].read_text())[0]
+    compiling, recording, asking, *shown = block.replace("$ ", "").splitlines()
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
+    assert run(*compiling.split(), cwd=tmp_path).returncode == 0
+    cycleprof("record", "--machine", "zen5", *recording.split()[2:], cwd=tmp_path)
+    printed = cycleprof(*asking.split()[1:], cwd=tmp_path).stdout
+    figures = re.compile(r"\d+,[\d,]+|[\d.]+%")
+    lines = iter(figures.sub("N", printed).splitlines())
+    assert all(figures.sub("N", it) in lines for it in shown if it != "..."), printed
 
 
 def test_the_example_of_samples_runs(tmp_path):

@@ -1,4 +1,4 @@
-// Logs with a line for each retired instruction. docs/commit-logs.md has their grammars.
+// Logs with a line for each retired instruction. docs/cores.md has their grammars.
 #pragma once
 
 #include "readers/readers.h"
