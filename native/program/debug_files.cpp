@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/rounding.h"
 #include "base/text.h"
 #include "program/elf_sections.h"
 
@@ -23,7 +24,7 @@ void detach_from_file(Dwarf* dwarf) {
     size_t size = 0;
     char* mapped = elf_rawfile(dwarf_getelf(dwarf), &size);
     if (mapped == nullptr || reinterpret_cast<std::uintptr_t>(mapped) % page != 0) return;
-    size = (size + page - 1) / page * page;
+    size = round_up(size, page);
     void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (copy == MAP_FAILED) throw std::bad_alloc();
     std::memcpy(copy, mapped, size);

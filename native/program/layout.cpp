@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "base/rounding.h"
+
 namespace cycleprof {
 namespace {
 
@@ -39,7 +41,7 @@ Layout block_layout(Layout element, u64 block_size) {
         element.element_size = block_size;
     } else {
         element.dimensions.insert(element.dimensions.begin(),
-                                  {element.is_fortran ? 1 : 0, (block_size + size - 1) / size});
+                                  {element.is_fortran ? 1 : 0, divide_up(block_size, size)});
     }
     return element;
 }

@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "base/rounding.h"
+
 namespace cycleprof {
-namespace {
-
-u64 divide_up(u64 dividend, u64 divisor) {
-    return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
-}
-
-}  // namespace
+namespace {}  // namespace
 
 StripGatherer::StripGatherer(u64 extent, u64 grain) {
     constexpr u64 most_parts = 64;

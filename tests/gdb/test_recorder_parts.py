@@ -113,3 +113,16 @@ def test_a_long_run_is_sampled_with_exact_counts_and_its_crash_is_kept(phases, t
     replies = recording.gdb("run", "p nowhere", "break free", "reverse-continue", "backtrace")
     assert "SIGSEGV" in replies[0].out + replies[0].err and "0x0" in replies[1].out
     assert " in run " in replies[4].out
+
+
+def test_the_predictor_learns_between_the_windows(tmp_path):
+    program = build(tmp_path, "recorder/patterns.c")
+    line = record(tmp_path / "it.cpx", program).ask("prof-line patterns.c:13")
+    assert line["coverage"]["estimated"] and line["executions"] == 12_000_000
+    assert line["mispredicts"] < 0.1 * line["executions"]
+
+
+def test_a_size_that_is_set_alone_gets_ways_that_fit():
+    said = cycleprof("machine", "zen5", "--set", "l1d.size=16KiB").stdout
+    assert "size = 16KiB\nways = 8\n" in said[said.index("[l1d]") : said.index("[l2]")]
+    assert "ways" in refusal("machine", "zen5", "--set", "l1d.size=16KiB", "--set", "l1d.ways=12")

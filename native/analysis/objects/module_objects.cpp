@@ -1,5 +1,7 @@
 #include "analysis/objects/module_objects.h"
 
+#include "base/rounding.h"
+
 namespace cycleprof {
 
 std::vector<i64> lay_out_thread_blocks(std::span<const ThreadBlock> blocks, const LinuxAbi& abi) {
@@ -11,9 +13,7 @@ std::vector<i64> lay_out_thread_blocks(std::span<const ThreadBlock> blocks, cons
     for (const ThreadBlock& block : blocks) {
         const auto first_place_from = [&](u64 distance) {
             const u64 lowest_byte = abi.locals_are_below ? block.size : 0;
-            return (distance + lowest_byte + block.alignment - 1) / block.alignment *
-                       block.alignment -
-                   lowest_byte;
+            return round_up(distance + lowest_byte, block.alignment) - lowest_byte;
         };
         u64 near = first_place_from(hole_start);
         if (near + block.size <= hole_end) {

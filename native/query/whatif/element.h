@@ -3,12 +3,11 @@
 
 #include <span>
 
+#include "base/rounding.h"
 #include "program/layout.h"
 #include "query/whatif/layout_change.h"
 
 namespace cycleprof {
-
-inline u64 round_up(u64 size, u64 unit) { return (size + unit - 1) / unit * unit; }
 
 /// The alignment that explains why a thing starts `gap` bytes after the one before it ends, or 0 if
 /// none does. Debug information gives no alignments.

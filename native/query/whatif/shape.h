@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/rounding.h"
 #include "query/whatif/element.h"
 
 namespace cycleprof {
@@ -31,11 +32,9 @@ public:
 
 private:
     [[nodiscard]] u64 count(u64 old_size) const {
-        return is_array_ ? (old_size + old_element_ - 1) / old_element_ : 1;
+        return is_array_ ? divide_up(old_size, old_element_) : 1;
     }
-    [[nodiscard]] u64 old_rows(u64 old_size) const {
-        return (count(old_size) + columns_ - 1) / columns_;
-    }
+    [[nodiscard]] u64 old_rows(u64 old_size) const { return divide_up(count(old_size), columns_); }
     /// The elements from the start of one new row to that of the next.
     [[nodiscard]] u64 pitch(u64 columns) const;
 

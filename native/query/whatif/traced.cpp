@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/timing/timed_op_builder.h"
+#include "base/rounding.h"
 
 namespace cycleprof {
 namespace {
@@ -274,7 +275,7 @@ Estimate estimate_from_trace(const Selection& selection, const Favours& favours)
     const Index& index = selection.index();
     const FavourMatcher matcher(selection, favours);
     const std::vector<size_t> blocks = selection.blocks();
-    std::vector<Spared> parts((blocks.size() + blocks_per_task - 1) / blocks_per_task);
+    std::vector<Spared> parts(divide_up(blocks.size(), blocks_per_task));
     in_parallel(parts.size(), [&](size_t worker, size_t part) {
         Task task(selection, matcher);
         for (size_t at = part * blocks_per_task;
