@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 namespace cycleprof {
 namespace {
@@ -92,10 +93,8 @@ public:
             const double place = static_cast<double>(at) / (table_count - 1);
             const auto length =
                 static_cast<u32>(std::lround(shortest * std::pow(longest / shortest, place)));
-            tables_[at] = {
-                length,
-                {{{size.index_bits, length}, {tag_bits, length}, {tag_bits - 1, length}}},
-                std::vector<Entry>(size_t{1} << size.index_bits)};
+            tables_[at] = {length, length % folded_bits,
+                           std::vector<Entry>(size_t{1} << size.index_bits)};
         }
     }
 
@@ -123,31 +122,17 @@ public:
         }
         if (!was_right) claim(provider == table_count ? 0 : provider + 1, pc, taken);
         history_[++now_ % history_.size()] = taken;
-        for (Table& table : tables_) {
-            const bool oldest = history_[(now_ - table.length) % history_.size()];
-            for (Folded& folded : table.folds) folded.push(taken, oldest);
-        }
+        for (Table& table : tables_)
+            table.push(taken, history_[(now_ - table.length) % history_.size()]);
     }
 
 private:
     static constexpr size_t table_count = 6;
     static constexpr u32 shortest = 4;
     static constexpr u32 tag_bits = 11;
+    /// A prime, or the turns of a short loop would fold onto the same few bits.
+    static constexpr u32 folded_bits = 31;
 
-    /// A long history, folded to a few bits by exclusive or.
-    struct Folded {
-        u32 bits = 1;
-        u32 oldest_bit = 0;
-        u32 value = 0;
-
-        Folded() = default;
-        Folded(u32 width, u32 length) : bits(width), oldest_bit(length % width) {}
-
-        void push(bool newest, bool oldest) {
-            value = (value << 1 | (newest ? 1U : 0U)) ^ (oldest ? 1U : 0U) << oldest_bit;
-            value = (value ^ value >> bits) & ((1U << bits) - 1);
-        }
-    };
     struct Entry {
         u16 tag = 0xffff;
         signed char counter = 0;
@@ -155,14 +140,21 @@ private:
     };
     struct Table {
         u32 length;
-        std::array<Folded, 3> folds;  ///< For the index, then two for the tag.
+        u32 oldest_bit;
         std::vector<Entry> entries;
+        u32 folded = 0;  ///< Its history, by exclusive or.
 
-        [[nodiscard]] size_t index(u64 pc) const {
-            return (pc ^ pc >> folds[0].bits ^ folds[0].value) & (entries.size() - 1);
+        void push(bool newest, bool oldest) {
+            folded = (folded << 1 | (newest ? 1U : 0U)) ^ (oldest ? 1U : 0U) << oldest_bit;
+            folded = (folded ^ folded >> folded_bits) & ((1U << folded_bits) - 1);
         }
+        [[nodiscard]] u64 mixed(u64 pc) const {
+            constexpr u64 odd = 0x9e3779b97f4a7c15;
+            return (pc * odd >> 32 ^ u64{folded} << 1 ^ pc >> 62) * odd;
+        }
+        [[nodiscard]] size_t index(u64 pc) const { return mixed(pc) >> 29 & (entries.size() - 1); }
         [[nodiscard]] u16 tag(u64 pc) const {
-            return static_cast<u16>(low_bits(pc ^ folds[1].value ^ folds[2].value << 1, tag_bits));
+            return static_cast<u16>(mixed(pc) >> (64 - tag_bits));
         }
         [[nodiscard]] const Entry& at(u64 pc) const { return entries[index(pc)]; }
         Entry& at(u64 pc) { return entries[index(pc)]; }
@@ -184,6 +176,8 @@ private:
     }
 
     void claim(size_t first, u64 pc, bool taken) {
+        // Or two that meet in one entry would take it from each other for ever.
+        if (first + 1 < table_count && lots_() % 4 == 0) ++first;
         for (size_t at = first; at < table_count; ++at) {
             if (tables_[at].at(pc).useful != 0) continue;
             tables_[at].at(pc) = {tables_[at].tag(pc), static_cast<signed char>(taken ? 0 : -1)};
@@ -197,6 +191,7 @@ private:
     std::array<bool, 1024> history_{};
     size_t now_ = 0;
     signed char trust_in_new_ = 0;
+    std::minstd_rand lots_;
 };
 
 }  // namespace

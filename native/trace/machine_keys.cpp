@@ -269,9 +269,10 @@ private:
     void cache(Cache& it, u32 line) {
         auto size = static_cast<u32>(it.size());
         bytes("size", size);
+        const bool has_ways = is_given("ways");
         number("ways", it.ways, 1, 1 << 14);
         // A new size alone keeps the ways, or the most of them that it can.
-        if (!is_given("ways") && size >= line && size % line == 0)
+        if (!has_ways && size >= line && size % line == 0)
             while (size / line % it.ways != 0) --it.ways;
         const u64 set_size = u64{it.ways} * line;
         if (size < set_size || size % set_size != 0 || !std::has_single_bit(line))

@@ -125,3 +125,9 @@ def test_source_text_stays_text(foo, tmp_path):
         rows = source_rows(screen)
         assert len(rows) >= 5 and rows == list(range(rows[0], rows[-1] + 1))
         assert all(it.endswith("│") for it in screen.splitlines() if it.startswith("│"))
+
+
+def test_the_pane_leaves_nothing_behind_as_it_makes_room(foo):
+    with layout(foo.elf, foo.trace, size=(120, 36)) as terminal:
+        screen = terminal.wait_for(pane_of("foo.c:42"), "47 +for")
+        assert screen.count("5,324 cycles") == 1

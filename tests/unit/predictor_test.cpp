@@ -1,3 +1,5 @@
+#include <random>
+
 #include "model/branch_predictor.h"
 #include "support.h"
 
@@ -25,6 +27,25 @@ TEST(Directions, EachForeseesTheExitOfALoopThatFitsItsHistory) {
     }
     EXPECT_EQ(mistakes_on_loop({.kind = tage, .history_bits = 130}, 60), 0);
     EXPECT_EQ(mistakes_on_loop({.kind = tage, .history_bits = 130}, 300), 20);
+}
+
+TEST(DirectionPredictor, TageLearnsALongPatternInsideAnyShortLoop) {
+    for (const int other_branches : {0, 1, 2, 3}) {
+        const auto predictor = make_direction_predictor(
+            {.kind = Predictor::Kind::tage, .index_bits = 12, .history_bits = 300});
+        int mistakes = 0;
+        for (int pass = 0; pass < 100; ++pass) {
+            std::minstd_rand pattern;
+            for (int at = 0; at < 1000; ++at) {
+                const bool taken = pattern() % 2 == 0;
+                mistakes += pass == 99 && predictor->predict(77) != taken ? 1 : 0;
+                predictor->learn(77, taken);
+                for (int other = 0; other < other_branches; ++other)
+                    predictor->learn(80 + other, true);
+            }
+        }
+        EXPECT_LT(mistakes, 5) << other_branches;
+    }
 }
 
 bool foresees(BranchPredictor& predictor, u64 pc, Flow flow, u64 next, u8 sources = 0) {

@@ -36,6 +36,8 @@ def _make_room() -> None:
         lines = os.get_terminal_size(1).lines
         if _open and gdb.parameter("height") == lines // 3 > _COMMAND_LINES:
             run_gdb(f"winheight cmd {max(lines // 4, _COMMAND_LINES)}")
+            # GDB moves one window at a time, and the pane has drawn itself in its old place.
+            _redraw()
 
 
 class _Window:
