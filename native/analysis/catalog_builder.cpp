@@ -184,7 +184,24 @@ void CatalogBuilder::move_routines_to_their_code() {
             std::tie(routine.file, routine.line) = first;
 }
 
+void CatalogBuilder::pass_types_on() {
+    const auto key_of = [](const AccessType& it) { return std::pair(it.op, it.object); };
+    std::set<std::pair<OpId, ObjectId>> typed;
+    for (const AccessType& it : access_types_) typed.insert(key_of(it));
+    for (size_t at = 0; at < access_types_.size(); ++at) {
+        AccessType it = access_types_[at];
+        const auto moved = moves_.find(it.object);
+        if (moved == moves_.end()) continue;
+        for (const ObjectId to : moved->second) {
+            it.object = to;
+            if (typed.insert(key_of(it)).second) access_types_.push_back(it);
+        }
+    }
+    std::ranges::stable_sort(access_types_, {}, key_of);
+}
+
 void CatalogBuilder::write(IndexWriter& writer) {
+    if (!moves_.empty()) pass_types_on();
     move_routines_to_their_code();
     for (const ObjectId id : pools_)
         if (Object& pool = objects_[id]; pool.inner_site != no_id && !from_library_.contains(id)) {

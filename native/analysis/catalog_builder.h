@@ -60,6 +60,8 @@ public:
     void doubt_type_of(ObjectId id) { doubtful_.insert(id); }
     /// A library allocated it for the user's line, as a container does.
     void note_from_library(ObjectId id) { from_library_.insert(id); }
+    /// A wrapper's block has gone to its caller's site, with the accesses that it had.
+    void note_move(ObjectId from, ObjectId to) { moves_[from].insert(to); }
     /// Unless it is a library's, it will be named for the function that allocates it.
     void note_pool(ObjectId id) { pools_.insert(id); }
 
@@ -75,6 +77,7 @@ private:
     u32 routine_of(const Scope& function);
     u32 routine_of(const NamedRange& symbol, Function::Kind kind);
     void move_routines_to_their_code();
+    void pass_types_on();
     u32 file_of(const SourcePath& path);
 
     const ModuleMap& modules_;
@@ -103,6 +106,7 @@ private:
     std::set<ObjectId> doubtful_;
     std::set<ObjectId> from_library_;
     std::set<ObjectId> pools_;
+    std::map<ObjectId, std::set<ObjectId>> moves_;
     std::vector<Object> objects_;
     std::vector<std::optional<Dwarf_Die>> object_types_;
 };

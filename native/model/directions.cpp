@@ -1,6 +1,7 @@
 #include "model/directions.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <random>
 
@@ -93,7 +94,9 @@ public:
             const double place = static_cast<double>(at) / (table_count - 1);
             const auto length =
                 static_cast<u32>(std::lround(shortest * std::pow(longest / shortest, place)));
-            tables_[at] = {length, length % folded_bits,
+            tables_[at] = {length,
+                           {length % 31},
+                           {length % 29},
                            std::vector<Entry>(size_t{1} << size.index_bits)};
         }
     }
@@ -130,9 +133,18 @@ private:
     static constexpr size_t table_count = 6;
     static constexpr u32 shortest = 4;
     static constexpr u32 tag_bits = 11;
-    /// A prime, or the turns of a short loop would fold onto the same few bits.
-    static constexpr u32 folded_bits = 31;
 
+    /// A long history, folded to a few bits by exclusive or.
+    template <u32 bits>
+    struct Folded {
+        u32 oldest_bit;
+        u32 value = 0;
+
+        void push(bool newest, bool oldest) {
+            value = (value << 1 | (newest ? 1U : 0U)) ^ (oldest ? 1U : 0U) << oldest_bit;
+            value = (value ^ value >> bits) & ((1U << bits) - 1);
+        }
+    };
     struct Entry {
         u16 tag = 0xffff;
         signed char counter = 0;
@@ -140,17 +152,20 @@ private:
     };
     struct Table {
         u32 length;
-        u32 oldest_bit;
+        // Primes, or the turns of a short loop would fold onto the same few bits. Two, since one
+        // cannot tell a history from itself shifted by its width.
+        Folded<31> first;
+        Folded<29> second;
         std::vector<Entry> entries;
-        u32 folded = 0;  ///< Its history, by exclusive or.
 
         void push(bool newest, bool oldest) {
-            folded = (folded << 1 | (newest ? 1U : 0U)) ^ (oldest ? 1U : 0U) << oldest_bit;
-            folded = (folded ^ folded >> folded_bits) & ((1U << folded_bits) - 1);
+            first.push(newest, oldest);
+            second.push(newest, oldest);
         }
         [[nodiscard]] u64 mixed(u64 pc) const {
             constexpr u64 odd = 0x9e3779b97f4a7c15;
-            return (pc * odd >> 32 ^ u64{folded} << 1 ^ pc >> 62) * odd;
+            const u64 all = std::rotl(pc, 2) * odd ^ first.value ^ u64 { second.value } << 31;
+            return (all ^ all >> 32) * odd;
         }
         [[nodiscard]] size_t index(u64 pc) const { return mixed(pc) >> 29 & (entries.size() - 1); }
         [[nodiscard]] u16 tag(u64 pc) const {

@@ -22,6 +22,8 @@ def never_retires(report: LineReport) -> str:
 
 def cost(report: LineReport) -> str:
     coverage, executions = report["coverage"], report["executions"]
+    if parts.is_untimed(report, coverage):
+        return f"{counted(executions, 'execution')}, and none was timed. Record it with --func."
     share = f"{percent(report['cycles'], coverage['cycles'])} of {names.extent(coverage)}"
     runs = counted(executions, "execution")
     runs += f" in {report['copies']} copies" if report["copies"] > 1 else ""

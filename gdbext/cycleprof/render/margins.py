@@ -23,13 +23,14 @@ _COLUMNS = (
 
 
 def _margin(page: Page, cost: Cost, executions: int, coverage: Coverage, caused: bool) -> list[str]:
+    cycles = None if parts.is_untimed(cost, coverage) else cost["cycles"]
     is_roomy = page.width >= ROOMY
     return [
-        count(cost["cycles"]),
-        percent(cost["cycles"], coverage["cycles"]) if is_roomy else "",
+        count(cycles),
+        percent(cycles, coverage["cycles"]) if is_roomy else "",
         count(cost["caused_cycles"]) if (caused or is_roomy) and cost["caused_cycles"] else "",
         count(executions),
-        each(cost["cycles"] / executions if executions else None),
+        each(cycles / executions if executions and cycles is not None else None),
         count(cost["load_misses"]) if cost["loads"] else "",
         parts.main_cause(cost) if is_roomy else parts.main_cause(cost).partition(" ")[0],
     ]

@@ -253,3 +253,8 @@ def history_table(page: Page, rows: list[list[str]], title: str = "") -> None:
         Column("", True, "hot", spare=3),
     ]
     page.table(columns, rows)
+
+
+def is_untimed(cost: Cost, coverage: Coverage) -> bool:
+    """Whether it ran only between the windows of a sampled run, so that its cycles are unknown."""
+    return coverage["estimated"] and bool(cost["instructions"]) and not cost["cycles"]

@@ -61,7 +61,8 @@ def render_stat(page: Page, stat: Stat) -> None:
     region = coverage["focus"] or names.extent(coverage)
     region = region[0].upper() + region[1:]
     if not stat["instructions"]:
-        page.text(f"{region}: nothing retires there.")
+        timed = " in the windows that were timed" if coverage["estimated"] else ""
+        page.text(f"{region}: nothing retires there{timed}.")
         return
     passes = "" if stat["passes"] is None else f" in {counted(stat['passes'], 'pass', 'passes')}"
     page.text(f"{region}: {counted(stat['cycles'], 'cycle')}{passes}", "strong")

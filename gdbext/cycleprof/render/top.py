@@ -211,7 +211,8 @@ def _render_objects(page: Page, ranking: ObjectRanking, subject: str) -> None:
     title(page, ranking, subject, total)
     stall, *counts = parts.ACCESS_COLUMNS
     what = "object" if subject == "vars" else subject[:-1]
-    described = [Column(what, True, "name"), Column("kind", True), Column("bytes", spare=2)]
+    size = "blocks x largest" if any((it["blocks"] or 0) > 1 for it in rows) else "bytes"
+    described = [Column(what, True, "name"), Column("kind", True), Column(size, spare=2)]
     table = []
     for row in rows:
         blamed, *cells = parts.access_cells(row)

@@ -108,7 +108,10 @@ def render_whatif(page: Page, result: WhatIf, supposed: Supposed) -> None:
         absent = [f"load {supposed.loads}"] if supposed.loads else []
         absent += [f"branch {supposed.branches}"] if supposed.branches else []
         within = "" if coverage["whole_run"] else f" in {names.extent(coverage)}"
-        page.text(f"No {' or '.join(absent)} runs{within}, so there is nothing to save.")
+        ending = ", so there is nothing to save."
+        if coverage["estimated"]:
+            ending = " in the windows that were timed, so the saving is unknown. Try --func."
+        page.text(f"No {' or '.join(absent)} runs{within}{ending}")
         return
     if result["rows"]:
         _sweep(page, result)

@@ -36,6 +36,14 @@ def _is_local(symbol: gdb.Symbol) -> bool:
     return not any(it is not None and it.line == symbol.line for it in outer)
 
 
+def _is_librarys_own(symbol: gdb.Symbol) -> bool:
+    """GDB finds the statics of any library, though the program cannot see them."""
+    if symbol.addr_class != gdb.SYMBOL_LOC_STATIC or gdb.lookup_global_symbol(symbol.name):
+        return False
+    objfile = symbol.symtab.objfile
+    return (objfile.owner or objfile) is not gdb.objfiles()[0]
+
+
 def find_objects(name: str, pointee: bool = True) -> list[Candidate]:
     """The objects that `name` means: one, or the sites and copies that share it in one function.
     Empty if the name is best left to GDB."""
@@ -46,6 +54,8 @@ def find_objects(name: str, pointee: bool = True) -> list[Candidate]:
     symbol = _symbol_in_scope(name)
     if symbol is not None and symbol.addr_class == gdb.SYMBOL_LOC_UNRESOLVED:
         symbol = None  # The program only declares it.
+    if symbol is not None and _is_librarys_own(symbol) and any(it["function"] for it in found):
+        symbol = None
     if symbol is not None:
         found = [it for it in found if not it["is_foreign"]]
     statics = {it["address"] for it in found if it["kind"] == "global"}

@@ -156,7 +156,7 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     HeapBlock* block = carved_.containing(result);
     if (block == nullptr) block = blocks_.containing(result);
     if (block == nullptr || block->range.start != left.last_block || block->site_depth != depth ||
-        !(block->is_hardly_touched() || is_copier(left.op)))
+        !(block->is_hardly_touched() || is_copier(left.op)) || returns_nothing(left.op))
         return;
     if (block->accesses != 0 && recent_.record(block->born) == nullptr) return;
 
@@ -169,6 +169,7 @@ void HeapObjects::note_return(const Frame& left, size_t depth, const Step& step,
     --catalog_.object(inner).blocks;
     catalog_.object(inner).allocated_bytes -= block->range.size;
     assign_site(*block, frames, catalog_.object(inner).inner_site);
+    catalog_.note_move(inner, block->object);
     std::optional<Dwarf_Die>& type = catalog_.type_of_object(block->object);
     if (!type) type = catalog_.type_of_object(inner);
     log_.events.push_back({log_.now, block->range, block->object, address_space_, true});
@@ -184,6 +185,15 @@ void HeapObjects::note_part(u32 function, Address part) {
         catalog_.origin(block->allocator_call).function == function &&
         ++parts_[block->object] == fewest_parts)
         catalog_.note_pool(block->object);
+}
+
+/// Its block may still be in the register for results.
+bool HeapObjects::returns_nothing(OpId op) {
+    const auto [known, added] = returns_nothing_.try_emplace(op);
+    if (!added || catalog_.origin(op).place == no_id) return known->second;
+    const LoadedFile file = catalog_.modules().file(ops_[op].module);
+    const Scope* function = file.program->function_scope(file.in_file(ops_[op].pc));
+    return known.value() = function != nullptr && !type_of(function->die);
 }
 
 /// These fill their block, but it is their caller's all the same.

@@ -55,6 +55,7 @@ private:
     [[nodiscard]] std::optional<u64> size_in(const Allocator& allocator,
                                              const Registers& registers) const;
     void add(LiveBlocks& layer, const HeapBlock& block);
+    bool returns_nothing(OpId op);
     void note_part(u32 function, Address part);
     [[nodiscard]] bool is_copier(OpId op) const;
     static Found count_access(LiveBlocks& layer, AddressRange bytes);
@@ -79,6 +80,7 @@ private:
     IntegerMap<i64> moves_;
     std::vector<bool> wrappers_;  ///< By function, whether it has been seen to act as one.
     IntegerMap<u64> parts_;       ///< By site, how often such a one returned the inside of a block.
+    IntegerMap<bool> returns_nothing_;  ///< By the op of a return.
     BlockNamer namer_;
 };
 

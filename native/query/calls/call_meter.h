@@ -76,7 +76,8 @@ public:
         }
         thread.sums.ticks += cost.ticks() - ticks;
         thread.sums.instructions += cost.instructions - instructions;
-        thread.sums.left_out += span.end - span.begin - (cost.micro_ops - records);
+        thread.sums.left_out +=
+            span.end - span.begin - (cost.micro_ops - records) / std::max(weight, 1U);
         if (cost.micro_ops == records) return;
         for (; thread.started < thread.open.size(); ++thread.started) {
             MeteredCall& call = thread.open[thread.started].call;

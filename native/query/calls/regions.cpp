@@ -22,8 +22,9 @@ public:
         last_ = std::max(last_, event.record.commit);
     }
 
-    void add_pass(u64 ticks, bool is_whole) {
-        ++region_.passes;
+    /// A whole one stands for `weight` like it.
+    void add_pass(u64 ticks, bool is_whole, u32 weight) {
+        region_.passes += is_whole ? weight : 1;
         region_.unfinished_passes += is_whole ? 0 : 1;
         if (is_whole) ticks_.add(ticks);
     }
@@ -94,6 +95,7 @@ public:
         thread.is_cut |= !is_selected;
         if (!is_selected) return;
         thread.ticks = thread.ticks.value_or(0) + event.charge.ticks();
+        thread.weight = event.charge.weight;
         builder_.add(event);
     }
 
@@ -109,10 +111,12 @@ private:
         size_t depth = 0;  ///< Of the call that the pass is tied to; 0 if none.
         std::optional<u64> ticks;
         bool is_cut = false;
+        u32 weight = 1;
     };
 
     void close(Thread& thread, bool has_arrived) {
-        if (thread.ticks) builder_.add_pass(*thread.ticks, has_arrived && !thread.is_cut);
+        if (thread.ticks)
+            builder_.add_pass(*thread.ticks, has_arrived && !thread.is_cut, thread.weight);
         thread = {std::move(thread.routines)};
     }
 
@@ -164,7 +168,7 @@ Region region_of_calls(const Selection& selection, const std::string& descriptio
                        const FunctionChoice& function) {
     RegionBuilder builder(selection, description);
     CallMeter meter(selection.index(), {function}, [&](const MeteredCall& call) {
-        if (!call.is_recursive) builder.add_pass(call.ticks, call.is_whole());
+        if (!call.is_recursive) builder.add_pass(call.ticks, call.is_whole(), call.weight);
     });
     Cost unused;
     CallWalker(selection, meter, true).walk_spans([&](const RecordSpan& span) {

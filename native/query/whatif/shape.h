@@ -26,6 +26,7 @@ public:
     /// Of its start; 1 if no edit asks for one.
     [[nodiscard]] u64 alignment() const { return std::max(alignment_, element_.asked_alignment); }
 
+    [[nodiscard]] u64 old_element_size() const { return old_element_; }
     [[nodiscard]] const Element& element() const { return element_; }
     /// With its new dimensions.
     [[nodiscard]] Layout layout() const;

@@ -38,6 +38,7 @@ private:
         const auto space_at = [&](size_t at) {
             return space_bits(threads[block.records[at].thread].address_space);
         };
+        relocation_->start_round();
         records_ = block.records;
         flushed_ = block.flushed;
         for (size_t at = 0; at < records_.size(); ++at) {
@@ -53,10 +54,8 @@ private:
         interludes_.clear();
         for (const Interlude& it : block.interludes) {
             if (it.as<SetBytes>() != nullptr) continue;
-            auto* lines = std::get_if<WarmLines>(&interludes_.emplace_back(it).what);
-            for (u64& use : lines == nullptr ? std::span<u64>() : lines->uses)
-                use = WarmLines::use_of(relocation_->of_address(WarmLines::address_in(use).value),
-                                        WarmLines::kind_of(use));
+            if (auto* lines = std::get_if<WarmLines>(&interludes_.emplace_back(it).what))
+                relocation_->relocate(*lines);
         }
         batch.interludes = interludes_;
         batch.records = records_;

@@ -45,11 +45,27 @@ public:
                             count, finding_.source.line ? "this line" : "this code",
                             worst_.mnemonic, worst_.pc.value));
         worst_.flow == Flow::branch ? blame_branch() : blame_jump();
+        if (is_deep_in_a_library())
+            finding_.advice =
+                "The branch is in the library's code. Call that less often, or choose a container "
+                "or an algorithm that searches less, such as a flat table for a chained one.";
     }
 
 private:
     [[nodiscard]] u64 cycles_of(OpId op) const {
         return cycleprof::cycles_of(BroadCause::branch, ops_[op], file_.totals.ops[op]);
+    }
+
+    /// One that the user's line calls directly, as it does `std::max`, is as good as the user's.
+    [[nodiscard]] bool is_deep_in_a_library() const {
+        const Index& index = file_.profile.index();
+        const auto is_librarys = [&](u32 place) {
+            return index.files()[index.places()[place].file].is_system_header != 0;
+        };
+        const u32 place = index.op_origins()[file_.suspect.worst].place;
+        if (place == no_id || !is_librarys(place)) return false;
+        const u32 caller = index.places()[place].caller;
+        return caller == no_id || is_librarys(caller);
     }
 
     [[nodiscard]] JumpRow jump_of(OpId op) const {
@@ -95,19 +111,25 @@ private:
         finding_.advice = without_a_branch;
         if (worst_.ways.size() != 2) return;
         const u64 usual = worst_.ways[0].count, rare = worst_.ways[1].count;
-        if (worst_.ends_loop()) {
+        // The first link of each walk does not count, and many walks are short.
+        if (file_.evidence.branches.at(file_.suspect.worst).chased * 4 >= executions()) {
+            finding_.title = "A mispredicted branch in a walk along pointers";
+            finding_.evidence.emplace_back("it tests what the walk has just loaded");
+            finding_.advice =
+                "Make the walks shorter or more even: more buckets, wider nodes, or the keys side "
+                "by side in an array. Where both ways go on, choose the next node by a select.";
+        } else if (worst_.ends_loop()) {
             finding_.title = "A mispredicted loop exit";
-            finding_.evidence.push_back(fmt::format(
-                "the loop ends after {:.1f} iterations on average", share_of(executions(), rare)));
+            finding_.evidence.push_back(fmt::format("it leaves the loop once in {:.1f} executions",
+                                                    share_of(executions(), rare)));
             finding_.advice = fewer_loop_exits;
-            return;
+        } else if (usual >= 9 * rare) {
+            finding_.advice =
+                "Its rare way is what costs. Handle those cases apart, or without a branch.";
         }
         finding_.evidence.push_back(fmt::format(
             "it goes one way {:.0f}% of the time; last, taken or not: {}",
             100 * share_of(usual, executions()), worst_.pattern.substr(worst_.pattern.size() / 2)));
-        if (usual >= 9 * rare)
-            finding_.advice =
-                "Its rare way is what costs. Handle those cases apart, or without a branch.";
     }
 
     void blame_conditions() {

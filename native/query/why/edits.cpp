@@ -119,7 +119,14 @@ private:
         options.limit = 256;
         Selection wide(selection_.profile(), options, selection_.progress());
         std::vector<u64> counts(layout_.fields.size());
-        for (const Group& group : report_var(wide, {.objects = object_.objects}, "field").groups)
+        // A container's namesakes may be of other types, as its nodes and its buckets are.
+        Target same;
+        std::ranges::copy_if(object_.objects, std::back_inserter(same.objects), [&](ObjectId id) {
+            const Layout* own = selection_.profile().layout_of(id);
+            return own != nullptr && own->type == layout_.type;
+        });
+        if (same.objects.empty()) return counts;
+        for (const Group& group : report_var(wide, same, "field").groups)
             for (size_t at = 0; at < counts.size() && group.offset; ++at)
                 if (*group.offset - layout_.fields[at].offset < layout_.fields[at].size())
                     counts[at] += group.cost.accesses();

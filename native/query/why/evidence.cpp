@@ -237,9 +237,15 @@ private:
         } else if (suspect.cause == BroadCause::branch && event.op.flow != Flow::next) {
             thread.branch = &evidence.branches[event.record.op];
             thread.was_mispredicted = event.record.is(Record::mispredicted);
+            if (goes_deeper(event.record.op, thread.dataflow.load_depth()))
+                thread.branch->chased += event.charge.weight;
         } else if (suspect.cause == BroadCause::core && cycles != 0) {
             examine_chain(evidence.chain, thread.dataflow, cycles);
         }
+    }
+
+    bool goes_deeper(OpId op, u64 load_depth) {
+        return load_depth > std::exchange(load_depths_[op], load_depth) && load_depth > 1;
     }
 
     void examine_access(u32 id, u64 load_depth, const Event& event) {
@@ -248,7 +254,7 @@ private:
         const u64 weight = event.charge.weight;
         if (event.outcome.evicted_by != no_id)
             memory.evicted_by[event.outcome.evicted_by] += weight;
-        if (load_depth > std::exchange(load_depths_[event.record.op], load_depth) && load_depth > 1)
+        if (goes_deeper(event.record.op, load_depth))
             memory.chased_cycles += event.charge.caused * weight;
         if (!event.record.is(Record::has_address)) return;
         memory.store_misses +=

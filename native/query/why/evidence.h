@@ -29,6 +29,7 @@ struct BranchEvidence {
 
     std::map<OpId, Way> ways;  ///< By the op that came next.
     std::vector<OpId> latest;  ///< Its last ways, in their order.
+    u64 chased = 0;            ///< Executions that test a further link of a chain of pointers.
 
     static constexpr size_t pattern_length = 48;
 };
