@@ -28,15 +28,18 @@ void TypeVotes::add(OpId op, const AccessOutcome& outcome, const TypedPlace& dec
     ballot.aligned += start == 0 || start % refined.shape->size == 0 ? 1 : 0;
 }
 
+TypeVotes::Use TypeVotes::support_among(const std::vector<std::pair<const TypeShape*, Use>>& uses,
+                                        const TypeShape& shape) {
+    Use sum;
+    for (const auto& [used, use] : uses)
+        if (used == &shape || shape.extends(*used))
+            sum = {sum.count + use.count, sum.aligned + use.aligned};
+    return sum;
+}
+
 void TypeVotes::settle_block(ObjectId id, const std::vector<std::pair<const TypeShape*, Use>>& uses,
                              TypeShapes& shapes, CatalogBuilder& catalog) {
-    const auto support_for = [&](const TypeShape* shape) {
-        Use sum;
-        for (const auto& [used, use] : uses)
-            if (used == shape || shape->extends(*used))
-                sum = {sum.count + use.count, sum.aligned + use.aligned};
-        return sum;
-    };
+    const auto support_for = [&](const TypeShape* shape) { return support_among(uses, *shape); };
     u64 all = 0;
     const TypeShape* leader = nullptr;
     for (const auto& [shape, use] : uses) {

@@ -55,6 +55,9 @@ private:
         u64 aligned = 0;
     };
 
+    /// Uses of a type's head count for it too.
+    static Use support_among(const std::vector<std::pair<const TypeShape*, Use>>& uses,
+                             const TypeShape& shape);
     static void settle_block(ObjectId id, const std::vector<std::pair<const TypeShape*, Use>>& uses,
                              TypeShapes& shapes, CatalogBuilder& catalog);
 
