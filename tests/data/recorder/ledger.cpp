@@ -12,7 +12,7 @@ struct Entry {
     long amount = 0;
 };
 
-__attribute__((noipa)) long checked(const Entry& entry) {
+__attribute__((noipa)) long checked(const Entry &entry) {
     if (entry.value() % 50 == 0) throw std::runtime_error("an amount that is a little too round");
     return entry.value();
 }
@@ -25,10 +25,10 @@ int main() {
         entries[std::to_string(at * 7919)] = std::move(entry);
     }
     std::vector<long> values;
-    for (const auto& [name, entry] : entries) {
+    for (const auto &[name, entry] : entries) {
         try {
             values.push_back(checked(*entry));
-        } catch (const std::runtime_error&) {
+        } catch (const std::runtime_error &) {
         }
     }
     std::printf("%zu\n", values.size());

@@ -13,7 +13,7 @@ long total;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t barrier;
 
-__attribute__((noipa)) static void* work(void* number) {
+__attribute__((noipa)) static void *work(void *number) {
     for (int round = 0; round < ROUNDS; ++round) {
         pthread_barrier_wait(&barrier);
         unsigned long value = 1;
@@ -31,7 +31,7 @@ __attribute__((noipa)) static void* work(void* number) {
 int main(void) {
     pthread_t threads[THREADS];
     pthread_barrier_init(&barrier, 0, THREADS);
-    for (long at = 0; at < THREADS; ++at) pthread_create(&threads[at], 0, work, (void*)at);
+    for (long at = 0; at < THREADS; ++at) pthread_create(&threads[at], 0, work, (void *)at);
     for (long at = 0; at < THREADS; ++at) pthread_join(threads[at], 0);
     printf("%ld\n", total);
 }
