@@ -66,7 +66,7 @@ Figures matching_dump(const std::vector<Figures>& dumps, const TraceInfo* trace)
             end && *end != ticks ? is_near(*end - ticks, trace->first_cycle) : !trace->starts_late;
         const u64 last = static_cast<u64>(trace->last_cycle.value) * trace->ticks_per_cycle;
         const u64 distance =
-            std::max(end.value_or(last), last) - std::min(end.value_or(last), last);
+            std::max(end.value_or(ticks), last) - std::min(end.value_or(ticks), last);
         if (starts_alike && distance <= least &&
             (dumps.size() == 1 || !end || is_near(*end, trace->last_cycle)))
             best = &dump, least = distance;
