@@ -4,6 +4,7 @@ import os
 import shutil
 
 from selenium import webdriver
+from selenium.common.exceptions import TimeoutException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
@@ -53,8 +54,14 @@ class Browser:
         self.driver.quit()
 
     def open(self, path, page=""):
-        self.driver.get("about:blank")
-        self.driver.get(f"{path.as_uri()}#{page}")
+        def load():
+            self.driver.get("about:blank")
+            self.driver.get(f"{path.as_uri()}#{page}")
+
+        try:
+            load()
+        except TimeoutException:
+            load()  # On a busy machine, the driver has been seen to lose touch with the renderer.
 
     def all(self, selector):
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
