@@ -5,7 +5,6 @@
 #include "base/rounding.h"
 
 namespace cycleprof {
-namespace {}  // namespace
 
 StripGatherer::StripGatherer(u64 extent, u64 grain) {
     constexpr u64 most_parts = 64;

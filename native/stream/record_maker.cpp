@@ -1,9 +1,8 @@
 #include "stream/record_maker.h"
 
-#include <numeric>
-
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace cycleprof {
 namespace {
